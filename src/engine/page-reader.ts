@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Extractor } from '../extract/extractor.js';
+import { fileTooLarge } from '../extract/size-limits.js';
 import type { Renderer } from '../fetch/renderer.js';
 import type { Content } from '../model/document.js';
 import type { Reply } from '../model/exchange.js';
@@ -42,12 +43,17 @@ export class PageReader {
   }
 
   async read(url: string, flags: number, reply: Reply, signal: AbortSignal): Promise<Reading> {
-    const { obeyRobots, maxPageSize } = this.#rules.settings;
+    const { obeyRobots } = this.#rules.settings;
     const declared = reply.headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase().slice(0, 100) || null;
     if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
+    if (reply.tooLarge) {
+      // A failure keeps the stored document, which a header that forbids indexing must still remove.
+      const verdict = this.headerRules(reply).noindex ? BARRED_BY_HEADER : fileTooLarge(this.#rules.settings);
+      return { ...verdict, contentType: declared };
+    }
     const conversions: Conversion[] = [];
     const facts = { contentType: declared, bytes: reply.body.length, conversions };
-    const cut = reply.truncated ? `truncated after ${counted(Math.min(maxPageSize, facts.bytes), 'byte')}` : null;
+    const cut = reply.truncated ? `truncated after ${counted(facts.bytes, 'byte')}` : null;
     const { extraction, failure, rendered } = await this.#extract(url, reply, conversions, signal);
     if (!extraction)
       return { ...facts, outcome: failure.outcome, detail: cut ? `${failure.detail}; ${cut}` : failure.detail };

@@ -1,4 +1,5 @@
 import { wantsType } from '../extract/media-type.js';
+import { fileLimit } from '../extract/size-limits.js';
 import type { CrawlEvent } from '../model/events.js';
 import type { Exchange, FetchRequest, Reply } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
@@ -148,7 +149,8 @@ export class Visitor {
     const request = async (watch: Watch): Promise<Exchange> => {
       if (!isSitemap) {
         const wants = (type: string | undefined): boolean => wantsType(type, url);
-        return get({ url, etag, lastModified, maxBytes: rules.settings.maxPageSize, ...watched(watch, wants) });
+        const limits = { maxBytes: rules.settings.maxPageSize, fileLimit: fileLimit(url, rules.settings) };
+        return get({ url, etag, lastModified, ...limits, ...watched(watch, wants) });
       }
       const streamed = await streamSitemap({ url, etag, lastModified, ...watched(watch) }, get, (entries) =>
         results.list({ sitemapKey: queued.key, entries }),

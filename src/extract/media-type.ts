@@ -119,3 +119,12 @@ export function mediaTypeOf(source: Source): MediaType {
   const name = nameOf(source);
   return { name, format: FORMATS.get(name) };
 }
+
+/** Whether a source that starts with these bytes is of a format that cannot be read once it is cut short. */
+export function isFile(start: Source): boolean {
+  const { name, format } = mediaTypeOf(start);
+  if (format === 'pdf' || format === 'docx') return true;
+  // What shows that a zip archive is a DOCX may come at its very end.
+  const zip = Buffer.from(start.bytes.subarray(0, 4)).toString('latin1') === 'PK\x03\x04';
+  return zip && (name === 'application/zip' || name === BINARY);
+}

@@ -1,6 +1,8 @@
+import type { FetchRequest, FileLimit } from '../model/exchange.js';
 import { type Coding, codingsOf, decompress, decompressSmall, Unfinished } from './decompress.js';
 import { Failure } from './failure.js';
 import type { Incoming } from './incoming.js';
+import type { Head } from './reply-head.js';
 
 type Stream = (chunk: Uint8Array) => Promise<void>;
 
@@ -9,19 +11,30 @@ export const DRAIN_BYTES = 64 * 1024;
 const DRAIN_TIME = 500;
 /** The most that is decompressed on the main thread in one go. */
 const SMALL_BYTES = 256 * 1024;
+/** This much of a body is enough to tell a file from a page. */
+const SNIFFED_BYTES = 512;
 
 /** Reads one reply's body, up to a cap. Whoever holds it closes the connection if the reply was not read to its end. */
 export class BodyReader {
   wireBytes = 0;
   truncated = false;
+  tooLarge = false;
   readonly #incoming: Incoming;
-  readonly #most: number;
+  readonly #head: Head;
   readonly #chunks: Buffer[] = [];
   #size = 0;
+  /** The least that the body can come to, going by its Content-Length. */
+  #announced = 0;
+  #maxBytes: number;
+  /** Set until it is known whether the body is a file. */
+  #fileLimit: FileLimit | undefined;
+  #isFile = false;
 
-  constructor(incoming: Incoming, most: number) {
+  constructor(incoming: Incoming, head: Head, { maxBytes, fileLimit }: FetchRequest) {
     this.#incoming = incoming;
-    this.#most = most;
+    this.#head = head;
+    this.#maxBytes = maxBytes;
+    this.#fileLimit = fileLimit;
   }
 
   /** Never rejects: the status has already said all that matters. */
@@ -36,12 +49,18 @@ export class BodyReader {
     });
   }
 
-  /** `framed` tells that the reply marks its own end, so that a dropped connection cannot pass for it. */
-  async read(encoding: string | undefined, framed: boolean, stream?: Stream): Promise<void> {
+  async read(stream?: Stream): Promise<void> {
+    const { headers, length } = this.#head;
+    const encoding = headers['content-encoding'];
     const codings = encoding === undefined ? [] : codingsOf(encoding);
+    // Compression makes data that is already compressed a little longer.
+    if (typeof length === 'number') this.#announced = codings.length ? length * 0.99 - 1024 : length;
+    const limit = this.#fileLimit;
+    if (limit && this.#announced > limit.maxBytes && limit.applies(headers['content-type'], new Uint8Array(0)))
+      return this.#refuse();
     const wire = stream || codings.length > 1 ? undefined : this.#incoming.whole;
-    const body = wire && codings[0] ? decompressSmall(codings[0], wire, Math.min(this.#most, SMALL_BYTES)) : wire;
-    if (!wire || !body) return this.#readThrough(codings, framed, stream);
+    const body = wire && codings[0] ? decompressSmall(codings[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
+    if (!wire || !body) return this.#readThrough(codings, stream);
     this.wireBytes = wire.length;
     this.#chunks.push(this.#fit(body));
   }
@@ -58,8 +77,29 @@ export class BodyReader {
     return bytes;
   }
 
+  #refuse(): void {
+    this.tooLarge = this.truncated = true;
+    this.#size = this.#chunks.length = 0;
+  }
+
+  /** Most bodies are within both limits, and are never looked at. */
+  #chooseLimit(limit: FileLimit, chunk: Buffer): void {
+    const size = this.#size + chunk.length;
+    const smaller = Math.min(limit.maxBytes, this.#maxBytes);
+    if (size <= smaller && (this.#announced <= smaller || size < SNIFFED_BYTES)) return;
+    this.#fileLimit = undefined;
+    const start = Buffer.concat([...this.#chunks, chunk], Math.min(size, SNIFFED_BYTES));
+    this.#isFile = limit.applies(this.#head.headers['content-type'], start);
+    if (this.#isFile) this.#maxBytes = limit.maxBytes;
+  }
+
   #fit(chunk: Buffer): Buffer {
-    const room = this.#most - this.#size;
+    if (this.#fileLimit) this.#chooseLimit(this.#fileLimit, chunk);
+    if (this.#isFile && Math.max(this.#size + chunk.length, this.#announced) > this.#maxBytes) {
+      this.#refuse();
+      return Buffer.alloc(0);
+    }
+    const room = this.#maxBytes - this.#size;
     this.truncated = chunk.length > room;
     const part = this.truncated ? chunk.subarray(0, room) : chunk;
     this.#size += part.length;
@@ -70,7 +110,7 @@ export class BodyReader {
     for await (const _ of this.#wire()) if (this.wireBytes > DRAIN_BYTES) return;
   }
 
-  async #readThrough(codings: Coding[], framed: boolean, stream: Stream | undefined): Promise<void> {
+  async #readThrough(codings: Coding[], stream: Stream | undefined): Promise<void> {
     let chunks = this.#wire();
     for (const coding of codings) chunks = decompress(coding, chunks);
     try {
@@ -82,7 +122,9 @@ export class BodyReader {
       }
     } catch (error) {
       if (!(error instanceof Unfinished)) throw error;
-      if (!framed) throw new Failure('incomplete-reply', 'the connection closed in the middle of the compressed data');
+      // Only in a reply that marks its own end can a dropped connection not pass for that end.
+      if (this.#head.length === 'open')
+        throw new Failure('incomplete-reply', 'the connection closed in the middle of the compressed data');
       if (this.#size === 0) throw new Failure('bad-compression', 'the compressed data ends before any content');
       this.truncated = true;
     }
@@ -93,7 +135,7 @@ export class BodyReader {
       this.wireBytes += chunk.length;
       yield chunk;
       // Compressed data can go on for ever and yield nothing.
-      if (this.wireBytes > 2 * this.#most + DRAIN_BYTES) {
+      if (this.wireBytes > 2 * this.#maxBytes + DRAIN_BYTES) {
         throw new Failure('bad-compression', 'the compressed data is far longer than its content');
       }
     }

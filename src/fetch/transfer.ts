@@ -133,12 +133,12 @@ export class Transfer implements Progress {
     if (status === 407 && this.proxy && forwards(this.proxy, url)) throw proxyFailure(this.proxy, refusalOf(status));
     const useful = (status >= 200 && status < 300) || request.anyStatus;
     const unwanted = Boolean(useful && request.wants && !request.wants(headers['content-type']));
-    const body = new BodyReader(incoming, request.maxBytes);
+    const body = new BodyReader(incoming, head, request);
     this.#body = body;
     if (useful && !unwanted) {
       const stream = request.stream && this.#offTheClock(request.stream);
       try {
-        await body.read(headers['content-encoding'], length !== 'open', stream);
+        await body.read(stream);
       } catch (error) {
         throw replyFailure(error, url.host, true);
       }
@@ -157,6 +157,7 @@ export class Transfer implements Progress {
       requestHeaders: this.#order.shownHeaders,
       body: body.bytes(),
       truncated: body.truncated,
+      tooLarge: body.tooLarge,
       unwanted,
       location: locationOf(status, headers, url),
       setCookie: false,

@@ -26,6 +26,7 @@ const CODES: Partial<Record<Outcome, string>> = {
   encrypted: 'UCT',
   scanned: 'UCT',
   corrupt: 'UCT',
+  'too-large': 'UCT',
   'conversion-limit': 'UCT',
 };
 

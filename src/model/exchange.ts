@@ -1,5 +1,13 @@
 import type { NetworkFailure, Verdict } from './outcome.js';
 
+/** The limit for a body that is of no use unless it is whole. */
+export interface FileLimit {
+  /** Bytes after decompression. */
+  maxBytes: number;
+  /** `start` is as much of the body as has come, which may be nothing. */
+  applies(contentType: string | undefined, start: Uint8Array): boolean;
+}
+
 export interface FetchRequest {
   url: string;
   /** GET by default. This and the next four serve the requests that a rendered page makes. */
@@ -16,6 +24,8 @@ export interface FetchRequest {
   lastModified?: string | null;
   /** Bytes after decompression at which the body is cut off. */
   maxBytes: number;
+  /** Takes the place of `maxBytes` for the bodies that it applies to. */
+  fileLimit?: FileLimit;
   /** Asked at the headers of a 2xx reply. On false the body is dropped unread. */
   wants?: (contentType: string | undefined) => boolean;
   /**
@@ -49,6 +59,8 @@ export interface Reply extends Attempt {
   /** Decompressed. Empty when it was streamed, unwanted, or the status is not 2xx. */
   body: Uint8Array;
   truncated: boolean;
+  /** The body passed the request's `fileLimit`, and was dropped. */
+  tooLarge?: boolean;
   unwanted: boolean;
   /** The Location or Refresh target, resolved as a browser does, without its fragment; null if missing or unusable. */
   location: string | null;

@@ -45,6 +45,7 @@ export const OUTCOMES = {
   encrypted: { group: 'failed', label: 'Encrypted file' },
   scanned: { group: 'failed', label: 'Scanned file without text' },
   corrupt: { group: 'failed', label: 'Corrupt file' },
+  'too-large': { group: 'failed', label: 'File too large' },
   'conversion-limit': { group: 'failed', label: 'Conversion passed its time or memory limit' },
 } as const;
 

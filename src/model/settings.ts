@@ -99,6 +99,12 @@ export const SETTING_GROUPS = {
       size(2 ** 28).prefault('10MiB'),
       'A longer page, after decompression, is truncated and flagged.',
     ),
+    maxFileSize: about(
+      size(2 ** 30)
+        .nullable()
+        .default(null),
+      'A larger PDF or DOCX, after decompression, is refused. By default 64MiB, or maxPageSize if that is larger.',
+    ),
     timeout: about(duration(1).prefault('30s'), 'The time that one request may take in all.'),
     attempts: about(count(1, 20).default(3), 'Tries for a URL that meets a passing error, 1 s apart and doubling.'),
     maxRedirects: about(count(0, 100).default(10), 'The most redirects followed from one URL.'),

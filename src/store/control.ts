@@ -51,6 +51,7 @@ const READING: (keyof Settings)[] = [
   'fields',
   'render',
   'maxPageSize',
+  'maxFileSize',
   'onlyProcessIfNew',
 ];
 

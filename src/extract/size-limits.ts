@@ -1,0 +1,24 @@
+import type { FileLimit } from '../model/exchange.js';
+import type { Verdict } from '../model/outcome.js';
+import type { Settings } from '../model/settings.js';
+import { counted } from '../model/units.js';
+import { isFile } from './media-type.js';
+
+type SizeSettings = Pick<Settings, 'maxPageSize' | 'maxFileSize'>;
+
+/** A conversion holds a few copies of its file, and they must fit in the default convertMemoryMb. */
+const DEFAULT_FILE_BYTES = 64 * 2 ** 20;
+
+/** Whoever has raised maxPageSize to read large files keeps that limit. */
+const maxFileBytes = ({ maxFileSize, maxPageSize }: SizeSettings): number =>
+  maxFileSize ?? Math.max(DEFAULT_FILE_BYTES, maxPageSize);
+
+export const fileLimit = (url: string, settings: SizeSettings): FileLimit => ({
+  maxBytes: maxFileBytes(settings),
+  applies: (contentType, bytes) => isFile({ url, contentType, bytes }),
+});
+
+export const fileTooLarge = (settings: SizeSettings): Verdict<'too-large'> => ({
+  outcome: 'too-large',
+  detail: `it is larger than maxFileSize, ${counted(maxFileBytes(settings), 'byte')}`,
+});
