@@ -16,6 +16,7 @@ function debianPostgres(): string[] {
 
 const CANDIDATES = {
   postgres: () => [...debianPostgres(), ...onPath('postgres')],
+  pgbouncer: () => onPath('pgbouncer'),
   opensearch: () => [cached('opensearch'), ...onPath('opensearch')],
   meilisearch: () => [cached('meilisearch'), ...onPath('meilisearch')],
   nginx: () => onPath('nginx'),

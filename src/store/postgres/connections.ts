@@ -3,22 +3,12 @@ import { JobError, messageOf, UsageError } from '../../model/errors.js';
 import type { Param, Sql, Table } from '../database.js';
 import { insertions, type Statement, translate } from './dialect.js';
 import { explained } from './failures.js';
+import { beginRead, beginWrite, HAS_LZ4 } from './transaction-settings.js';
 
 const { INT8, NUMERIC } = pg.types.builtins;
 const types: pg.CustomTypesConfig = {
   getTypeParser: (oid: number) => (oid === INT8 || oid === NUMERIC ? Number : pg.types.getTypeParser(oid)),
 };
-
-/*
- * Tables grow by orders of magnitude before their statistics catch up, so the planner is kept to the indexes that each
- * query was written for. That inflates the cost of the few scans that remain, which would set off the JIT.
- */
-const SESSION = `
-  SET enable_seqscan = off; SET jit = off; SET random_page_cost = 1.1; SET standard_conforming_strings = on;
-  SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0; SET lock_timeout = 0;
-  SET idle_in_transaction_session_timeout = '2min'; SET extra_float_digits = 3;
-  SELECT set_config(name, 'on', false) FROM pg_settings WHERE name = 'synchronous_commit' AND setting = 'off';
-  SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`;
 
 function describe(url: string): string {
   // The text is never repeated, since it may hold a password. An @ past the host is one that was not escaped.
@@ -55,15 +45,21 @@ export interface OpenTransaction {
   script(text: string): Promise<Record<string, unknown>[][]>;
 }
 
-/** A few connections to one schema. A lost one is replaced by the next call, so nothing here outlives a restart. */
+/**
+ * A few connections to one schema. A lost one is replaced by the next call, so nothing here outlives a restart. No
+ * state is kept in a session: a pooler may give each transaction another, which other collections use in between.
+ */
 export class Connections {
   /** The host, port and database, for messages. */
   readonly server: string;
+  readonly schema: string;
   readonly sql: Sql;
   readonly #pool: pg.Pool;
+  #hasLz4: boolean | undefined;
 
   constructor(url: string, schema: string) {
     this.server = describe(url);
+    this.schema = schema;
     this.#pool = new pg.Pool({
       connectionString: url,
       types,
@@ -74,18 +70,20 @@ export class Connections {
       keepAliveInitialDelayMillis: 10_000,
       connectionTimeoutMillis: 15_000,
       fallback_application_name: 'seine',
-      onConnect(client) {
-        // Whatever query meets the lost connection reports it.
-        client.on('error', () => {});
-        return client.query(`SET search_path = ${pg.escapeIdentifier(schema)}; ${SESSION}`);
-      },
     });
-    this.#pool.on('error', () => {});
-    const send: Send = (text, values) => this.#guarded(() => this.#pool.query(text, values));
+    // Whatever query meets the lost connection reports it.
+    this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    const send: Send = (...statement) => this.#guarded(() => this.#read(statement));
     this.sql = sqlOver(send, send);
   }
 
+  /** For a statement that cannot run in a transaction. It has no search path, so it must name its tables' schema. */
+  async outsideTransaction(text: string): Promise<void> {
+    await this.#guarded(() => this.#pool.query(text));
+  }
+
   async transaction<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
+    this.#hasLz4 ??= (await this.sql.all(HAS_LZ4)).length > 0;
     const client = await this.#guarded(() => this.#pool.connect());
     let failure: JobError | undefined;
     // After one statement fails the rest fail too, and COMMIT quietly rolls back. So the first failure stands for all.
@@ -99,7 +97,7 @@ export class Connections {
     const post = (...statement: Statement): void => void send(...statement).catch(() => {});
     const script = async (text: string) => [await send(text, [])].flat().map(({ rows }) => rows);
     try {
-      post('BEGIN', []);
+      post(beginWrite(this.schema, this.#hasLz4), []);
       const result = await work({ sql: sqlOver(send, post), script });
       await send('COMMIT', []);
       return result;
@@ -113,6 +111,23 @@ export class Connections {
 
   async close(): Promise<void> {
     if (!this.#pool.ending) await this.#pool.end();
+  }
+
+  /** The statement and the transaction around it leave in one write, so a read costs one round trip. */
+  async #read(statement: Statement): Promise<pg.QueryResult> {
+    const client = await this.#pool.connect();
+    const { stream } = client.connection;
+    stream.cork();
+    const sent = [client.query(beginRead(this.schema)), client.query(...statement), client.query('COMMIT')] as const;
+    stream.uncork();
+    try {
+      const [, result] = await Promise.all(sent);
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
   }
 
   async #guarded<T>(work: () => Promise<T>): Promise<T> {

@@ -57,10 +57,12 @@ export function postgresDatabase(connections: Connections): Database {
 
     /** Not VACUUM FULL, which would shut out every worker and reader while it ran. */
     async vacuum() {
-      const tables = await sql.all<{ tablename: string }>(
-        'SELECT tablename FROM pg_tables WHERE schemaname = current_schema()',
+      const tables = await sql.all<{ name: string }>(
+        `SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables WHERE schemaname = ?`,
+        connections.schema,
       );
-      await sql.run(`VACUUM (ANALYZE) ${tables.map(({ tablename }) => tablename).join()}`);
+      // One statement for each, since a role's statement_timeout cannot be lifted outside a transaction.
+      for (const { name } of tables) await connections.outsideTransaction(`VACUUM (ANALYZE) ${name}`);
     },
   };
 }

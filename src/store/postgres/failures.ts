@@ -4,6 +4,9 @@ import { JobError, messageOf } from '../../model/errors.js';
 /** SQLSTATEs of a lost connection, a server that is stopping, starting or full of clients, and a lost race. */
 const PASSING = /^(08|57P0[1235]|53300|25P03|40001|40P01)/;
 const NETWORK = /^(ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN|EADDRNOTAVAIL)/;
+/** PgBouncer reports all its own errors as a protocol violation, so only the words tell an outage from a bad login. */
+const PROTOCOL_VIOLATION = '08P01';
+const POOLER_OUTAGE = /timeout|conn crashed|cannot connect|try again|no more connections|shutting down|is disabled/i;
 /** The driver gives these no code. */
 const DROPPED = /Connection terminated|connection error|timeout expired|timeout exceeded/i;
 
@@ -14,7 +17,7 @@ export function explained(error: unknown, server: string): JobError {
   const cause = messageOf(error) || code;
   const passing =
     error instanceof pg.DatabaseError
-      ? PASSING.test(code) && code !== '08P01'
+      ? PASSING.test(code) && (code !== PROTOCOL_VIOLATION || POOLER_OUTAGE.test(cause))
       : syscall === 'connect' || NETWORK.test(code) || DROPPED.test(cause);
   if (passing) {
     return new JobError(
