@@ -41,6 +41,8 @@ test.each([
   [GENERIC, '/', 'PK\x03\x04 xl/workbook.xml', undefined],
   [GENERIC, '/', '\x89PNG\r\n\x1a\n', undefined],
   ['text/html', '/', '%PDF-1.7', 'pdf'],
+  ['text/html', '/', '\x1f\x8b\x08\0', undefined],
+  ['text/markdown', '/', '\x28\xb5\x2f\xfd', undefined],
   ['text/html', '/a.md', '# Words', 'html'],
   ['text/plain', '/', '<html>', 'text'],
   ['text/plain', '/README.md', '# Words', 'markdown'],

@@ -60,6 +60,14 @@ const NOT_DOCUMENTS = new Set(
 const HTML_START =
   /^<(!doctype\s+html|html|head|script|iframe|h[1-6]|div|font|table|a|style|title|b|body|br|p|meta|link|main|article|section|ul|center|frameset)[\s>/]|^<!--/i;
 
+/** The first bytes, in hex, of compressed data that a server has labelled as something else or not at all. */
+const COMPRESSED: [start: string, name: string][] = [
+  ['1f8b08', 'application/gzip'],
+  ['28b52ffd', 'application/zstd'],
+  ['1f9d', 'application/x-compress'],
+  ['fd377a585a00', 'application/x-xz'],
+];
+
 /** What the header says, or '' if it is not a media type. Of repeated headers the last counts, as in browsers. */
 function declaredType(contentType = ''): string {
   const names = contentType.toLowerCase().match(/(?<=^|,)\s*[\w*.+-]+\/[\w*.+-]+/g);
@@ -107,6 +115,8 @@ function nameOf({ url, contentType, bytes }: Source): string {
   const declared = declaredType(contentType);
   // Download scripts often leave their platform's default type on a PDF.
   if (buffer.toString('latin1', 0, 5) === '%PDF-') return PDF;
+  const start = buffer.toString('hex', 0, 6);
+  for (const [magic, name] of COMPRESSED) if (start.startsWith(magic)) return name;
   if (GENERIC.test(declared)) return sniff(buffer, url);
   if (declared !== TEXT) return declared;
   // Servers give this type to whatever they do not know. It is never taken for HTML: its author may be showing source.

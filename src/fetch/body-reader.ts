@@ -1,5 +1,6 @@
 import type { FetchRequest, FileLimit } from '../model/exchange.js';
-import { type Coding, codingsOf, decompress, decompressSmall, Unfinished } from './decompress.js';
+import { type Codings, codingsOf, unlessCoded } from './codings.js';
+import { decompress, decompressSmall, Unfinished } from './decompress.js';
 import { Failure } from './failure.js';
 import type { Incoming } from './incoming.js';
 import type { Head } from './reply-head.js';
@@ -51,15 +52,15 @@ export class BodyReader {
 
   async read(stream?: Stream): Promise<void> {
     const { headers, length } = this.#head;
-    const encoding = headers['content-encoding'];
-    const codings = encoding === undefined ? [] : codingsOf(encoding);
+    const codings = codingsOf(headers);
+    const { known, unknown } = codings;
     // Compression makes data that is already compressed a little longer.
-    if (typeof length === 'number') this.#announced = codings.length ? length * 0.99 - 1024 : length;
+    if (typeof length === 'number') this.#announced = known.length ? length * 0.99 - 1024 : length;
     const limit = this.#fileLimit;
     if (limit && this.#announced > limit.maxBytes && limit.applies(headers['content-type'], new Uint8Array(0)))
       return this.#refuse();
-    const wire = stream || codings.length > 1 ? undefined : this.#incoming.whole;
-    const body = wire && codings[0] ? decompressSmall(codings[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
+    const wire = stream || unknown || known.length > 1 ? undefined : this.#incoming.whole;
+    const body = wire && known[0] ? decompressSmall(known[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
     if (!wire || !body) return this.#readThrough(codings, stream);
     this.wireBytes = wire.length;
     this.#chunks.push(this.#fit(body));
@@ -110,9 +111,10 @@ export class BodyReader {
     for await (const _ of this.#wire()) if (this.wireBytes > DRAIN_BYTES) return;
   }
 
-  async #readThrough(codings: Coding[], stream: Stream | undefined): Promise<void> {
+  async #readThrough({ known, unknown }: Codings, stream: Stream | undefined): Promise<void> {
     let chunks = this.#wire();
-    for (const coding of codings) chunks = decompress(coding, chunks);
+    for (const coding of known) chunks = decompress(coding, chunks);
+    if (unknown) chunks = unlessCoded(unknown, chunks);
     try {
       for await (const chunk of chunks) {
         const part = this.#fit(chunk);

@@ -3,25 +3,12 @@ import { codeOf, Failure } from './failure.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br';
 
-const MOST_CODINGS = 3;
 const MOST_HEADER_BYTES = 128 * 1024;
 const GZIP_TRAILER = 8;
 const NOTHING = Buffer.alloc(0);
 
 /** The compressed data stopped before its end mark. All that it held has been yielded. */
 export class Unfinished extends Error {}
-
-/** The codings to undo, outermost first. Browsers ignore names such as `none` and `UTF-8`. */
-export function codingsOf(header: string): Coding[] {
-  const codings: Coding[] = [];
-  for (const part of header.toLowerCase().split(',')) {
-    const name = part.trim().replace(/^x-gzip$/, 'gzip');
-    if (name === 'gzip' || name === 'deflate' || name === 'br') codings.unshift(name);
-    if (name === 'zstd') throw new Failure('bad-compression', 'the server sent zstd, which was not asked for');
-  }
-  if (codings.length <= MOST_CODINGS) return codings;
-  throw new Failure('bad-compression', `the reply is compressed more than ${MOST_CODINGS} times over`);
-}
 
 const isGzip = (bytes: Buffer, at = 0) => bytes[at] === 0x1f && bytes[at + 1] === 0x8b;
 

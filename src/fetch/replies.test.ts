@@ -155,6 +155,40 @@ describe.each([
     expect(await fetchRaw(framed(coding, body))).toMatchObject({ text, truncated: false });
   });
 
+  const inChunks = (headers, body) =>
+    join(`${OK}${headers}\r\n\r\n${body.length.toString(16)}\r\n`, body, '\r\n0\r\n\r\n');
+
+  it.each([
+    ['Transfer-Encoding: gzip, chunked', gzip],
+    ['Transfer-Encoding: X-GZIP ;level=9,Chunked', gzip],
+    [
+      'Transfer-Encoding: deflate\r\nTransfer-Encoding: gzip\r\nTransfer-Encoding: chunked',
+      gzipSync(deflateSync(text)),
+    ],
+    ['Transfer-Encoding: gzip, chunked\r\nContent-Encoding: deflate', gzipSync(deflateSync(text))],
+    ['Transfer-Encoding: chunked, gzip', gzip],
+    ['Transfer-Encoding: identity, chunked\r\nContent-Encoding: none', text],
+    ['Transfer-Encoding: chunked\r\nContent-Encoding: made-up', text],
+  ])('is read from chunks with %j', async (headers, body) => {
+    expect(await fetchRaw(inChunks(headers, body))).toMatchObject({ text, truncated: false });
+  });
+
+  it('with a transfer coding and no chunks ends with the connection, whatever its Content-Length', async () => {
+    const reply = join(`${OK}Transfer-Encoding: gzip\r\nContent-Length: 5\r\n\r\n`, gzip);
+    expect(await fetchRaw(reply)).toMatchObject({ text, truncated: false });
+  });
+
+  it.each([
+    ['Transfer-Encoding: zstd, chunked', 'zstd'],
+    ['Transfer-Encoding: compress, chunked', 'compress'],
+    ['Transfer-Encoding: made-up, chunked', 'made-up'],
+    ['Transfer-Encoding: chunked\r\nContent-Encoding: x-compress', 'compress'],
+    ['Transfer-Encoding: chunked\r\nContent-Encoding: made-up', 'made-up'],
+  ])('fails by name with %j', async (headers, name) => {
+    const failure = { outcome: 'bad-compression', detail: expect.stringContaining(name) };
+    expect(await fetchRaw(inChunks(headers, gzip))).toMatchObject(failure);
+  });
+
   it('is cut at the cap, and not flagged when it just fits', async () => {
     expect(await fetchRaw(framed('gzip', gzip), { maxBytes: 7 })).toMatchObject({
       text: text.slice(0, 7),

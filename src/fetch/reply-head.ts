@@ -1,4 +1,5 @@
 import type { Reply } from '../model/exchange.js';
+import { hasTransferCoding } from './codings.js';
 import { type Failure, notHttp } from './failure.js';
 import { headersByName } from './reply-headers.js';
 
@@ -18,6 +19,7 @@ const foreign = (): Failure => notHttp('it does not begin with a status line');
 function lengthOf(status: number, { 'transfer-encoding': coding, 'content-length': given }: Head['headers']) {
   if (status === 204 || status === 304) return 0;
   if (coding && /\bchunked\b/i.test(coding)) return 'chunked';
+  if (coding && hasTransferCoding(coding)) return 'open';
   const lengths = (given?.split(',') ?? []).filter((part) => /^\s*\d{1,15}\s*$/.test(part)).map(Number);
   if (lengths.some((length) => length !== lengths[0])) throw notHttp('it gives two different lengths');
   return lengths[0] ?? 'open';
