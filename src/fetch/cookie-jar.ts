@@ -11,6 +11,10 @@ interface Stored {
   hostOnly: boolean;
   path: string;
   secure: boolean;
+  /** It was set over https. */
+  encrypted: boolean;
+  /** It was set over https in answer to credentials, so it may be as good as they are, even without `Secure`. */
+  confidential: boolean;
   expires: number;
 }
 
@@ -25,7 +29,7 @@ const textSize = (cookies: Stored[]) => cookies.reduce((sum, { pair, path }) => 
 const isSecure = (url: URL, host: string) =>
   url.protocol === 'https:' || /(^|\.)localhost$/.test(host) || privateKind(host) === 'loopback';
 
-function parse(line: string, url: URL, host: string, site: string): Stored | undefined {
+function parse(line: string, url: URL, host: string, site: string, confidential: boolean): Stored | undefined {
   const cookie = Cookie.parse(line, { loose: true });
   if (!cookie || (!cookie.key && !cookie.value)) return undefined;
   const pair = cookie.key ? `${cookie.key}=${cookie.value}` : cookie.value;
@@ -40,6 +44,8 @@ function parse(line: string, url: URL, host: string, site: string): Stored | und
     hostOnly: !cookie.domain,
     path: cookie.path || defaultPath(url.pathname),
     secure: cookie.secure,
+    encrypted: url.protocol === 'https:',
+    confidential,
     expires: cookie.expiryTime(new Date()) ?? Infinity,
   };
 }
@@ -53,35 +59,44 @@ export class CookieJar {
     maxSize: ALL_BYTES,
     sizeCalculation: (cookies) => textSize(cookies) + (cookies.length + 1) * OVERHEAD,
   });
+  #anyConfidential = false;
 
   /** The Cookie header for a URL; empty if there is none. */
-  header(url: URL): string {
-    const host = bareHost(url.hostname);
-    const cookies = this.#sites.get(siteOf(host));
-    if (!cookies) return '';
-    const now = Date.now();
-    return cookies
-      .filter(
-        ({ domain, hostOnly, path, secure, expires }) =>
-          (host === domain || (!hostOnly && host.endsWith(`.${domain}`))) &&
-          pathMatch(url.pathname, path) &&
-          expires > now &&
-          (!secure || isSecure(url, host)),
-      )
+  header(url: URL, withConfidential: boolean): string {
+    return this.#matching(url)
+      .filter(({ confidential }) => withConfidential || !confidential)
       .sort((a, b) => b.path.length - a.path.length)
       .map(({ pair }) => pair)
       .join('; ');
   }
 
+  holdsConfidential(url: URL): boolean {
+    return this.#anyConfidential && this.#matching(url).some(({ confidential }) => confidential);
+  }
+
+  #matching(url: URL): Stored[] {
+    const host = bareHost(url.hostname);
+    const now = Date.now();
+    return (this.#sites.get(siteOf(host)) ?? []).filter(
+      ({ domain, hostOnly, path, secure, encrypted, expires }) =>
+        (host === domain || (!hostOnly && host.endsWith(`.${domain}`))) &&
+        pathMatch(url.pathname, path) &&
+        expires > now &&
+        // Loopback counts as secure only for a cookie that came in clear itself.
+        (!secure || (encrypted ? url.protocol === 'https:' : isSecure(url, host))),
+    );
+  }
+
   /** Takes Set-Cookie values, dropping those that a browser would, and tells whether later requests will differ. */
-  store(url: URL, lines: string[]): boolean {
+  store(url: URL, lines: string[], confidential: boolean): boolean {
+    this.#anyConfidential ||= confidential;
     const host = bareHost(url.hostname);
     const site = siteOf(host);
     const now = Date.now();
     const cookies = (this.#sites.get(site) ?? []).filter(({ expires }) => expires > now);
     let changed = false;
     for (const line of lines.slice(-SITE_COOKIES)) {
-      const cookie = parse(line, url, host, site);
+      const cookie = parse(line, url, host, site, confidential);
       if (!cookie) continue;
       const at = cookies.findIndex(
         (c) => c.name === cookie.name && c.domain === cookie.domain && c.path === cookie.path,

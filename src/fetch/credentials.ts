@@ -30,8 +30,14 @@ function compile({ host, headers, username, password, token }: Entry) {
   return { name: bareHost(url.hostname), below, port: Number(/:(\d+)$/.exec(written)?.[1] ?? 0), headers: sent };
 }
 
-/** Gives the headers that were set for a URL's host. Those of a closer match come later, and so win. */
-export function credentialFinder(entries: Entry[]): (url: URL) => Header[] {
+export interface Credential {
+  /** 0 for any. */
+  port: number;
+  headers: Header[];
+}
+
+/** Gives the credentials that were set for a URL's host. A closer match comes later, and so wins. */
+export function credentialFinder(entries: Entry[]): (url: URL) => Credential[] {
   const rules = entries
     .map(compile)
     .sort((a, b) => Number(b.below) - Number(a.below) || a.name.length - b.name.length || a.port - b.port);
@@ -39,7 +45,6 @@ export function credentialFinder(entries: Entry[]): (url: URL) => Header[] {
     const host = bareHost(url.hostname);
     return rules
       .filter(({ name, below }) => (below ? host.endsWith(`.${name}`) : host === name))
-      .filter(({ port }) => !port || port === portOf(url))
-      .flatMap((rule) => rule.headers);
+      .filter(({ port }) => !port || port === portOf(url));
   };
 }

@@ -5,9 +5,10 @@ import type { AddressGuard } from './address-guard.js';
 import { SENDABLE } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
 import type { CookieJar } from './cookie-jar.js';
-import { credentialFinder, FRAMING_HEADER } from './credentials.js';
+import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
 import { Dialer } from './dialer.js';
 import { Failure } from './failure.js';
+import { type FindStartUrls, PlainHttp } from './plain-http.js';
 import { portOf, proxyChooser } from './proxies.js';
 import { TlsClient } from './tls-client.js';
 import { Transfer } from './transfer.js';
@@ -49,6 +50,11 @@ const unsent = (outcome: FailedFetch['failure']['outcome'], detail: string): Fai
   proxied: false,
 });
 
+/** What a fetcher asks of the crawl around it. */
+export interface FetcherHooks {
+  findStartUrls?: FindStartUrls;
+}
+
 /** Makes single HTTP requests as the crawler. Pacing, retries, redirects and robots.txt are its caller's. */
 export class Fetcher {
   readonly #settings: Settings;
@@ -56,18 +62,23 @@ export class Fetcher {
   readonly #dialer: Dialer;
   readonly #pool = new ConnectionPool();
   readonly #proxyFor: ReturnType<typeof proxyChooser>;
-  readonly #credentialsFor: ReturnType<typeof credentialFinder> | undefined;
+  readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttp } | undefined;
   readonly #identity: Record<string, string>;
   readonly #transfers = new Set<Transfer>();
   #jar: CookieJar | undefined;
+  #closed = false;
 
   /** Throws a UsageError for an unusable caFile, proxy or credential. */
-  constructor(settings: Settings, guard: AddressGuard) {
+  constructor(settings: Settings, guard: AddressGuard, hooks: FetcherHooks = {}) {
+    const { findStartUrls = async () => [] } = hooks;
     this.#settings = settings;
     this.#guard = guard;
     this.#dialer = new Dialer(guard, new TlsClient(settings.caFile));
     this.#proxyFor = proxyChooser(settings, process.env);
-    this.#credentialsFor = settings.credentials.length > 0 ? credentialFinder(settings.credentials) : undefined;
+    if (settings.credentials.length > 0) {
+      const plainHttp = new PlainHttp(settings.seeds, findStartUrls, (url) => this.addressOf(url));
+      this.#credentials = { find: credentialFinder(settings.credentials), plainHttp };
+    }
     this.#identity = {
       'User-Agent': userAgentOf(settings),
       ...(settings.agentEmail && { From: settings.agentEmail }),
@@ -89,10 +100,16 @@ export class Fetcher {
     if (etag && SENDABLE.test(etag)) shownHeaders['If-None-Match'] = etag;
     if (lastModified && SENDABLE.test(lastModified)) shownHeaders['If-Modified-Since'] = lastModified;
     const headers = plainHeaders(request, shownHeaders);
-    if (standing === 'own') this.#addSecrets(headers, url);
+    const credentials = (standing === 'own' && this.#credentials?.find(url)) || [];
+    if (standing === 'own') {
+      const asked = url.protocol === 'http:' && (credentials.length > 0 || this.#jar?.holdsConfidential(url));
+      const exposed = asked ? !(await this.#credentials?.plainHttp.isMeant(url)) : false;
+      this.#addSecrets(headers, url, credentials, exposed);
+    }
 
     const { timeout, http11: keepAlive } = this.#settings;
     const order = { request, url, headers, shownHeaders, proxy: this.#proxyFor(url), timeout, keepAlive };
+    if (this.#closed) return unsent('connection-reset', 'the crawler stopped');
     const transfer = new Transfer(order, this.#pool, this.#dialer);
     this.#transfers.add(transfer);
     let exchange: Exchange;
@@ -115,7 +132,7 @@ export class Fetcher {
         const { CookieJar } = await import('./cookie-jar.js');
         this.#jar ??= new CookieJar();
       }
-      exchange.setCookie = this.#jar.store(url, lines);
+      exchange.setCookie = this.#jar.store(url, lines, credentials.length > 0 && url.protocol === 'https:');
     }
     return exchange;
   }
@@ -133,6 +150,7 @@ export class Fetcher {
 
   /** Closes every connection. Requests in flight end as failures. */
   close(): void {
+    this.#closed = true;
     this.#pool.close();
     for (const transfer of this.#transfers) transfer.fail(new Failure('connection-reset', 'the crawler stopped'));
   }
@@ -147,9 +165,12 @@ export class Fetcher {
     return siteOf(bareHost(hostname)) === siteOf(bareHost(url.hostname)) ? 'own' : 'foreign';
   }
 
-  #addSecrets(headers: string[], url: URL): void {
-    if (this.#credentialsFor) for (const [name, value] of this.#credentialsFor(url)) setHeader(headers, name, value);
-    const cookies = this.#jar?.header(url);
+  /** `exposed` tells that the request goes in clear, and that nothing shows the operator to have meant that. */
+  #addSecrets(headers: string[], url: URL, credentials: Credential[], exposed: boolean): void {
+    // To name port 80 is to ask for plain http.
+    const sent = exposed ? credentials.filter(({ port }) => port === 80) : credentials;
+    for (const credential of sent) for (const [name, value] of credential.headers) setHeader(headers, name, value);
+    const cookies = this.#jar?.header(url, !exposed);
     if (cookies) setHeader(headers, 'Cookie', cookies);
   }
 }

@@ -162,7 +162,8 @@ export class Crawler {
           (host, port) => isNamedProxy(configuration, settings, host, port) || patiently(() => reports.trusts(host)),
         ),
       );
-      const fetcher = owned(new Fetcher(settings, guard));
+      const findStartUrls = (text: string) => patiently(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
+      const fetcher = owned(new Fetcher(settings, guard, { findStartUrls }));
       const warc =
         settings.warc === null
           ? undefined
