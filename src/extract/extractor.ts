@@ -19,6 +19,20 @@ const THREAD_SHARE = 1 / 80;
 /** Compression, and Markdown's link references, let a small file grow without bound. */
 const EXPANDING = new Set<Format>(['pdf', 'docx', 'markdown']);
 
+/** Callers pass all their settings, secrets included, and a converter runs on whatever a site has sent. */
+const forConverters = (settings: ExtractSettings): ExtractSettings => ({
+  content: settings.content,
+  contentSelectors: settings.contentSelectors,
+  dropSelectors: settings.dropSelectors,
+  fields: settings.fields,
+  pagePatterns: settings.pagePatterns,
+  robotsAgents: settings.robotsAgents,
+  agentName: settings.agentName,
+  extractThreads: settings.extractThreads,
+  convertTimeout: settings.convertTimeout,
+  convertMemoryMb: settings.convertMemoryMb,
+});
+
 /**
  * Turns bytes into documents, off the main thread. Pages go to threads. Other files and very large pages go to child
  * processes, where all their memory can be limited. Each kind has its own pool, so a slow file holds up no page.
@@ -29,7 +43,8 @@ export class Extractor {
   readonly #files: Pool;
   readonly #threadBytes: number;
 
-  constructor(settings: ExtractSettings) {
+  constructor(given: ExtractSettings) {
+    const settings = forConverters(given);
     const size = settings.extractThreads ?? Math.min(Math.max(availableParallelism() - 1, 1), 8);
     this.#threadBytes = settings.convertMemoryMb * 2 ** 20 * THREAD_SHARE;
     this.#pages = new Pool({ ...THREADS, size }, settings);

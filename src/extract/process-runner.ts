@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process';
+import { childEnvironment } from '../model/child-environment.js';
 import type { ExtractSettings } from '../model/extraction.js';
 import type { Report, Runner } from './task.js';
 
@@ -6,6 +7,7 @@ import type { Report, Runner } from './task.js';
 export function startProcess(settings: ExtractSettings, listener: (report: Report) => void): Runner {
   const child = fork(new URL('../../dist/extract/supervisor.js', import.meta.url), {
     execArgv: [],
+    env: childEnvironment(process.env),
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     // Out of the terminal's process group, or Ctrl-C would fail the file in hand. It ends when its channel closes.

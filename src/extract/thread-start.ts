@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { childEnvironment } from '../model/child-environment.js';
 import { CONVERT_MEMORY_MB } from '../model/convert-memory.js';
 import { headStart } from '../model/head-start.js';
 
@@ -10,6 +11,7 @@ const start = (memoryMb: number): Worker =>
   new Worker(new URL('../../dist/extract/worker.js', import.meta.url), {
     // Some of the host program's flags, such as --input-type, would keep the thread from starting.
     execArgv: [],
+    env: childEnvironment(process.env),
     resourceLimits: { maxOldGenerationSizeMb: memoryMb + BASE_HEAP_MB, maxYoungGenerationSizeMb: YOUNG_HEAP_MB },
   });
 

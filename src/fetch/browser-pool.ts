@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Browser, BrowserType } from 'playwright-core';
+import { childEnvironment } from '../model/child-environment.js';
 import { JobError, messageOf } from '../model/errors.js';
 
 const PAGES_PER_BROWSER = 200;
@@ -61,6 +62,7 @@ async function launch(given: string | null): Promise<Browser> {
     // The driver talks over a pipe, and Chromium exits when that closes: so it ends with us, however we end.
     return await driver.launch({
       executablePath,
+      env: childEnvironment(process.env),
       args: [...NO_NETWORK, '--disable-gpu', '--js-flags=--max-old-space-size=512'],
       // Chromium refuses to start its sandbox as root.
       chromiumSandbox: process.getuid?.() !== 0,

@@ -1,7 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { needs, scratchFolder, serve, serveRaw } from '../../test/support/fetch-servers.js';
 import { settingsSchema } from '../model/settings.js';
 import { AddressGuard } from './address-guard.js';
@@ -48,6 +50,18 @@ it('says how to get Chromium when it is missing', async () => {
 });
 
 describe.skipIf(!needs('chromium'))('in Chromium', () => {
+  it("the crawler's environment variables stay behind", async () => {
+    const wrapper = join(scratchFolder(), 'browser');
+    writeFileSync(wrapper, '#!/bin/sh\nenv > "$0.env"\nexec chromium "$@"\n', { mode: 0o755 });
+    vi.stubEnv('DOCS_TOKEN', 'hush');
+    const renderer = make({ chromium: wrapper });
+    onTestFinished(() => renderer.close());
+    await renderer.check().finally(() => vi.unstubAllEnvs());
+    const names = readFileSync(`${wrapper}.env`, 'utf8').match(/^\w+/gm);
+    expect(names).toContain('PATH');
+    expect(names).not.toContain('DOCS_TOKEN');
+  });
+
   it('runs an application that loads modules through a redirect and posts a query', async () => {
     const server = await site({
       '/main.js': (_, response) => response.writeHead(302, { location: '/v2/main.js' }).end(),
