@@ -2,7 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import JSZip from 'jszip';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { AddressGuard } from '../src/fetch/address-guard.js';
+import { Fetcher } from '../src/fetch/fetcher.js';
+import { settingsSchema } from '../src/model/settings.js';
 import { crawled } from './support/local-crawl.js';
 import { madePdf } from './support/made-pdf.js';
 import { html, links, startSite } from './support/site.js';
@@ -87,4 +90,25 @@ test('a file that outgrows the limit keeps its document, unless it is marked noi
   await run({ begin: 'refresh' });
   expect(await outcomes(site)).toMatchObject({ '/kept': 'too-large', '/withdrawn': 'noindex' });
   expect(site.paths(await documents())).toEqual(['/', '/kept']);
+});
+
+test('only four large files are taken in at once, each when there is room, and pages go past them', async () => {
+  const body = Buffer.alloc(11 * MIB);
+  const site = await startSite({ '/': html('home'), '*': counted(PDF, body) });
+  const waiting = [];
+  const roomForFile = () => new Promise((resolve) => waiting.push(resolve));
+  const guard = new AddressGuard(['127.0.0.1'], () => false);
+  const fetcher = new Fetcher(settingsSchema.parse({ useProxies: false }), guard, { roomForFile });
+  onTestFinished(() => fetcher.close());
+  const fileLimit = { maxBytes: 64 * MIB, applies: () => true };
+  const get = (path) => fetcher.get({ url: site.url(path), maxBytes: MIB, fileLimit });
+  const files = [1, 2, 3, 4, 5, 6].map((n) => get(`/${n}`));
+  await expect.poll(() => waiting.length).toBe(4);
+  expect((await get('/')).status).toBe(200);
+  expect(waiting).toHaveLength(4);
+
+  for (const go of waiting.splice(0)) go();
+  await expect.poll(() => waiting.length).toBe(2);
+  for (const go of waiting) go();
+  expect((await Promise.all(files)).map((reply) => reply.body.length)).toEqual(Array(6).fill(body.length));
 });

@@ -28,6 +28,17 @@ const shared = new Extractor(settingsWith());
 afterAll(() => shared.close());
 const extract = async (...what) => (await shared.extract(source(...what))).extraction;
 
+test('there is no room for another large file until those in hand have been converted', async () => {
+  const extractor = extractorWith();
+  const order = [];
+  const converted = extractor.extract(source('large.pdf', Buffer.alloc(65 * 2 ** 20))).catch(() => {});
+  const room = extractor.roomForFile().then(() => order.push('room'));
+  await extractor.extract(page('Small')).then(() => order.push('page'));
+  await extractor.close();
+  await Promise.all([converted, room]);
+  expect(order).toEqual(['page', 'room']);
+});
+
 /** A PDF of one page, whose content is object 4. Readers rebuild the missing cross-reference table. */
 function pdfOf(...streams) {
   const parts = streams.flatMap(([entries, data], at) => [

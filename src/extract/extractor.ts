@@ -1,15 +1,18 @@
+import { EventEmitter, once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import type { ExtractResult, ExtractSettings, Source } from '../model/extraction.js';
 import { type PackedContent, unpack } from '../model/packed-content.js';
 import { type Format, mediaTypeOf } from './media-type.js';
 import { Pool } from './pool.js';
 import { startProcess } from './process-runner.js';
+import type { Task, TaskResult } from './task.js';
 import { startThread } from './thread-runner.js';
 
 /** A thread holds enough work to last it through a long commit on the main one. */
 const THREADS = { start: startThread, depth: 128, idleMs: Number.POSITIVE_INFINITY };
 const PROCESSES = { start: startProcess, depth: 1, idleMs: 5000 };
 const MAX_FILE_PROCESSES = 2;
+const MAX_WAITING_FILE_BYTES = 64 * 2 ** 20;
 /**
  * Only a thread's heap can be capped, and one large allocation past the cap aborts the whole process. So a thread gets
  * only sources that stay within the limit anyway: the worst markup takes about 40 times its size to parse, and what
@@ -42,6 +45,8 @@ export class Extractor {
   readonly #largePages: Pool;
   readonly #files: Pool;
   readonly #threadBytes: number;
+  readonly #events = new EventEmitter<{ converted: [] }>();
+  #fileBytes = 0;
 
   constructor(given: ExtractSettings) {
     const settings = forConverters(given);
@@ -75,8 +80,23 @@ export class Extractor {
       };
     }
     const task = { url, contentType, bytes, format, mediaType: name };
-    if (EXPANDING.has(format)) return this.#files.run(task);
+    if (EXPANDING.has(format)) return this.#convertFile(task);
     return (bytes.length > this.#threadBytes ? this.#largePages : this.#pages).run(task);
+  }
+
+  /** Resolves when the files in hand are few enough for another large one to be downloaded. */
+  async roomForFile(): Promise<void> {
+    while (this.#fileBytes > MAX_WAITING_FILE_BYTES) await once(this.#events, 'converted');
+  }
+
+  async #convertFile(task: Task): Promise<TaskResult> {
+    this.#fileBytes += task.bytes.length;
+    try {
+      return await this.#files.run(task);
+    } finally {
+      this.#fileBytes -= task.bytes.length;
+      this.#events.emit('converted');
+    }
   }
 
   /** Abandons the work in hand. */

@@ -14,6 +14,8 @@ const DRAIN_TIME = 500;
 const SMALL_BYTES = 256 * 1024;
 /** This much of a body is enough to tell a file from a page. */
 const SNIFFED_BYTES = 512;
+/** A file is read in stretches of this size. One that ends within the first is like any page. */
+const STRETCH_BYTES = 10 * 2 ** 20;
 
 /** Reads one reply's body, up to a cap. Whoever holds it closes the connection if the reply was not read to its end. */
 export class BodyReader {
@@ -50,7 +52,8 @@ export class BodyReader {
     });
   }
 
-  async read(stream?: Stream): Promise<void> {
+  /** `nextStretch` is awaited before each stretch of a file but the first. */
+  async read(stream: Stream | undefined, nextStretch: () => Promise<void>): Promise<void> {
     const { headers, length } = this.#head;
     const codings = codingsOf(headers);
     const { known, unknown } = codings;
@@ -61,7 +64,7 @@ export class BodyReader {
       return this.#refuse();
     const wire = stream || unknown || known.length > 1 ? undefined : this.#incoming.whole;
     const body = wire && known[0] ? decompressSmall(known[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
-    if (!wire || !body) return this.#readThrough(codings, stream);
+    if (!wire || !body) return this.#readThrough(codings, stream, nextStretch);
     this.wireBytes = wire.length;
     this.#chunks.push(this.#fit(body));
   }
@@ -111,7 +114,12 @@ export class BodyReader {
     for await (const _ of this.#wire()) if (this.wireBytes > DRAIN_BYTES) return;
   }
 
-  async #readThrough({ known, unknown }: Codings, stream: Stream | undefined): Promise<void> {
+  async #readThrough(
+    { known, unknown }: Codings,
+    stream: Stream | undefined,
+    nextStretch: () => Promise<void>,
+  ): Promise<void> {
+    let stretches = 1;
     let chunks = this.#wire();
     for (const coding of known) chunks = decompress(coding, chunks);
     if (unknown) chunks = unlessCoded(unknown, chunks);
@@ -121,6 +129,10 @@ export class BodyReader {
         if (!stream) this.#chunks.push(part);
         else if (part.length > 0) await stream(part);
         if (this.truncated) return;
+        if (this.#isFile && this.#size > stretches * STRETCH_BYTES) {
+          stretches++;
+          await nextStretch();
+        }
       }
     } catch (error) {
       if (!(error instanceof Unfinished)) throw error;

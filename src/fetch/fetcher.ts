@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Exchange, FailedFetch, FetchRequest } from '../model/exchange.js';
 import type { Settings } from '../model/settings.js';
 import { bareHost, privateKind } from '../policy/address.js';
@@ -8,6 +9,7 @@ import type { CookieJar } from './cookie-jar.js';
 import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
 import { Dialer } from './dialer.js';
 import { Failure } from './failure.js';
+import { Gate } from './gate.js';
 import { type FindStartUrls, PlainHttp } from './plain-http.js';
 import { portOf, proxyChooser } from './proxies.js';
 import { TlsClient } from './tls-client.js';
@@ -15,6 +17,9 @@ import { Transfer } from './transfer.js';
 
 /** A page's script may set any header but these. */
 const OWN_HEADER = /^(host|user-agent|from|accept-encoding|proxy-.*)$/i;
+
+/** Each is held in memory, and as many as there are requests at once would take gigabytes. */
+const LARGE_FILES_AT_ONCE = 4;
 
 export function userAgentOf(settings: Settings): string {
   const { userAgent, agentName, agentVersion, agentDescription, agentUrl, agentEmail } = settings;
@@ -53,6 +58,8 @@ const unsent = (outcome: FailedFetch['failure']['outcome'], detail: string): Fai
 /** What a fetcher asks of the crawl around it. */
 export interface FetcherHooks {
   findStartUrls?: FindStartUrls;
+  /** Resolves when the files that have been fetched are few enough for another large one to follow. */
+  roomForFile?: () => Promise<void>;
 }
 
 /** Makes single HTTP requests as the crawler. Pacing, retries, redirects and robots.txt are its caller's. */
@@ -65,6 +72,8 @@ export class Fetcher {
   readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttp } | undefined;
   readonly #identity: Record<string, string>;
   readonly #transfers = new Set<Transfer>();
+  readonly #largeFiles = new Gate(LARGE_FILES_AT_ONCE);
+  readonly #hooks: FetcherHooks;
   #jar: CookieJar | undefined;
   #closed = false;
 
@@ -73,6 +82,7 @@ export class Fetcher {
     const { findStartUrls = async () => [] } = hooks;
     this.#settings = settings;
     this.#guard = guard;
+    this.#hooks = hooks;
     this.#dialer = new Dialer(guard, new TlsClient(settings.caFile));
     this.#proxyFor = proxyChooser(settings, process.env);
     if (settings.credentials.length > 0) {
@@ -108,7 +118,16 @@ export class Fetcher {
     }
 
     const { timeout, http11: keepAlive } = this.#settings;
-    const order = { request, url, headers, shownHeaders, proxy: this.#proxyFor(url), timeout, keepAlive };
+    const order = {
+      request,
+      url,
+      headers,
+      shownHeaders,
+      proxy: this.#proxyFor(url),
+      timeout,
+      keepAlive,
+      roomForFile: this.#roomForFile,
+    };
     if (this.#closed) return unsent('connection-reset', 'the crawler stopped');
     const transfer = new Transfer(order, this.#pool, this.#dialer);
     this.#transfers.add(transfer);
@@ -154,6 +173,16 @@ export class Fetcher {
     this.#pool.close();
     for (const transfer of this.#transfers) transfer.fail(new Failure('connection-reset', 'the crawler stopped'));
   }
+
+  readonly #roomForFile = (done: AbortSignal): Promise<void> =>
+    new Promise((resolve, reject) => {
+      const hold = async (): Promise<void> => {
+        await this.#hooks.roomForFile?.();
+        resolve();
+        if (!done.aborted) await once(done, 'abort');
+      };
+      this.#largeFiles.run(hold, done).catch(reject);
+    });
 
   /** The operator's trust and secrets are for the crawler, not for any script that it happens to run. */
   async #standing(initiator: string, url: URL): Promise<'own' | 'foreign' | 'barred'> {

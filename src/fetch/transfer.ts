@@ -23,6 +23,8 @@ export interface Order {
   proxy: ProxyServer | undefined;
   timeout: number;
   keepAlive: boolean;
+  /** Resolves when there is room in memory for a large file, which is held until `done` aborts. */
+  roomForFile?: (done: AbortSignal) => Promise<void>;
 }
 
 interface Answer {
@@ -44,6 +46,7 @@ export class Transfer implements Progress {
   readonly #dialer: Dialer;
   #sockets: Socket[] = [];
   #body: BodyReader | undefined;
+  #room: AbortController | undefined;
   #sentAt = 0;
   #deadline = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -93,6 +96,7 @@ export class Transfer implements Progress {
   #end(): void {
     this.ended = true;
     clearTimeout(this.#timer);
+    this.#room?.abort();
     this.#watchers?.delete(this.#abort);
     for (const socket of this.#sockets) socket.destroy();
     this.#sockets.length = 0;
@@ -138,7 +142,7 @@ export class Transfer implements Progress {
     if (useful && !unwanted) {
       const stream = request.stream && this.#offTheClock(request.stream);
       try {
-        await body.read(stream);
+        await body.read(stream, () => this.#nextStretch());
       } catch (error) {
         throw replyFailure(error, url.host, true);
       }
@@ -210,6 +214,16 @@ export class Transfer implements Progress {
       if (!reused || incoming.begun) throw error;
     }
     socket.destroy();
+  }
+
+  /** Each stretch of a large file has the whole timeout, so that a file needs no faster a line than a page does. */
+  async #nextStretch(): Promise<void> {
+    clearTimeout(this.#timer);
+    if (!this.#room && !this.ended) {
+      this.#room = new AbortController();
+      await this.#order.roomForFile?.(this.#room.signal);
+    }
+    if (!this.ended) this.#arm(this.#order.timeout);
   }
 
   #offTheClock(stream: (chunk: Uint8Array) => Promise<void>): (chunk: Uint8Array) => Promise<void> {

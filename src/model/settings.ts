@@ -105,7 +105,10 @@ export const SETTING_GROUPS = {
         .default(null),
       'A larger PDF or DOCX, after decompression, is refused. By default 64MiB, or maxPageSize if that is larger.',
     ),
-    timeout: about(duration(1).prefault('30s'), 'The time that one request may take in all.'),
+    timeout: about(
+      duration(1).prefault('30s'),
+      'The time that one request may take in all. A file gets it again for each further 10MiB.',
+    ),
     attempts: about(count(1, 20).default(3), 'Tries for a URL that meets a passing error, 1 s apart and doubling.'),
     maxRedirects: about(count(0, 100).default(10), 'The most redirects followed from one URL.'),
   },

@@ -163,7 +163,9 @@ export class Crawler {
         ),
       );
       const findStartUrls = (text: string) => patiently(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
-      const fetcher = owned(new Fetcher(settings, guard, { findStartUrls }));
+      const fetcher = owned(
+        new Fetcher(settings, guard, { findStartUrls, roomForFile: () => extractor.roomForFile() }),
+      );
       const warc =
         settings.warc === null
           ? undefined
