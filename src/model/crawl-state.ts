@@ -75,6 +75,7 @@ const noCounts = () => ({
   bytes: 0,
   downloadedBytes: 0,
   converted: 0,
+  expiredGroups: 0,
 });
 
 /**
@@ -97,6 +98,8 @@ export interface CrawlState {
   hopsOut: Record<number, number>;
   converters: Record<string, ConverterTiming>;
   items: Partial<Record<ItemStage, number>>;
+  /** Every open group has had a part since this time, so none need be looked at until `partialTimeout` later. */
+  partsSince: number;
 
   round: Period;
   session: Period;
@@ -143,6 +146,7 @@ export const newCrawlState = (id: string, now: number): CrawlState => ({
   last: { url: 0, change: 0, token: 0, item: 0, hook: 0, audit: 0 },
   ...emptyTallies(now),
   items: {},
+  partsSince: 0,
   stoppingAt: null,
   serving: null,
   readOnly: false,

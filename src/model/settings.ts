@@ -228,6 +228,7 @@ export const SETTING_GROUPS = {
     offlineQueue: about(z.boolean().default(true), 'Keep what is enqueued while the crawler is stopped.'),
     auditLog: about(z.boolean().default(false), 'Record the final outcome of each enqueued item.'),
     enqueueWait: about(duration(1).prefault('60s'), 'How long an enqueue call waits for its synchronization level.'),
+    partialTimeout: about(duration(1).prefault('1h'), 'How long an open atomic group waits for its next part.'),
     highWater: about(
       count().default(20_000),
       'Advise callers to slow down once this many enqueued items are unfinished.',

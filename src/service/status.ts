@@ -155,6 +155,7 @@ export function buildStatus(name: string, overview: Overview, configuration: Con
     'n-documents': counts.documents,
     'n-hosts-pending': counts.busyHosts,
     'n-held-deletions': counts.held,
+    'n-expired-groups': counts.expiredGroups,
     'n-shells': counts.shells,
     outcomes,
     'pages-per-second': Number(rate.toFixed(1)),
