@@ -53,9 +53,10 @@ export interface Operation {
 
 /**
  * Where a stored item waits: for the crawler to start, for its group's last part, for an earlier operation on its
- * URL, for its fetch, for the fetches of the rest of its group, or for the caller to read its result.
+ * URL, for its fetch, for the fetches of the rest of its group, or for the caller to read its result. An `expired`
+ * row is no item: it stands for a group that was aborted while open, until that group's last part comes.
  */
-export type ItemStage = 'offline' | 'open' | 'gate' | 'fetching' | 'fetched' | 'done';
+export type ItemStage = 'offline' | 'open' | 'gate' | 'fetching' | 'fetched' | 'done' | 'expired';
 
 export type Siphoned = 'duplicate' | 'filtered' | 'unchanged' | 'error' | 'aborted' | 'nonexistent';
 

@@ -20,6 +20,8 @@ export const createIntake = (transact: Transact): Intake => ({
       return { state, calls: calls.map((call) => refusalOf(call) ?? results.splice(0, call.length)) };
     }),
 
+  expireGroups: () => transact(({ pipeline }) => pipeline.expireGroups()),
+
   purgeAudit: (throughId, originator) =>
     transact(async ({ ledger: { sql, state } }) => {
       refuseIfReadOnly(state, true);

@@ -51,6 +51,8 @@ export interface Intake {
   enqueue(
     calls: Operation[][],
   ): Promise<{ state: CrawlState; calls: (ItemResult[][] | 'read-only' | 'terminating')[] }>;
+  /** Aborts the open groups that have waited too long for a part. Every other commit does so too. */
+  expireGroups(): Promise<void>;
   purgeAudit(throughId: number, originator: string | null): Promise<number>;
 }
 

@@ -21,6 +21,27 @@ export function enqueueCases(start: Start) {
     expect(states([again, ...(await crawler.results([forced]))])).toEqual(['duplicate', 'unchanged']);
   });
 
+  it('aborts a group that is never closed, and its late parts, and then takes it again', async () => {
+    const crawler = await start({ auditLog: true, highWater: 2, lowWater: 1 }, []);
+    const part = (partial: boolean, ...items) => group(items, { partial, enqueueId: 'batch' });
+    await crawler.enqueue(push('/old', 'old'), part(true, push('/a', 'a'), remove('/old')));
+    expect((await crawler.sync()).state).toMatchObject({ items: { open: 2 }, throttle: { on: true } });
+
+    await crawler.configure({ auditLog: true, highWater: 2, lowWater: 1, partialTimeout: '1ms' });
+    await expect.poll(async () => (await crawler.sync()).state.items.open).toBeUndefined();
+    expect(crawler.last.state).toMatchObject({ counts: { expiredGroups: 1 }, throttle: { on: false } });
+    await crawler.configure({ auditLog: true });
+    expect(states(await crawler.enqueue(part(true, push('/b', 'b'))))).toEqual(['aborted']);
+    expect(states(await crawler.enqueue(part(false, push('/c', 'c'))))).toEqual(['aborted']);
+    expect(states(await crawler.store.reports.audit(null, 9))).toEqual(['success', ...Array(4).fill('aborted')]);
+    expect(await crawler.texts()).toEqual({ '/old': 'old' });
+
+    await crawler.enqueue(part(true, push('/a', 'a'), remove('/old')));
+    await crawler.enqueue(part(false, push('/c', 'c')));
+    expect(await crawler.texts()).toEqual({ '/a': 'a', '/c': 'c' });
+    expect((await crawler.state()).items.expired).toBeUndefined();
+  });
+
   it('applies the rules unless force-allow is set', async () => {
     const crawler = await start({ exclude: ['*/secret*'] }, []);
     const results = await crawler.enqueue(

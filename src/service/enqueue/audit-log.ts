@@ -3,6 +3,7 @@ import type { AuditEntry } from '../../model/enqueue.js';
 import { UsageError } from '../../model/errors.js';
 import { checkCount } from '../arguments.js';
 import type { Collection } from '../collection.js';
+import { overviewAfterExpiry } from './expiry.js';
 
 export interface AuditLog {
   /** Purges these entries and no others. */
@@ -36,6 +37,7 @@ export async function readAuditLog(
   { originator, limit = 1000 }: { originator?: string | undefined; limit?: number | undefined } = {},
 ): Promise<AuditLog> {
   await collection.store.ready;
+  await overviewAfterExpiry(collection.store, (await collection.configuration()).settings);
   const found = await collection.store.reports.audit(originator || null, checkCount(limit, 'limit', 1, 10_000) + 1);
   const entries = found.slice(0, limit);
   const token = await tokenFor(collection, entries.at(-1)?.id ?? 0, originator || null);

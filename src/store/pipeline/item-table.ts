@@ -74,7 +74,7 @@ export class ItemTable {
 
   /** Whether any unfinished item is stored. Usually none is, and nothing need be read. */
   get anyStored(): boolean {
-    for (const stage in this.#ledger.state.items) if (stage !== 'done') return true;
+    for (const stage in this.#ledger.state.items) if (stage !== 'done' && stage !== 'expired') return true;
     return false;
   }
 
@@ -157,7 +157,7 @@ export class ItemTable {
 
   /** Takes the earlier parts of a group out of their wait for its last. */
   async takeParts(groupId: string): Promise<Entry[]> {
-    if (this.#ledger.state.items.open) await this.#where('groupId = ?', groupId);
+    if (this.#ledger.state.items.open) await this.#where(`groupId = ? AND stage = 'open'`, groupId);
     const parts = byId(this.#byGroup.get(groupId));
     this.#byGroup.delete(groupId);
     for (const entry of parts) entry.groupId = null;
@@ -199,7 +199,7 @@ export class ItemTable {
               ...stored,
               gate,
               sharedGate,
-              finishedAt: null,
+              finishedAt: stage === 'open' ? now : null,
               visit: visit && visitJson(visit),
               body: JSON.stringify(body),
             },
@@ -227,7 +227,7 @@ export class ItemTable {
     const { sql, state, now, rules } = this.#ledger;
     if (!state.items.done) return;
     const before = now - rules.settings.enqueueWait - 10_000;
-    const gone = await sql.all(`DELETE FROM items WHERE finishedAt < ? RETURNING id`, before);
+    const gone = await sql.all(`DELETE FROM items WHERE finishedAt < ? AND groupId IS NULL RETURNING id`, before);
     bump(state.items, 'done', -gone.length);
   }
 }

@@ -2,15 +2,19 @@ import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation
 import type { UrlRecord, Visit } from '../../model/records.js';
 import type { Table } from '../database.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { foreseen, queueNew } from './effects.js';
+import { failure, foreseen, queueNew } from './effects.js';
 import { Gates } from './gates.js';
 import { type Entry, ItemTable } from './item-table.js';
+import { isLatePart, markExpired, takeOverdue } from './open-groups.js';
 import { aborts, begin, conclude } from './operation.js';
 
 const AUDIT: Table = {
   name: 'audit',
   columns: ['id', 'at', 'originator', 'enqueueId', 'node', 'subject', 'state', 'siphoned', 'detail'],
 };
+
+const EXPIRED =
+  'its group had no further part within partialTimeout, so none of it was applied; send the whole group again';
 
 function subjectOf(item: Exclude<Item, { kind: 'mark' }>): string {
   if (item.kind === 'state') return item.name;
@@ -48,6 +52,7 @@ export class Pipeline {
 
   /** Returns a function for each operation's results, which are known once the transaction's work is done. */
   async admit(operations: Operation[], offline: boolean): Promise<(() => ItemResult[])[]> {
+    await this.expireGroups();
     const gates = await this.#gates.of(operations.flatMap(({ items }) => items));
     if (!offline) await this.#gates.loadAhead(gates.filter((gate) => gate !== null));
     await this.#items.prune();
@@ -65,6 +70,10 @@ export class Pipeline {
       const entries = items.map((item, i) => this.#entry(item, own[i] ?? null, operation, offline));
       results.push(() => entries.map(resultOf));
       const groupId = atomic?.enqueueId ?? null;
+      if (groupId !== null && (await isLatePart(this.#ledger, groupId, atomic?.partial ?? false))) {
+        this.#abortExpired(entries);
+        continue;
+      }
       if (atomic?.partial) {
         for (const entry of entries) Object.assign(entry, { stage: 'open', groupId });
         this.#items.number(entries, ++this.#ledger.state.last.item);
@@ -102,8 +111,17 @@ export class Pipeline {
     }
   }
 
+  /** An open group has changed nothing and stands at no gate, so its members only need their results. */
+  async expireGroups(): Promise<void> {
+    for (const groupId of await takeOverdue(this.#ledger)) {
+      this.#abortExpired(await this.#items.takeParts(groupId));
+      await markExpired(this.#ledger, groupId);
+    }
+  }
+
   /** Starts what waited at gates that this transaction has opened. */
   async advance(): Promise<void> {
+    await this.expireGroups();
     if (this.#ledger.state.items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
     for (const operation of this.#woken) {
       this.#woken.delete(operation);
@@ -162,11 +180,22 @@ export class Pipeline {
   }
 
   async #finish(members: Entry[]): Promise<void> {
-    const { state, rules, now } = this.#ledger;
     await this.#gates.load(members);
     // Taken before the records change: those who wait were stopped by the records as they were.
     const around = await this.#gates.around(members);
     await conclude(this.#ledger, this.#gates, members);
+    this.#close(members);
+    await this.#wake(around);
+  }
+
+  #abortExpired(members: Entry[]): void {
+    for (const entry of members) entry.result ??= failure('aborted', EXPIRED);
+    this.#close(members);
+  }
+
+  /** Ends entries that have their results, and puts those in the audit log. */
+  #close(members: Entry[]): void {
+    const { state, rules, now } = this.#ledger;
     for (const entry of members) {
       const { item } = entry;
       const result = entry.result as ItemResult;
@@ -186,6 +215,5 @@ export class Pipeline {
         detail: result.detail ?? null,
       });
     }
-    await this.#wake(around);
   }
 }
