@@ -9,6 +9,7 @@ import { anyUrl, parseFilter } from './arguments.js';
 import { CollectionReader } from './collection-reader.js';
 import { type Caller, reconfigure } from './configuration.js';
 import type { RunOptions, RunResult } from './crawler.js';
+import { overviewAfterExpiry } from './enqueue/expiry.js';
 import { LocalRun } from './local-run.js';
 import { DEFAULT_DATA, openStore, type Place } from './open-store.js';
 import { buildStatus, type CrawlerStatus } from './status.js';
@@ -240,7 +241,7 @@ export class Collection extends CollectionReader {
       const overview: Overview = { state, now: Date.now(), workers: [], hosts: [], outlets: [] };
       return { ...buildStatus(this.name, overview, configuration, awaitingInput), 'upgrade-schema': 'upgrade-schema' };
     }
-    const overview = await this.store.reports.overview();
+    const overview = await overviewAfterExpiry(this.store, configuration.settings);
     const crawler = this.#run?.crawler;
     // The heartbeat is a moment old, and this process knows better.
     for (const worker of overview.workers)
