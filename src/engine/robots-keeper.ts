@@ -1,16 +1,14 @@
 import type { Exchange } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
 import { DAY } from '../model/units.js';
-import { isWebUrl } from '../model/url-key.js';
 import { isPassing, isRedirect } from '../policy/replies.js';
-import { parseRobots, type Robots } from '../policy/robots.js';
+import { parseRobots, type Robots, sitemapUrls } from '../policy/robots.js';
 import { type Rules, robotsAgents } from '../policy/rules.js';
 import type { RobotsNote, SharedRobots } from '../store/sync.js';
 import type { HostQueue } from './host-queue.js';
 
 /** RFC 9309 asks for five. Past them the file counts as missing. */
 const MOST_REDIRECTS = 5;
-const MOST_SITEMAPS = 500;
 const NO_FILE = new Uint8Array();
 
 export const originOf = (url: string): string => url.slice(0, url.indexOf('/', 8)).replace(/\/\/.*@/, '//');
@@ -80,10 +78,7 @@ export class RobotsKeeper {
 
   #keep(host: HostQueue, origin: string, bytes: Uint8Array, now: number): Robots {
     const rules = this.#remember(host, origin, bytes, now);
-    const sitemaps = rules.sitemaps
-      .slice(0, MOST_SITEMAPS)
-      .flatMap((written) => URL.parse(written, origin)?.href ?? []);
-    this.#notes.push({ origin, body: Buffer.from(bytes).toString('base64'), sitemaps: sitemaps.filter(isWebUrl) });
+    this.#notes.push({ origin, body: Buffer.from(bytes).toString('base64'), sitemaps: sitemapUrls(rules, origin) });
     return rules;
   }
 }

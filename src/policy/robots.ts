@@ -1,10 +1,12 @@
 import { decodeBuffer } from 'encoding-sniffer';
+import { isWebUrl } from '../model/url-key.js';
 import { productToken } from './robots-agent.js';
 import { matchesPath, normalisePath, type PathPattern, parsePattern } from './robots-pattern.js';
 
 /** RFC 9309 asks for at least 500 KiB. */
 export const MAX_ROBOTS_BYTES = 512 * 1024;
 const MAX_QUOTED = 200;
+const MAX_SITEMAPS = 500;
 
 export interface Robots {
   /** `url` is absolute. `rule` is the reason, in words for a site owner. */
@@ -107,3 +109,9 @@ export function parseRobots(bytes: Uint8Array, agents: string[]): Robots {
   rules.sort((a, b) => b.pattern.length - a.pattern.length || Number(b.allowed) - Number(a.allowed));
   return { check: decide.bind(null, rules), crawlDelay, sitemaps: [...sitemaps] };
 }
+
+export const sitemapUrls = ({ sitemaps }: Robots, origin: string): string[] =>
+  sitemaps
+    .slice(0, MAX_SITEMAPS)
+    .flatMap((written) => URL.parse(written, origin)?.href ?? [])
+    .filter(isWebUrl);
