@@ -104,6 +104,8 @@ export interface CrawlState {
   round: Period;
   session: Period;
   sweep: Sweep | null;
+  /** The keys of the first few new seeds that must give a page before the seeds that they replace are dropped. */
+  awaitedSeeds: string[];
   /** The last stretch of time in which some worker was up. */
   run: { startedAt: number; seenAt: number; firstSession: number } | null;
   earlierRunsMs: number;
@@ -133,6 +135,7 @@ export const emptyTallies = (now: number) =>
     round: newPeriod(1, now),
     session: newPeriod(1, now),
     sweep: null,
+    awaitedSeeds: [],
     run: null,
     earlierRunsMs: 0,
     complete: null,

@@ -28,6 +28,10 @@ export const Flag = {
   countedDocument: 1024,
   /** A seed or an enqueued page links to it. One hop alone does not say so, since a sitemap's entries have that too. */
   seedLink: 2048,
+  /** With `seed`, it keeps its scope until its replacements have been crawled. Without, it has left a bulk job's list. */
+  withdrawn: 4096,
+  /** A seed that takes the place of withdrawn ones. */
+  replacement: 8192,
 } as const;
 
 /** The one durable record of a URL. Times are milliseconds since the epoch. */

@@ -17,6 +17,8 @@ async function inherit(ledger: Ledger, source: UrlRecord, url: string): Promise<
     if (source.flags & Flag.seed && !(target.flags & Flag.seed)) {
       target.flags |= Flag.seed;
       target.parentId = source.id;
+      // Only a visit takes the scope further along.
+      if (target.outcome === 'redirect') ledger.queue(target, Lane.pass);
       await extendScope(ledger, target, rootsOf(target));
     }
   }
