@@ -32,9 +32,9 @@ const address = (host) => `127.${16 + (host >> 14)}.${(host >> 7) & 127}.${(host
 const began = performance.now();
 for (let at = 0; at < urls && !filled; at += 5000) {
   const batch = Array.from({ length: Math.min(5000, urls - at) }, (_, i) => at + i);
-  await collection.addSeeds(
+  await collection.store.control.addSeeds(
     batch.map((n) => `http://${address(Math.floor((n * hosts) / urls))}/${n}.html`),
-    'operator',
+    true,
   );
 }
 if (!filled) console.log(`stored in ${((performance.now() - began) / 1000).toFixed(0)} s`);

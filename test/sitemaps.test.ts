@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { commandsOn } from './support/command.js';
 import { crawled, inTurn } from './support/local-crawl.js';
 import { scratchFolder } from './support/scratch-files.js';
-import { html, redirect, respond, startSite, text } from './support/site.js';
+import { html, links, redirect, respond, startSite, text } from './support/site.js';
 
 const xml = (body) => respond(200, { 'content-type': 'application/xml' }, body);
 const entries = (tag, urls) => urls.map((url) => `<${tag}><loc>${url}</loc></${tag}>`).join('');
@@ -82,4 +82,16 @@ test('50,000 URLs are all taken, across a kill in the middle of the download', a
   await first.done;
   await seine.crawl();
   expect((await seine.status()).outcomes).toMatchObject({ excluded: 50_000, indexed: 1 });
+});
+
+test('a page in a sitemap has one hop, so only a hop limit of 0 leaves sitemaps unread', async () => {
+  const site = await startSite({ '/': html('home'), '/listed': html('listed', links('/deep')), '/deep': html('deep') });
+  site.routes['/sitemap.xml'] = xml(urlset([site.url('/listed')]));
+  const seine = commandsOn(['--data', scratchFolder()]);
+  await seine.crawl(site.url(), '--max-hops', 0);
+  expect(site.log.map(({ path }) => path)).toEqual(['/robots.txt', '/']);
+  await seine.crawl('--max-hops', 1);
+  expect(site.paths(await seine.documents())).toEqual(['/', '/listed']);
+  await seine.crawl('--max-hops', 2);
+  expect(site.paths(await seine.documents())).toEqual(['/', '/deep', '/listed']);
 });

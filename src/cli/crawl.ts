@@ -1,15 +1,14 @@
 import { parseSink } from '../formats/assignments.js';
-import type { SeedBatch } from '../formats/seed-list.js';
-import { JobError, UsageError } from '../model/errors.js';
+import { UsageError } from '../model/errors.js';
 import { expandSecrets } from '../model/secrets.js';
 import type { SettingsInput } from '../model/settings.js';
-import { counted } from '../model/units.js';
 import type { Collection } from '../service/collection.js';
 import { reconfigure } from '../service/configuration.js';
 import { isMissing } from '../service/open-store.js';
 import { tuneAtFirstVisit } from './engine-flags.js';
 import { type PlaceFlags, withCollection } from './place.js';
 import { Progress } from './progress.js';
+import { keptWarning, openSeedList, untilStopped } from './seed-file.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
 import { conclude } from './summary.js';
 import { interruption, plain } from './terminal.js';
@@ -38,7 +37,6 @@ interface CrawlFlags extends PlaceFlags, SettingsFlags, DirectFlags {
   quiet?: boolean;
 }
 
-const PROBLEMS_SHOWN = 50;
 const NO_SEEDS = 'There is nothing to crawl. Give a URL, as in: seine crawl https://docs.example.com/';
 
 /** Flags win over `--set`, and that over the file. Seeds, sinks and private ranges add to those that are stored. */
@@ -80,29 +78,6 @@ function combine(
   return given;
 }
 
-/** Reads up to the first usable URL, so that a list with none is refused before anything is made. */
-async function openSeedList(file: string): Promise<AsyncGenerator<string[]>> {
-  const { readSeedList } = await import('../formats/seed-list.js');
-  let problems = 0;
-  async function* usable(batches: AsyncIterable<SeedBatch>): AsyncGenerator<string[]> {
-    for await (const batch of batches) {
-      for (const { line, text, problem } of batch.problems) {
-        if (++problems <= PROBLEMS_SHOWN)
-          console.error(plain(`seine: ${file}, line ${line} skipped (${text}): ${problem}`));
-      }
-      if (batch.urls.length) yield batch.urls;
-    }
-    if (problems > PROBLEMS_SHOWN) console.error(`seine: ${file}: ${counted(problems, 'line')} skipped in all.`);
-  }
-  const batches = usable(readSeedList(file));
-  const first = await batches.next();
-  if (first.done) throw new UsageError(`${file} holds no usable URL. Put one on each line, or in one column.`, 'seeds');
-  return (async function* () {
-    yield first.value;
-    yield* batches;
-  })();
-}
-
 export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
   const sources = await givenSettings(flags);
   const fresh = await reconfigure(undefined, combine(urls, flags, sources, {}), 'operator').catch((error: unknown) => {
@@ -117,23 +92,18 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
   const run = async (collection: Collection): Promise<void> => {
     const progress = new Progress(collection, flags.quiet ?? false);
     const signal = interruption(() => progress.say('Stopping. Press Ctrl-C again to stop at once.'));
-    const stored = await collection.store.reports.configuration();
     const prepare = async (): Promise<void> => {
-      const keepSeeds = sources[1].seeds === undefined;
-      await collection.configure(combine(urls, flags, sources, stored?.input ?? {}), 'operator', keepSeeds);
       progress.preparing = list && 'reading the seed list';
-      for await (const batch of list ?? []) {
-        if (signal.aborted)
-          throw new JobError(
-            'failed',
-            `Stopped before the end of ${flags.seeds}. Run the same command to read it all.`,
-          );
-        await collection.addSeeds(batch, 'operator');
-      }
+      const kept = await collection.configureCrawl(
+        (stored) => combine(urls, flags, sources, stored?.input ?? {}),
+        sources[1].seeds !== undefined,
+        list && { ...list, batches: untilStopped(flags.seeds ?? '', list.batches, signal) },
+      );
       progress.preparing = undefined;
+      if (kept) console.error(plain(keptWarning(flags.seeds ?? '', kept)));
     };
     // An existing collection is changed only under its lock, so that a crawl which is refused changes nothing.
-    if (!stored) await collection.configure({}, 'operator');
+    if (!(await collection.store.reports.configuration())) await collection.configure({}, 'operator');
     await progress.begin();
     try {
       const { done } = await collection.start({

@@ -116,5 +116,10 @@ export async function conclude(
   const status = await collection.status();
   if (!flags.quiet) await write(await summary(collection, status, result, flags));
   for (const warning of warnings(status, result, flags)) console.error(plain(warning));
+  const [awaited] = (await collection.state()).awaitedSeeds;
+  if (awaited)
+    console.error(
+      plain(`The replaced seeds keep their pages until the new ones, such as ${awaited}, have been crawled.`),
+    );
   checkDelivered(result);
 }

@@ -29,7 +29,7 @@ function refuseOtherFormats(start: Buffer, name: string): void {
 }
 
 /** The lines of the list, some at a time. Only the start of an overlong line is kept. */
-async function* linesOf(path: string): AsyncGenerator<string[]> {
+async function* linesOf(path: string, onOpenEnd?: () => void): AsyncGenerator<string[]> {
   const { DecodeStream } = await import('encoding-sniffer');
   async function* checked(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let first = true;
@@ -53,6 +53,7 @@ async function* linesOf(path: string): AsyncGenerator<string[]> {
   } catch (error) {
     throw unreadable(error, 'seed list', path);
   }
+  if (rest.trim()) onOpenEnd?.();
   yield [rest];
 }
 
@@ -79,8 +80,11 @@ function add(batch: SeedBatch, cell: string, line: number, whole: string): void 
   }
 }
 
-/** Streams the URLs of a plain list or a CSV or TSV export. `-` is standard input. Lines count from 1. */
-export async function* readSeedList(path: string): AsyncGenerator<SeedBatch> {
+/**
+ * Streams the URLs of a plain list or a CSV or TSV export. `-` is standard input. Lines count from 1. `onOpenEnd` is
+ * called if the last line has no line break.
+ */
+export async function* readSeedList(path: string, onOpenEnd?: () => void): AsyncGenerator<SeedBatch> {
   let batch: SeedBatch = { urls: [], problems: [] };
   let layout: Layout | undefined;
   let lines: string[] = [];
@@ -109,7 +113,7 @@ export async function* readSeedList(path: string): AsyncGenerator<SeedBatch> {
     lines = lines.slice(at);
   }
 
-  for await (const more of linesOf(path)) {
+  for await (const more of linesOf(path, onOpenEnd)) {
     lines = lines.concat(more);
     yield* drain(MOST_ROW_LINES);
   }

@@ -45,6 +45,7 @@ export class Rules {
       return { outcome: 'excluded', detail: 'it matches no include pattern' };
     }
     if (flags & NAMED) return;
+    if (flags & Flag.withdrawn && this.settings.bulk) return { outcome: 'excluded', detail: 'it is no longer a seed' };
     if (maxHops !== null && hops > maxHops) return { outcome: 'too-many-hops', detail: `maxHops is ${maxHops}` };
     if (!this.#crawls(url) && !(processPatterns.length && this.#processes(url))) {
       return { outcome: 'excluded', detail: 'it matches neither the crawl patterns nor the process patterns' };
@@ -62,9 +63,9 @@ export class Rules {
     if (!this.#processes(url)) return 'it does not match the process patterns';
   }
 
-  /** A sitemap says nothing of a page's distance from the seeds, so it would defeat a hop limit. */
+  /** A page in a sitemap has one hop, so a limit of 0 would refuse them all. */
   get readsSitemaps(): boolean {
-    return this.settings.sitemaps && !this.settings.bulk && this.settings.maxHops === null;
+    return this.settings.sitemaps && !this.settings.bulk && this.settings.maxHops !== 0;
   }
 
   /** The entry among the excluded hosts that covers this one. */

@@ -4,10 +4,11 @@ import { JobError } from '../model/errors.js';
 import type { CrawlEvent } from '../model/events.js';
 import type { Settings, SettingsInput } from '../model/settings.js';
 import type { UrlAction, UrlFilterInput } from '../model/url-filter.js';
-import type { Overview, Store } from '../store/store.js';
+import { urlKey } from '../model/url-key.js';
+import type { ChangeResult, Configuration, ListFlaws, Overview, SettingsChange, Store } from '../store/store.js';
 import { anyUrl, parseFilter } from './arguments.js';
 import { CollectionReader } from './collection-reader.js';
-import { type Caller, reconfigure } from './configuration.js';
+import { type Caller, changesTo, reconfigure, type SettingsUpdate } from './configuration.js';
 import type { RunOptions, RunResult } from './crawler.js';
 import { overviewAfterExpiry } from './enqueue/expiry.js';
 import { LocalRun } from './local-run.js';
@@ -25,6 +26,15 @@ export interface CollectionOptions extends Place {
 export interface Start extends RunOptions {
   /** `new` forgets all but the settings and seeds; `refresh` starts a round; `pending` leaves new links for later. */
   begin?: 'new' | 'refresh' | 'pending' | undefined;
+}
+
+/** Seeds that are too many to keep in the settings. */
+export interface SeedList {
+  /** The file's real path, or the empty string for a stream. */
+  name: string;
+  batches: AsyncIterable<string[]>;
+  /** Asked after the last batch. */
+  flaws(): Promise<ListFlaws>;
 }
 
 /** One named crawl with its settings and data: what changes it, the crawler that this process runs on it, and its status. */
@@ -59,38 +69,36 @@ export class Collection extends CollectionReader {
   }
 
   /**
-   * Lays settings over the stored ones, and applies them to what is known. A running crawler takes them up. Given
-   * seeds replace the stored ones, unless `keepSeeds`.
+   * Lays settings over the stored ones, and applies them to what is known. A running crawler takes them up. `given`
+   * may be a `SettingsUpdate`. Given seeds replace those in the settings, unless `keepSeeds`.
    */
-  configure(given: unknown, caller: Caller, keepSeeds = false): Promise<Settings> {
-    return this.#turns.take('configure', async () => {
-      await this.store.ready;
-      const stored = await this.store.reports.configuration();
-      const configuration = await reconfigure(stored, given, caller);
-      if (keepSeeds && stored?.input.seeds) {
-        configuration.settings.seeds = [...new Set([...stored.settings.seeds, ...configuration.settings.seeds])];
-        configuration.input.seeds = configuration.settings.seeds;
-      }
-      const { seeds } = configuration.settings;
-      const kept = new Set(seeds);
-      const dropped = stored?.settings.seeds.filter((seed) => !kept.has(seed)) ?? [];
-      await this.store.control.configure(configuration, dropped);
-      // A follower's seeds and rules wait until it stops following.
-      if ((await this.state()).following) return configuration.settings;
-      // Only what the operator names now is trusted, and not a seed that an API caller stored before.
-      const named = caller === 'operator' ? ((given as SettingsInput).seeds?.map(anyUrl) ?? []) : [];
-      if (named.length) await this.addSeeds(named, caller);
-      if (seeds.length && !(await this.state()).readOnly) await this.addSeeds(seeds, 'api');
-      await this.#sweep();
-      return configuration.settings;
-    });
+  async configure(given: unknown, caller: Caller, keepSeeds = false): Promise<Settings> {
+    const { settings } = await this.#commit(given, caller, keepSeeds ? 'add' : 'replace');
+    await this.#applyRules();
+    return settings;
   }
 
-  /** Adds seeds that are not kept in the settings, such as a long list's. Returns how many were new. */
-  async addSeeds(urls: string[], caller: Caller): Promise<number> {
-    const added = await this.store.control.addSeeds(urls, caller === 'operator');
-    this.wake();
-    return added;
+  /**
+   * Configures as the operator does with `seine crawl`. Seeds add to the stored ones, or with `replacesAll` take the
+   * place of them all. Nothing is withdrawn before the list has been read to its end.
+   */
+  async configureCrawl(update: SettingsUpdate, replacesAll: boolean, list?: SeedList): Promise<ChangeResult['kept']> {
+    const { control } = this.store;
+    let ended: SettingsChange['list'];
+    if (list) {
+      await this.#commit(
+        (stored: Configuration | undefined) => ({ ...update(stored), seeds: undefined }),
+        'operator',
+        'add',
+      );
+      // A stream has no later version to compare with, so what it named need not be remembered.
+      const reading = list.name || replacesAll ? await control.openList(list.name, replacesAll) : undefined;
+      for await (const urls of list.batches) await control.addSeeds(urls, true, reading);
+      ended = reading && { ...reading, ...(await list.flaws()) };
+    }
+    const { kept } = await this.#commit(update, 'operator', replacesAll ? 'replace-all' : 'add', ended);
+    await this.#applyRules();
+    return kept;
   }
 
   get running(): boolean {
@@ -200,6 +208,38 @@ export class Collection extends CollectionReader {
     await this.desk?.close();
     await this.stop();
     await this.store.destroy();
+  }
+
+  /** Starts again if another process has changed the settings meanwhile, so that neither change is lost. */
+  #commit(
+    update: unknown,
+    caller: Caller,
+    seeding: 'add' | 'replace' | 'replace-all',
+    list?: SettingsChange['list'],
+  ): Promise<ChangeResult & { settings: Settings }> {
+    return this.#turns.take('configure', async () => {
+      await this.store.ready;
+      for (;;) {
+        const previous = await this.store.reports.configuration();
+        const given = changesTo(previous, update);
+        const configuration = await reconfigure(previous, given, caller);
+        const { settings, input } = configuration;
+        if (seeding === 'add' && previous?.input.seeds)
+          input.seeds = settings.seeds = [...new Set([...previous.settings.seeds, ...settings.seeds])];
+        const keys = new Set(settings.seeds.map(urlKey));
+        const dropped = previous?.settings.seeds.filter((seed) => !keys.has(urlKey(seed))) ?? [];
+        // Only what the operator names now is trusted, and not a seed that an API caller stored before.
+        const trusted = caller === 'operator' ? ((given as SettingsInput).seeds?.map(anyUrl) ?? []) : [];
+        const withdrawn = seeding === 'replace-all' ? 'others' : dropped;
+        const result = await this.store.control.configure(configuration, { previous, trusted, withdrawn, list });
+        if (result !== 'stale') return { ...result, settings };
+      }
+    });
+  }
+
+  /** A follower's rules wait until it stops following. */
+  async #applyRules(): Promise<void> {
+    if (!(await this.state()).following) await this.#sweep();
   }
 
   async #act(action: UrlAction | 'single-out', input: UrlFilterInput): Promise<number> {

@@ -12,6 +12,12 @@ import type { Configuration } from '../store/store.js';
 /** The operator is whoever runs the command or the program. Only the operator's word widens what Seine may touch. */
 export type Caller = 'operator' | 'api';
 
+/** Changes that depend on what is stored, such as an addition to a list. It is called again if that has changed. */
+export type SettingsUpdate = (stored: Configuration | undefined) => object;
+
+export const changesTo = (stored: Configuration | undefined, update: unknown): unknown =>
+  typeof update === 'function' ? update(stored) : update;
+
 const PATHS = ['excludedHostsFile', 'caFile', 'warc'] as const;
 
 export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook }: Settings): string[] =>
@@ -102,9 +108,10 @@ function checkApiChanges(input: SettingsInput, stored: SettingsInput, given: Set
 /** The stored settings with the given ones over them. `null` puts a setting back to its default. */
 export async function reconfigure(
   stored: Configuration | undefined,
-  given: unknown,
+  update: unknown,
   caller: Caller,
 ): Promise<Configuration> {
+  const given = changesTo(stored, update);
   if (!isRecord(given)) resolveSettings(given);
   const before = stored?.input ?? {};
   const changes = Object.entries(given as Record<string, unknown>).filter(([, value]) => value !== undefined);

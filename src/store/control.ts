@@ -9,11 +9,14 @@ import type { Database } from './database.js';
 import { addRoots, judge } from './ledger/admission.js';
 import type { Ledger } from './ledger/ledger.js';
 import { startRound } from './ledger/periods.js';
-import { addSeeds, dropSeeds, storedSeeds } from './ledger/seeds.js';
+import { noteListed, openList } from './ledger/seed-lists.js';
+import { addSeeds, rebuildScope, storedSeeds } from './ledger/seeds.js';
 import { fetchAgain, forgetValidators, settle } from './ledger/settle.js';
+import { queueKnownSitemaps } from './ledger/sitemaps.js';
 import { continueSweep, startSweep } from './ledger/sweep.js';
 import { readConfiguration, writeConfiguration } from './meta.js';
-import type { Control } from './store.js';
+import { changeSeeds } from './seed-change.js';
+import type { ChangeResult, Configuration, Control, SettingsChange } from './store.js';
 import { reopenRound } from './timekeeping.js';
 import { refuseIfReadOnly, type Transact, type Transaction } from './transaction.js';
 import { urlConditions } from './url-conditions.js';
@@ -67,9 +70,37 @@ export async function shelveItems({ sql, state }: Ledger): Promise<void> {
   state.items = { ...others, ...(waiting && { offline: waiting }) };
 }
 
+async function configure(
+  transaction: Transaction,
+  configuration: Configuration,
+  change: SettingsChange,
+): Promise<ChangeResult | 'stale'> {
+  const { ledger } = transaction;
+  const old = await readConfiguration(ledger.sql);
+  if (!same(old, change.previous)) return 'stale';
+  const changed = !same(old, configuration);
+  if (changed) {
+    refuseIfReadOnly(ledger.state, true);
+    await writeConfiguration(ledger.sql, configuration);
+    ledger.state.epoch++;
+    const differs = (name: keyof Settings): boolean =>
+      old !== undefined && !same(old.settings[name], configuration.settings[name]);
+    const reread = READING.some(differs) || (differs('include') && Boolean(ledger.state.outcomes['not-processed']));
+    if (reread || JUDGING.some(differs)) startSweep(ledger, reread);
+    if (old && ledger.rules.readsSitemaps && !new Rules(old.settings).readsSitemaps && !ledger.state.following)
+      await queueKnownSitemaps(ledger, transaction.flush);
+  }
+  if (ledger.state.readOnly) return { changed };
+  const { added, kept } = await changeSeeds(transaction, configuration.settings.seeds, change);
+  if (added || (changed && old)) reopenRound(ledger);
+  return { changed, kept };
+}
+
 async function reset({ ledger, flush }: Transaction, database: Database): Promise<void> {
   const { sql, state, now } = ledger;
-  const seeds = (await storedSeeds(ledger)).filter(({ parentId }) => parentId === null);
+  const seeds: string[][] = [];
+  for await (const page of storedSeeds(sql, `parentId IS NULL AND (flags & ${Flag.withdrawn}) = 0`))
+    seeds.push(page.map(({ url }) => url));
   await sql.run(
     `INSERT INTO tombstones (seq, id, url) SELECT ${state.last.change} + ROW_NUMBER() OVER (ORDER BY seq), id, url FROM documents`,
   );
@@ -78,15 +109,11 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
   for (const table of ['documents', 'urls', 'visits', 'history', 'periods', 'hosts', 'robots', 'rejections']) {
     await sql.run(`DELETE FROM ${table}`);
   }
-  await sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %'`);
+  await rebuildScope(ledger);
   await shelveItems(ledger);
   Object.assign(state, emptyTallies(now), { epoch: state.epoch + 1 });
-  for (let at = 0; at < seeds.length; at += PAGE) {
-    await addSeeds(
-      ledger,
-      seeds.slice(at, at + PAGE).map(({ url }) => url),
-      false,
-    );
+  for (const urls of seeds) {
+    await addSeeds(ledger, urls, false);
     await flush();
   }
 }
@@ -123,25 +150,18 @@ export function createControl(database: Database, transact: Transact): Control {
     }, rules);
 
   return {
-    configure: (configuration, droppedSeeds) =>
-      transact(async ({ ledger }) => {
-        const old = await readConfiguration(ledger.sql);
-        if (same(old, configuration)) return false;
-        refuseIfReadOnly(ledger.state, true);
-        await writeConfiguration(ledger.sql, configuration);
-        ledger.state.epoch++;
-        const changed = (name: keyof Settings): boolean =>
-          old !== undefined && !same(old.settings[name], configuration.settings[name]);
-        const reread = READING.some(changed) || (changed('include') && Boolean(ledger.state.outcomes['not-processed']));
-        if (reread || JUDGING.some(changed)) startSweep(ledger, reread);
-        if (droppedSeeds.length) await dropSeeds(ledger, droppedSeeds);
-        if (old) reopenRound(ledger);
-        return true;
-      }, new Rules(configuration.settings)),
+    configure: (configuration, settingsChange) =>
+      transact(
+        (transaction) => configure(transaction, configuration, settingsChange),
+        new Rules(configuration.settings),
+      ),
 
-    addSeeds: (urls, trusted) =>
+    openList: (name, replacesAll) => change(({ ledger }) => openList(ledger.sql, name, replacesAll)),
+
+    addSeeds: (urls, trusted, reading) =>
       change(async ({ ledger, flush }) => {
-        const added = await addSeeds(ledger, urls, trusted);
+        const added = await addSeeds(ledger, urls, trusted, reading?.replacing);
+        if (reading) await noteListed(ledger.sql, reading, urls);
         await flush();
         if (added) reopenRound(ledger);
         return added;

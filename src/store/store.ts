@@ -20,11 +20,48 @@ export interface Configuration {
 
 type StatePatch = Partial<Pick<CrawlState, 'readOnly' | 'serving' | 'stoppingAt' | 'error'>>;
 
+/** One pass over a seed list. */
+export interface ListReading {
+  /** The file's real path, or the empty string for a stream. */
+  name: string;
+  number: number;
+  /** Its end may withdraw seeds, so its new seeds count as their replacements. */
+  replacing: boolean;
+}
+
+/** What a list that has been read to its end showed of damage. */
+export interface ListFlaws {
+  skippedLines: number;
+  endsMidLine: boolean;
+  changedWhileRead: boolean;
+}
+
+export interface SettingsChange {
+  /** What the new settings were worked out from. */
+  previous: Configuration | undefined;
+  /** Seeds that the operator named, which may be at private addresses. */
+  trusted: string[];
+  /** The seeds to withdraw. `others` is all that neither the new settings nor `list` name. */
+  withdrawn: string[] | 'others';
+  list?: (ListReading & ListFlaws) | undefined;
+}
+
+export interface ChangeResult {
+  changed: boolean;
+  /** The seeds that the list no longer has, if they were kept because it seems damaged. */
+  kept?: { count: number; reason: string } | undefined;
+}
+
 export interface Control {
-  /** Stores the settings. If they change what is wanted, that begins a sweep. Returns whether anything changed. */
-  configure(configuration: Configuration, droppedSeeds: string[]): Promise<boolean>;
+  /**
+   * Stores the settings and their seeds in one commit. If they change what is wanted, that begins a sweep. Returns
+   * `stale`, and changes nothing, if the stored settings are no longer `previous`.
+   */
+  configure(configuration: Configuration, change: SettingsChange): Promise<ChangeResult | 'stale'>;
+  /** Begins a reading of a seed list, which `configure` ends. `replacesAll` says that it will withdraw the others. */
+  openList(name: string, replacesAll: boolean): Promise<ListReading>;
   /** Returns how many were not seeds before. `trusted` seeds may be at private addresses. */
-  addSeeds(urls: string[], trusted: boolean): Promise<number>;
+  addSeeds(urls: string[], trusted: boolean, reading?: ListReading): Promise<number>;
   /** Lets the crawler reach these hosts at private addresses, because the operator named them. */
   trust(hostnames: string[]): Promise<void>;
   startRound(): Promise<void>;

@@ -4,6 +4,7 @@ import { nextRoundAt, openLanes, roundLimit, sessionBudget } from '../policy/bud
 import { anyWork } from './leases.js';
 import type { Ledger } from './ledger/ledger.js';
 import { endRound, endSession, startRound } from './ledger/periods.js';
+import { reviewReplacements } from './ledger/seed-withdrawal.js';
 import type { SyncRequest } from './sync.js';
 
 /** Between rounds work comes in a trickle, and a session for each drop would say nothing. */
@@ -29,8 +30,11 @@ export async function keepTime(ledger: Ledger, { idle, enqueuedOnly }: SyncReque
   if (enqueuedOnly) return finished;
 
   const limit = roundLimit(state, settings);
+  const spent = !sessionBudget(state, settings);
+  // The pages of replaced seeds stay searchable until those of the new seeds are in.
+  const crawled = limit !== null || state.lanes[Lane.pass] === 0 || (finished && !spent);
+  if (crawled && (await reviewReplacements(ledger))) return false;
   if (state.round.endedAt === null) {
-    const spent = !sessionBudget(state, settings);
     const passed = state.lanes[Lane.pass] === 0 && (state.lanes[Lane.revisit] > 0 || idle);
     if (limit || passed || (finished && !spent)) {
       await endRound(ledger);

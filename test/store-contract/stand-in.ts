@@ -57,9 +57,14 @@ export class StandIn {
 
   async configure(input = {}, droppedSeeds: string[] = []) {
     const configuration = { input, settings: settingsSchema.parse(input), trustedEndpoints: [] };
-    const changed = await this.store.control.configure(configuration, droppedSeeds.map(at));
+    const previous = await this.store.reports.configuration();
+    const result = await this.store.control.configure(configuration, {
+      previous,
+      trusted: [],
+      withdrawn: droppedSeeds.map(at),
+    });
     this.epoch = (await this.state()).epoch;
-    return changed;
+    return result !== 'stale' && result.changed;
   }
 
   async join() {

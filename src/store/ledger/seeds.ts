@@ -1,13 +1,18 @@
 import { Flag, Lane, type UrlRecord } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/scope.js';
+import type { Sql } from '../database.js';
 import { addRoots, judge, recordFor, shorten } from './admission.js';
 import type { Ledger } from './ledger.js';
+import { fetchAgain, refusedByRule } from './settle.js';
 import { startSweep } from './sweep.js';
 
 /* A seed that the operator gave has no parent. One with a parent is where another seed's redirect led. */
 
-type Seed = Pick<UrlRecord, 'id' | 'key' | 'url' | 'flags' | 'parentId' | 'outcome' | 'target' | 'fetchedAt'>;
+export type Seed = Pick<
+  UrlRecord,
+  'id' | 'key' | 'url' | 'flags' | 'parentId' | 'outcome' | 'target' | 'fetchedAt' | 'lane'
+>;
 
 const PAGE = 2000;
 
@@ -18,26 +23,49 @@ export const isWaypoint = ({ flags, parentId, outcome, fetchedAt }: Seed): boole
 /** A waypoint's folder stays out of the scope. Its site is let in at once, since robots.txt names its sitemaps first. */
 export const rootsOf = (seed: Seed): string[] => (isWaypoint(seed) ? siteRoots(seed.key) : scopeRoots(seed.key));
 
-export const storedSeeds = ({ sql }: Ledger): Promise<Seed[]> =>
-  sql.all(
-    `SELECT id, key, url, flags, parentId, outcome, target, fetchedAt FROM urls WHERE (flags & ${Flag.seed}) > 0 ORDER BY id`,
-  );
+export const SEED_COLUMNS = 'id, key, url, flags, parentId, outcome, target, fetchedAt, lane';
+/** Written as in the partial index on seeds, so that both databases use it. */
+export const IS_SEED = `(flags & ${Flag.seed}) > 0`;
 
-/** Returns how many were not the operator's seeds before. */
-export async function addSeeds(ledger: Ledger, urls: string[], trusted: boolean): Promise<number> {
+/** The seeds that meet a condition, a page at a time, since there may be millions. */
+export async function* storedSeeds(sql: Sql, condition = 'TRUE'): AsyncGenerator<Seed[]> {
+  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+    const seeds: Seed[] = await sql.all(
+      `SELECT ${SEED_COLUMNS} FROM urls WHERE ${IS_SEED} AND id > ? AND ${condition} ORDER BY id LIMIT ${PAGE}`,
+      afterId,
+    );
+    if (seeds.length) yield seeds;
+    afterId = seeds[PAGE - 1]?.id;
+  }
+}
+
+/**
+ * Returns how many were not the operator's seeds before, or had been withdrawn. New ones count as replacements if
+ * `replacing`, and also while earlier replacements are awaited, since they may be the correction of those.
+ */
+export async function addSeeds(ledger: Ledger, urls: string[], trusted: boolean, replacing = false): Promise<number> {
   const { sql, state } = ledger;
   const keys = urls.map(urlKey);
   await ledger.load(keys);
   const added = new Set<UrlRecord>();
+  let restored = 0;
   const records = urls.map((url, i) => {
     const record = recordFor(ledger, keys[i] as string, url, 0, null);
-    if (record.flags & Flag.seed && record.parentId === null) return record;
+    const known = record.flags & Flag.seed && record.parentId === null;
+    if (known && record.flags & Flag.withdrawn) restored++;
+    record.flags &= ~Flag.withdrawn;
+    if (known) return record;
     shorten(ledger, record, 0, null);
     record.flags |= Flag.seed;
     record.parentId = null;
     if (record.outcome === 'deleted') record.outcome = 'pending';
     // Only a visit takes the scope along.
     if (record.outcome === 'redirect') ledger.queue(record, Lane.pass);
+    if (replacing || state.awaitedSeeds.length) {
+      record.flags |= Flag.replacement;
+      // What it answered before it was a seed may no longer hold.
+      if (record.outcome !== 'pending' && !refusedByRule(record)) fetchAgain(ledger, record);
+    }
     added.add(record);
     return record;
   });
@@ -48,42 +76,11 @@ export async function addSeeds(ledger: Ledger, urls: string[], trusted: boolean)
     for (const record of records) if (record.outcome === 'private-address') ledger.queue(record, Lane.pass);
   }
   await judge(ledger, [...added]);
-  return added.size;
+  return added.size + restored;
 }
 
-/** The given seeds and all that their redirects lead to, each with the seed that it then descends from. */
-function descendants(given: Seed[], all: Seed[]): Map<Seed, number | null> {
-  const byKey = new Map(all.map((seed) => [seed.key, seed]));
-  const children = new Map<number, Seed[]>();
-  for (const seed of all)
-    if (seed.parentId !== null) children.set(seed.parentId, [...(children.get(seed.parentId) ?? []), seed]);
-  const reached = new Map<Seed, number | null>(given.map((seed) => [seed, null]));
-  for (const [{ id, outcome, target }] of reached) {
-    // A seed that is failing has no target, but has not given up its children.
-    const next = [...(children.get(id) ?? []), outcome === 'redirect' ? byKey.get(target ?? '') : undefined];
-    for (const seed of next) if (seed && !reached.has(seed)) reached.set(seed, id);
-  }
-  return reached;
-}
-
-/** Seeds share roots and the ends of their redirects, so the scope is made again from those that remain. */
-export async function dropSeeds(ledger: Ledger, urls: string[]): Promise<void> {
-  const dropped = new Set(urls.map(urlKey));
-  const all = await storedSeeds(ledger);
-  const kept = descendants(
-    all.filter(({ key, parentId }) => parentId === null && !dropped.has(key)),
-    all,
-  );
-  const changed = all.filter((seed) => kept.get(seed) !== seed.parentId);
-  await ledger.load(changed.map(({ key }) => key));
-  for (const seed of changed) {
-    const record = ledger.get(seed.key) as UrlRecord;
-    if (kept.has(seed)) record.parentId = seed.parentId = kept.get(seed) ?? null;
-    else record.flags &= ~Flag.seed;
-  }
-  await ledger.sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %'`);
-  const seeds = [...kept.keys()];
-  for (let at = 0; at < seeds.length; at += PAGE)
-    await addRoots(ledger.sql, seeds.slice(at, at + PAGE).flatMap(rootsOf));
-  startSweep(ledger, false);
+/** Makes the scope again from the stored seeds, since seeds share roots and none can be taken away alone. */
+export async function rebuildScope({ sql }: Ledger): Promise<void> {
+  await sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %' AND root NOT LIKE 'list %'`);
+  for await (const seeds of storedSeeds(sql)) await addRoots(sql, seeds.flatMap(rootsOf));
 }

@@ -8,6 +8,7 @@ import { refusedByRule } from './settle.js';
 
 /** Indexes of indexes are not in the protocol, but they are on the web. A sitemap's `hops` is its depth among them. */
 const DEEPEST_INDEX = 4;
+const ROBOTS_PAGE = 100;
 
 async function addSitemaps(ledger: Ledger, urls: string[], parent?: UrlRecord): Promise<UrlRecord[]> {
   await ledger.load(urls.map(sitemapKey));
@@ -50,12 +51,35 @@ export async function recordRobots(ledger: Ledger, notes: RobotsNote[]): Promise
     { name: 'robots', columns: ['origin', 'body', 'fetchedAt', 'epoch'], key: ['origin'] },
     latest.map(({ origin, body }) => ({ origin, body, fetchedAt: now, epoch: ledger.state.epoch })),
   );
-  if (!rules.readsSitemaps) return;
+  if (rules.readsSitemaps) await queueSitemaps(ledger, latest);
+}
+
+/** Goes by the stored robots.txt files, since a finished crawl has no reason to fetch them when sitemaps are turned on. */
+export async function queueKnownSitemaps(ledger: Ledger, flush: () => Promise<void>): Promise<void> {
+  // The parser is slow to load, and the writer thread has no other use for it.
+  const { parseRobots, sitemapUrls } = await import('../../policy/robots.js');
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const files: { origin: string; body: string }[] = await ledger.sql.all(
+      `SELECT origin, body FROM robots WHERE origin > ? ORDER BY origin LIMIT ${ROBOTS_PAGE}`,
+      after,
+    );
+    const sites = files.map(({ origin, body }) => ({
+      origin,
+      sitemaps: sitemapUrls(parseRobots(Buffer.from(body, 'base64'), []), origin),
+    }));
+    await queueSitemaps(ledger, sites);
+    await flush();
+    after = files[ROBOTS_PAGE - 1]?.origin;
+  }
+}
+
+async function queueSitemaps(ledger: Ledger, sites: Omit<RobotsNote, 'body'>[]): Promise<void> {
+  const { sql, rules } = ledger;
   const { scope } = rules.settings;
-  const probe = ({ origin }: RobotsNote): string =>
+  const probe = ({ origin }: { origin: string }): string =>
     scopeProbes(`${origin}/`, scope === 'domain' ? scope : 'host')[0] ?? '';
-  const roots = await knownRoots(sql, latest.map(probe));
-  const wanted = latest.filter((note) => scope === 'any' || roots.has(probe(note)));
+  const roots = await knownRoots(sql, sites.map(probe));
+  const wanted = sites.filter((note) => scope === 'any' || roots.has(probe(note)));
   const urls = wanted.flatMap(({ origin, sitemaps }) => (sitemaps.length ? sitemaps : [`${origin}/sitemap.xml`]));
   // After the seeds, so that the first page comes as soon as it can.
   for (const record of await addSitemaps(ledger, urls)) if (record.lane === Lane.pass) record.turn = 1;

@@ -1,0 +1,66 @@
+import { realpath, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { SeedBatch } from '../formats/seed-list.js';
+import { JobError, UsageError } from '../model/errors.js';
+import { counted } from '../model/units.js';
+import type { SeedList } from '../service/collection.js';
+import { plain } from './terminal.js';
+
+const PROBLEMS_SHOWN = 50;
+
+/** What tells one version of a file from the next. A pipe has none, and nor has a name for an open descriptor. */
+async function versionOf(file: string): Promise<string | undefined> {
+  if (file === '-' || /^\/(dev\/(stdin$|fd\/)|proc\/)/.test(resolve(file))) return;
+  const stats = await stat(file).catch(() => undefined);
+  return stats?.isFile() ? `${stats.size} ${stats.mtimeMs}` : undefined;
+}
+
+/** Reads up to the first usable URL, so that a list with none is refused before anything is made. */
+export async function openSeedList(file: string): Promise<SeedList> {
+  const { readSeedList } = await import('../formats/seed-list.js');
+  const version = await versionOf(file);
+  let skippedLines = 0;
+  let endsMidLine = false;
+  async function* usable(batches: AsyncIterable<SeedBatch>): AsyncGenerator<string[]> {
+    for await (const batch of batches) {
+      for (const { line, text, problem } of batch.problems) {
+        if (++skippedLines <= PROBLEMS_SHOWN)
+          console.error(plain(`seine: ${file}, line ${line} skipped (${text}): ${problem}`));
+      }
+      if (batch.urls.length) yield batch.urls;
+    }
+    if (skippedLines > PROBLEMS_SHOWN)
+      console.error(`seine: ${file}: ${counted(skippedLines, 'line')} skipped in all.`);
+  }
+  const batches = usable(
+    readSeedList(file, () => {
+      endsMidLine = true;
+    }),
+  );
+  const first = await batches.next();
+  if (first.done) throw new UsageError(`${file} holds no usable URL. Put one on each line, or in one column.`, 'seeds');
+  return {
+    name: version ? await realpath(file) : '',
+    batches: (async function* () {
+      yield first.value;
+      yield* batches;
+    })(),
+    flaws: async () => ({ skippedLines, endsMidLine, changedWhileRead: version !== (await versionOf(file)) }),
+  };
+}
+
+export async function* untilStopped(
+  file: string,
+  batches: SeedList['batches'],
+  signal: AbortSignal,
+): SeedList['batches'] {
+  for await (const batch of batches) {
+    if (signal.aborted)
+      throw new JobError('failed', `Stopped before the end of ${file}. Run the same command to read it all.`);
+    yield batch;
+  }
+}
+
+export const keptWarning = (file: string, { count, reason }: { count: number; reason: string }): string =>
+  `seine: ${file} lacks ${counted(count, 'seed')} that it had. Nothing was withdrawn, because ${reason}. ` +
+  'If the list is right, add --set seeds= to make its URLs the only seeds.';
