@@ -54,6 +54,14 @@ interface Sweep {
   reread: boolean;
 }
 
+/** A program's transform, which every fetched page of the collection must pass through. */
+export interface TransformMark {
+  /** Of the function's source. Null if only its documents show that there was one. */
+  digest: string | null;
+  /** The part of the change feed whose documents were stored before it, and have yet to pass through it. */
+  backlog: { after: number; through: number } | null;
+}
+
 /** The hop histograms count all deeper URLs here. */
 export const DEEPEST_HOP = 100;
 
@@ -118,6 +126,9 @@ export interface CrawlState {
   readOnly: boolean;
   /** Set while it is a copy of another collection, when it neither crawls nor takes enqueues. */
   following: Following | null;
+  transform: TransformMark | null;
+  /** Format 2 kept no mark, so a collection's documents are searched once for the traces of a transform. */
+  transformChecked: boolean;
   /** The process that is compacting the database. */
   vacuuming: { machine: string; pid: number } | null;
   /** Crossings of the high water mark, and whether the last still holds. */
@@ -154,6 +165,8 @@ export const newCrawlState = (id: string, now: number): CrawlState => ({
   serving: null,
   readOnly: false,
   following: null,
+  transform: null,
+  transformChecked: false,
   vacuuming: null,
   throttle: { id: 0, on: false },
 });

@@ -15,6 +15,7 @@ export type JobErrorCode =
   | 'not-found'
   | 'busy'
   | 'read-only'
+  | 'needs-transform'
   | 'disk-full'
   | 'database'
   | 'unavailable'
