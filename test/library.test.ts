@@ -253,11 +253,13 @@ describe('transform', () => {
     const site = await startSite({ '/': html('home', links('/a')), '/a': html('a') });
     const options = { data: scratchFolder(), settings };
     const cause = new Error('no such model');
-    const transform = (content) => (content.title === 'a' ? Promise.reject(cause) : content);
+    let broken = true;
+    const transform = (content) => (broken && content.title === 'a' ? Promise.reject(cause) : content);
     const pages = crawl(site.url(), { ...options, transform });
     expect((await pages.next()).value.url).toBe(site.url());
     await expect(pages.next()).rejects.toMatchObject({ cause, message: expect.stringContaining(site.url('/a')) });
-    expect(site.paths(await all(crawl(site.url(), options)))).toEqual(['/a']);
+    broken = false;
+    expect(site.paths(await all(crawl(site.url(), { ...options, transform })))).toEqual(['/a']);
   });
 
   test('that returns something else than content stops the crawl and names the fault', async () => {

@@ -65,4 +65,6 @@ export interface FeedPage {
   head: number;
   /** Set if all that has been read up to `next` is one committed state of the source: its number of documents. */
   documents: number | null;
+  /** The source's pages pass through a transform, so a follower that takes over needs it too. */
+  transformed?: boolean | undefined;
 }

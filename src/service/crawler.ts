@@ -5,7 +5,7 @@ import { sinkCourier } from '../engine/couriers.js';
 import { Crawl, type CrawlEnd } from '../engine/crawl.js';
 import { Deliveries } from '../engine/deliveries.js';
 import { Paces } from '../engine/pace.js';
-import { PageReader, type Transform } from '../engine/page-reader.js';
+import { PageReader } from '../engine/page-reader.js';
 import { type Patiently, patience } from '../engine/patience.js';
 import { Extractor } from '../extract/extractor.js';
 import { AddressGuard } from '../fetch/address-guard.js';
@@ -22,6 +22,7 @@ import { Rules } from '../policy/rules.js';
 import type { Sink } from '../sinks/sink.js';
 import type { Configuration, Store } from '../store/store.js';
 import { openOutlets } from './outlets.js';
+import { type RunTransform, TransformGuard } from './transform-guard.js';
 
 export interface RunOptions {
   /** Stay up for ever, and fetch each URL again when its interval has passed. */
@@ -31,7 +32,8 @@ export interface RunOptions {
   /** Fetch only what is enqueued. */
   enqueuedOnly?: boolean | undefined;
   signal?: AbortSignal | undefined;
-  transform?: Transform | undefined;
+  /** Null drops the collection's transform. Without either, a collection that has one refuses the run. */
+  transform?: RunTransform | null | undefined;
   /** Sinks of the program's own, by the names under which their positions are kept. */
   sinks?: Record<string, Pick<Sink, 'deliver' | 'maxBatchBytes'>> | undefined;
   /** While it returns true, no request starts. */
@@ -92,6 +94,7 @@ export class Crawler {
   readonly #stop = new AbortController();
   readonly #startedAt = clock();
   readonly #patiently: Patiently;
+  readonly #transformGuard: TransformGuard;
   #crawl: Crawl | undefined;
   #undelivered: RunResult['undelivered'] = [];
 
@@ -99,6 +102,7 @@ export class Crawler {
     this.#context = context;
     this.#options = options;
     this.#patiently = patience(Boolean(options.forever || options.served), this.#stop.signal, context.emit);
+    this.#transformGuard = new TransformGuard(context.store, context.collection, options.transform, this.#patiently);
   }
 
   get activity(): Activity | undefined {
@@ -118,13 +122,16 @@ export class Crawler {
     const { frontier, reports } = this.#context.store;
     const { signal, enqueuedOnly = false, prepare } = this.#options;
     const stop = (): void => this.stop();
-    const resuming = (await reports.state()).run !== null;
+    const state = await reports.state();
+    const resuming = state.run !== null;
+    await this.#transformGuard.admit(state);
     await frontier.join(this.worker, blankActivity(resuming ? 'resuming' : 'crawling'), enqueuedOnly);
     signal?.addEventListener('abort', stop);
     if (signal?.aborted) stop();
     let end: CrawlEnd;
     try {
       await prepare?.();
+      await this.#transformGuard.declare();
       end = await this.#crawlOnce(resuming, onStart);
       while (end === 'reconfigured') end = await this.#crawlOnce(false, onStart);
     } catch (error) {
@@ -145,7 +152,11 @@ export class Crawler {
     const options = this.#options;
     const patiently = this.#patiently;
     // In this order: with settings newer than the epoch, the crawl only starts once more.
-    const { epoch } = await patiently(() => reports.state());
+    const epoch = await this.#transformGuard.epoch(this.#stop.signal);
+    if (epoch === null) {
+      onStart();
+      return 'stopped';
+    }
     const configuration = await patiently(() => this.#context.configuration());
     const settings = expandSecrets(configuration.settings, process.env);
     const closers: (() => unknown)[] = [];
@@ -212,7 +223,7 @@ export class Crawler {
       this.#crawl = new Crawl(
         {
           ...{ rules, epoch, paces, deliveries, emit, patiently, worker: this.worker, frontier: store.frontier },
-          reader: new PageReader(rules, extractor, renderer, options.transform),
+          reader: new PageReader(rules, extractor, renderer, options.transform?.apply),
           get: warc ? archived : (request) => fetcher.get(request),
           addressOf: (url) => fetcher.addressOf(url),
           inScope: (key) => patiently(() => reports.inScope(key)),

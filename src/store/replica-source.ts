@@ -87,5 +87,6 @@ export async function readFeedPage(sql: Sql, from: FeedMark | null): Promise<Fee
     },
     head: state.last.change,
     documents: whole ? state.counts.documents : null,
+    transformed: state.transform !== null,
   };
 }

@@ -47,6 +47,7 @@ async function receive(ledger: Ledger, following: Following, page: FeedPage): Pr
   } else if (page.documents !== null) {
     if (before === 'checking') refuseChange(ledger);
     await applyStaged(ledger, before === 'checking', page.documents);
+    ledger.state.transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
   }
 }

@@ -1,5 +1,5 @@
 import type { CrawlState, Period } from '../model/crawl-state.js';
-import type { Change, Document, SearchResult } from '../model/document.js';
+import type { Change, Content, Document, SearchResult } from '../model/document.js';
 import type { AuditEntry, ItemResult, Operation } from '../model/enqueue.js';
 import type { HostRecord, UrlRecord, VisitRecord, WorkerIdentity, WorkerRecord } from '../model/records.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from '../model/replication.js';
@@ -144,6 +144,26 @@ export interface Replica {
   noteFollower(note: Omit<FollowerNote, 'seenAt'>): Promise<void>;
 }
 
+export interface StoredPage {
+  seq: number;
+  url: string;
+  content: Content;
+}
+
+/** The mark that a collection's pages pass through a program's transform. A change to it voids every visit under way. */
+export interface Transforms {
+  /** Marks a collection of format 2 whose documents came from a transform. */
+  detect(): Promise<CrawlState>;
+  /** A first transform gets the stored documents as its backlog. Another in its place has every page fetched again. */
+  adopt(digest: string): Promise<void>;
+  /** Removes the mark, and has every page fetched again. */
+  drop(): Promise<void>;
+  /** The next documents of the backlog, and the position that follows them. Null once there is none. */
+  backlog(): Promise<{ pages: StoredPage[]; position: number } | null>;
+  /** Stores what the transform made of them. Null deletes one, and one that has changed meanwhile is left. */
+  rewrite(results: { seq: number; content: Content | null }[], position: number): Promise<void>;
+}
+
 export interface Documents {
   /** In order of id, so that one pass meets each document once, even during a crawl. */
   page(afterId: string, limit: number): Promise<Document[]>;
@@ -240,6 +260,7 @@ export interface Writers {
   intake: Intake;
   feed: Feed;
   replica: Replica;
+  transforms: Transforms;
 }
 
 export interface Store extends Writers {

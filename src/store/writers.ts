@@ -6,6 +6,7 @@ import { createIntake } from './intake.js';
 import { createReplica } from './replica.js';
 import type { Writers } from './store.js';
 import { transactor } from './transaction.js';
+import { createTransforms } from './transforms.js';
 
 export function createWriters(database: Database, lock?: CrawlLock): Writers {
   const transact = transactor(database);
@@ -15,5 +16,6 @@ export function createWriters(database: Database, lock?: CrawlLock): Writers {
     intake: createIntake(transact),
     feed: createFeed(transact),
     replica: createReplica(transact),
+    transforms: createTransforms(transact),
   };
 }

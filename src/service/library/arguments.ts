@@ -26,7 +26,7 @@ export const CRAWL_OPTIONS: Record<keyof CrawlOptions, Kind> = {
   refresh: flag,
   forever: flag,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
-  transform: ['a function', isFunction],
+  transform: ["a function, or null to drop the collection's", (value) => value === null || isFunction(value)],
   sinks: [
     'functions by name, such as { mine: async (changes) => {} }. The built-in sinks go in settings.sinks',
     (value) => isRecord(value) && Object.values(value).every(isFunction),

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { SettingsInput } from '../../model/settings.js';
 import { Collection, type Start } from '../collection.js';
 import type { RunResult } from '../crawler.js';
@@ -38,7 +39,7 @@ export function startRun(
   return collection.start({
     ...{ forever, signal, paused, sinks: custom },
     begin: refresh ? 'refresh' : undefined,
-    transform: transform && checkedTransform(transform),
+    transform: transform && { apply: checkedTransform(transform), digest: hash('sha256', String(transform)) },
     prepare: async () => void (await collection.configure(settings, 'operator', true)),
   });
 }

@@ -28,8 +28,11 @@ export interface CrawlOptions {
   forever?: boolean | undefined;
   /** Stops the crawl cleanly, which then throws the signal's reason. */
   signal?: AbortSignal | undefined;
-  /** Changes a fetched page before it is stored, or drops it with `null`. If it throws, the crawl stops. */
-  transform?: ((content: Content, url: string) => Content | null | Promise<Content | null>) | undefined;
+  /**
+   * Changes a fetched page before it is stored, or drops it by returning `null`. If it throws, the crawl stops. From then
+   * on the collection refuses a crawl that has no transform, until one gives `transform: null`.
+   */
+  transform?: ((content: Content, url: string) => Content | null | Promise<Content | null>) | null | undefined;
   /** Each gets every change at least once, from the position kept under its name. If it throws, the batch is repeated. */
   sinks?: Record<string, (changes: Change[], signal: AbortSignal) => unknown> | undefined;
 }

@@ -26,7 +26,15 @@ export async function probeSource(
   const id = following?.id ?? randomUUID();
   const source = new Source(collection, (await collection.configuration()).settings);
   const key = feedKey(token, url.slice(url.lastIndexOf('/') + 1));
-  await source.read({ id, url, stage: 'probing', received: null }, key, 0, signal).finally(() => source.close());
+  const page = await source
+    .read({ id, url, stage: 'probing', received: null }, key, 0, signal)
+    .finally(() => source.close());
+  if (!following && !page.transformed && (await collection.store.transforms.detect()).transform) {
+    throw new JobError(
+      'needs-transform',
+      `The pages of "${collection.name}" pass through a program's transform, and the source's do not. Rebase another collection, or first run seine crawl --drop-transform.`,
+    );
+  }
   // A restored backup has its source's id too, so only the trace that the probe left shows that they are one.
   if ((await collection.store.reports.overview()).followers?.some((note) => note.id === id && note.stage === 'probing'))
     throw new UsageError('url names this very collection. Name the one that it is to copy.', 'url');

@@ -34,6 +34,7 @@ export const feedPageSchema = z.object({
   next: z.object({ sourceId: z.string().max(100), position: count, anchor: z.string().max(100) }),
   head: count,
   documents: count.nullable(),
+  transformed: z.boolean().optional(),
 });
 
 /** The address of a collection, given as that or as its server's when it has the follower's own name. */

@@ -164,6 +164,11 @@ export class ItemTable {
     return parts;
   }
 
+  /** The entries of operations that have begun their fetches and are not applied yet. */
+  underWay(): Promise<Entry[]> {
+    return this.#where(`stage IN ('fetching', 'fetched')`);
+  }
+
   async oldestOffline(): Promise<Entry[]> {
     const oldest = `stage = 'offline' ORDER BY operation LIMIT ?`;
     const sizes = await this.#ledger.sql.all<{ size: number }>(

@@ -1,7 +1,8 @@
 import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation } from '../../model/enqueue.js';
-import type { UrlRecord, Visit } from '../../model/records.js';
+import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
 import type { Table } from '../database.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { forgetValidators } from '../ledger/settle.js';
 import { failure, foreseen, queueNew } from './effects.js';
 import { Gates } from './gates.js';
 import { type Entry, ItemTable } from './item-table.js';
@@ -97,6 +98,21 @@ export class Pipeline {
     const [entry] = entries;
     if (!entry || (entry.atomic && (await this.#items.isFetching(entry.operation)))) return;
     await this.#finish(entry.atomic ? await this.#items.members(entry.operation) : entries);
+  }
+
+  /** Discards the visits that are set aside, and has every fetch of an unfinished operation made in full. */
+  async refetch(): Promise<void> {
+    const entries = (await this.#items.underWay()).filter(({ stage, visit }) => stage === 'fetching' || visit);
+    await this.#ledger.load(entries.flatMap(({ gate }) => gate ?? []));
+    for (const entry of entries) {
+      const record = this.#ledger.get(entry.gate as string) as UrlRecord;
+      forgetValidators(record);
+      // A URL that an operation owns cannot be queued.
+      record.flags &= ~Flag.staged;
+      this.#ledger.queue(record, Lane.forced);
+      record.flags |= Flag.staged;
+      Object.assign(entry, { stage: 'fetching', visit: null });
+    }
   }
 
   /** Starts the oldest part of the offline queue. */

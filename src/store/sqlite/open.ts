@@ -70,6 +70,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Store
     intake: writer.role('intake'),
     feed: writer.role('feed'),
     replica: writer.role('replica'),
+    transforms: writer.role('transforms'),
     documents: createDocuments(database),
     reports: createReports(database),
     ready,

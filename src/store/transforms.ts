@@ -1,0 +1,124 @@
+import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Content } from '../model/document.js';
+import { Flag, type UrlRecord } from '../model/records.js';
+import type { Sql } from './database.js';
+import { contentOf, type DocumentRow } from './ledger/document-writes.js';
+import type { Ledger } from './ledger/ledger.js';
+import { startSweep } from './ledger/sweep.js';
+import { withinSize } from './replica-source.js';
+import type { Transforms } from './store.js';
+import { refuseIfReadOnly, type Transact, type Transaction } from './transaction.js';
+
+const PAGE = 200;
+
+type Stored = DocumentRow & Pick<UrlRecord, 'flags' | 'contentHash'>;
+
+/** The hash that a visit gives a transform's result. That of an extraction is made in another way, and is shorter. */
+function transformedHash(content: Content): string {
+  const { title, text, markdown, description, language, contentType, type, author, publishedAt, data } = content;
+  const ordered = { title, text, markdown, description, language, contentType, type, author, publishedAt, data };
+  return hash('sha256', JSON.stringify(ordered), 'base64url');
+}
+const TRANSFORMED_HASH_LENGTH = 43;
+
+const isTransformed = (row: Stored): boolean => row.contentHash === transformedHash(contentOf(row));
+
+const documentsAt = (sql: Sql, rows: { seq: number }[]): Promise<Stored[]> =>
+  sql.all<Stored>(
+    `SELECT d.*, u.flags, u.contentHash FROM documents d CROSS JOIN urls u WHERE d.seq IN ? AND u.id = d.urlId ORDER BY d.seq`,
+    rows.map(({ seq }) => seq),
+  );
+
+async function hasTransformedDocument(sql: Sql): Promise<boolean> {
+  const likely = await sql.all<{ seq: number }>(
+    `SELECT d.seq FROM documents d CROSS JOIN urls u WHERE u.id = d.urlId AND LENGTH(u.contentHash) = ? LIMIT 10`,
+    TRANSFORMED_HASH_LENGTH,
+  );
+  return (await documentsAt(sql, likely)).some(isTransformed);
+}
+
+/** Nothing that was read under the old mark may commit: not a worker's visit, nor a page set aside for its group. */
+async function voidVisits({ ledger, pipeline }: Transaction): Promise<void> {
+  ledger.state.epoch++;
+  await pipeline.refetch();
+}
+
+function replace(ledger: Ledger, record: UrlRecord, old: Content, content: Content | null): void {
+  if (!isDeepStrictEqual(old, content)) ledger.documents.set(record, content ? [content] : [], ledger.now);
+  if (content) record.contentHash = transformedHash(content);
+  else if (record.outcome === 'indexed')
+    Object.assign(record, {
+      outcome: 'not-processed',
+      detail: 'the document hook dropped it',
+    } satisfies Partial<UrlRecord>);
+}
+
+export const createTransforms = (transact: Transact): Transforms => ({
+  detect: () =>
+    transact(async ({ ledger: { sql, state } }) => {
+      if (!state.transformChecked && (await hasTransformedDocument(sql)))
+        state.transform ??= { digest: null, backlog: null };
+      state.transformChecked = true;
+      return state;
+    }),
+
+  adopt: (digest) =>
+    transact(async (transaction) => {
+      const { ledger } = transaction;
+      const { state } = ledger;
+      const old = state.transform;
+      if (old?.digest === digest) return;
+      refuseIfReadOnly(state);
+      // A stored document is no longer what the site sent, so a second transform cannot start from it.
+      if (old?.digest) startSweep(ledger, true);
+      const stored = state.counts.documents ? { after: 0, through: state.last.change } : null;
+      state.transform = { digest, backlog: old?.digest ? old.backlog : stored };
+      await voidVisits(transaction);
+    }),
+
+  drop: () =>
+    transact(async (transaction) => {
+      const { ledger } = transaction;
+      if (!ledger.state.transform) return;
+      refuseIfReadOnly(ledger.state);
+      ledger.state.transform = null;
+      startSweep(ledger, true);
+      await voidVisits(transaction);
+    }),
+
+  backlog: () =>
+    transact(async ({ ledger: { sql, state } }) => {
+      const backlog = state.transform?.backlog;
+      if (!backlog) return null;
+      const listed = await sql.all<{ seq: number; size: number }>(
+        'SELECT seq, size FROM documents WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?',
+        ...[backlog.after, backlog.through, PAGE],
+      );
+      const taken = withinSize(listed);
+      const rows = (await documentsAt(sql, taken)).filter((row) => !(row.flags & Flag.pushed) && !isTransformed(row));
+      return {
+        pages: rows.map((row) => ({ seq: row.seq, url: row.url, content: contentOf(row) })),
+        position: taken.at(-1)?.seq ?? backlog.through,
+      };
+    }),
+
+  rewrite: (results, position) =>
+    transact(async ({ ledger }) => {
+      const mark = ledger.state.transform;
+      if (!mark?.backlog) return;
+      refuseIfReadOnly(ledger.state);
+      const rows = await documentsAt(ledger.sql, results);
+      const records = await ledger.where(
+        'id IN ?',
+        rows.map(({ urlId }) => urlId),
+      );
+      for (const row of rows) {
+        const record = records.find(({ id }) => id === row.urlId);
+        const result = results.find(({ seq }) => seq === row.seq);
+        if (record && result) replace(ledger, record, contentOf(row), result.content);
+      }
+      mark.backlog.after = Math.max(mark.backlog.after, position);
+      if (mark.backlog.after >= mark.backlog.through) mark.backlog = null;
+    }),
+});
