@@ -34,6 +34,7 @@ interface CrawlFlags extends PlaceFlags, SettingsFlags, DirectFlags {
   allowPrivate?: string[];
   refresh?: boolean;
   forever?: boolean;
+  dropTransform?: boolean;
   quiet?: boolean;
 }
 
@@ -110,6 +111,7 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
         prepare,
         signal,
         forever: flags.forever,
+        transform: flags.dropTransform ? null : undefined,
         begin: flags.refresh ? 'refresh' : undefined,
       });
       tuneAtFirstVisit(collection);

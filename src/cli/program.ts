@@ -67,6 +67,7 @@ function addCrawling(seine: Command): void {
     .option('--concurrency <n>', 'requests at once in all (default: 64)', whole)
     .option('--refresh', 'start a new round over the known URLs')
     .option('--forever', 'stay up, and fetch each page again when it is due')
+    .option('--drop-transform', "stop requiring a program's transform, and fetch every page again without it")
     .option('--bulk', 'process the seeds and follow no links')
     .addOption(
       new Option('--render <when>', 'run pages in Chromium (default: never)').choices(['never', 'auto', 'always']),
