@@ -1,6 +1,6 @@
 // Compiles src/ to dist/, file for file, with the HTML kernel as WebAssembly, and bundles console/ into dist/console/.
 // Types are checked by `npm run lint`, not here.
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
@@ -34,6 +34,10 @@ await build({
   target: 'node20.19',
 });
 if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
+
+// Adobe's CMaps, with their licence. The rest of pdfjs-dist, and its native canvas, would add some 70 MB to every install.
+if (!existsSync('node_modules/pdfjs-dist')) throw new Error('pdfjs-dist is not installed. Run npm install.');
+cpSync('node_modules/pdfjs-dist/cmaps', 'dist/extract/cmaps', { recursive: true });
 
 await build({
   entryPoints: [

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { CJK_FONTS, cidFont, madePdf } from './support/made-pdf.js';
 import { outputOf, startProgram } from './support/program.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService, servicePath } from './support/services.js';
@@ -51,6 +52,10 @@ async function expectToWork(project, node) {
   const crawled = await startProgram(seine, ['crawl', site.url(), '--delay', 0], options).done;
   expect(crawled).toMatchObject({ code: 0, stdout: expect.stringMatching(/3 pages indexed.*\[corrupt\]/s) });
   expect(crawled.stderr).not.toMatch(/Warning/);
+
+  const [{ cmap, ordering, hex, text }] = CJK_FONTS;
+  writeFileSync(join(options.cwd, 'cjk.pdf'), madePdf(`<${hex}>`, { font: cidFont(cmap, ordering) }));
+  expect(JSON.parse(await outputOf(seine, ['extract', 'cjk.pdf'], options)).text).toBe(text);
 
   const script = `import { crawl } from 'seine-crawler'; for await (const page of crawl('${site.url('/otters')}')) console.log(page.title);`;
   expect(await outputOf(node, ['--input-type=module', '-e', script], { cwd: at(project) })).toBe('otters\n');

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { getDocumentProxy, getResolvedPDFJS } from 'unpdf';
 import { messageOf } from '../model/errors.js';
 import type { ExtractSettings, Source } from '../model/extraction.js';
@@ -12,6 +13,16 @@ type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 // Loaded with this module, so that it counts against no file's time or memory.
 const { PDFDateString } = await getResolvedPDFJS();
 
+/** Without Adobe's CMaps, PDF.js drops the text of many Chinese, Japanese and Korean fonts and reports nothing. */
+const OPTIONS = {
+  verbosity: 0,
+  cMapUrl: `${fileURLToPath(new URL('../../dist/extract/cmaps', import.meta.url))}/`,
+  cMapPacked: true,
+  // unpdf sets these when it finds pdfjs-dist installed, and a file must read the same whether it is or not.
+  disableFontFace: true,
+  standardFontDataUrl: undefined,
+};
+
 /** What programs put in the title when the author gave none. */
 const NO_TITLE =
   /^(untitled|unknown|about:blank|microsoft \w+ - .*|.*\.(docx?|dvi|html?|indd|odt|pdf|ps|qxd|rtf|tex))$/i;
@@ -19,7 +30,7 @@ const NO_TITLE =
 async function open(bytes: Uint8Array): Promise<Pdf> {
   try {
     // PDF.js takes over the buffer that it is given, and refuses a Node Buffer.
-    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    return await getDocumentProxy(new Uint8Array(bytes), OPTIONS);
   } catch (error) {
     if (error instanceof Error && error.name === 'PasswordException') {
       throw new Unreadable('encrypted', 'the PDF needs a password');

@@ -8,6 +8,7 @@ import { LinkNumberer } from './link-table.js';
 import type { Format } from './media-type.js';
 import type { Converter } from './reading.js';
 import type { Report, Task, ThreadReport } from './task.js';
+import { withCharset } from './task-charset.js';
 
 const port = parentPort;
 if (!port) throw new Error('This file runs only as a worker thread.');
@@ -27,7 +28,7 @@ for await (const [tasks] of messages)
       loaded.set(task.format, read);
       report({ kind: 'loaded' });
     }
-    const result = await convert(task, read, settings);
+    const result = await convert(await withCharset(task), read, settings);
     const links = numberer.number(result.extraction?.links.splice(0) ?? []);
     port.postMessage({ kind: 'done', result, links } satisfies ThreadReport, buffersOf(result.extraction?.content));
   }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
+import { charsetOf } from '../model/charset.js';
 import { messageOf } from '../model/errors.js';
 import type { Exchange, FetchRequest } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
@@ -51,9 +52,7 @@ function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<
 
 /** Names the encoding that extraction would use, since Chromium guesses differently. */
 async function asDocument({ url, contentType = '', bytes }: Source): Promise<Document> {
-  const { getEncoding } = await import('encoding-sniffer/sniffer');
-  const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
-  const charset = getEncoding(bytes, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });
+  const charset = await charsetOf(bytes, contentType, true);
   const type = /^\s*application\/xhtml/i.test(contentType) ? 'application/xhtml+xml' : 'text/html';
   return { url, contentType: `${type}; charset=${charset}`, bytes };
 }

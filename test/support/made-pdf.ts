@@ -24,3 +24,18 @@ export function madePdf(shown, { font = '<</Type/Font/Subtype/Type1/BaseFont/Hel
   write(table, `trailer\n<</Size ${objects.length + 1}/Root 2 0 R>>\nstartxref\n${size}\n%%EOF\n`);
   return Buffer.concat(parts);
 }
+
+/** A font that is not embedded and has no ToUnicode map, so that only Adobe's predefined CMaps tell its characters. */
+export const cidFont = (cmap, ordering) =>
+  `<</Type/Font/Subtype/Type0/BaseFont/Plain/Encoding/${cmap}/DescendantFonts[<</Type/Font/Subtype/CIDFontType0` +
+  `/BaseFont/Plain/CIDSystemInfo<</Registry(Adobe)/Ordering(${ordering})/Supplement 2>>` +
+  '/FontDescriptor<</Type/FontDescriptor/FontName/Plain/Flags 6/FontBBox[0 -200 1000 900]>>>>]>>';
+
+export const CJK_FONTS = [
+  { cmap: '90ms-RKSJ-H', ordering: 'Japan1', hex: '93fa967b8cea', text: '日本語' },
+  { cmap: 'UniJIS-UCS2-V', ordering: 'Japan1', hex: '65e5672c8a9e', text: '日本語' },
+  { cmap: 'Identity-H', ordering: 'Japan1', hex: '034b034d', text: 'あい' },
+  { cmap: 'GBK-EUC-H', ordering: 'GB1', hex: 'd6d0cec4', text: '中文' },
+  { cmap: 'ETen-B5-H', ordering: 'CNS1', hex: 'a4a4a4e5', text: '中文' },
+  { cmap: 'KSCms-UHC-H', ordering: 'Korea1', hex: 'c7d1b1db', text: '한글' },
+];

@@ -1,0 +1,58 @@
+import { getEncoding } from 'encoding-sniffer/sniffer';
+
+/** A late declaration is looked for this far in, and a guess is made from this much. */
+const SAMPLE_BYTES = 64 * 1024;
+/** Fewer bytes past ASCII than this, such as a lone copyright sign, tell nothing of the language. */
+const MIN_EVIDENCE = 4;
+const WESTERN = 'windows-1252';
+
+const labelIn = (contentType = ''): string | undefined => /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
+
+/** The encoding that a byte order mark, the label, or markup in the first `maxBytes` names, if browsers know it. */
+function named(
+  bytes: Uint8Array,
+  transportLayerEncodingLabel: string | undefined,
+  maxBytes: number,
+): string | undefined {
+  const [first, second] = ['utf-8', 'koi8-r'].map((defaultEncoding) =>
+    getEncoding(bytes, { transportLayerEncodingLabel, maxBytes, defaultEncoding }),
+  );
+  return first === second ? first : undefined;
+}
+
+/** UTF-8 with a few stray bytes, or cut in the middle of a character, is still UTF-8. Other encodings rarely look like it. */
+function isMostlyUtf8(bytes: Uint8Array): boolean {
+  try {
+    new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return true;
+  } catch {
+    const text = new TextDecoder().decode(bytes);
+    let balance = 0;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code > 0x7f) balance += code === 0xfffd ? -1 : 1;
+    }
+    return balance >= 0;
+  }
+}
+
+async function guess(bytes: Uint8Array): Promise<string> {
+  // Tags and scripts say nothing about the language.
+  const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 1024);
+  const source = Buffer.from(bytes.subarray(start, start + SAMPLE_BYTES)).toString('latin1');
+  const sample = Buffer.from(source.replace(/<[\0-;=?-\x7f]*>/g, ' '), 'latin1');
+  if (sample.filter((byte) => byte > 0x7f).length < MIN_EVIDENCE) return WESTERN;
+  const { analyse } = await import('chardet');
+  const encodings = analyse(sample).map(({ name }) => named(new Uint8Array(0), name, 0));
+  return encodings.find((name) => name && !name.startsWith('UTF')) ?? WESTERN;
+}
+
+/**
+ * The encoding of text that may not be UTF-8: the one that is declared, or else a guess from its bytes, as a browser
+ * makes. Only `markup` can declare its own; in plain text a meta element is just words.
+ */
+export async function charsetOf(bytes: Uint8Array, contentType: string | undefined, markup: boolean): Promise<string> {
+  const declared = named(bytes, labelIn(contentType), markup ? 1024 : 3);
+  if (declared || isMostlyUtf8(bytes)) return declared ?? 'UTF-8';
+  return (markup && named(bytes, undefined, SAMPLE_BYTES)) || guess(bytes);
+}
