@@ -38,6 +38,13 @@ export function controlCases(start: Start) {
     expect(await reports.nextHook('roundWebhook')).toBeUndefined();
   });
 
+  it('keeps every event for a hook that is down', async () => {
+    const crawler = await start({ sessionUrls: 1, sessionWebhook: 'https://hooks.test/' });
+    const many = Array.from({ length: 1005 }, (_, i) => `/${i}`);
+    await crawler.crawl({ '/': page('home', many) });
+    expect((await crawler.store.reports.nextHook('sessionWebhook')).period.number).toBe(1);
+  });
+
   it.each([
     [{ maxPages: 2 }, 'urls-limit'],
     [{ maxDocuments: 2 }, 'docs-limit'],

@@ -5,7 +5,6 @@ import type { Hook } from '../store.js';
 import type { Ledger } from './ledger.js';
 
 const SESSIONS_KEPT = 1000;
-const HOOK_EVENTS_KEPT = 1000;
 
 /** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
 async function archive(ledger: Ledger, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
@@ -19,7 +18,6 @@ async function archive(ledger: Ledger, kind: 'session' | 'round', period: Period
   for (const outlet of hooks.filter((hook) => rules.settings[hook] !== null)) {
     const id = ++state.last.hook;
     await sql.put({ name: 'hooks', columns: ['id', 'outlet', 'body'] }, [{ id, outlet, body }]);
-    await sql.run('DELETE FROM hooks WHERE outlet = ? AND id <= ?', outlet, id - HOOK_EVENTS_KEPT);
   }
 }
 
