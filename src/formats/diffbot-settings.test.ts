@@ -14,6 +14,13 @@ test.each([
   expect(change(given, seeds).scope).toBe(scope);
 });
 
+test('a later seed never narrows the scope, and the end of a crawl pattern does', () => {
+  const stored = { seeds: ['https://example.com/'], scope: 'domain' };
+  expect(change({ urlCrawlPattern: '' }, ['https://wwww.example.com/'], stored).scope).toBeUndefined();
+  const patterned = { ...stored, scope: 'any', crawlPatterns: ['*/posts/*'] };
+  expect(change({ urlCrawlPattern: '' }, [], patterned).scope).toBe('domain');
+});
+
 test("headers replace their own kind, leave the operator's alone, and never follow a later seed", () => {
   const operators = { host: 'a.test', token: '${TOKEN}' };
   const stored = { seeds: ['https://a.test/'], credentials: [operators, { host: 'a.test', headers: { Old: '1' } }] };

@@ -3,6 +3,7 @@ import { UsageError } from '../model/errors.js';
 import { mentionsEnvironment } from '../model/secrets.js';
 import type { Settings, SettingsInput } from '../model/settings.js';
 import { DAY } from '../model/units.js';
+import { isNarrower } from '../policy/scope.js';
 import type { JobArguments, JobType } from './diffbot-arguments.js';
 import { splitStrings, writePatterns } from './diffbot-patterns.js';
 
@@ -72,9 +73,12 @@ export function jobSettings(given: JobArguments, added: string[], stored: Settin
     ifGiven(pattern ?? regex, () => writePatterns(list, pattern, regex));
   const crawlPatterns = patterns(stored.crawlPatterns, given.urlCrawlPattern, given.urlCrawlRegEx);
   const rescoped = !stored.bulk && (added.length > 0 || crawlPatterns !== undefined);
+  const scope = scopeFor(seeds, crawlPatterns ?? stored.crawlPatterns);
+  // Only the end of a pattern narrows the scope. A new seed must not cost the earlier ones their pages.
+  const narrows = isNarrower(scope, stored.scope) && scopeFor(stored.seeds, stored.crawlPatterns) !== 'any';
   const changes = {
     seeds: added.length ? seeds : undefined,
-    scope: rescoped ? scopeFor(seeds, crawlPatterns ?? stored.crawlPatterns) : undefined,
+    scope: rescoped && !narrows ? scope : undefined,
     seedLinksAnywhere: ifGiven(given.restrictDomain, (restricted) => !restricted),
     crawlPatterns,
     processPatterns: patterns(stored.processPatterns, given.urlProcessPattern, given.urlProcessRegEx),

@@ -9,6 +9,10 @@ import { hostOf } from '../model/url-key.js';
 
 type Scope = Settings['scope'];
 
+const BY_WIDTH: readonly Scope[] = ['prefix', 'host', 'domain', 'any'];
+
+export const isNarrower = (a: Scope, b: Scope): boolean => BY_WIDTH.indexOf(a) < BY_WIDTH.indexOf(b);
+
 const require = createRequire(import.meta.url);
 
 /** A host and its `www` twin are one site, and ports 80 and 443 count as one. */

@@ -7,7 +7,7 @@ import type { Settings } from '../../model/settings.js';
 import { resolveSettings } from '../../model/settings-check.js';
 import { nextRoundAt } from '../../policy/budget.js';
 import type { Collection } from '../collection.js';
-import { seedUrl } from '../configuration.js';
+import { type SettingsUpdate, seedUrl } from '../configuration.js';
 import type { Hub } from '../hub/hub.js';
 import { Turns } from '../turns.js';
 import { type LinkBase, readJob } from './view.js';
@@ -81,7 +81,10 @@ export class DiffbotJobs {
         throw new UsageError(`"${name}" is a ${other} job. Change it at /v3/${other}, or use another name.`, 'name');
       }
       if (given.useProxies) checkProxies(stored, [...stored.seeds, ...added]);
-      await this.#hub.put(name, { ...defaults, ...changes });
+      // Another process may have added seeds since they were read above.
+      const update: SettingsUpdate = (now) =>
+        now ? jobSettings(given, added, now.settings) : { ...defaults, ...changes };
+      await this.#hub.put(name, update);
     }
     const collection = await this.#hub.get(name);
     // Some clients send every argument again each time they poll, and that must disturb nothing.
