@@ -66,6 +66,19 @@ test('further sites add to a collection, a limit can be raised, and a refresh fi
   await expect(crawl(one.url('/closed/'))).rejects.toThrow(/could not be crawled.*HTTP 403/);
 });
 
+test('a call can widen the scope and the limit, and is refused if it would narrow either', async () => {
+  const site = await startSite({ '/a/': html('first', links('/b/')), '/b/': html('second'), '/c/': html('third') });
+  const data = scratchFolder();
+  const seine = commandsOn(['--data', data]);
+  await seine.crawl(site.url('/a/'));
+  const { crawl } = await connectMcp(data);
+  expect(await crawl(site.url('/a/'), { scope: 'host' })).toMatchObject({ documents: 2 });
+  const before = (await seine.status())['config-md5'];
+  await expect(crawl(site.url('/c/'), { scope: 'prefix' })).rejects.toThrow(/the scope "host".*new collection/);
+  await expect(crawl(site.url('/c/'), { maxPages: 1 })).rejects.toThrow(/maxPages.*cannot reduce/);
+  expect(await seine.status()).toMatchObject({ 'config-md5': before, 'n-documents': 2 });
+});
+
 test('a tool reaches no private address that the operator did not allow, and cannot allow one', async () => {
   const inner = await startSite({ '/': html('inner') }, '127.0.0.2');
   const allowed = await startSite({ '/': redirect(inner.url()) });

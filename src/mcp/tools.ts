@@ -6,11 +6,10 @@ import { VERSION } from '../model/version.js';
 import type { Collection } from '../service/collection.js';
 import { seedUrl } from '../service/configuration.js';
 import type { Hub } from '../service/hub/hub.js';
+import { addSite, FIRST_PAGE_LIMIT } from './add-site.js';
 import { pageAnswer, searchAnswer, statusAnswer } from './answers.js';
 import type { Crawls } from './crawls.js';
 
-/** A model may not know how large a site is, so a collection that it makes has a limit unless it gives one. */
-const FIRST_PAGE_LIMIT = 1000;
 const NAMES_SHOWN = 20;
 const READS = { readOnlyHint: true, openWorldHint: false };
 const INSTRUCTIONS =
@@ -83,14 +82,14 @@ export function createServer(hub: Hub, crawls: Crawls, defaultName: string): Mcp
           .enum(['prefix', 'host', 'domain'])
           .optional()
           .describe(
-            "Follow links within the URL's folder (at first), its host or its domain. It applies to the whole collection, so narrowing it removes pages.",
+            "Follow links within the URL's folder (at first), its host or its domain. It applies to the whole collection, and can only be widened.",
           ),
         maxPages: z
           .int()
           .min(1)
           .optional()
           .describe(
-            `The most pages in the whole collection's round, at first ${FIRST_PAGE_LIMIT}. Raise it to carry on.`,
+            `The most pages in the whole collection's round, at first ${FIRST_PAGE_LIMIT}. Raise it to carry on. It cannot be lowered.`,
           ),
         refresh: z.boolean().default(false).describe('Fetch the known pages again, to find changes and deletions.'),
         waitSeconds: z.number().min(0).max(50).default(10).describe('How long to wait for the crawl to end.'),
@@ -99,9 +98,7 @@ export function createServer(hub: Hub, crawls: Crawls, defaultName: string): Mcp
     },
     async ({ collection: name, url: typed, scope, maxPages, refresh, waitSeconds }) => {
       const seed = seedUrl(typed, 'url');
-      const { collection, created } = await hub.put(name, {});
-      maxPages ??= created ? FIRST_PAGE_LIMIT : undefined;
-      await collection.configure({ seeds: [seed], scope, maxPages }, 'api', true);
+      const { collection, created } = await hub.put(name, addSite(seed, scope, maxPages));
       if (refresh && !created) await collection.refresh();
       // A crawler in another process takes up what is stored.
       const elsewhere = !crawls.has(collection) && (await collection.isCrawled());
