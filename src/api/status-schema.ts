@@ -75,6 +75,7 @@ export const crawlerStatus = z
     'crawl-remote-all-status': z.object({ ...counts('n-servers', 'n-clients'), ...remotes }),
     collection: z.string(),
     ...counts('n-expired-groups'),
+    'awaited-seed': z.string().optional(),
     ...counts('session', 'round', 'n-documents', 'n-hosts-pending', 'n-held-deletions', 'n-shells', 'time-left'),
     workers: z.array(z.object({ id: z.string(), fetched: count })),
     outcomes: z.record(z.string(), count),

@@ -41,6 +41,9 @@ function view(status: CrawlerStatus, sessions: Period[]): string {
   return [
     `${styled('bold', `${status.collection}: ${states.join(', ')}`)}\n`,
     status.error ? `Stopped by: ${plain(status.error)}\n` : '',
+    status['awaited-seed']
+      ? `Replaced seeds keep their pages until ${plain(status['awaited-seed'])} has been crawled.\n`
+      : '',
     ...status['crawl-remote-status'].map(
       ({ url, state, error }) => `${plain(`A copy of ${url}: ${state}.${error ? ` ${error}` : ''}`)}\n`,
     ),

@@ -163,6 +163,7 @@ export function buildStatus(name: string, overview: Overview, configuration: Con
     'time-left': Math.ceil(left / 1000),
     ...(pending > 0 && { 'expected-finish-time': Math.ceil((now + left) / 1000) }),
     ...(nextRound !== null && { 'next-round-time': seconds(nextRound) }),
+    ...(state.awaitedSeeds[0] !== undefined && { 'awaited-seed': state.awaitedSeeds[0] }),
     ...flag('read-only', state.readOnly),
     sinks,
     hooks: overview.outlets

@@ -220,7 +220,10 @@ it('keeps the old pages when a mistyped seed is put through the API, and leaves 
   const api = server.collection('default');
   await api.crawl({ seeds: [site.url('/guide/')] });
   await api.put({ seeds: [site.url('/giude/')] });
-  expect(await api.statusWhen((now) => now.idle && !now['n-pending'])).toMatchObject({ 'n-documents': 3 });
+  expect(await api.statusWhen((now) => now.idle && !now['n-pending'])).toMatchObject({
+    'n-documents': 3,
+    'awaited-seed': site.url('/giude/'),
+  });
   await api.put({ seeds: [site.url('/blog/')] });
   await until(async () => `${site.paths((await api.get('/documents')).documents)}` === `${[...BLOG, '/news/']}`);
 });
