@@ -1,6 +1,7 @@
 import { type CrawlState, newCrawlState, newPeriod, type Period } from '../model/crawl-state.js';
 import { VERSION } from '../model/version.js';
 import type { Sql } from './database.js';
+import { FORMAT } from './migrations.js';
 import type { Configuration } from './store.js';
 
 /* What is stored as JSON. A counter or setting that its writer did not have yet is read as zero, or as its default. */
@@ -30,14 +31,17 @@ export async function readState(sql: Sql): Promise<CrawlState> {
   return parseState(row?.value ?? '');
 }
 
+/** A new setting comes with a new format, which may be before the version changes. */
+const WRITER = `${VERSION} format ${FORMAT}`;
+
 export const writeConfiguration = (sql: Sql, configuration: Configuration): Promise<void> =>
-  writeMeta(sql, 'configuration', { ...configuration, version: VERSION });
+  writeMeta(sql, 'configuration', { ...configuration, version: WRITER });
 
 export async function readConfiguration(sql: Sql): Promise<Configuration | undefined> {
   const stored = await readMeta<Configuration & { version?: string }>(sql, 'configuration');
   if (!stored) return;
   const { version, ...configuration } = stored;
-  if (version === VERSION) return configuration;
+  if (version === WRITER) return configuration;
   // The schema is slow to load, and the writer thread has no other use for it.
   const { settingsSchema } = await import('../model/settings.js');
   const agentVersion = configuration.input.agentVersion ?? VERSION;
