@@ -96,7 +96,7 @@ it('gives the path from a seed, the visits and the next visit', async () => {
 
 it('says that a crawl which is not over may yet find a URL, and names a hop limit', async () => {
   const site = await startSite({ '/': html('home', links('/a')), '/a': html('a', links('/b')) });
-  const driven = await driveCollection({ seeds: [site.url()], maxPages: 1, maxHops: 1 });
+  const driven = await driveCollection({ seeds: [site.url()], maxPages: 1, maxHops: 1, sitemaps: false });
   const said = async (path) => (await driven.explain(site.url(path))).explanation;
   await driven.crawl();
   expect(await said('/a')).toBe('Not indexed yet: it is waiting to be fetched. Linked from /, 1 hop from the seed.');
