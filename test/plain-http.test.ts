@@ -37,7 +37,7 @@ describe.skipIf(!needs('openssl'))('an https site', () => {
   test.each(['the settings', 'a list'])('seeded by %s is sent its secrets over https alone', async (from) => {
     const { plain, secure, seed, settings } = await twins();
     const { collection, run } = await localCollection(from === 'a list' ? [] : seed, settings);
-    if (from === 'a list') await collection.addSeeds([seed], 'operator');
+    if (from === 'a list') await collection.store.control.addSeeds([seed], true);
     await run();
     expect(plain.log.map(({ path }) => path)).toEqual(
       expect.arrayContaining(['/robots.txt', '/map.xml', '/linked', '/redirected']),
@@ -71,7 +71,7 @@ test.each(['a list', 'enqueueing'])('an http site that is named by %s gets its c
   };
   if (from === 'a list') {
     const { collection, run } = await localCollection([], settings);
-    await collection.addSeeds([site.url()], 'operator');
+    await collection.store.control.addSeeds([site.url()], true);
     await run();
   } else {
     const { send } = await openCollection(settings);
