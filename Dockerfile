@@ -13,6 +13,8 @@ RUN ln -s /app/dist/cli/main.js /usr/local/bin/seine && install -d -o node -g no
 USER node
 # Collections go to seine-data in this folder, unless SEINE_DATABASE is set.
 WORKDIR /var/lib/seine
+# The key for the secrets of PostgreSQL collections must outlive the container.
+ENV XDG_STATE_HOME=/var/lib/seine/.state
 VOLUME /var/lib/seine
 EXPOSE 7346
 ENTRYPOINT ["seine"]

@@ -10,6 +10,7 @@ x-seine: &seine
     SEINE_DATABASE: postgres://seine@postgres/seine
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     SEINE_TOKEN: ${SEINE_TOKEN:?set it in .env}
+    SEINE_KEY: ${SEINE_KEY:?set it in .env}
 
 services:
   server:
