@@ -82,3 +82,24 @@ test.each<[SettingsInput, string]>([
 ])('a secret does not follow %j', (next, field) => {
   expect(() => restoreSecrets(next, stored)).toThrow(expect.objectContaining({ name: 'UsageError', field }));
 });
+
+test.each([
+  ['webhook', 'https://h.example/hooks/crawl-has-ended', 'https://h.example/hooks/crawl-has-ended'],
+  ['webhook', 'https://h.example/services/T01/k3yK3yK3yK3y', 'https://h.example/services/T01/*'],
+  ['webhook', 'https://h.example/?token=abc&bare&empty=&env=${KEY}', 'https://h.example/?token=*&*&empty=&env=${KEY}'],
+  ['webhook', 'https://abc@h.example/', 'https://*@h.example/'],
+  ['webhook', 'https://abc:@h.example/', 'https://*:@h.example/'],
+  ['opensearch', 'https://h.example/k3yK3yK3yK3y/pages-2025-01-01/', 'https://h.example/*/pages-2025-01-01/'],
+] as const)('masks the keys in the %s URL %s', (kind, url, expected) => {
+  const shown = redactSecrets({ sinks: [{ kind, url }] });
+  expect(shown.sinks?.[0]?.url.replace(/\*{8}[\da-f]{6}/g, '*')).toBe(expected);
+  expect(redactSecrets(shown)).toEqual(shown);
+  expect(restoreSecrets(shown, { sinks: [{ kind, url }] })).toEqual({ sinks: [{ kind, url }] });
+});
+
+test('tells apart URLs that differ only in a key, and takes no mask for a secret', () => {
+  const sinks = ['one', 'two'].map((key) => ({ kind: 'webhook' as const, url: `https://h.example/?key=${key}` }));
+  const second = redactSecrets({ sinks }).sinks?.[1] ?? { kind: 'webhook', url: '' };
+  expect(restoreSecrets({ sinks: [second] }, { sinks })).toEqual({ sinks: [sinks[1]] });
+  expect(() => restoreSecrets({ sinks: [{ ...second, url: `${second.url}&more=1` }] }, { sinks })).toThrow('is masked');
+});

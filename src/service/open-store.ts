@@ -2,6 +2,8 @@ import { join, resolve } from 'node:path';
 import { JobError, UsageError } from '../model/errors.js';
 import { openSqlite, sqliteCollections } from '../store/sqlite/open.js';
 import type { Store } from '../store/store.js';
+import { keyring } from './secrets/keyring.js';
+import { reseal, sealedStore } from './secrets/sealed-store.js';
 
 /** Where collections are kept. */
 export interface Place {
@@ -24,7 +26,7 @@ export function checkName(name: string): void {
   );
 }
 
-export async function openStore(
+async function openDatabase(
   { data = DEFAULT_DATA, database }: Place,
   name: string,
   create: boolean,
@@ -32,6 +34,19 @@ export async function openStore(
   checkName(name);
   if (database) return (await import('../store/postgres/open.js')).openPostgres(database, name, create);
   return openSqlite(resolve(join(data, name)), create);
+}
+
+const keyringOf = ({ data = DEFAULT_DATA, database }: Place) => keyring(data, Boolean(database));
+
+export async function openStore(place: Place, name: string, create: boolean): Promise<Store | undefined> {
+  const store = await openDatabase(place, name, create);
+  return store && sealedStore(store, keyringOf(place));
+}
+
+/** Brings the secrets of a collection that nothing runs on under this process's key. */
+export async function resealCollection(place: Place, name: string): Promise<void> {
+  const store = await openDatabase(place, name, false);
+  if (store) await reseal(store, keyringOf(place)).finally(() => store.close());
 }
 
 export async function collectionNames({ data = DEFAULT_DATA, database }: Place): Promise<string[]> {

@@ -51,6 +51,7 @@ export class Endpoint {
   readonly #base: string;
   readonly #host: string;
   readonly #authorization: Record<string, string>;
+  readonly #secrets: string[];
 
   constructor(send: Send, address: string, login: Login = {}, tokenScheme = 'Bearer') {
     const url = new URL(address);
@@ -58,6 +59,8 @@ export class Endpoint {
     this.#base = url.origin + url.pathname + url.search;
     this.#host = url.host;
     this.#authorization = authorization(url, login, tokenScheme);
+    const sent = this.#authorization.authorization?.replace(/^\S+ /, '');
+    this.#secrets = [sent ?? '', login.password ?? percentDecode(url.password)].filter(Boolean);
   }
 
   /** Returns an answer of any status, and throws SinkUnavailable when there is none. */
@@ -77,7 +80,8 @@ export class Endpoint {
   }
 
   unavailable(answer: Answer, detail = answer.body): SinkUnavailable {
-    const words = excerpt(detail);
+    // A server that refuses a login may repeat it, and this message is stored and logged.
+    const words = excerpt(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '********'), detail));
     return new SinkUnavailable(
       `${this.#host} answered ${answer.status}${advice(answer.status)}${words && `: ${words}`}`,
       retryAfter(answer.headers['retry-after']),

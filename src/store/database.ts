@@ -59,4 +59,6 @@ export interface Database {
   write<T>(work: (sql: Sql, state: string, now: number) => Promise<T>): Promise<T>;
   now(): Promise<number>;
   vacuum(): Promise<void>;
+  /** Runs `work`, and then overwrites the old versions of these small tables' rows, which a copy of the files would hold. */
+  erasing(tables: string[], work: () => Promise<void>): Promise<void>;
 }

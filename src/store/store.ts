@@ -144,6 +144,21 @@ export interface Replica {
   noteFollower(note: Omit<FollowerNote, 'seenAt'>): Promise<void>;
 }
 
+/** All that may hold a secret, as it is stored. */
+export interface StoredSecrets {
+  configuration: Configuration;
+  /** A follower's key to its source's feed. */
+  sourceKey: string | null;
+  /** The names of the outlets. */
+  outlets: string[];
+}
+
+export interface Secrets {
+  sourceKey(): Promise<string | null>;
+  /** Changes how they are written and not what they mean, so no crawler restarts. What has changed since is left. */
+  replace(before: StoredSecrets, after: StoredSecrets): Promise<void>;
+}
+
 export interface StoredPage {
   seq: number;
   url: string;
@@ -261,6 +276,7 @@ export interface Writers {
   feed: Feed;
   replica: Replica;
   transforms: Transforms;
+  secrets: Secrets;
 }
 
 export interface Store extends Writers {

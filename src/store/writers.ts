@@ -4,6 +4,7 @@ import { createFeed } from './feed.js';
 import { type CrawlLock, createFrontier } from './frontier.js';
 import { createIntake } from './intake.js';
 import { createReplica } from './replica.js';
+import { createSecrets } from './secrets.js';
 import type { Writers } from './store.js';
 import { transactor } from './transaction.js';
 import { createTransforms } from './transforms.js';
@@ -16,6 +17,7 @@ export function createWriters(database: Database, lock?: CrawlLock): Writers {
     intake: createIntake(transact),
     feed: createFeed(transact),
     replica: createReplica(transact),
+    secrets: createSecrets(database, transact),
     transforms: createTransforms(transact),
   };
 }

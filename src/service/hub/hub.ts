@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { JobError } from '../../model/errors.js';
 import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
-import { checkName, collectionNames, isMissing } from '../open-store.js';
+import { checkName, collectionNames, isMissing, resealCollection } from '../open-store.js';
 import { probeSource, type SourceInput } from '../rebase/feed.js';
 import { Turns } from '../turns.js';
 import { Hosted, type HubEvents, type StartMode } from './hosted.js';
@@ -161,6 +161,7 @@ export class Hub {
         const { serving, readOnly, following } = await this.#glance(name, (collection) => collection.state());
         if (following) await (await this.#load(name)).follow();
         if (serving && !readOnly) await (await this.#load(name)).start(serving);
+        else if (!following) await resealCollection(this.#options, name);
       });
       await resumed.catch((error: unknown) => {
         if (!isMissing(error) && !this.#closing) this.events.emit('failed', name, error);

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { JobError, messageOf } from '../../model/errors.js';
 import type { Following } from '../../model/replication.js';
+import { isSealed, NO_KEY } from '../../model/secrets.js';
 import type { Collection } from '../collection.js';
 import { FollowerSinks } from './sinks.js';
 import { Source } from './source.js';
@@ -46,7 +47,11 @@ export class Follower {
         await this.#collection.store.ready;
         if (!(await this.#collection.state()).following) break;
         const held = await replica.hold(this.#identity);
-        if (held) await this.#follow(held.following, held.token);
+        if (held && isSealed(held.token)) {
+          pause = await this.#report(`The key to the source's feed ${NO_KEY}, or ask for the rebase again.`);
+          // Another server on this database may be able to decrypt it.
+          await replica.release(this.#identity.id);
+        } else if (held) await this.#follow(held.following, held.token);
         await this.#sinks.close();
       } catch (error) {
         if (!signal.aborted) pause = await this.#report(error);

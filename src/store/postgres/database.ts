@@ -55,6 +55,9 @@ export function postgresDatabase(connections: Connections): Database {
     },
     now: async () => (await sql.all<{ now: number }>(CLOCK))[0]?.now as number,
 
+    /** No dump holds old rows. In the files, and in the server's log of writes, they last until their space is reused. */
+    erasing: (_, work) => work(),
+
     /** Not VACUUM FULL, which would shut out every worker and reader while it ran. */
     async vacuum() {
       const tables = await sql.all<{ name: string }>(

@@ -42,6 +42,9 @@ export function checkpointIfDue(connection: Connection): void {
   } catch {}
 }
 
+const truncateLog = (connection: Connection): void =>
+  connection.exec('PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 600000');
+
 /** The caller runs one thing at a time on it. */
 export const sqliteDatabase = (connection: Connection): Database => ({
   sql: connection,
@@ -61,11 +64,28 @@ export const sqliteDatabase = (connection: Connection): Database => ({
     }
   },
 
+  async erasing(tables, work) {
+    connection.exec('PRAGMA secure_delete = ON');
+    try {
+      await work();
+      // Emptying a table zeroes its pages, with whatever earlier versions of its rows had left between the live ones.
+      const rewrites = tables.map(
+        (table) => `CREATE TEMP TABLE kept AS SELECT * FROM ${table}; DELETE FROM ${table};
+          INSERT INTO ${table} SELECT * FROM kept; DROP TABLE kept;`,
+      );
+      connection.exec(`BEGIN IMMEDIATE; ${rewrites.join('')} COMMIT`);
+    } finally {
+      connection.rollBack();
+      connection.exec('PRAGMA secure_delete = OFF');
+    }
+    truncateLog(connection);
+  },
+
   async vacuum() {
     for (const table of TEXT_TABLES) connection.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`);
     // Otherwise the log holds the merged index as well as a copy of the whole file.
     checkpointIfDue(connection);
     connection.exec('VACUUM');
-    connection.exec('PRAGMA busy_timeout = 2000; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 600000');
+    truncateLog(connection);
   },
 });

@@ -71,6 +71,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Store
     feed: writer.role('feed'),
     replica: writer.role('replica'),
     transforms: writer.role('transforms'),
+    secrets: writer.role('secrets'),
     documents: createDocuments(database),
     reports: createReports(database),
     ready,
