@@ -6,6 +6,7 @@ import type { Send } from '../model/exchange.js';
 import type { Settings } from '../model/settings.js';
 import type { Store } from '../store/store.js';
 import { sinkNames } from './configuration.js';
+import { refilling } from './refill.js';
 
 /** A session or round as webhooks, the command and the API give it. */
 export const periodView = ({ startedAt, endedAt, ...counts }: Period) => ({
@@ -31,7 +32,7 @@ export async function openOutlets({ store, collection, written, live, senderFor 
   for (const [i, settings] of live.sinks.entries()) {
     const { openSink } = await import('../sinks/open-sink.js');
     const sink = openSink(settings, collection, await senderFor(written.sinks[i]?.url ?? ''));
-    couriers.push(sinkCourier(names[i] ?? '', sink, store.documents));
+    couriers.push(refilling(sinkCourier(names[i] ?? '', sink, store.documents), sink));
   }
 
   const { id: collectionId } = await store.reports.state();

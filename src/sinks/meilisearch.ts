@@ -49,6 +49,11 @@ export class MeilisearchSink implements Sink {
     if (fault) throw taskFailure(fault);
   }
 
+  async isMissing(signal: AbortSignal): Promise<boolean> {
+    const answer = await this.#server.call({ method: 'GET', path: this.#index, signal });
+    return jsonOf<Fault>(answer)?.code === 'index_not_found';
+  }
+
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
     // Were the index removed meanwhile, a write would bring it back without its settings.
     await this.prepare(signal);

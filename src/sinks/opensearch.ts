@@ -58,6 +58,11 @@ export class OpenSearchSink implements Sink {
     await this.#mappings(signal);
   }
 
+  async isMissing(signal: AbortSignal): Promise<boolean> {
+    const answer = await this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
+    return faultOf(answer)?.type === 'index_not_found_exception';
+  }
+
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
     // Asked for each batch: were the index removed meanwhile, a bulk request would bring it back with a guessed mapping.
     const mappings = await this.#mappings(signal);

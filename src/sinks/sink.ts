@@ -10,6 +10,8 @@ export interface Rejection {
 export interface Sink {
   /** Sets up a sensible index, and leaves an existing one alone. */
   prepare(signal: AbortSignal): Promise<void>;
+  /** Whether the server says that there is no such index. A receiver without an index does not have this. */
+  isMissing?(signal: AbortSignal): Promise<boolean>;
   /** The JSON size that a batch should keep to, unless it is one atomic group or one huge document. */
   readonly maxBatchBytes: number;
   /** Takes at most one change per id. On return the sink has confirmed every change that it did not reject. */

@@ -106,6 +106,20 @@ for (const [kind, { start, read }] of Object.entries(ENGINES)) {
       expect(await read(index)).toHaveLength(29);
     });
 
+    it('is filled again after its index was removed, with or without a change to send', async () => {
+      const [site, index] = [await startSite(tree(10)), `${engine.url}/removed`];
+      const driven = await driveCollection({ seeds: [site.url()], sinks: [{ kind, url: index }] });
+      const address = kind === 'meilisearch' ? `${engine.url}/indexes/removed` : index;
+      await driven.crawl();
+      for (const edits of [{ '/p/8': html('edited') }, {}]) {
+        await json(address, 'DELETE');
+        await expect.poll(async () => (await fetch(address)).status).toBe(404);
+        Object.assign(site.routes, edits);
+        await driven.refresh();
+        expect(titled(await read(index))).toEqual(titled(await driven.documents()));
+      }
+    });
+
     // OpenSearch takes too long to start twice, and the loop that waits is the same for every sink.
     if (kind === 'meilisearch')
       it('is caught up after an outage', async () => {
