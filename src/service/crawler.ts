@@ -20,6 +20,7 @@ import { expandSecrets } from '../model/secrets.js';
 import type { Settings } from '../model/settings.js';
 import { Rules } from '../policy/rules.js';
 import type { Sink } from '../sinks/sink.js';
+import { MACHINE } from '../store/machine.js';
 import type { Configuration, Store } from '../store/store.js';
 import { openOutlets } from './outlets.js';
 import { type RunTransform, TransformGuard } from './transform-guard.js';
@@ -86,7 +87,7 @@ function isNamedProxy(
 export class Crawler {
   readonly worker: WorkerIdentity = {
     id: `${hostname()}-${process.pid}-${randomBytes(2).toString('hex')}`,
-    machine: hostname(),
+    machine: MACHINE,
     pid: process.pid,
   };
   readonly #context: CrawlerContext;

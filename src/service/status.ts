@@ -6,6 +6,7 @@ import { redactSecrets } from '../model/secrets.js';
 import { VERSION } from '../model/version.js';
 import { nextRoundAt, pageBudget } from '../policy/budget.js';
 import { timeLeft } from '../policy/estimate.js';
+import { hostNameOf } from '../store/machine.js';
 import { type Configuration, HOOKS, type Overview } from '../store/store.js';
 import { sinkNames } from './configuration.js';
 import { rebaseStatus } from './rebase/status.js';
@@ -23,7 +24,7 @@ function workerNode(worker: WorkerRecord, now: number) {
   const up = worker.endedAt === null;
   return {
     id: worker.id,
-    host: worker.machine,
+    host: hostNameOf(worker.machine),
     time: seconds(worker.seenAt),
     'this-elapsed': seconds((worker.endedAt ?? now) - worker.startedAt),
     'service-status': up ? ('running' as const) : ('stopped' as const),

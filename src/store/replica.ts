@@ -1,9 +1,9 @@
-import { hostname } from 'node:os';
 import { JobError } from '../model/errors.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from '../model/replication.js';
 import { DAY } from '../model/units.js';
 import type { Sql } from './database.js';
 import type { Ledger } from './ledger/ledger.js';
+import { isThisMachine } from './machine.js';
 import { readMeta, writeMeta } from './meta.js';
 import { applyStaged, stage } from './replica-apply.js';
 import type { Replica } from './store.js';
@@ -18,7 +18,7 @@ const isHeld = ({ holder }: Following, leaseTime: number, now: number): boolean 
 
 /** For status. A holder cannot renew its lease during a long swap, so one on this machine is judged by its process. */
 export const isAtWork = (following: Following, leaseTime: number, now: number): boolean =>
-  isHeld(following, following.holder?.machine === hostname() ? Number.POSITIVE_INFINITY : leaseTime, now);
+  isHeld(following, isThisMachine(following.holder?.machine) ? Number.POSITIVE_INFINITY : leaseTime, now);
 
 export const readFollowers = async (sql: Sql, now: number): Promise<FollowerNote[]> =>
   ((await readMeta<FollowerNote[]>(sql, 'followers')) ?? []).filter(({ seenAt }) => now - seenAt < DAY);

@@ -1,7 +1,7 @@
-import { hostname } from 'node:os';
 import type { WorkerRecord } from '../model/records.js';
 import type { Sql, Table } from './database.js';
 import type { Ledger } from './ledger/ledger.js';
+import { isThisMachine } from './machine.js';
 
 const WORKERS: Table = {
   name: 'workers',
@@ -22,7 +22,7 @@ export const saveWorker = (sql: Sql, worker: WorkerRecord): Promise<void> =>
 /** A process on another machine cannot be asked, and is taken to be there. */
 export function processExists({ machine, pid }: { machine: string; pid: number }): boolean {
   try {
-    return machine !== hostname() || process.kill(pid, 0);
+    return !isThisMachine(machine) || process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EPERM';
   }

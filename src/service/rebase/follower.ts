@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { JobError, messageOf } from '../../model/errors.js';
 import type { Following } from '../../model/replication.js';
 import { isSealed, NO_KEY } from '../../model/secrets.js';
+import { MACHINE } from '../../store/machine.js';
 import type { Collection } from '../collection.js';
 import { FollowerSinks } from './sinks.js';
 import { Source } from './source.js';
@@ -19,7 +19,7 @@ const LOOK_AGAIN = 1000;
 
 /** Keeps a collection equal to its source until it is stopped. All that it must remember is in the store. */
 export class Follower {
-  readonly #identity = { id: randomUUID(), machine: hostname(), pid: process.pid };
+  readonly #identity = { id: randomUUID(), machine: MACHINE, pid: process.pid };
   readonly #collection: Collection;
   readonly #sinks: FollowerSinks;
   readonly #stop = new AbortController();
