@@ -6,8 +6,11 @@ import { expect, onTestFinished, test } from 'vitest';
 import { AddressGuard } from '../src/fetch/address-guard.js';
 import { Fetcher } from '../src/fetch/fetcher.js';
 import { settingsSchema } from '../src/model/settings.js';
+import { runSeine } from './support/command.js';
+import { fates, openCollection, pushed } from './support/enqueue.js';
 import { crawled } from './support/local-crawl.js';
 import { madePdf } from './support/made-pdf.js';
+import { scratchFile } from './support/scratch-files.js';
 import { html, links, startSite } from './support/site.js';
 
 const MIB = 2 ** 20;
@@ -111,4 +114,21 @@ test('only four large files are taken in at once, each when there is room, and p
   await expect.poll(() => waiting.length).toBe(2);
   for (const go of waiting) go();
   expect((await Promise.all(files)).map((reply) => reply.body.length)).toEqual(Array(6).fill(body.length));
+});
+
+test('a pushed file has the limit for files', async () => {
+  const { send, texts } = await openCollection({ maxPageSize: 5000, maxFileSize: 20_000 });
+  const file = (word, size) =>
+    pushed(`app://${word}`, pdf(word, size).toString('base64'), {}, { ...BINARY, encoding: 'base64' });
+  const response = await send('indexed', file('large', 30_000), file('fits', 10_000));
+  expect(fates(response)).toEqual(['error', 'success']);
+  expect(response.items[0].message).toContain('maxFileSize, 20,000 bytes');
+  expect(await texts()).toEqual({ 'app://fits': 'fits' });
+});
+
+test('so has a file given to seine extract', async () => {
+  const file = scratchFile('report', pdf('tides', 11 * MIB));
+  expect(JSON.parse((await runSeine(['extract', file])).stdout).text).toBe('tides');
+  const { stdout, stderr } = await runSeine(['extract', file, '--set', 'maxFileSize=1MB']);
+  expect(stdout + stderr).toContain('maxFileSize, 1,000,000 bytes');
 });

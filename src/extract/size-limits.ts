@@ -1,4 +1,5 @@
 import type { FileLimit } from '../model/exchange.js';
+import type { Source } from '../model/extraction.js';
 import type { Verdict } from '../model/outcome.js';
 import type { Settings } from '../model/settings.js';
 import { counted } from '../model/units.js';
@@ -22,3 +23,10 @@ export const fileTooLarge = (settings: SizeSettings): Verdict<'too-large'> => ({
   outcome: 'too-large',
   detail: `it is larger than maxFileSize, ${counted(maxFileBytes(settings), 'byte')}`,
 });
+
+/** Why a pushed or local source of `size` bytes is not read, if it is not. `start` need hold only its first bytes. */
+export function sizeProblem(start: Source, size: number, settings: SizeSettings): string | undefined {
+  if (isFile(start)) return size > maxFileBytes(settings) ? fileTooLarge(settings).detail : undefined;
+  const { maxPageSize } = settings;
+  return size > maxPageSize ? `it is larger than maxPageSize, ${counted(maxPageSize, 'byte')}` : undefined;
+}

@@ -1,23 +1,28 @@
+import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { Extractor } from '../extract/extractor.js';
+import { sizeProblem } from '../extract/size-limits.js';
 import type { Document } from '../model/document.js';
 import { messageOf } from '../model/errors.js';
 import type { Settings } from '../model/settings.js';
-import { counted } from '../model/units.js';
 import { docId, urlKey } from '../model/url-key.js';
 import { reasonOf } from './urls/view.js';
 
 const AT_ONCE = 8;
+const SNIFFED_BYTES = 512;
 
 export type FileResult = { file: string; url: string } & ({ document: Document } | { error: string });
 
-async function extractFile(extractor: Extractor, file: string, { maxPageSize }: Settings): Promise<FileResult> {
+async function extractFile(extractor: Extractor, file: string, settings: Settings): Promise<FileResult> {
   const url = pathToFileURL(file).href;
   try {
     const { size, mtime } = await stat(file);
-    if (size > maxPageSize)
-      return { file, url, error: `it has ${counted(size, 'byte')}, more than maxPageSize; raise that with --set` };
+    // A pipe has no size, and what is read of it would be lost.
+    const bytes = size ? await buffer(createReadStream(file, { end: SNIFFED_BYTES - 1 })) : new Uint8Array(0);
+    const problem = sizeProblem({ url, contentType: undefined, bytes }, size, settings);
+    if (problem) return { file, url, error: `${problem}; raise that with --set` };
     const { extraction, failure } = await extractor.extract({
       url,
       contentType: undefined,

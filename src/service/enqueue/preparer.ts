@@ -1,4 +1,5 @@
 import type { Extractor } from '../../extract/extractor.js';
+import { sizeProblem } from '../../extract/size-limits.js';
 import { type RequestedItem, type RequestedOperation, reaches } from '../../formats/enqueue-request.js';
 import type { Item, Operation } from '../../model/enqueue.js';
 import { OUTCOMES } from '../../model/outcome.js';
@@ -103,7 +104,7 @@ export class Preparer {
 async function convert(
   { data, ...item }: Extract<RequestedItem, { kind: 'push' }>,
   extractor: Extractor,
-  { maxPageSize }: Settings,
+  settings: Settings,
 ): Promise<Item> {
   const failed = (i: number, why: string): Item => ({
     ...item,
@@ -111,8 +112,10 @@ async function convert(
     conversions: [],
     problem: `crawl-data ${i + 1}: ${why}`,
   });
-  const large = data.findIndex(({ bytes }) => bytes.length > maxPageSize);
-  if (large >= 0) return failed(large, `it is larger than maxPageSize, ${maxPageSize} bytes`);
+  for (const [i, source] of data.entries()) {
+    const problem = sizeProblem({ url: item.url, ...source }, source.bytes.length, settings);
+    if (problem) return failed(i, problem);
+  }
   const results = await Promise.all(data.map((source) => extractor.extract({ url: item.url, ...source })));
   const pages = [];
   for (const [i, { extraction, failure }] of results.entries()) {
