@@ -1,15 +1,19 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { jsonLines } from '../formats/json-lines.js';
-import type { Document } from '../model/document.js';
+import type { Change, Document } from '../model/document.js';
 import { JobError, UsageError } from '../model/errors.js';
 import { counted } from '../model/units.js';
 import { type PlaceFlags, withCollection } from './place.js';
 import { plain, write, writeAll } from './terminal.js';
 
-async function syncFolder(folder: string, batches: AsyncIterable<Document[]>): Promise<void> {
+async function syncFolder(
+  folder: string,
+  batches: AsyncIterable<Document[]>,
+  feed: AsyncIterable<Change[]>,
+): Promise<void> {
   const { syncMarkdownFolder } = await import('../formats/markdown-folder.js');
-  const { written, unchanged, removed, skipped } = await syncMarkdownFolder(folder, batches);
+  const { written, unchanged, removed, skipped } = await syncMarkdownFolder(folder, batches, feed);
   for (const path of skipped)
     console.error(plain(`seine: left alone, because Seine did not write it or it has been edited: ${path}`));
   await write(`${folder}: ${counted(written, 'file')} written, ${unchanged} unchanged, ${removed} removed.\n`);
@@ -23,7 +27,7 @@ export async function exportDocuments(
     throw new UsageError('--format markdown writes a folder. Name it with --out DIR.', 'out');
   await withCollection(flags, async (collection) => {
     const batches = collection.documents();
-    if (format === 'markdown') return syncFolder(out ?? '', batches);
+    if (format === 'markdown') return syncFolder(out ?? '', batches, collection.changes());
     const pieces =
       format === 'csv' ? (await import('../formats/document-csv.js')).documentCsv(batches) : jsonLines(batches);
     if (out === undefined || out === '-') return writeAll(pieces);

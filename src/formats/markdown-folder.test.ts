@@ -22,7 +22,15 @@ import { syncMarkdownFolder } from './markdown-folder.js';
 import { markdownPaths } from './markdown-names.js';
 
 const page = (path: string, changes?: Partial<Document>) => sampleDocument(`https://a.example/${path}`, changes);
-const sync = (folder: string, ...documents: Document[]) => syncMarkdownFolder(folder, Readable.from([documents]));
+const everSynced = new Set<string>();
+/** As one collection, which has deleted every earlier document that it no longer has. */
+function sync(folder: string, ...documents: Document[]) {
+  for (const { id } of documents) everSynced.add(id);
+  const deletions = [...everSynced]
+    .filter((id) => !documents.some((one) => one.id === id))
+    .map((id) => ({ type: 'delete', id }));
+  return syncMarkdownFolder(folder, Readable.from([documents]), Readable.from([deletions]));
+}
 const listing = (folder: string) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
 const files = (folder: string) => listing(folder).filter((path) => statSync(join(folder, path)).isFile());
 const NONE = { written: 0, unchanged: 0, removed: 0, skipped: [] };
@@ -119,8 +127,16 @@ test('removes nothing if the documents cannot all be read', async () => {
     yield [page('a')];
     throw new Error('database gone');
   }
-  await expect(syncMarkdownFolder(folder, broken())).rejects.toThrow(/^database gone$/);
+  await expect(syncMarkdownFolder(folder, broken(), Readable.from([]))).rejects.toThrow(/^database gone$/);
   expect(files(folder)).toHaveLength(2);
+});
+
+test("leaves the files of another collection's export", async () => {
+  const folder = scratchFolder();
+  await sync(folder, page('theirs'));
+  const changes = await syncMarkdownFolder(folder, Readable.from([[page('ours')]]), Readable.from([]));
+  expect(changes).toEqual({ ...NONE, written: 1 });
+  expect(files(folder)).toEqual(['a.example/ours.md', 'a.example/theirs.md']);
 });
 
 test('refuses a file as the folder', async () => {
@@ -143,6 +159,7 @@ test('after kills, the next run still knows every file that was written', async 
     child.kill('SIGKILL');
     await once(child, 'exit');
   }
+  for (const path of files(folder)) everSynced.add(`id${/(\d+)\.md$/.exec(path)?.[1]}`);
   expect((await sync(folder, page('kept'))).removed).toBeGreaterThanOrEqual(20);
   expect(files(folder)).toEqual(['a.example/kept.md']);
 });

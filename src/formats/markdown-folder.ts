@@ -14,6 +14,9 @@ export interface FolderChanges {
   skipped: string[];
 }
 
+/** The collection's change feed from its start. It is read only if some file has no page. */
+type Feed = AsyncIterable<{ type: string; id: string }[]>;
+
 const nothing = (): undefined => undefined;
 
 async function startOf(file: string): Promise<string> {
@@ -84,9 +87,19 @@ class FolderSync {
     return 'written';
   }
 
-  async removeUnclaimed(): Promise<void> {
+  /** A file that no page claims may be another collection's, so it goes only if this one has deleted its document. */
+  async deletedAmongUnclaimed(feed: Feed): Promise<Set<string>> {
+    const unclaimed = new Set([...this.#entries.values()].flatMap(({ id }) => id ?? []));
+    const deleted = new Set<string>();
+    if (unclaimed.size === 0) return deleted;
+    for await (const changes of feed)
+      for (const { type, id } of changes) if (type === 'delete' && unclaimed.has(id)) deleted.add(id);
+    return deleted;
+  }
+
+  async remove(deleted: Set<string>): Promise<void> {
     for (const { path, id } of this.#entries.values()) {
-      const bytes = id && (await readFile(join(this.#root, path)).catch(nothing));
+      const bytes = id && deleted.has(id) && (await readFile(join(this.#root, path)).catch(nothing));
       // Once its page has gone, an edited file is simply the user's, like a copy.
       if (!bytes || !isUnedited(path, bytes)) continue;
       await rm(join(this.#root, path), { force: true });
@@ -111,7 +124,11 @@ class FolderSync {
 }
 
 /** Makes `folder` hold one file for each document. Nothing is removed unless `batches` is read to its end. */
-export async function syncMarkdownFolder(folder: string, batches: AsyncIterable<Document[]>): Promise<FolderChanges> {
+export async function syncMarkdownFolder(
+  folder: string,
+  batches: AsyncIterable<Document[]>,
+  feed: Feed,
+): Promise<FolderChanges> {
   const fail = (error: unknown): never => {
     throw unwritable(error, 'Markdown files', folder);
   };
@@ -119,6 +136,6 @@ export async function syncMarkdownFolder(folder: string, batches: AsyncIterable<
   await mkdir(folder, { recursive: true }).catch(fail);
   await sync.scan().catch(fail);
   for await (const batch of batches) for (const document of batch) await sync.put(document).catch(fail);
-  await sync.removeUnclaimed().catch(fail);
+  await sync.remove(await sync.deletedAmongUnclaimed(feed)).catch(fail);
   return sync.changes;
 }
