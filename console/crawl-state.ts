@@ -48,6 +48,7 @@ export function stateOf(status: Status): Verdict {
     return { label: source.state === 'following' ? 'Following' : 'Rebasing', tone: source.error ? 'bad' : 'good' };
   if (status['read-only']) return { label: 'Read-only', tone: 'plain' };
   if (status.error) return { label: 'Failed', tone: 'bad' };
+  if (status['n-incidents']) return { label: 'Holding documents', tone: 'warn' };
   if (LIMITS[status.complete ?? '']) return { label: 'At its limit', tone: 'warn' };
   if (isRunning(status) && status['n-pending']) return { label: 'Waiting', tone: 'warn' };
   if (isRunning(status))
@@ -66,8 +67,9 @@ export function healthOf(status: Status): Verdict {
   if (status.error) return { label: 'Crawler error', tone: 'bad' };
   if (sourceOf(status)?.error) return { label: 'Source failing', tone: 'bad' };
   if ([...status.sinks, ...status.hooks].some(({ error }) => error)) return { label: 'Delivery failing', tone: 'bad' };
+  if (status['n-incidents']) return { label: counted(status['n-incidents'], 'incident'), tone: 'bad' };
   if (troubled) return { label: `${counted(troubled, 'host')} in trouble`, tone: 'warn' };
-  if (status['n-held-deletions']) return { label: 'Deletions held', tone: 'warn' };
+  if (status['n-held-deletions']) return { label: 'Documents held', tone: 'warn' };
   if (!status['n-documents'] && !status['n-pending']) return { label: 'Nothing indexed', tone: 'warn' };
   if (failed > TOLERATED_FAILURES * (status['n-input'] - status['n-pending']))
     return { label: 'Many failures', tone: 'warn' };

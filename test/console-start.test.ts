@@ -165,22 +165,22 @@ describe.skipIf(!hasService('chromium'))('the console: getting in and running a 
     expect(await page.getByRole('textbox', { name: 'Max pages' }).inputValue()).toBe('2');
   });
 
-  test('held deletions can be reviewed and released, and a paused host is named', async () => {
+  test('held documents can be reviewed and released, and a paused host is named', async () => {
     const site = await startSite(tree(40));
     const server = await startServer();
     const collection = server.collection('tree');
     await collection.crawl({ seeds: [site.url()] });
-    for (const path of Object.keys(site.routes).slice(1)) delete site.routes[path];
+    for (const path of ['/p/7', '/p/9']) site.routes[path] = respond(403);
     await collection.post('/start', { mode: 'refresh-inplace' });
-    const held = (await collection.statusWhen((now) => now['n-errors'] === 39))['n-held-deletions'];
+    await collection.statusWhen((now) => now['n-errors'] === 2 && now.idle);
     const { sees, press, choose } = await openConsole(server, '#/collections/tree/overview');
-    await sees(`${held} deletions held back`);
+    await sees('2 documents held');
     await press('Review them', 'link');
-    await sees(`${held} matching`);
-    await choose('Actions', 'Release held deletions');
-    await press('Release held deletions');
+    await sees('2 matching');
+    await choose('Actions', 'Release held documents');
+    await press('Release held documents');
     await sees('No URL matches');
-    expect((await collection.status())['n-documents']).toBe(1);
+    expect((await collection.status())['n-documents']).toBe(38);
 
     site.routes['/'] = respond(429, { 'retry-after': '600' });
     await press('Overview', 'link');

@@ -60,11 +60,8 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
       await expect(crawler.sync()).rejects.toMatchObject({ code: 'not-found' });
     });
 
-    it('upgrades an older format, and leaves a newer one untouched', async () => {
+    it('leaves a newer format untouched', async () => {
       await new StandIn(await open('old')).configure();
-      await query(`SET search_path = seine_old; UPDATE meta SET value = '1' WHERE name = 'format';
-        DROP TABLE items, audit, checkpoints, outlets, rejections, hooks, staging`);
-      expect(await new StandIn(await open('old')).enqueue(push('/a', 'a'))).toMatchObject([{ offline: true }]);
       await query(`UPDATE seine_old.meta SET value = '${FORMAT + 1}' WHERE name = 'format'`);
       const before = await query('SELECT xmin::text, * FROM seine_old.meta');
       await expect(open('old')).rejects.toMatchObject({ code: 'newer-format' });

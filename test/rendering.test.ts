@@ -39,7 +39,8 @@ describe.skipIf(!needs('chromium'))('a single-page application', () => {
   test('is reported as a shell, and the advice in the summary then crawls it', async () => {
     const site = await startApp();
     const seine = commandsOn(['--data', scratchFolder()]);
-    expect(await seine.crawl(site.url())).toMatch(/1 page arrived as an empty application shell.*--render auto/);
+    const { code, stderr } = await seine.run('crawl', site.url(), '--delay', 0);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/an empty application shell.*--render auto/)]);
     expect(await seine.crawl('--render', 'auto')).not.toContain('shell');
     expect(titles(await seine.documents())).toEqual(['narwhal', 'static', 'walrus']);
     expect(site.pages()).not.toContain('/api/secret');

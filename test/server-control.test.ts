@@ -41,7 +41,8 @@ test('each start mode does its own thing, on a stopped crawler and a running one
 
   site.routes['/p/1'] = respond(410);
   expect(await run('refresh-inplace')).toMatchObject({ 'n-output': 3, round: 2, 'n-deleted': 1 });
-  expect(site.pages()).toHaveLength(4);
+  // Two known pages vouch for the site, and then the page that is gone is asked for once more.
+  expect(site.pages()).toHaveLength(4 + 2 + 1);
   await docs.post('/stop');
   expect(await run('refresh-inplace')).toMatchObject({ round: 3 });
 

@@ -31,6 +31,15 @@ export interface Summary {
   error: string | null;
 }
 
+export interface Incident {
+  host: string;
+  folder: string;
+  cause: string;
+  pages: number;
+  sampleUrl: string;
+  message: string;
+}
+
 type Count =
   | 'n-input'
   | 'n-errors'
@@ -40,6 +49,7 @@ type Count =
   | 'n-documents'
   | 'n-hosts-pending'
   | 'n-held-deletions'
+  | 'n-incidents'
   | 'n-shells';
 type Flag = 'idle' | 'final' | 'read-only' | 'performing-vacuum' | 'upgrade-schema' | 'from-cache';
 
@@ -58,7 +68,9 @@ export interface Status extends Record<Count, number>, Partial<Record<Flag, stri
   'bytes-per-second': number;
   complete?: string;
   error?: string;
+  'awaited-seed'?: string;
   outcomes: Record<string, number>;
+  incidents: Incident[];
   'crawl-thread': { url: string; state: string; age: number }[];
   'crawl-remote-status': { url: string; state: string; error?: string }[];
   'crawl-hops-output': { hop: number; n: number }[];

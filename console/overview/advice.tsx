@@ -9,6 +9,7 @@ import { Notice } from '../parts/notice.js';
 import { Prose } from '../parts/prose.js';
 import { announce } from '../parts/toasts.js';
 import { addressOf, type Query, type Screen } from '../route.js';
+import { Incidents } from './incidents.js';
 
 interface Props {
   status: Status;
@@ -124,6 +125,7 @@ export function Advice({ status, onChange }: Props) {
         </Notice>
       )}
       <Following status={status} onChange={onChange} />
+      <Incidents status={status} onChange={onChange} />
       {barren && <BarrenSeed status={status} />}
       {troubled && !barren && (
         <Notice
@@ -145,14 +147,22 @@ export function Advice({ status, onChange }: Props) {
           {counted(outside, 'link')} led outside the scope.
         </Notice>
       )}
-      {held > 0 && (
+      {status['awaited-seed'] && (
         <Notice
           tone="warn"
-          title={`${counted(held, 'deletion')} held back.`}
+          title="A new seed has not given a page yet."
+          action={link('See why', 'url', { url: status['awaited-seed'] })}
+        >
+          The seeds that it replaces keep their pages until it has.
+        </Notice>
+      )}
+      {held > 0 && !status['n-incidents'] && (
+        <Notice
+          tone="warn"
+          title={`${counted(held, 'document')} held.`}
           action={link('Review them', 'urls', { held: 'true' })}
         >
-          Much of a host went at once, which is often an outage. The documents stay until you release them or a later
-          visit confirms it.
+          They stay as they were until you release them, or another visit confirms what the site now answers.
         </Notice>
       )}
       {limit && (

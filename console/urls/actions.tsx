@@ -23,9 +23,9 @@ const ACTIONS: Record<UrlAction, { label: string; help: string; done: string; qu
     queues: true,
   },
   release: {
-    label: 'Release held deletions',
-    help: 'Let deletions that were held back go through.',
-    done: 'released for deletion',
+    label: 'Release held documents',
+    help: 'Accept what the site now answers. Pages that are gone or behind a wall lose their documents.',
+    done: 'released',
     danger: true,
   },
   delete: { label: 'Delete', help: 'Remove from the index and from every sink.', done: 'deleted', danger: true },

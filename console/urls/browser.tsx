@@ -38,7 +38,7 @@ const columnsOf = (collection: string, outcomes: Outcomes): Column<UrlRow>[] => 
       const cause = outcome === 'out-of-scope' ? outcomes[outcome]?.label : reason.replaceAll('`', '');
       const notes = [
         reason !== 'Indexed' && cause,
-        held && 'deletion held',
+        held && 'document held',
         queued && group !== 'pending' && 'Queued again',
       ];
       const text = notes.filter(Boolean).join(' · ');

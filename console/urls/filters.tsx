@@ -25,7 +25,7 @@ const FILTERS: Record<string, [label: string, example?: string]> = {
   url: ['Exact URL', 'https://example.com/'],
   queued: ['Queued'],
   refused: ['Refused'],
-  held: ['Deletion held'],
+  held: ['Document held'],
   rejected: ['Rejected by a sink'],
 };
 

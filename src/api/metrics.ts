@@ -7,6 +7,8 @@ const GAUGES = {
   urls: ['seine_urls', 'URLs that the rules let in'],
   pending: ['seine_pending_urls', 'URLs that wait for a visit'],
   errors: ['seine_failed_urls', 'URLs whose last visit failed'],
+  incidents: ['seine_incidents', 'Open incidents'],
+  held: ['seine_held_documents', 'Documents that are kept as they were, against what their sites answer'],
   pagesPerSecond: ['seine_pages_per_second', 'The speed of the crawl, over all its workers'],
 } as const;
 
@@ -23,6 +25,10 @@ export function createMetrics(hub: Hub) {
     ...{ name: 'seine_collection_state', help: '1 for the state that a collection is in', registers },
     labelNames: ['collection', 'state'],
   });
+  const byCause = (name: string, help: string) =>
+    new Gauge({ name, help, registers, labelNames: ['collection', 'cause'] });
+  const incidentPages = byCause('seine_incident_pages', 'Pages in the largest open incidents');
+  const incidentStart = byCause('seine_incident_start_time_seconds', 'When the oldest of those incidents began');
   const visits = new Counter({
     ...{ name: 'seine_visits_total', help: 'Visits that this process has committed', registers },
     labelNames: ['collection', 'outcome'],
@@ -44,12 +50,17 @@ export function createMetrics(hub: Hub) {
     requests,
     async text(): Promise<string> {
       const summaries = await hub.list();
-      states.reset();
+      for (const gauge of [states, incidentPages, incidentStart]) gauge.reset();
       for (const [, gauge] of gauges) gauge.reset();
       for (const summary of summaries) {
         const collection = summary.name;
         for (const [key, gauge] of gauges) gauge.set({ collection }, summary[key]);
         for (const state of COLLECTION_STATES) states.set({ collection, state }, Number(state === summary.state));
+        const { incidents = [] } = summary.incidents ? await (await hub.get(collection)).status() : {};
+        for (const { cause, pages, since } of incidents.toSorted((a, b) => b.since.localeCompare(a.since))) {
+          incidentPages.inc({ collection, cause }, pages);
+          incidentStart.set({ collection, cause }, Math.floor(Date.parse(since) / 1000));
+        }
       }
       return registry.metrics();
     },

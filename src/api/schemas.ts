@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi';
 import { OUTCOMES, type Outcome } from '../model/outcome.js';
 import { COLLECTION_STATES } from '../service/hub/summary.js';
 import { STATUS_OF } from './errors.js';
+import { incident } from './status-schema.js';
 
 /* The shapes of replies. Handlers are typed by them. */
 
@@ -37,6 +38,8 @@ export const summary = z
     error: text.describe('What stopped its crawler'),
     seed: text.describe('Its first seed'),
     ...{ round: count, documents: count, urls: count, pending: count, errors: count, pagesPerSecond: z.number() },
+    incidents: count.describe('Open incidents'),
+    held: count.describe('Documents that are kept as they were'),
   })
   .meta({ id: 'Summary' });
 
@@ -105,6 +108,8 @@ export const explanation = z
         ...{ changed: z.boolean(), reason: z.string() },
       }),
     ),
+    held: z.boolean(),
+    incident: z.union([incident, z.null()]),
     ...{ queued: z.boolean(), nextVisit: time.nullable() },
     rejections: z.array(z.object({ sink: z.string(), reason: z.string(), at: time.nullable() })),
   })
@@ -114,5 +119,6 @@ export const period = z
   .object({
     ...{ number: count, startedAt: time, endedAt: time.nullable(), urls: count, pages: count, processed: count },
     ...{ notModified: count, errors: count, changed: count, deleted: count, bytes: count },
+    incidents: z.array(incident),
   })
   .meta({ id: 'Period' });

@@ -1,4 +1,5 @@
 import { z } from '@hono/zod-openapi';
+import { INCIDENT_CAUSES } from '../model/incident.js';
 import { FOLLOWER_STAGES } from '../model/replication.js';
 
 const count = z.int();
@@ -33,6 +34,20 @@ const remotes = {
     }),
   ),
 };
+
+export const incident = z
+  .object({
+    host: z.string(),
+    folder: z.string().describe('The URL with which all of its pages begin'),
+    cause: z.enum(INCIDENT_CAUSES),
+    since: z.string().describe('ISO 8601 UTC'),
+    pages: count,
+    sampleUrl: z.string(),
+    detail: z.string().describe('What the sample URL answered'),
+    message: z.string().describe('All of this in sentences'),
+    accept: z.string().describe('The command that accepts it'),
+  })
+  .meta({ id: 'Incident' });
 
 export const crawlerStatus = z
   .object({
@@ -75,6 +90,8 @@ export const crawlerStatus = z
     'crawl-remote-all-status': z.object({ ...counts('n-servers', 'n-clients'), ...remotes }),
     collection: z.string(),
     ...counts('n-expired-groups'),
+    ...counts('n-incidents'),
+    incidents: z.array(incident),
     'awaited-seed': z.string().optional(),
     ...counts('session', 'round', 'n-documents', 'n-hosts-pending', 'n-held-deletions', 'n-shells', 'time-left'),
     workers: z.array(z.object({ id: z.string(), fetched: count })),

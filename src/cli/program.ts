@@ -185,7 +185,7 @@ async function addUrls(seine: Command, wanted: boolean): Promise<void> {
     'urls --outcome failed',
     'urls --host docs.example.com --changed-after 7d --json',
     'urls --status 503 --fetch-first',
-    'urls --release      # let held deletions through',
+    'urls --release      # accept what the site now answers for held documents',
   ]);
   // The filters come from their schema, which is slow to load.
   const filters = wanted ? (await import('../model/url-filter.js')).urlFilterSchema.shape : {};
@@ -198,7 +198,7 @@ async function addUrls(seine: Command, wanted: boolean): Promise<void> {
     'fetch-first': 'action: fetch them before anything else',
     'mark-unfetched': 'action: queue them, to be fetched in full',
     delete: 'action: delete their documents, and fetch them no more',
-    release: 'action: let their held deletions through',
+    release: 'action: accept what the site now answers for those that are held',
   };
   for (const [action, description] of Object.entries(actions)) urls.option(`--${action}`, description);
   onCollection(urls)

@@ -1,12 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { statusXml } from '../formats/status-xml.js';
 import type { Period } from '../model/crawl-state.js';
 import { counted, formatDuration } from '../model/units.js';
 import type { CrawlerStatus } from '../service/status.js';
 import { type PlaceFlags, withCollection } from './place.js';
-import { outcomeRows } from './summary.js';
+import { incidentLines, outcomeRows } from './summary.js';
 import { plain, printJson, styled, table, write } from './terminal.js';
 
 const FLAGS = ['idle', 'resume', 'read-only', 'performing-vacuum', 'upgrade-schema', 'from-cache'] as const;
+const UPGRADE_WAIT = 3000;
 const HOSTS_SHOWN = 10;
 const SESSIONS_SHOWN = 5;
 
@@ -23,7 +25,7 @@ const sessionRow = (session: Period): (string | number)[] => [
   megabytes(session.bytes),
 ];
 
-function view(status: CrawlerStatus, sessions: Period[]): string {
+function view(status: CrawlerStatus, sessions: Period[], place: PlaceFlags): string {
   const states = [
     status['service-status'],
     ...(status.complete ? [status.complete] : []),
@@ -36,7 +38,7 @@ function view(status: CrawlerStatus, sessions: Period[]): string {
   const waiting: (string | number)[][] = [
     [status['n-offline-queue'], 'in the offline queue', ''],
     [status['n-awaiting-gate'], 'waiting behind an earlier operation', ''],
-    [status['n-held-deletions'], 'deletions held back', 'seine urls --held'],
+    [status['n-held-deletions'], 'documents kept as they were', 'seine urls --held'],
   ];
   return [
     `${styled('bold', `${status.collection}: ${states.join(', ')}`)}\n`,
@@ -44,6 +46,7 @@ function view(status: CrawlerStatus, sessions: Period[]): string {
     status['awaited-seed']
       ? `Replaced seeds keep their pages until ${plain(status['awaited-seed'])} has been crawled.\n`
       : '',
+    ...incidentLines(status, place).map((line) => `${plain(line)}\n`),
     ...status['crawl-remote-status'].map(
       ({ url, state, error }) => `${plain(`A copy of ${url}: ${state}.${error ? ` ${error}` : ''}`)}\n`,
     ),
@@ -120,11 +123,13 @@ function view(status: CrawlerStatus, sessions: Period[]): string {
 
 export const status = (flags: PlaceFlags & { json?: boolean; xml?: boolean }): Promise<void> =>
   withCollection(flags, async (collection) => {
+    // This process is the one that upgrades, so only a long upgrade is worth showing as such.
+    await Promise.race([collection.store.ready, sleep(UPGRADE_WAIT, undefined, { ref: false })]);
     const found = await collection.status();
     if (flags.json) return printJson(found);
     if (flags.xml) return write(statusXml(found));
     const { reports, upgrading } = collection.store;
     await write(
-      view(found, upgrading ? [] : await reports.periods('session', Number.MAX_SAFE_INTEGER, SESSIONS_SHOWN)),
+      view(found, upgrading ? [] : await reports.periods('session', Number.MAX_SAFE_INTEGER, SESSIONS_SHOWN), flags),
     );
   });

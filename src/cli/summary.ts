@@ -2,12 +2,15 @@ import { OUTCOMES, type Outcome } from '../model/outcome.js';
 import { counted, formatDuration } from '../model/units.js';
 import type { Collection } from '../service/collection.js';
 import type { RunResult } from '../service/crawler.js';
-import { checkDelivered, checkSeeds } from '../service/run-checks.js';
+import { checkCrawled, checkDelivered } from '../service/run-checks.js';
 import type { CrawlerStatus } from '../service/status.js';
 import { commandLine, type PlaceFlags } from './place.js';
 import { plain, styled, table, write } from './terminal.js';
 
 const HOSTS_SHOWN = 10;
+const TRAPS_SHOWN = 50;
+/** The run is done, but an incident holds documents as they were. */
+const EXIT_INCIDENT = 3;
 const OUTSIDE_SAMPLED = 1000;
 
 const WIDER = {
@@ -32,6 +35,26 @@ export function outcomeRows(
     .map(([outcome, count]) => [count, OUTCOMES[outcome].label, `[${outcome}]`, hints[outcome] ?? '']);
 }
 
+/** Each incident, with the command that accepts it. */
+export function incidentLines(status: CrawlerStatus, place: PlaceFlags): string[] {
+  const more = status['n-incidents'] - status.incidents.length;
+  return [
+    ...status.incidents.flatMap(({ message, accept }) => [
+      `Incident: ${message}`,
+      `  If the change is meant, accept it with: ${commandLine(place, accept.replace(/^seine /, ''))}`,
+    ]),
+    ...(more > 0
+      ? [`${counted(more, 'smaller incident')} more. ${commandLine(place, 'urls --held')} lists their pages.`]
+      : []),
+  ];
+}
+
+/** Each trap that the crawl has left, with one of its URLs. */
+async function trapRows({ store: { reports } }: Collection): Promise<(string | number)[][]> {
+  const traps = await reports.traps(TRAPS_SHOWN);
+  return traps.map(({ count, detail, url }) => [count, detail, `such as ${url.slice(0, 100)}`]);
+}
+
 /** What the operator must hear even in a quiet run. */
 function warnings(status: CrawlerStatus, result: RunResult, place: PlaceFlags): string[] {
   const troubled =
@@ -44,11 +67,12 @@ function warnings(status: CrawlerStatus, result: RunResult, place: PlaceFlags): 
     );
   if (troubled.length)
     lines.push(`They stay queued, and the next run tries them. All of them: ${commandLine(place, 'urls --queued')}`);
+  lines.push(...incidentLines(status, place));
   const held = status['n-held-deletions'];
-  if (held) {
+  if (held && !status['n-incidents']) {
     lines.push(
-      `${counted(held, 'deletion is', 'deletions are')} held back, because much of a host went at once. ` +
-        `See them with ${commandLine(place, 'urls --held')}, and let them through with --release.`,
+      `${counted(held, 'document is kept as it was', 'documents are kept as they were')}, until another visit confirms what the site now answers. ` +
+        `See them with ${commandLine(place, 'urls --held')}, and accept the answers with --release.`,
     );
   }
   for (const { name, rejected } of status.sinks)
@@ -88,6 +112,8 @@ async function summary(
   });
   if (rows.length)
     text += `\n${round.number > 1 ? 'Not indexed, or failed this time' : 'Not indexed'}:\n${table(rows)}`;
+  if (status.outcomes.trap)
+    text += `\nTraps, with the number of URLs left in each:\n${table(await trapRows(collection))}`;
   const shells = status['n-shells'];
   if (shells)
     text += `\n${counted(shells, 'page')} arrived as an empty application shell that needs JavaScript. --render auto runs them in Chromium.\n`;
@@ -112,8 +138,13 @@ export async function conclude(
   result: RunResult,
   flags: PlaceFlags & { quiet?: boolean },
 ): Promise<void> {
-  if (result.end === 'finished') await checkSeeds(collection);
   const status = await collection.status();
+  try {
+    if (result.end === 'finished') await checkCrawled(collection);
+  } catch (error) {
+    for (const line of incidentLines(status, flags)) console.error(plain(line));
+    throw error;
+  }
   if (!flags.quiet) await write(await summary(collection, status, result, flags));
   for (const warning of warnings(status, result, flags)) console.error(plain(warning));
   const [awaited] = (await collection.state()).awaitedSeeds;
@@ -122,4 +153,5 @@ export async function conclude(
       plain(`The replaced seeds keep their pages until the new ones, such as ${awaited}, have been crawled.`),
     );
   checkDelivered(result);
+  if (status['n-incidents'] && result.end !== 'stopped') process.exitCode = EXIT_INCIDENT;
 }

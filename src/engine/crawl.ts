@@ -37,6 +37,7 @@ interface CrawlParts {
   deliveries: Deliveries;
   get(request: FetchRequest): Promise<Exchange>;
   addressOf(url: string): Promise<string | null>;
+  carriesIdentity(url: string): boolean;
   inScope(key: string): Promise<boolean>;
   /** Runs before each commit, to put on disk what must not lag behind it. */
   beforeCommit(): Promise<void>;

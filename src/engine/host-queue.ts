@@ -1,8 +1,11 @@
 import { Lane, type QueuedUrl } from '../model/records.js';
 import type { Settings } from '../model/settings.js';
+import { familyOf, namesOf } from '../policy/families.js';
 import type { HostHealth } from '../policy/host-health.js';
 import type { Robots } from '../policy/robots.js';
 import type { Pace, Pacer, Paces } from './pace.js';
+import type { Reading } from './reading.js';
+import type { Soft404Probe, Suspicion } from './soft-404-probe.js';
 
 /** A visit in progress. It takes one turn at its host for each request. */
 export interface Job {
@@ -16,11 +19,14 @@ export interface Job {
   failures: number;
   notBefore: number;
   wireBytes: number;
+  /** Its page has been read, and waits for the site's answer to a made-up URL. */
+  probe?: { reading: Reading; suspicion: Suspicion };
 }
 
 /** What is worth remembering of a host between leases. */
 export interface HostMemory {
   health: HostHealth;
+  soft404: Soft404Probe;
   /** By origin. */
   robots: Map<string, { rules: Robots; round: number; expiresAt: number }>;
 }
@@ -37,6 +43,8 @@ export class HostQueue implements Pacer {
   address: string | null | undefined;
   /** A robots.txt that is being fetched. Until it is in, the host has one connection. */
   robotsFetch: { origin: string; url: string; redirects: number; failures: number } | undefined;
+  /** Its families of URLs that have yielded nothing for a while, and whether each is closed. */
+  readonly families = new Map<string, boolean>();
   /** It takes no more jobs, and is let go once those in progress have committed. */
   draining = false;
   /** Requests in flight, and pages committed under this lease. */
@@ -95,6 +103,13 @@ export class HostQueue implements Pacer {
     let jobAt = this.#waiting.length ? 0 : Number.POSITIVE_INFINITY;
     for (const { notBefore } of this.#resumed) jobAt = Math.min(jobAt, notBefore);
     return Math.max(jobAt, this.pace.opensAt(this));
+  }
+
+  /** Whether the family of a URL is closed, doubtful or neither. */
+  watchOn({ key }: QueuedUrl): 'closed' | 'doubtful' | undefined {
+    const family = this.families.size ? familyOf(key) : undefined;
+    const watched = family ? namesOf(family).map((name) => this.families.get(name)) : [];
+    return watched.includes(true) ? 'closed' : watched.includes(false) ? 'doubtful' : undefined;
   }
 
   add(queued: QueuedUrl): void {

@@ -6,10 +6,13 @@ import type { Content } from '../model/document.js';
 import type { Reply } from '../model/exchange.js';
 import type { Conversion, Extraction, ExtractResult } from '../model/extraction.js';
 import type { Verdict } from '../model/outcome.js';
-import { type PackedContent, unpack } from '../model/packed-content.js';
+import { type PackedContent, textOf, unpack } from '../model/packed-content.js';
+import type { PageSigns } from '../model/records.js';
 import { counted } from '../model/units.js';
+import { tellingPhrase } from '../policy/phrases.js';
 import { robotsTag } from '../policy/robots-tag.js';
 import { type Rules, robotsAgents } from '../policy/rules.js';
+import type { Wording } from '../policy/soft-404.js';
 import type { Reading } from './reading.js';
 
 /** Changes a page's content before it is stored, or drops its document by returning null. */
@@ -20,6 +23,35 @@ export const BARRED_BY_HEADER: Verdict = { outcome: 'noindex', detail: 'its X-Ro
 const MOST_VALIDATOR = 1000;
 const validator = (value: string | undefined): string | null =>
   value && value.length <= MOST_VALIDATOR ? value : null;
+
+/** In bytes. A phrase tells something only at the start of a page that is no longer than this. */
+const MAX_NOTICE = 2500;
+const OPENING = 300;
+const MAX_WORDING = 20_000;
+
+function signsOf(
+  { content, fingerprint, paragraphs, shell, passwordField }: Extraction<PackedContent>,
+  rendered: boolean,
+): PageSigns {
+  const isNotice = content.text.length <= MAX_NOTICE && content.contentType.includes('html');
+  const opening = isNotice ? `${content.title} ${textOf(content.text).slice(0, OPENING)}` : '';
+  return {
+    fingerprint,
+    paragraphs,
+    blank: !content.markdown.length,
+    shell: shell && !rendered,
+    passwordField,
+    phrase: isNotice ? tellingPhrase(opening, passwordField) : null,
+    likeMadeUpUrl: false,
+  };
+}
+
+const wordingOf = (url: string, { content, links }: Extraction<PackedContent>): Wording => ({
+  url,
+  title: content.title,
+  text: textOf(content.text.slice(0, MAX_WORDING)),
+  links,
+});
 
 /** Decides what a successful reply amounts to: a document, links alone, or a redirect in disguise. */
 export class PageReader {
@@ -42,7 +74,12 @@ export class PageReader {
     return robotsTag(values, robotsAgents(settings));
   }
 
-  async read(url: string, flags: number, reply: Reply, signal: AbortSignal): Promise<Reading> {
+  async read(
+    url: string,
+    flags: number,
+    reply: Reply,
+    signal: AbortSignal,
+  ): Promise<Reading & { wording?: () => Wording }> {
     const { obeyRobots } = this.#rules.settings;
     const declared = reply.headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase().slice(0, 100) || null;
     if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
@@ -66,7 +103,7 @@ export class PageReader {
     // A rendered page changes without its shell changing, and a 304 would not show that a header has been taken away.
     const conditional = !rendered && !header.noindex && !header.nofollow;
     const unindexed = this.#whyUnindexed(url, flags, extraction, header.noindex);
-    const reading: Reading = {
+    const reading: Reading & { wording?: () => Wording } = {
       outcome: unindexed?.outcome ?? 'indexed',
       detail: unindexed?.detail ?? ((cut ? [cut, ...extraction.warnings] : extraction.warnings).join('; ') || null),
       contentType: content.contentType,
@@ -74,7 +111,9 @@ export class PageReader {
       conversions,
       characters,
       links: follows ? extraction.links : [],
-      shell: extraction.shell && !rendered,
+      actionLinks: extraction.actionLinks,
+      signs: signsOf(extraction, Boolean(rendered)),
+      wording: () => wordingOf(url, extraction),
       etag: conditional ? validator(reply.headers.etag) : null,
       lastModified: conditional ? validator(reply.headers['last-modified']) : null,
     };
@@ -85,6 +124,16 @@ export class PageReader {
     const contentHash = this.#transform ? hash('sha256', JSON.stringify(final), 'base64url') : extraction.contentHash;
     reading.page = { content: final, sourceHash, contentHash, canonical };
     return reading;
+  }
+
+  /** The title and text of the answer for a made-up URL. It is not rendered, and the user's transform does not see it. */
+  async wording(url: string, reply: Reply): Promise<Wording | null> {
+    const { extraction } = await this.#extractor.extractPacked({
+      url,
+      contentType: reply.headers['content-type'],
+      bytes: reply.body,
+    });
+    return extraction ? wordingOf(url, extraction) : null;
   }
 
   #whyUnindexed(url: string, flags: number, page: Extraction<PackedContent>, byHeader: boolean): Verdict | undefined {

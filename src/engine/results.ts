@@ -3,12 +3,13 @@ import type { Settings } from '../model/settings.js';
 import type { Listing, RobotsNote, SyncResult } from '../store/sync.js';
 import { type Alarm, clock } from './clock.js';
 import type { Job } from './host-queue.js';
-import { type Reading, visitOf } from './reading.js';
+import type { Reading } from './reading.js';
 
 /** The longest that a result waits for company. */
 const COMMIT_TIME = 200;
 const MOST_UNWRITTEN_BYTES = 48 * 2 ** 20;
 const SEEN_LINKS = 100_000;
+const WITHOUT_LINKS: readonly string[] = ['redirect', 'soft-404', 'wall'];
 
 interface Batch {
   visits: Visit[];
@@ -17,6 +18,27 @@ interface Batch {
   jobs: Job[];
   /** Call once the batch has committed. */
   done(outcomes: SyncResult['outcomes']): void;
+}
+
+function visitOf(job: Job, reading: Reading): Visit {
+  const { queued, host } = job;
+  const visit: Omit<Visit, 'outcome' | 'detail'> = {
+    key: queued.key,
+    stamp: queued.stamp,
+    token: host.token,
+    at: Date.now(),
+    tries: job.failures + 1,
+    redirects: job.trail.length,
+    finalUrl: job.url,
+    firstStatus: job.firstStatus,
+    status: null,
+    links: [],
+    wireBytes: job.wireBytes,
+    crawlDelay: host.crawlDelay === null ? null : Math.round(host.crawlDelay),
+    proxied: false,
+    conversions: [],
+  };
+  return Object.assign(visit, reading);
 }
 
 /** Results on their way to the store, bounded in number and in bytes. It rings the alarm when a commit is due. */
@@ -70,9 +92,11 @@ export class Results {
     const visit = visitOf(job, reading);
     const { host, queued } = job;
     const hops = queued.hops + 1;
-    visit.links = visit.links.filter(
-      (url) => !((this.#seen.get(url) ?? this.#seenBefore.get(url) ?? hops + 1) <= hops),
-    );
+    // The store judges a page of a doubtful family by all of its links, and not only by the new ones.
+    if (!host.watchOn(queued))
+      visit.links = visit.links.filter(
+        (url) => !((this.#seen.get(url) ?? this.#seenBefore.get(url) ?? hops + 1) <= hops),
+      );
     const content = visit.page?.content;
     const size = (content ? content.text.length + content.markdown.length : 0) + visit.links.length * 100;
     this.#finished.push({ job, visit, size });
@@ -110,8 +134,8 @@ export class Results {
           job.host.held.delete(job);
           job.host.served++;
           // The links of a void visit were not stored, nor those of one that ended at a deleted or pushed URL and so is
-          // only a redirect. Those of an enqueued one may go with its aborted group.
-          const stored = outcomes[i] && outcomes[i] !== 'redirect' && job.queued.lane > Lane.enqueued;
+          // only a redirect, nor those of a wall. Those of an enqueued one may go with its aborted group.
+          const stored = outcomes[i] && !WITHOUT_LINKS.includes(outcomes[i]) && job.queued.lane > Lane.enqueued;
           if (stored) this.#remember(visit.links, job.queued.hops + 1);
         });
         for (const { committed } of listings) committed();

@@ -44,7 +44,9 @@ export class RobotsKeeper {
     const fetch = host.robotsFetch;
     if (!fetch) return;
     const status = exchange.failure ? null : exchange.status;
-    if (failure && isPassing(failure.outcome, status)) return failure;
+    // A challenge or a part of the file says nothing of what the file allows.
+    const isHollow = failure?.outcome === 'wall' || (failure?.outcome === 'http-error' && (status ?? 0) < 300);
+    if (failure && (isHollow || isPassing(failure.outcome, status))) return failure;
     if (failure?.outcome === 'private-address' && !fetch.redirects) {
       host.robotsFetch = undefined;
       return failure;

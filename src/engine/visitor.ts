@@ -3,24 +3,29 @@ import { fileLimit } from '../extract/size-limits.js';
 import type { CrawlEvent } from '../model/events.js';
 import type { Exchange, FetchRequest, Reply } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
-import { Flag, type RequestInFlight } from '../model/records.js';
+import { Flag, Lane, type RequestInFlight } from '../model/records.js';
 import { urlKey } from '../model/url-key.js';
+import { actionInUrl } from '../policy/action-links.js';
+import { mayBeTrapped } from '../policy/families.js';
 import {
   asksForPause,
   failureOf,
+  hollowSuccess,
   isHostFault,
   isPassing,
   isRedirect,
   retryAfter,
   retryDelay,
 } from '../policy/replies.js';
-import { MAX_ROBOTS_BYTES } from '../policy/robots.js';
+import { MAX_ROBOTS_BYTES, type Robots } from '../policy/robots.js';
 import { clock } from './clock.js';
 import type { HostQueue, Job } from './host-queue.js';
 import { BARRED_BY_HEADER, type PageReader } from './page-reader.js';
+import type { Reading } from './reading.js';
 import { Redirector, type RedirectorParts } from './redirector.js';
 import type { RobotsKeeper } from './robots-keeper.js';
 import { streamSitemap } from './sitemap-stream.js';
+import { isLikeMadeUp, type MadeUpAnswer, type Suspicion } from './soft-404-probe.js';
 import type { Watch } from './stalls.js';
 
 /** A delay this long is announced, so that nobody takes it for a hang. */
@@ -42,18 +47,25 @@ interface VisitorParts extends RedirectorParts {
     react: (exchange: Exchange, startedAt: number) => T,
   ): Promise<T | undefined>;
   recovered(host: HostQueue): void;
+  /** Whether a request for this URL would carry credentials or cookies. */
+  carriesIdentity(url: string): boolean;
   emit(event: CrawlEvent): void;
 }
 
 function failureIn(exchange: Exchange, conditional: boolean): Verdict | undefined {
   if (exchange.failure) return exchange.failure;
   const { status, statusText } = exchange;
+  const hollow = hollowSuccess(status, exchange.headers);
+  if (hollow) return hollow;
   if ((status >= 200 && status < 300) || isRedirect(status) || (status === 304 && conditional)) return;
   return {
     outcome: failureOf(status),
     detail: `HTTP ${status} ${statusText.replace(/[^ -~]/g, '').slice(0, 60)}`.trim(),
   };
 }
+
+const isHtmlSuccess = (exchange: Exchange): boolean =>
+  !exchange.failure && exchange.status === 200 && Boolean(exchange.headers['content-type']?.includes('html'));
 
 const statusOf = (exchange: Exchange): number | null => (exchange.failure ? null : exchange.status);
 
@@ -81,13 +93,31 @@ export class Visitor {
     // New rules pass over a record that an enqueue operation owns, so they meet it here.
     const refusal = queued.flags & Flag.staged && !job.trail.length && this.#parts.rules.refusal(queued, true);
     if (refusal) return this.#refuse(job, refusal);
+    const followsLink = queued.lane > Lane.enqueued && !job.trail.length && !job.probe;
+    if (followsLink && mayBeTrapped(queued) && host.watchOn(queued) === 'closed')
+      return this.#refuse(job, { outcome: 'trap', detail: '', referred: true });
     const robots = this.#parts.robots.rulesFor(host, url, now);
     if (!robots) return this.#fetchRobots(job);
+    if (job.probe) return this.#askForMadeUpUrl(job, job.probe.reading, job.probe.suspicion, robots);
+    const action = this.#actionOf(job);
+    if (action) return this.#refuse(job, { outcome: 'unsafe-link', detail: action });
     const { allowed, rule } = robots.check(url);
     return allowed ? this.#fetchPage(job) : this.#refuse(job, { outcome: 'robots', detail: rule });
   }
 
-  #refuse(job: Job, verdict: Verdict): void {
+  /** Why following a link would be unsafe. What the operator has named is fetched in any case. */
+  #actionOf({ queued: { flags, lane, key, outcome }, url }: Job): string | undefined {
+    const isOwnUrl = urlKey(url) === key;
+    const isNamed = flags & (Flag.seed | Flag.enqueued | Flag.wanted | Flag.sitemap) || lane === Lane.forced;
+    // A new run has no cookies yet, but is about to get them as the last one did.
+    const wasUnsafe = isOwnUrl && outcome === 'unsafe-link' && this.#parts.rules.settings.cookies;
+    if ((isNamed && isOwnUrl) || !(wasUnsafe || this.#parts.carriesIdentity(url))) return;
+    const action =
+      actionInUrl(url) ?? (isOwnUrl && flags & Flag.action ? 'acts, by its text or its attributes' : undefined);
+    return action && `the link ${action}, and the request would carry credentials or cookies`;
+  }
+
+  #refuse(job: Job, verdict: Reading): void {
     this.#parts.results.add(job, { ...verdict, tries: 0 });
     this.#parts.stir(job.host);
   }
@@ -103,6 +133,7 @@ export class Visitor {
       const now = clock();
       const status = statusOf(exchange);
       const fetch = host.robotsFetch;
+      if (isHtmlSuccess(exchange)) host.memory.soft404.answersAnything = true;
       const failure = robots.accept(host, exchange, failureIn(exchange, false), now);
       const common = { status, proxied: exchange.proxied };
       if (failure?.outcome === 'private-address') return this.#parts.results.add(job, { ...failure, ...common });
@@ -170,16 +201,67 @@ export class Visitor {
       return results.add(job, { ...common, outcome: 'unchanged', detail: null, ...(barred && BARRED_BY_HEADER) });
     }
     if (isSitemap) {
+      if (isHtmlSuccess(reply)) host.memory.soft404.answersAnything = true;
       const validators = { etag: reply.headers.etag ?? null, lastModified: reply.headers['last-modified'] ?? null };
       return results.add(job, { ...common, ...validators, outcome: 'sitemap', detail: summary });
     }
     const at = Date.now();
-    const reading = await results.converting(reply.body.length, reader.read(url, queued.flags, reply, signal));
-    if (!reading.location) results.add(job, Object.assign(reading, common, { at }));
+    const { wording, ...reading } = await results.converting(
+      reply.body.length,
+      reader.read(url, queued.flags, reply, signal),
+    );
+    const suspicion = reading.signs && wording && host.memory.soft404.suspect(queued, url, reading.signs, wording);
+    if (suspicion) await this.#compareWithMadeUp(job, Object.assign(reading, common, { at }), suspicion);
+    else if (!reading.location) results.add(job, Object.assign(reading, common, { at }));
     // Another spelling of the same URL has no record of its own to hand over to.
     else if (urlKey(reading.location) === urlKey(url))
       await this.#redirector.follow(job, { ...reply, location: reading.location });
     else this.#redirector.handOver(job, reading.location, { ...common, ...reading });
+  }
+
+  /** Ends the visit of a page that may be a soft 404, or sends it back for one more turn if its site must be asked. */
+  async #compareWithMadeUp(job: Job, reading: Reading, suspicion: Suspicion): Promise<void> {
+    const { results, robots, stir } = this.#parts;
+    const answer = await job.host.memory.soft404.answerFor(suspicion.madeUpUrl, robots.round);
+    if (answer === undefined) {
+      job.probe = { reading, suspicion };
+      job.host.resume(job, 0);
+    } else {
+      if (reading.signs) reading.signs.likeMadeUpUrl = isLikeMadeUp(suspicion, answer);
+      results.add(job, reading);
+    }
+    stir(job.host);
+  }
+
+  async #askForMadeUpUrl(job: Job, reading: Reading, suspicion: Suspicion, robots: Robots): Promise<void> {
+    const { rules, reader, get, turn, stir } = this.#parts;
+    const { host } = job;
+    const { soft404 } = host.memory;
+    const url = suspicion.madeUpUrl;
+    const ask = async (): Promise<MadeUpAnswer | undefined> => {
+      const refusal = rules.refusal({ url, host: host.name, hops: 0, flags: Flag.seed }, true);
+      if (refusal || !robots.check(url).allowed) return null;
+      const wants = (type: string | undefined): boolean => wantsType(type, url);
+      const request = (watch: Watch) => get({ url, maxBytes: rules.settings.maxPageSize, ...watched(watch, wants) });
+      const exchange = await turn(job, { url, state: 'fetching' }, request, (answer, startedAt) => {
+        job.wireBytes += answer.wireBytes;
+        if (!answer.failure && asksForPause(answer.status))
+          this.#noteTrouble(job, answer, failureIn(answer, false) as Verdict, false, startedAt);
+        return answer;
+      });
+      if (!exchange) return;
+      if (exchange.failure) return null;
+      if (exchange.location) return { location: exchange.location };
+      return exchange.status === 200 && !exchange.unwanted ? reader.wording(url, exchange) : null;
+    };
+    if (soft404.answerFor(url, this.#parts.robots.round)) stir(host);
+    else {
+      const answer = soft404.remember(url, ask());
+      stir(host);
+      // A request that was cut short has put its job back.
+      if ((await answer) === undefined) return;
+    }
+    await this.#compareWithMadeUp(job, reading, suspicion);
   }
 
   /** Tells the host's health of an exchange, and deals with a failure. Returns the reply if there is more to do. */

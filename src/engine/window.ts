@@ -8,6 +8,7 @@ import { type HostMemory, HostQueue, type Job } from './host-queue.js';
 import { loadRequests } from './load-requests.js';
 import type { Paces } from './pace.js';
 import type { Scheduler } from './scheduler.js';
+import { Soft404Probe } from './soft-404-probe.js';
 
 /** A host's window holds about this much work, so that a change on disk soon takes effect. */
 const WINDOW_TIME = 10_000;
@@ -150,6 +151,8 @@ export class Window {
         requests.push(request);
       }
     }
+    for (const { host } of this.#leases.values()) host.families.clear();
+    for (const { host, name, closed } of result.families) this.host(host)?.families.set(name, closed);
     return requests;
   }
 
@@ -202,6 +205,7 @@ export class Window {
     const memory = this.#remembered?.get(name) ?? {
       health: new HostHealth(this.#settings, condition),
       robots: new Map(),
+      soft404: new Soft404Probe(),
     };
     this.#remembered?.delete(name);
     Object.assign(memory.health.condition, condition);

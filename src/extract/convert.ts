@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { messageOf } from '../model/errors.js';
 import type { ExtractSettings } from '../model/extraction.js';
+import { takeFingerprint } from '../model/fingerprint.js';
 import { type Prose, textOf } from '../model/packed-content.js';
 import { readHtml } from './html/read-html.js';
 import type { Format } from './media-type.js';
@@ -42,7 +43,11 @@ export async function convert(task: Task, read: Converter, settings: ExtractSett
       JSON.stringify([title, description, language, contentType, type, author, publishedAt, data, prose]),
     );
     return {
-      extraction: Object.assign(reading, { content, sourceHash: digest(task.bytes), contentHash }),
+      extraction: Object.assign(
+        reading,
+        { content, sourceHash: digest(task.bytes), contentHash },
+        takeFingerprint(title, text),
+      ),
       conversion: {
         converter: task.format,
         ms: performance.now() - started,

@@ -4,7 +4,10 @@ import type { ConversionFailure } from '../model/outcome.js';
 import type { PackedContent } from '../model/packed-content.js';
 
 /** What a converter makes of a source. */
-export type Reading<Made = Content> = Omit<Extraction<Made>, 'sourceHash' | 'contentHash'>;
+export type Reading<Made = Content> = Omit<
+  Extraction<Made>,
+  'sourceHash' | 'contentHash' | 'fingerprint' | 'paragraphs'
+>;
 export type Converter = (source: Source, settings: ExtractSettings) => Reading<PackedContent> | Promise<Reading>;
 
 /** Thrown by a converter that knows why it cannot read a file. Anything else that it throws means 'corrupt'. */
@@ -78,12 +81,14 @@ export function plainReading(
     content: { ...blank, type: 'other', ...content, title: content.title || firstLine(content.text) },
     characters: source.bytes.length,
     links: [...links],
+    actionLinks: [],
     canonical: null,
     refresh: null,
     noindex: false,
     nofollow: false,
     matchesPagePatterns: holdsPagePattern(content.text, settings),
     shell: false,
+    passwordField: false,
     warnings,
   };
 }

@@ -156,6 +156,13 @@ export class Fetcher {
     return exchange;
   }
 
+  /** Whether a request for this URL may carry credentials or cookies. */
+  carriesIdentity(href: string): boolean {
+    if (!this.#credentials && !this.#jar) return false;
+    const url = new URL(href);
+    return Boolean(this.#credentials?.find(url).length || this.#jar?.header(url, true));
+  }
+
   /** The address that a URL's host would be dialled at, or null if it has none that may be. Never rejects. */
   async addressOf(url: string): Promise<string | null> {
     const parsed = URL.parse(url);

@@ -5,6 +5,7 @@ import type { Settings } from '../model/settings.js';
 /** Nutch's codes. An outcome that it has no code for is a fetch that succeeded, or else COD. */
 const CODES: Partial<Record<Outcome, string>> = {
   'not-found': 'FND',
+  'soft-404': 'FND',
   forbidden: 'FBD',
   robots: 'XCL',
   'excluded-host': 'BAN',

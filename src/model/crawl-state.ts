@@ -1,4 +1,5 @@
 import type { ItemStage } from './enqueue.js';
+import type { Incident } from './incident.js';
 import { type Outcome, type OutcomeGroup, outcomesOf } from './outcome.js';
 import type { Following } from './replication.js';
 
@@ -21,6 +22,8 @@ export interface Period {
   changed: number;
   deleted: number;
   bytes: number;
+  /** The largest of the incidents that were open when it ended. */
+  incidents: Incident[];
 }
 
 export const newPeriod = (number: number, startedAt: number): Period => ({
@@ -35,6 +38,7 @@ export const newPeriod = (number: number, startedAt: number): Period => ({
   changed: 0,
   deleted: 0,
   bytes: 0,
+  incidents: [],
 });
 
 interface ConverterTiming {
@@ -73,6 +77,11 @@ const noCounts = () => ({
   httpRedirects: 0,
   shells: 0,
   held: 0,
+  barren: 0,
+  incidents: 0,
+  /** Hosts that await a review of their holds, and families of URLs that are doubtful or closed. */
+  reviews: 0,
+  watchedFamilies: 0,
   queuedSitemaps: 0,
   busyHosts: 0,
   // These only grow.

@@ -1,4 +1,5 @@
 import type { Content } from './document.js';
+import type { EncodedFingerprint } from './fingerprint.js';
 import type { ConversionFailure, Verdict } from './outcome.js';
 import type { Settings } from './settings.js';
 
@@ -37,10 +38,15 @@ export interface Extraction<Made = Content> {
   sourceHash: string;
   /** Digest of `content`: a page has changed only when this has. */
   contentHash: string;
+  fingerprint: EncodedFingerprint;
+  /** Hashes of some of its paragraphs. */
+  paragraphs: number[];
   /** Characters of decoded source, or bytes for a binary file. */
   characters: number;
   /** Distinct absolute http(s) URLs to follow, without fragments, in page order. */
   links: string[];
+  /** Those of the links whose text or attributes say that following them acts, such as "Sign out". */
+  actionLinks: string[];
   canonical: string | null;
   /** The target of a meta refresh that stands in for a redirect. */
   refresh: string | null;
@@ -50,6 +56,8 @@ export interface Extraction<Made = Content> {
   matchesPagePatterns: boolean;
   /** The page is an empty application shell: its content needs JavaScript. */
   shell: boolean;
+  /** A short page has a password field, outside its header, menus and dialogs. */
+  passwordField: boolean;
   /** The limits that the source ran into, in words, such as "only the first 50,000 links were read". */
   warnings: string[];
 }

@@ -1,4 +1,5 @@
 import type { Conversion } from './extraction.js';
+import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
 import type { PackedContent } from './packed-content.js';
 
@@ -32,6 +33,16 @@ export const Flag = {
   withdrawn: 4096,
   /** A seed that takes the place of withdrawn ones. */
   replacement: 8192,
+  /** It said nothing that the other pages of its family had not, and led to nothing new. */
+  barren: 16384,
+  /** It is fetched although its family is closed. */
+  admitted: 32768,
+  /** The operator asked for this very URL, so it is neither refused nor dropped as part of a trap. */
+  wanted: 65536,
+  /** The text or the attributes of a link to it say that following it acts. */
+  action: 131072,
+  /** The content settings have changed since its document was made, so its next text may differ for that reason. */
+  reread: 262144,
 } as const;
 
 /** The one durable record of a URL. Times are milliseconds since the epoch. */
@@ -85,7 +96,13 @@ export interface UrlRecord {
   redirects: number;
 
   documents: number;
-  /** When the deletion of its document was held back. */
+  /** Of the last text that was accepted as the page's own. */
+  fingerprint: EncodedFingerprint | null;
+  /** The key under which near duplicates find its document. */
+  lookupKey: number | null;
+  /** A `Hold` as JSON, while its latest answer has not been allowed to take effect. */
+  hold: string | null;
+  /** Since when its document has been kept as it was, against what the site answers. */
   heldAt: number | null;
   vseKey: string | null;
   /** Changes seen and time watched, both fading, from which its interval is adapted. */
@@ -96,7 +113,21 @@ export interface UrlRecord {
 /** What a worker needs to visit a URL. */
 export type QueuedUrl = Pick<
   UrlRecord,
-  'id' | 'key' | 'url' | 'host' | 'flags' | 'hops' | 'stamp' | 'chain' | 'etag' | 'lastModified' | 'target'
+  | 'id'
+  | 'key'
+  | 'url'
+  | 'host'
+  | 'flags'
+  | 'hops'
+  | 'stamp'
+  | 'chain'
+  | 'etag'
+  | 'lastModified'
+  | 'target'
+  | 'outcome'
+  | 'visits'
+  | 'documents'
+  | 'fingerprint'
 > & { lane: Lane };
 
 export type Health = 'ok' | 'paused' | 'dead';
@@ -126,11 +157,22 @@ export interface HostRecord extends HostCondition {
   nextAt: number;
   owner: string | null;
   token: number;
-  /** Documents deleted since `deletingSince`, which is at most a day ago. */
-  deletions: number;
-  deletingSince: number;
   session: number;
   sessionUrls: number;
+}
+
+/** What the body of an answer shows of whether it is the page. */
+export interface PageSigns {
+  fingerprint: EncodedFingerprint;
+  /** Hashes of some of its paragraphs. */
+  paragraphs: number[];
+  /** It has neither text nor an image. */
+  blank: boolean;
+  shell: boolean;
+  passwordField: boolean;
+  phrase: 'missing' | 'wall' | 'sign-in' | null;
+  /** The site gave the same answer for a URL that cannot exist. */
+  likeMadeUpUrl: boolean;
 }
 
 export interface PageFacts {
@@ -160,7 +202,12 @@ export interface Visit {
   /** For `redirect`: the target, which gets its own record and visit. */
   location?: string;
   page?: PageFacts;
+  signs?: PageSigns;
   links: string[];
+  /** Those of the links whose text or attributes say that following them acts. */
+  actionLinks?: string[];
+  /** No request was made, because the URL's family is closed. The store decides whether it is fetched after all. */
+  referred?: boolean;
   contentType?: string | null;
   etag?: string | null;
   lastModified?: string | null;
@@ -169,7 +216,6 @@ export interface Visit {
   wireBytes: number;
   crawlDelay: number | null;
   proxied: boolean;
-  shell?: boolean;
   conversions: Conversion[];
 }
 

@@ -49,7 +49,7 @@ export const urlFilterSchema = z
     changedBefore: moment.describe('Last changed before this date or age'),
     queued: flag.describe('Waiting for a visit'),
     refused: flag.describe('Refused by a rule or by robots.txt'),
-    held: flag.describe('Its deletion is held back'),
+    held: flag.describe('Its document is kept as it was, against what the site now answers'),
     rejected: flag.describe('A sink refused its document'),
   })
   .partial();

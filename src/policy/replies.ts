@@ -1,4 +1,4 @@
-import { NETWORK_FAILURES, type Outcome } from '../model/outcome.js';
+import { NETWORK_FAILURES, type Outcome, type Verdict } from '../model/outcome.js';
 
 export const isRedirect = (status: number): boolean => [300, 301, 302, 303, 307, 308].includes(status);
 
@@ -12,6 +12,22 @@ export function failureOf(status: number): Outcome {
   return status >= 500 ? 'server-error' : 'http-error';
 }
 
+/**
+ * A status of success that does not carry the resource. 202 is what several bot challenges answer, and a 206 that was
+ * not asked for holds only a part.
+ */
+export function hollowSuccess(status: number, headers: Record<string, string | undefined>): Verdict | undefined {
+  const challenge = headers['cf-mitigated'] === 'challenge' || headers['x-amzn-waf-action'] !== undefined;
+  if (challenge) return { outcome: 'wall', detail: `HTTP ${status} with a bot challenge` };
+  if (status === 200 || status === 203 || status >= 300) return;
+  if (status === 204 || status === 205) return { outcome: 'empty', detail: `HTTP ${status}, which has no body` };
+  if (status === 202) return { outcome: 'wall', detail: 'HTTP 202, which is not the page and often a bot challenge' };
+  if (status !== 206) return { outcome: 'http-error', detail: `HTTP ${status}` };
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/.exec(headers['content-range'] ?? '') ?? [];
+  if (Number(last) + 1 !== Number(size))
+    return { outcome: 'incomplete-reply', detail: 'HTTP 206 with only a part, though no range was asked for' };
+}
+
 /** Only these count against a host. */
 export const isHostFault = (outcome: string): boolean =>
   outcome === 'server-error' || (NETWORK_FAILURES as readonly string[]).includes(outcome);
@@ -22,7 +38,9 @@ export const isPassing = (outcome: string, status: number | null): boolean =>
 
 const GONE: readonly Outcome[] = [
   'not-found',
+  'soft-404',
   'noindex',
+  'repetitive',
   'robots',
   'redirect',
   'duplicate',

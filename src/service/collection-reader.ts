@@ -1,5 +1,6 @@
 import type { CrawlState } from '../model/crawl-state.js';
 import type { Change, Document, SearchResult } from '../model/document.js';
+import { UsageError } from '../model/errors.js';
 import { redactSecrets } from '../model/secrets.js';
 import type { SettingsInput } from '../model/settings.js';
 import type { UrlFilterInput } from '../model/url-filter.js';
@@ -75,6 +76,11 @@ export class CollectionReader {
   /** The change feed after a cursor, to its present end, in batches. */
   async *changes(cursor?: string, batchSize = DOCUMENTS_AT_ONCE): AsyncGenerator<Change[]> {
     await this.store.ready;
+    if (parseCursor(cursor) > (await this.state()).last.change)
+      throw new UsageError(
+        `after: ${cursor} is beyond the end of the feed, so it is another collection's. Read from the start.`,
+        'after',
+      );
     for (let after = parseCursor(cursor); ; ) {
       const batch = await this.store.documents.changes(after, batchSize, CHANGE_BYTES);
       if (!batch.length) return;

@@ -278,7 +278,7 @@ export class Collection extends CollectionReader {
     const configuration = await this.configuration();
     if (this.store.upgrading) {
       const state = { ...newCrawlState('', 0), ...(await this.state()) };
-      const overview: Overview = { state, now: Date.now(), workers: [], hosts: [], outlets: [] };
+      const overview: Overview = { state, now: Date.now(), workers: [], hosts: [], outlets: [], incidents: [] };
       return { ...buildStatus(this.name, overview, configuration, awaitingInput), 'upgrade-schema': 'upgrade-schema' };
     }
     const overview = await overviewAfterExpiry(this.store, configuration.settings);

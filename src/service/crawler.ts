@@ -227,6 +227,7 @@ export class Crawler {
           reader: new PageReader(rules, extractor, renderer, options.transform?.apply),
           get: warc ? archived : (request) => fetcher.get(request),
           addressOf: (url) => fetcher.addressOf(url),
+          carriesIdentity: (url) => fetcher.carriesIdentity(url),
           inScope: (key) => patiently(() => reports.inScope(key)),
           beforeCommit: async () => warc?.flush(),
         },

@@ -6,11 +6,13 @@ import type { Send } from '../model/exchange.js';
 import type { Settings } from '../model/settings.js';
 import type { Store } from '../store/store.js';
 import { sinkNames } from './configuration.js';
+import { incidentView } from './incidents.js';
 import { refilling } from './refill.js';
 
 /** A session or round as webhooks, the command and the API give it. */
-export const periodView = ({ startedAt, endedAt, ...counts }: Period) => ({
+export const periodView = ({ startedAt, endedAt, incidents, ...counts }: Period) => ({
   ...counts,
+  incidents: incidents.map(incidentView),
   startedAt: new Date(startedAt).toISOString(),
   endedAt: endedAt === null ? null : new Date(endedAt).toISOString(),
 });

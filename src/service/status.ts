@@ -9,6 +9,7 @@ import { timeLeft } from '../policy/estimate.js';
 import { hostNameOf } from '../store/machine.js';
 import { type Configuration, HOOKS, type Overview } from '../store/store.js';
 import { sinkNames } from './configuration.js';
+import { incidentView } from './incidents.js';
 import { rebaseStatus } from './rebase/status.js';
 
 const seconds = (ms: number): number => Math.floor(ms / 1000);
@@ -157,6 +158,8 @@ export function buildStatus(name: string, overview: Overview, configuration: Con
     'n-hosts-pending': counts.busyHosts,
     'n-held-deletions': counts.held,
     'n-expired-groups': counts.expiredGroups,
+    'n-incidents': counts.incidents,
+    incidents: overview.incidents.map(incidentView),
     'n-shells': counts.shells,
     outcomes,
     'pages-per-second': Number(rate.toFixed(1)),

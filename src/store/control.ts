@@ -1,11 +1,14 @@
 import { hostname } from 'node:os';
 import { emptyTallies } from '../model/crawl-state.js';
+import type { Outcome } from '../model/outcome.js';
 import { Flag, Lane, type UrlRecord } from '../model/records.js';
 import type { Settings } from '../model/settings.js';
 import type { UrlAction } from '../model/url-filter.js';
 import { Rules } from '../policy/rules.js';
 import { trustRoot } from '../policy/scope.js';
 import type { Database } from './database.js';
+import { release } from './incidents/holds.js';
+import { recountIncidents } from './incidents/reviews.js';
 import { addRoots, judge } from './ledger/admission.js';
 import type { Ledger } from './ledger/ledger.js';
 import { startRound } from './ledger/periods.js';
@@ -106,7 +109,19 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
   );
   state.last.change += state.counts.documents;
   await database.text.clear(sql);
-  for (const table of ['documents', 'urls', 'visits', 'history', 'periods', 'hosts', 'robots', 'rejections']) {
+  for (const table of [
+    'documents',
+    'urls',
+    'visits',
+    'history',
+    'periods',
+    'hosts',
+    'robots',
+    'rejections',
+    'reviews',
+    'incidents',
+    'families',
+  ]) {
     await sql.run(`DELETE FROM ${table}`);
   }
   await rebuildScope(ledger);
@@ -118,6 +133,9 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
   }
 }
 
+/** Seine's own judgements of a URL, which the operator overrules for good by fetching it first. */
+const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link'];
+
 /** Returns whether the action applied to the record. */
 async function act(ledger: Ledger, action: UrlAction | 'single-out', record: UrlRecord): Promise<boolean> {
   if (record.flags & Flag.staged) return false;
@@ -125,14 +143,14 @@ async function act(ledger: Ledger, action: UrlAction | 'single-out', record: Url
     ledger.queue(record, Lane.enqueued, record.hops);
     return true;
   }
-  if (action === 'release') {
-    if (record.heldAt === null) return false;
-    ledger.documents.set(record, [], ledger.now);
-    return true;
-  }
+  if (action === 'release') return release(ledger, record);
   if (action === 'delete') {
     await settle(ledger, record, 'deleted', 'it was deleted in the URL browser');
     return true;
+  }
+  if (action === 'fetch-first' && FORCIBLE.includes(record.outcome)) {
+    record.flags |= Flag.wanted;
+    forgetValidators(record);
   }
   if (record.outcome === 'deleted' && !(record.flags & Flag.pushed)) record.outcome = 'pending';
   if (!(await judge(ledger, [record])).length) return false;
@@ -183,11 +201,12 @@ export function createControl(database: Database, transact: Transact): Control {
     reset: () => change((transaction) => reset(transaction, database)),
 
     act: (action, filter, afterId) =>
-      change(async ({ ledger }) => {
+      change(async ({ ledger, flush }) => {
         const [condition, ...params] = urlConditions(action === 'release' ? { ...filter, held: true } : filter);
         const records = await ledger.where(`id > ? AND ${condition} ORDER BY id LIMIT ?`, afterId, ...params, PAGE);
         let count = 0;
         for (const record of records) if (await act(ledger, action, record)) count++;
+        if (records.length < PAGE && ledger.state.counts.incidents) await recountIncidents({ ledger, flush });
         return { count, afterId: records.length < PAGE ? null : (records.at(-1)?.id ?? null) };
       }),
 

@@ -1,6 +1,7 @@
 import { type Activity, Flag, type QueuedUrl, type WorkerIdentity, type WorkerRecord } from '../model/records.js';
 import { openLanes } from '../policy/budget.js';
 import type { Database } from './database.js';
+import { reviewHosts } from './incidents/reviews.js';
 import { lease, noteHosts, reviveHosts } from './leases.js';
 import type { Ledger } from './ledger/ledger.js';
 import { endSession } from './ledger/periods.js';
@@ -10,9 +11,11 @@ import { VisitRecorder } from './ledger/visits.js';
 import type { Frontier, SyncRequest, SyncResult } from './sync.js';
 import { keepTime, reopenRound } from './timekeeping.js';
 import { refuseIfReadOnly, type Transact, type Transaction } from './transaction.js';
+import { watchedFamilies } from './traps/family-table.js';
 import { liveWorkers, readWorkers, retire, saveWorker } from './workers.js';
 
-export const QUEUED_COLUMNS = 'id, key, url, host, flags, hops, lane, stamp, chain, etag, lastModified, target';
+export const QUEUED_COLUMNS =
+  'id, key, url, host, flags, hops, lane, stamp, chain, etag, lastModified, target, outcome, visits, documents, fingerprint';
 
 /** Only one process may crawl a SQLite collection. It holds this from `join` to `leave`. */
 export interface CrawlLock {
@@ -38,6 +41,7 @@ async function commitVisits(
       record.lane !== null &&
       openLanes(ledger.state, ledger.rules.settings, false).includes(record.lane);
     if (!valid) outcomes.push(null);
+    else if (visit.referred) outcomes.push(await recorder.refer(record));
     else if (record.flags & Flag.staged) {
       await pipeline.stage(record, visit);
       outcomes.push(visit.outcome);
@@ -110,11 +114,14 @@ async function sync(transaction: Transaction, request: SyncRequest): Promise<Syn
   await transaction.flush();
   if (sweeping) reopenRound(ledger);
 
-  const finished = working && (await keepTime(ledger, request));
+  const reviewing = working && (await reviewHosts(transaction, request));
+  const finished = working && !reviewing && (await keepTime(ledger, request));
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
   const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
   if (request.leaving && !peers) await endSession(ledger);
-  return { state, now, outcomes, banned, finished, ...(await lease(ledger, worker.id, lanes, peers + 1)) };
+  const leased = await lease(ledger, worker.id, lanes, peers + 1);
+  const families = await watchedFamilies(ledger, leased.hosts);
+  return { state, now, outcomes, banned, finished, families, ...leased };
 }
 
 async function beginRun(ledger: Ledger, enqueuedOnly: boolean): Promise<void> {

@@ -1,4 +1,5 @@
 import { type HostRecord, LANE_NAMES, type Lane } from '../model/records.js';
+import { requestReviews } from './incidents/review-table.js';
 import type { Ledger } from './ledger/ledger.js';
 import { retryFailed } from './ledger/sweep.js';
 import type { HostNote, SharedRobots, SyncResult } from './sync.js';
@@ -16,6 +17,8 @@ export async function noteHosts(ledger: Ledger, workerId: string, notes: HostNot
   for (const { name, token, wait, release, recovered, ...condition } of notes) {
     const host = await ledger.host(name);
     if (host.owner !== workerId || host.token !== token) continue;
+    const turned = condition.abandoned > host.abandoned || (condition.health === 'ok' && host.health !== 'ok');
+    if (turned && host.documents) await requestReviews(ledger, [name]);
     Object.assign(host, condition, { nextAt: ledger.now + Math.ceil(wait), owner: release ? null : workerId });
     if (recovered) await retryFailed(ledger, name);
   }

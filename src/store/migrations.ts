@@ -99,6 +99,33 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX staging_seq ON staging (seq);
   CREATE INDEX staging_url ON staging (docId);
   `,
+  // A page that yielded to a canonical link is read in full again, since that link was believed without a comparison.
+  `
+  ALTER TABLE urls ADD COLUMN fingerprint TEXT;
+  ALTER TABLE urls ADD COLUMN lookupKey INTEGER;
+  ALTER TABLE urls ADD COLUMN hold TEXT;
+  DROP INDEX urls_source;
+  CREATE INDEX urls_lookup ON urls (lookupKey) WHERE lookupKey IS NOT NULL;
+  CREATE INDEX urls_holds ON urls (host, id) WHERE hold IS NOT NULL;
+  UPDATE urls SET etag = NULL, lastModified = NULL WHERE outcome = 'canonical' AND outcome NOT IN ('pending', 'indexed');
+  ALTER TABLE hosts DROP COLUMN deletions;
+  ALTER TABLE hosts DROP COLUMN deletingSince;
+
+  CREATE TABLE reviews (host TEXT PRIMARY KEY, dueAt INTEGER, changed INTEGER NOT NULL, body TEXT NOT NULL);
+  CREATE INDEX reviews_due ON reviews (dueAt) WHERE dueAt IS NOT NULL;
+  CREATE INDEX reviews_changed ON reviews (host) WHERE changed > 0;
+  CREATE TABLE incidents (
+    host TEXT NOT NULL, cause TEXT NOT NULL, folder TEXT NOT NULL, since INTEGER NOT NULL, pages INTEGER NOT NULL,
+    sampleUrl TEXT NOT NULL, detail TEXT NOT NULL, PRIMARY KEY (host, cause)
+  );
+  CREATE INDEX incidents_largest ON incidents (pages);
+  CREATE TABLE families (
+    host TEXT NOT NULL, name TEXT NOT NULL, watch INTEGER NOT NULL, yields INTEGER NOT NULL, barren INTEGER NOT NULL,
+    copies INTEGER NOT NULL, samples INTEGER NOT NULL, refused INTEGER NOT NULL, endless INTEGER NOT NULL,
+    round INTEGER NOT NULL, resampled INTEGER NOT NULL, template TEXT NOT NULL, PRIMARY KEY (host, name)
+  );
+  CREATE INDEX families_watched ON families (host, watch) WHERE watch > 0;
+  `,
 ];
 
 export const FORMAT = MIGRATIONS.length;

@@ -3,12 +3,14 @@ import { Flag, type HostRecord, type UrlRecord, type VisitRecord } from '../mode
 import { documentIds, hostOf, isWebUrl, sitemapKey } from '../model/url-key.js';
 import { scopeProbes, trustRoot } from '../policy/scope.js';
 import type { Database, Param, Sql } from './database.js';
+import { incidentsOn, largestIncidents } from './incidents/incident-table.js';
 import { inScope, knownRoots } from './ledger/admission.js';
 import { HISTORY } from './ledger/tables.js';
 import { parsePeriod, readConfiguration, readState } from './meta.js';
 import { isAtWork, readFollowers } from './replica.js';
 import type { Outlet, Overview, Rejected, ReportRow, Reports, UrlFacts } from './store.js';
 import { rulesCache } from './transaction.js';
+import { closedFamilyOf } from './traps/family-table.js';
 import { urlConditions } from './url-conditions.js';
 import { isAlive, processExists, readWorkers } from './workers.js';
 
@@ -133,13 +135,29 @@ export function createReports(database: Database): Reports {
         (a, b) => b.pending - a.pending,
       );
       const followers = await readFollowers(sql, now);
-      return { state, now, workers, followers, hosts: distinct, outlets: await outletsOf(sql, state.last.change) };
+      const incidents = await largestIncidents(sql, state);
+      return {
+        state,
+        now,
+        workers,
+        followers,
+        incidents,
+        hosts: distinct,
+        outlets: await outletsOf(sql, state.last.change),
+      };
     },
 
     urls(filter, afterId, limit) {
       const [condition, ...params] = urlConditions(filter);
       return urlsWhere(sql, `id > ? AND ${condition} ORDER BY id LIMIT ?`, afterId, ...params, limit);
     },
+
+    traps: (limit) =>
+      sql.all(
+        `SELECT detail, COUNT(*) AS count, MIN(url) AS url FROM urls WHERE outcome = 'trap' AND outcome NOT IN ('pending', 'indexed')
+         GROUP BY host, detail ORDER BY count DESC LIMIT ?`,
+        limit,
+      ),
 
     seeds: (limit) => urlsWhere(sql, `(flags & ${Flag.seed}) > 0 ORDER BY id LIMIT ?`, limit),
 
@@ -160,6 +178,8 @@ export function createReports(database: Database): Reports {
         robots: robots?.body,
         ancestors: (await walk(record, ({ parentId }) => urlsWhere(sql, 'id = ?', parentId ?? 0))).reverse(),
         targets,
+        incidents: await incidentsOn(sql, hostOf(key)),
+        closedFamily: record ? undefined : await closedFamilyOf(sql, key),
         visits: await sql.all<VisitRecord>(
           'SELECT at, round, outcome, status, tries, detail, changed FROM visits WHERE urlId = ? ORDER BY at DESC',
           id,

@@ -1,6 +1,7 @@
 import type { CrawlState, Period } from '../model/crawl-state.js';
 import type { Change, Content, Document, SearchResult } from '../model/document.js';
 import type { AuditEntry, ItemResult, Operation } from '../model/enqueue.js';
+import type { Incident } from '../model/incident.js';
 import type { HostRecord, UrlRecord, VisitRecord, WorkerIdentity, WorkerRecord } from '../model/records.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from '../model/replication.js';
 import type { Settings, SettingsInput } from '../model/settings.js';
@@ -227,6 +228,10 @@ export interface UrlFacts {
   targets: UrlRecord[];
   visits: VisitRecord[];
   rejections: Rejected[];
+  /** The incidents on its host. */
+  incidents: Incident[];
+  /** The closed family that a URL which has no record would belong to. */
+  closedFamily: string | undefined;
 }
 
 export interface Overview {
@@ -238,6 +243,8 @@ export interface Overview {
   hosts: HostRecord[];
   outlets: (Outlet & { rejected: number; behind: number })[];
   followers?: FollowerNote[];
+  /** The largest ones. */
+  incidents: Incident[];
 }
 
 export interface Reports {
@@ -248,6 +255,8 @@ export interface Reports {
   trusts(hostname: string): Promise<boolean>;
   /** In order of discovery. */
   urls(filter: UrlFilter, afterId: number, limit: number): Promise<UrlRecord[]>;
+  /** What has been refused as a trap, by reason, the largest first. It reads every such record. */
+  traps(limit: number): Promise<{ detail: string; count: number; url: string }[]>;
   seeds(limit: number): Promise<UrlRecord[]>;
   facts(key: string): Promise<UrlFacts>;
   /** The narrowest scope beyond a folder that holds any of them. */

@@ -52,6 +52,13 @@ export interface SyncRequest {
   revisits: boolean;
 }
 
+/** A family of URLs that has yielded nothing for a while. */
+export interface WatchedFamily {
+  host: string;
+  name: string;
+  closed: boolean;
+}
+
 export interface SyncResult {
   state: CrawlState;
   now: number;
@@ -61,6 +68,7 @@ export interface SyncResult {
   banned: string[];
   /** Every host that the worker owns now. */
   hosts: HostRecord[];
+  families: WatchedFamily[];
   /** Of the hosts that have just been handed over to it. */
   robots: SharedRobots[];
   /** How many it should own. */

@@ -2,6 +2,7 @@ import { type CrawlState, pipelineSize } from '../model/crawl-state.js';
 import { JobError } from '../model/errors.js';
 import { Rules } from '../policy/rules.js';
 import type { Database, Sql } from './database.js';
+import { noteChangedHolds } from './incidents/review-table.js';
 import { Ledger } from './ledger/ledger.js';
 import { settleDependants } from './ledger/settle.js';
 import { parseState, readConfiguration } from './meta.js';
@@ -47,6 +48,7 @@ export function transactor(database: Database): Transact {
       const flush = async (): Promise<void> => {
         await pipeline.advance();
         await settleDependants(ledger);
+        await noteChangedHolds(ledger);
         await pipeline.flush();
         await ledger.flush();
         watchWater(state, ledger.rules);

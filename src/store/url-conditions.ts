@@ -6,6 +6,15 @@ import type { Param } from './database.js';
 
 const literally = (text: string): string => text.toLowerCase().replace(/[\\%_]/g, '\\$&');
 
+/** SQL for the keys of a host, in either scheme, whose path and query begin with `prefix`. It reads a range of the index. */
+export function keysUnder(host: string, prefix: string): [string, ...Param[]] {
+  const bounds = ['http', 'https'].flatMap((scheme) => [
+    `${scheme}://${host}${prefix}`,
+    `${scheme}://${host}${prefix}\x7f`,
+  ]);
+  return ['((key >= ? AND key < ?) OR (key >= ? AND key < ?))', ...bounds];
+}
+
 /** A filter as SQL over the table of URLs. The user's values go in only as parameters. */
 export function urlConditions(filter: UrlFilter): [string, ...Param[]] {
   const conditions = [`(flags & ${Flag.sitemap}) = 0`];

@@ -59,17 +59,14 @@ export async function startChangingSite(seed) {
     },
     /** The pages that may be indexed, unless another stands in for them. */
     candidates: () =>
-      new Map(
-        [...pages]
-          .filter(([path, { word, noindex }]) => word && !noindex && !disallowed.has(path))
-          .map(([path, page]) => [path, { ...page, body: bodyOf(page) }]),
-      ),
+      new Map([...pages].filter(([path, { word, noindex }]) => word && !noindex && !disallowed.has(path))),
   };
 
   function routeFor(path) {
     if (path === '/') return validated(html('home', links(...model.linked), '<meta name="robots" content="noindex">'));
     if (model.failing.has(path)) return path.length % 2 ? respond(500) : ({ socket }) => socket.destroy();
     const page = pages.get(path);
+    if (!page) return respond(404);
     if (page.to) return redirect(page.to, page.status);
     return page.word ? validated(bodyOf(page)) : respond(page.status);
   }

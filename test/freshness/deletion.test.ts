@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { Connection } from '../../src/store/sqlite/connection.js';
 import { driveCollection } from '../support/driven-collection.js';
-import { html, links, redirect, respond, startSite, tree } from '../support/site.js';
+import { html, links, redirect, respond, startSite } from '../support/site.js';
 import { validated } from '../support/validated-page.js';
 
 const canonical = (word, href) => html(word, '', `<link rel="canonical" href="${href}">`);
@@ -37,12 +35,14 @@ it('deletes a document on evidence about its own URL, and on nothing else', asyn
     '/header': respond(200, { 'x-robots-tag': 'noindex' }, html('header')),
     '/301': redirect('/'),
     '/302': redirect('/', 302),
-    '/copy': html('/orphan'),
+    '/orphan/copy': html('/orphan'),
     '/variant': canonical('variant', '/orphan'),
   };
-  const paths = [...Object.keys(kept), ...Object.keys(gone)];
+  // With fewer pages around them, these would be an incident.
+  const others = Array.from({ length: 40 }, (_, n) => `/z${n + 10}`);
+  const paths = [...Object.keys(kept), ...Object.keys(gone), ...others];
   const { after } = await begin(Object.fromEntries(paths.map((path) => [path, html(path)])));
-  expect(await after({ ...kept, ...gone, '/': html('home') })).toEqual(Object.keys(kept));
+  expect(await after({ ...kept, ...gone, '/': html('home') })).toEqual([...Object.keys(kept), ...others]);
 });
 
 it.each([
@@ -88,46 +88,6 @@ it.each([2, 3, 5])('comes to rest on a ring of %i canonical links', async (size)
   expect(await driven.changes(cursor)).toEqual([]);
 });
 
-/** 120 documents, of which 100 then vanish. */
-async function massDeletion() {
-  const routes = tree(120, { fanOut: 120 });
-  const begun = await begin(routes, { perHost: 4 });
-  await begun.after(Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`/p/${i + 1}`, respond(404)])));
-  const counts = async () => {
-    const status = await begun.driven.status();
-    return [status['n-output'], status['n-held-deletions']];
-  };
-  expect(await counts()).toEqual([120 - 31, 100 - 31]);
-  return { ...begun, routes, counts };
-}
-
-it('holds deletions past a quarter of a host, says so, and lets them through on release', async () => {
-  const { driven, counts } = await massDeletion();
-  expect((await driven.seine.run('crawl', '--refresh', '--quiet')).stderr).toContain('69 deletions are held back');
-  const [{ url }] = await driven.urls({ held: true });
-  expect((await driven.explain(url)).explanation).toMatch(
-    /^Still indexed, but due for deletion: the server answered HTTP 404 Not Found\. .*--release/,
-  );
-  expect(await driven.seine.text('urls', '--release', '--url', url)).toBe('1 URL released.\n');
-  expect(await driven.collection.act('release', {})).toBe(68);
-  expect(await counts()).toEqual([20, 0]);
-  expect((await driven.changes()).filter(({ type }) => type === 'delete')).toHaveLength(100);
-});
-
-it('drops a hold when the page is back, and confirms one by a visit a day later, but not by a failure', async () => {
-  const { site, driven, routes, after, counts } = await massDeletion();
-  const [back, failing] = site.paths(await driven.urls({ held: true }));
-  const database = new Connection(join(driven.seine.place[1], 'default', 'collection.sqlite'));
-  const age = (hours) => database.exec(`UPDATE urls SET heldAt = heldAt - ${hours * 3_600_000}`);
-  age(23);
-  await after({ [back]: routes[back] });
-  expect(await counts()).toEqual([89, 68]);
-  age(1);
-  database.close();
-  await after({ [failing]: respond(500) });
-  expect(await counts()).toEqual([22, 1]);
-});
-
 it('follows X-Robots-Tag in both directions, though the file behind it never changes', async () => {
   const file = validated(html('launch', links('/behind')));
   const tagged = (request, response) => file(request, response.setHeader('x-robots-tag', 'noindex, nofollow'));
@@ -137,15 +97,4 @@ it('follows X-Robots-Tag in both directions, though the file behind it never cha
   expect(await after({ '/a': file })).toEqual(['/a', '/behind']);
   expect(await after({ '/a': tagged })).toEqual(['/behind']);
   expect(await after({ '/a': file })).toEqual(['/a', '/behind']);
-});
-
-it('holds what a mistyped rule would delete, and loses none of that when the rule is mended', async () => {
-  const { driven, indexed } = await begin(tree(40, { fanOut: 40 }), { perHost: 4 });
-  await driven.crawl({ exclude: ['*/p/*'] });
-  expect(await driven.status()).toMatchObject({ 'n-output': 19, 'n-held-deletions': 18 });
-  const { cursor } = (await driven.changes()).at(-1);
-  await driven.crawl({ exclude: [] });
-  expect(await indexed()).toHaveLength(39);
-  expect(await driven.changes(cursor)).toHaveLength(21);
-  expect((await driven.status())['n-held-deletions']).toBe(0);
 });

@@ -15,9 +15,9 @@ const titles = (documents) => new Map(documents.map((document) => [pathOf(docume
 /** Which of several equal pages is indexed is the crawler's choice, so the index is held to rules and not to a list. */
 function faultsIn(index, candidates) {
   const faults = [...index.keys()].filter((path) => !candidates.has(path)).map((path) => `${path} should have gone`);
-  for (const [path, { word, body, canonical }] of candidates) {
+  for (const [path, { word, canonical }] of candidates) {
     const standIn = [...index.keys()].find(
-      (other) => other !== path && (other === canonical || candidates.get(other)?.body === body),
+      (other) => other !== path && (other === canonical || candidates.get(other)?.word === word),
     );
     if (!index.has(path) && !standIn) faults.push(`${path} is missing`);
     if (index.has(path) && standIn) faults.push(`${path} should have yielded to ${standIn}`);

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { checkSeeds } from '../../src/service/run-checks.js';
+import { checkCrawled } from '../../src/service/run-checks.js';
 import { commandsOn, runSeine } from '../support/command.js';
 import { onBothDatabases } from '../support/databases.js';
 import { driveCollection } from '../support/driven-collection.js';
@@ -51,10 +51,10 @@ onBothDatabases((newPlace) => {
     await driven.refresh(seeds('/blgo/'));
     await driven.refresh({});
     expect(await feed()).toEqual([]);
-    await expect(checkSeeds(driven.collection)).rejects.toThrow(/keep their pages.*\/blgo\//s);
+    await expect(checkCrawled(driven.collection)).rejects.toThrow(/keep their pages.*\/blgo\//s);
     await driven.crawl(seeds('/blog/'));
     expect(await indexed()).toEqual(BLOG);
-    await checkSeeds(driven.collection);
+    await checkCrawled(driven.collection);
   });
 
   it('waits for every new seed, and loses nothing when the old one is put back', async () => {
@@ -64,7 +64,7 @@ onBothDatabases((newPlace) => {
     await driven.crawl(seeds('/blog/', '/guide/'));
     expect((await feed()).map(({ type }) => type)).toEqual(['upsert', 'upsert']);
     expect(await driven.explain(seeds('/giude/').seeds[0])).toMatchObject({ outcome: 'out-of-scope' });
-    await checkSeeds(driven.collection);
+    await checkCrawled(driven.collection);
   });
 
   it('waits for a correction that is added before the mistake is taken out', async () => {
@@ -84,7 +84,7 @@ onBothDatabases((newPlace) => {
       site.routes['/guide/old'] = redirect('/guide/');
       await driven.crawl(seeds('/manual/'));
       expect(await feed()).toEqual([]);
-      await checkSeeds(driven.collection);
+      await checkCrawled(driven.collection);
       await driven.set(seeds());
       expect(await driven.documents()).toEqual([]);
     },
@@ -202,7 +202,7 @@ onBothDatabases((newPlace) => {
     await read(false);
     await driven.crawl();
     expect(await feed()).toEqual([]);
-    await expect(checkSeeds(driven.collection)).rejects.toThrow(site.url('/giude/'));
+    await expect(checkCrawled(driven.collection)).rejects.toThrow(site.url('/giude/'));
   });
 
   it('replaces the seeds of files and streams with --set seeds', async () => {

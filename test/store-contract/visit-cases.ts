@@ -109,23 +109,26 @@ export function visitCases(start: Start) {
     await crawler.crawl(site);
     expect(await crawler.outcomes()).toMatchObject({ '/a': 'indexed', '/b': 'duplicate', '/c': 'indexed' });
     await crawler.store.control.act('fetch-first', { url: at('/a') }, 0);
-    expect(await crawler.crawl({ ...site, '/a': gone })).toEqual(['/a', '/b']);
+    expect(await crawler.crawl({ ...site, '/a': gone })).toEqual(['/a', '/', '/c', '/a', '/b']);
     expect(await crawler.texts()).toEqual({ '/': 'home', '/b': 'same', '/c': 'c' });
   });
 
   it('yields to a canonical target only while that is indexed', async () => {
     const crawler = await start({ scope: 'host' }, ['/print', '/orphan', '/x', '/y']);
+    const alike = (word, canonical = undefined) =>
+      page(`${word} says much the same as its target does`, [], { canonical });
     const site = {
-      '/print': page('print', [], { canonical: '/story' }),
-      '/story': page('story'),
-      '/orphan': page('orphan', [], { canonical: '/missing' }),
-      '/x': page('x', [], { canonical: '/y' }),
-      '/y': page('y', [], { canonical: '/x' }),
+      '/print': alike('print', '/story'),
+      '/story': alike('story'),
+      '/orphan': alike('orphan', '/missing'),
+      '/x': alike('x', '/y'),
+      '/y': alike('y', '/x'),
     };
+    const indexed = async () => Object.keys(await crawler.texts()).sort();
     await crawler.crawl(site);
-    expect(await crawler.texts()).toEqual({ '/story': 'story', '/orphan': 'orphan', '/x': 'x' });
+    expect(await indexed()).toEqual(['/orphan', '/story', '/x']);
     await crawler.refresh({ ...site, '/story': gone });
-    expect(await crawler.texts()).toEqual({ '/print': 'print', '/orphan': 'orphan', '/x': 'x' });
+    expect(await indexed()).toEqual(['/orphan', '/print', '/x']);
   });
 
   it('keeps a document under its final URL, and names a loop', async () => {
@@ -176,22 +179,22 @@ export function visitCases(start: Start) {
     });
     const changes = await crawler.store.documents.changes(cursor, 100);
     expect(changes.map(({ type, url }) => [type, url])).toEqual([
+      ['upsert', at('/edited')],
       ['delete', at('/404')],
       ['delete', at('/noindex')],
-      ['upsert', at('/edited')],
     ]);
-    expect(await crawler.record('/304')).toMatchObject({ outcome: 'indexed', etag: '"1"', visits: 2 });
+    expect(await crawler.record('/304')).toMatchObject({ outcome: 'indexed', etag: '"1"', status: 304 });
     expect(await crawler.record('/500')).toMatchObject({ outcome: 'server-error', documents: 1 });
   });
 
-  it('holds deletions past a quarter of a host until they are released', async () => {
+  it('holds the documents of a host that vanishes, until they are released', async () => {
     const paths = Array.from({ length: 120 }, (_, i) => `/${i}`);
     const crawler = await start({}, paths);
     await crawler.crawl(Object.fromEntries(paths.map((path) => [path, page(path)])));
     await crawler.refresh({});
-    expect((await crawler.state()).counts).toMatchObject({ documents: 89, held: 89 });
+    expect((await crawler.state()).counts).toMatchObject({ documents: 120, held: 120, incidents: 1 });
     await crawler.refresh({ '/119': page('/119') });
-    expect(await crawler.store.control.act('release', {}, 0)).toEqual({ count: 88, afterId: null });
+    expect(await crawler.store.control.act('release', {}, 0)).toEqual({ count: 119, afterId: null });
     expect(await crawler.texts()).toEqual({ '/119': '/119' });
   });
 

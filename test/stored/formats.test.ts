@@ -53,6 +53,20 @@ it('has a kept collection of the current format', () => {
 describe.each(formats)('a collection of format %i', (format) => {
   it('opens whole on SQLite, and carries on', () => expectWhole(onSqlite(format).seine, format));
 
+  it('is protected from an outage in its first refresh', async () => {
+    const { seine } = onSqlite(format);
+    const site = await serve();
+    onTestFinished(site.stop);
+    const fetched = async () =>
+      (await seine.documents()).filter(({ url }) => url.startsWith(ORIGIN)).map(({ text }) => text);
+    const before = await fetched();
+    for (const path of ['/', '/tides', '/twin', '/boats', '/nets'])
+      site.pages[path] = page('Suljettu', 'Palaamme pian takaisin.');
+    delete site.pages['/waiting'];
+    expect((await seine.run('crawl', '--refresh')).code).toBe(3);
+    expect(await fetched()).toEqual(before);
+  });
+
   it.skipIf(!hasService('postgres'))('opens whole on PostgreSQL, and carries on', async () =>
     expectWhole(await onPostgres(format), format),
   );

@@ -1,3 +1,4 @@
+import { isActionLabel } from '../../policy/action-links.js';
 import { Attribute, Tag } from './codes.js';
 import type { LinkResolver } from './link-resolver.js';
 import type { Target } from './targets.js';
@@ -12,8 +13,20 @@ const CANONICAL = /(?:^|\s)canonical(?:$|\s)/i;
 
 export interface Links {
   links: string[];
+  actionLinks: string[];
   canonical: string | null;
   tooMany: boolean;
+}
+
+/** A label such as "Sign out" is short, and has an icon beside it at most. */
+const MAX_LABEL_NODES = 6;
+
+/** Frameworks mark a link that stands for a form with a method or a question. A file of HTML never acts. */
+function acts(tree: Tree, link: number, url: string): boolean {
+  if (url.endsWith('.html')) return false;
+  const method = tree.attributeNamed(link, 'data-method') ?? tree.attributeNamed(link, 'data-turbo-method') ?? 'get';
+  if (method.toLowerCase() !== 'get' || tree.attributeNamed(link, 'data-confirm') !== undefined) return true;
+  return isActionLabel(tree.line(link, MAX_LABEL_NODES), url);
 }
 
 let pages = 0;
@@ -21,6 +34,7 @@ let pages = 0;
 export function readLinks(tree: Tree, elements: number[], resolver: LinkResolver): Links {
   const page = ++pages;
   const links: string[] = [];
+  const actionLinks: string[] = [];
   const canonicals: Target[] = [];
   let tooMany = false;
   for (const element of elements) {
@@ -40,10 +54,13 @@ export function readLinks(tree: Tree, elements: number[], resolver: LinkResolver
     if (!target.isWeb || target.listedBy === page) continue;
     tooMany = links.length === MAX_LINKS;
     if (tooMany) break;
+    // A site's pages repeat their links, so only the first link to a target is looked at.
+    if (!target.listedBy) target.acts = tag === Tag.a && acts(tree, element, target.url);
+    if (target.acts) actionLinks.push(target.url);
     target.listedBy = page;
     links.push(target.url);
   }
   const [first] = canonicals;
   const isAgreed = first?.isWeb && canonicals.every(({ url }) => url === first.url);
-  return { links, canonical: isAgreed ? first.url : null, tooMany };
+  return { links, actionLinks, canonical: isAgreed ? first.url : null, tooMany };
 }

@@ -9,6 +9,7 @@ import { findLandmarks } from './landmarks.js';
 import { LinkResolver } from './link-resolver.js';
 import { MAX_LINKS, readLinks } from './links.js';
 import { readMetadata } from './metadata.js';
+import { hasPasswordField } from './password-field.js';
 import { render } from './render.js';
 import { scan } from './scanner.js';
 import { Selection } from './selectors.js';
@@ -27,7 +28,7 @@ export function readHtml(source: Source, settings: ExtractSettings): Reading<Pac
   const resolver = new LinkResolver(tree, source.url, landmarks.baseHref, () => getEncoding(source.bytes, sniffing));
   const agents = settings.robotsAgents.length ? settings.robotsAgents : [settings.agentName];
   const { later, noindex, nofollow, refresh } = readDirectives(tree, landmarks.metas, agents, resolver, source.url);
-  const { links, canonical, tooMany } = readLinks(tree, landmarks.links, resolver);
+  const { links, actionLinks, canonical, tooMany } = readLinks(tree, landmarks.links, resolver);
   if (later && !tooMany && !links.includes(later)) links.push(later);
   const metadata = readMetadata(tree, landmarks);
   const selection = new Selection(tree);
@@ -45,12 +46,14 @@ export function readHtml(source: Source, settings: ExtractSettings): Reading<Pac
     content: Object.assign(metadata, prose, { contentType: isXhtml ? XHTML : 'text/html' }),
     characters: html.length,
     links,
+    actionLinks,
     canonical,
     noindex,
     nofollow,
     refresh,
     matchesPagePatterns: !settings.pagePatterns.length || settings.pagePatterns.some((text) => html.includes(text)),
     shell: !refresh && isShell(tree, landmarks.scripts, prose.text),
+    passwordField: hasPasswordField(tree, prose.text),
     warnings,
   };
 }

@@ -13,6 +13,8 @@ export interface Target {
   readonly isWeb: boolean;
   /** The last page whose links list it. */
   listedBy: number;
+  /** The first link to it said that following it acts. */
+  acts: boolean;
 }
 
 /**
@@ -36,6 +38,7 @@ export class Targets {
         url,
         isWeb: url.startsWith('http://') || url.startsWith('https://'),
         listedBy: 0,
+        acts: false,
       };
       this.all.push(target);
       this.ofUrls.set(url, target);

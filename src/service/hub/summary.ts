@@ -17,6 +17,9 @@ export interface Summary {
   urls: number;
   pending: number;
   errors: number;
+  /** Open incidents, and the documents that are kept as they were. */
+  incidents: number;
+  held: number;
   pagesPerSecond: number;
 }
 
@@ -35,11 +38,13 @@ export async function summarise(collection: Collection): Promise<Summary> {
     urls: status['n-input'],
     pending: status['n-pending'],
     errors: status['n-errors'],
+    incidents: status['n-incidents'],
+    held: status['n-held-deletions'],
     pagesPerSecond: status['pages-per-second'],
   };
 }
 
 export const unreadable = (name: string, error: unknown): Summary => ({
   ...{ name, state: 'failed', complete: null, error: messageOf(error), seed: null },
-  ...{ round: 0, documents: 0, urls: 0, pending: 0, errors: 0, pagesPerSecond: 0 },
+  ...{ round: 0, documents: 0, urls: 0, pending: 0, errors: 0, incidents: 0, held: 0, pagesPerSecond: 0 },
 });

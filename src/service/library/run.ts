@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { SettingsInput } from '../../model/settings.js';
 import { Collection, type Start } from '../collection.js';
 import type { RunResult } from '../crawler.js';
-import { checkDelivered, checkSeeds } from '../run-checks.js';
+import { checkCrawled, checkDelivered } from '../run-checks.js';
 import { checkedTransform } from './transform.js';
 import type { CollectionOptions, CrawlOptions } from './types.js';
 
@@ -45,6 +45,6 @@ export function startRun(
 }
 
 export async function checkRun(collection: Collection, result: RunResult): Promise<void> {
-  if (result.end === 'finished') await checkSeeds(collection);
+  if (result.end === 'finished') await checkCrawled(collection);
   checkDelivered(result);
 }

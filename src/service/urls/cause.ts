@@ -23,6 +23,12 @@ const WORDING: Partial<Record<Outcome, (detail: string) => string>> = {
   'http-error': answered,
   'no-redirect-target': answered,
   forbidden: (detail) => `${answered(detail)}; if the page needs a login, give it in the credentials setting`,
+  'soft-404': (detail) => `it is a page for what does not exist: ${detail}`,
+  wall: answered,
+  empty: answered,
+  unconfirmed: asItIs,
+  'unsafe-link': asItIs,
+  'sign-in': (detail) => `${detail}; if the page needs a login, give it in the credentials setting`,
   noindex: (detail) => detail.replace(/says so$/, 'says noindex'),
   'not-processed': (detail) => `it was crawled only for its links, because ${detail}`,
   'unwanted-type': (detail) => `Seine does not read files of its type, ${detail}`,
@@ -42,6 +48,8 @@ const OUT_OF_SCOPE = {
 function plainCause(finding: Finding, { widerScope }: UrlFacts): string {
   const { outcome, detail } = finding;
   if (outcome === 'out-of-scope') return OUT_OF_SCOPE[widerScope];
+  if (outcome === 'repetitive')
+    return 'it belongs to an endless family of URLs, and says nothing that the others do not';
   if (outcome === 'pending') return 'it is waiting to be fetched';
   return (detail && WORDING[outcome]?.(detail)) || lowerFirst(reasonOf(finding));
 }
@@ -57,7 +65,8 @@ export function causeOf(finding: Finding, facts: UrlFacts, short: (url: string) 
     return `it redirects to ${short(end.url)}${detail ? ` (${detail})` : ''}, ${fate}`;
   }
   const fate = target.outcome === 'indexed' ? 'is indexed in its place' : 'was indexed in its place';
-  if (outcome === 'duplicate') return `it is an exact copy of ${short(target.url)}, which ${fate}`;
+  if (outcome === 'duplicate')
+    return `it ${detail ? 'has the same content as' : 'is an exact copy of'} ${short(target.url)}, which ${fate}`;
   if (outcome === 'canonical') return `its canonical link names ${short(target.url)}, which ${fate}`;
   return plainCause(finding, facts);
 }

@@ -1,12 +1,15 @@
+import { holdOf, type Incident, waitsADay } from '../../model/incident.js';
 import { OUTCOMES, type Verdict } from '../../model/outcome.js';
 import { Flag, type UrlRecord } from '../../model/records.js';
 import { counted, DAY } from '../../model/units.js';
 import { docId, hostOf, isWebUrl, urlKey } from '../../model/url-key.js';
-import { deletesDocument } from '../../policy/replies.js';
+import { trapDetail } from '../../policy/families.js';
 import { parseRobots } from '../../policy/robots.js';
 import { type Rules, robotsAgents } from '../../policy/rules.js';
+import { trapIn } from '../../policy/traps.js';
 import type { UrlFacts } from '../../store/store.js';
 import { sinkNames } from '../configuration.js';
+import { incidentView } from '../incidents.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
 
@@ -14,7 +17,7 @@ const STOOD_IN_FOR = ['redirect', 'duplicate', 'canonical'];
 
 const sentence = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);
 
-function verdictOf(record: UrlRecord, cause: string): string {
+function verdictOf(record: UrlRecord, cause: string, incident: Incident | undefined): string {
   const { outcome, detail, heldAt, fetchedAt } = record;
   if (outcome === 'sitemap') return sentence(`Read as a sitemap, not as a page${detail ? `: ${detail}` : ''}`);
   if (record.flags & Flag.sitemap) return sentence(`Seine looks for a sitemap here, but ${cause}`);
@@ -22,12 +25,28 @@ function verdictOf(record: UrlRecord, cause: string): string {
   if (outcome === 'indexed') return detail ? sentence(`Indexed, with a warning: ${detail}`) : 'Indexed.';
   const earlier = `Indexed as it was${fetchedAt === null ? '' : ` on ${isoTime(fetchedAt)?.slice(0, 10)}`}.`;
   if (outcome === 'pending') return `${earlier} It is waiting to be fetched again.`;
+  if (heldAt === null && outcome === 'unconfirmed')
+    return `${earlier} Its new text has been accepted, and its next visit stores it.`;
   if (heldAt === null) return `${earlier} Its last visit failed, which is no reason to delete it: ${sentence(cause)}`;
-  const why = deletesDocument(outcome) ? `: ${sentence(cause)}` : ' on the evidence of an earlier visit.';
-  return (
-    `Still indexed, but due for deletion${why} The deletion is held back because much of its host went at once. ` +
-    `seine urls --release lets it through, and so does a visit after ${isoTime(heldAt + DAY)?.slice(0, 16)}Z that finds the same.`
-  );
+  return `${earlier} Its document is held, because ${sentence(cause)} ${fateOf(record, incident)}`;
+}
+
+/** The incident that a URL belongs to. Those with an uncommon cause are counted with the largest of their host. */
+function incidentOf(record: UrlRecord | undefined, { incidents }: UrlFacts): Incident | undefined {
+  const hold = record && holdOf(record);
+  if (hold?.stage === 'incident') return incidents.find(({ cause }) => cause === hold.cause) ?? incidents[0];
+  return record?.documents && record.lane !== null ? incidents.find(({ cause }) => cause === 'failure') : undefined;
+}
+
+/** What will become of a held document that is in no incident. */
+function fateOf(record: UrlRecord, incident: Incident | undefined): string {
+  const hold = holdOf(record);
+  if (incident) return '';
+  if (hold?.stage === 'kept') return 'It stays until the page is back, or until seine urls --release deletes it.';
+  const after =
+    hold?.stage === 'approved' && waitsADay(hold) ? ` after ${isoTime(hold.since + DAY)?.slice(0, 16)}Z` : '';
+  const check = hold?.stage === 'approved' ? '' : 'the site has proved healthy and ';
+  return `That takes effect once ${check}a visit${after} finds the same, or at once with seine urls --release.`;
 }
 
 function originOf(record: UrlRecord, parent: UrlRecord | undefined, short: (url: string) => string): string {
@@ -64,6 +83,7 @@ function unseen(url: string, rules: Rules, queued: number): string[] {
 /** What the rules and the last robots.txt would make of a URL that no page has led to. */
 function foresee(url: string, facts: UrlFacts, rules: Rules): Verdict | undefined {
   const refusal = rules.refusal({ url, host: hostOf(urlKey(url)), hops: 0, flags: 0 }, facts.inScope);
+  if (!refusal && facts.closedFamily) return { outcome: 'trap', detail: trapDetail(facts.closedFamily) };
   if (refusal || facts.robots === undefined || !rules.settings.obeyRobots) return refusal;
   const { allowed, rule } = parseRobots(Buffer.from(facts.robots, 'base64'), robotsAgents(rules.settings)).check(url);
   return allowed ? undefined : { outcome: 'robots', detail: rule };
@@ -79,12 +99,24 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
     origin && other.startsWith(origin) ? other.slice(origin.length - 1) : other;
   const verdict = record ?? (isWebUrl(url) ? foresee(url, facts, rules) : undefined);
   const cause = verdict && causeOf(verdict, facts, short);
+  const incident = incidentOf(record, facts);
+  const view = incident ? incidentView(incident) : null;
   const sentences: string[] = [];
-  if (record) sentences.push(verdictOf(record, cause ?? ''), originOf(record, ancestors.at(-1), short));
+  if (record) sentences.push(verdictOf(record, cause ?? '', incident), originOf(record, ancestors.at(-1), short));
   else if (cause) sentences.push(sentence(`Not indexed: ${cause}`), 'Seine has not seen a link to it.');
   else if (!isWebUrl(url))
     sentences.push('Not indexed: it is not a web address, and no content has been pushed under it.');
   else sentences.push(...unseen(url, rules, host?.pending ?? 0));
+  if (view)
+    sentences.push(`It is part of an incident: ${view.message} If the change is meant, accept it with: ${view.accept}`);
+  const isForcible =
+    record?.outcome === 'repetitive' ||
+    record?.outcome === 'unsafe-link' ||
+    (verdict?.outcome === 'trap' && !trapIn(url));
+  if (isForcible)
+    sentences.push(
+      record ? 'seine urls --url URL --fetch-first fetches and indexes it anyway.' : 'seine enqueue adds it anyway.',
+    );
   if (record?.flags && record.flags & Flag.shell)
     sentences.push('It arrived as an empty application shell; --render auto runs its scripts.');
   if (record?.lane != null && host && host.health !== 'ok')
@@ -103,7 +135,10 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
     outcome: verdict?.outcome ?? null,
     group: verdict ? OUTCOMES[verdict.outcome].group : null,
     rule: verdict?.detail ?? null,
-    explanation: sentences.filter(Boolean).join(' '),
+    explanation: sentences
+      .map((one) => one.trim())
+      .filter(Boolean)
+      .join(' '),
     hops: record?.hops ?? null,
     /** From a seed or a sitemap to the URL itself. */
     path: record ? [...ancestors, record].map((step) => step.url) : [],
@@ -114,6 +149,8 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
       changed: visit.changed === 1,
       reason: reasonOf(visit),
     })),
+    held: record?.heldAt != null,
+    incident: view,
     queued: record?.lane != null,
     /** When it is due, for a crawler that stays up. If it is queued, the earliest that its host may be asked. */
     nextVisit: isoTime(record?.lane != null ? Math.max(Date.now(), host?.nextAt ?? 0) : (record?.dueAt ?? null)),

@@ -6,7 +6,11 @@ export const isoTime = (ms: number | null): string | null => (ms === null ? null
 
 /** An outcome and its cause in one phrase. */
 export const reasonOf = ({ outcome, detail }: { outcome: Outcome; detail: string | null }): string =>
-  detail ? `${OUTCOMES[outcome].label}: ${detail}` : OUTCOMES[outcome].label;
+  detail
+    ? `${OUTCOMES[outcome].label}: ${detail}`
+    : outcome === 'duplicate'
+      ? 'Same bytes as another page'
+      : OUTCOMES[outcome].label;
 
 /** A row of the URL browser. */
 export const urlView = (record: UrlRecord) => ({

@@ -71,10 +71,16 @@ export class DocumentWrites {
     });
     if (record.documents && !contents.length) counts.deleted++;
     record.documents = contents.length;
-    record.heldAt = null;
+    record.hold = record.heldAt = record.lookupKey = null;
     record.changedAt = changedAt;
     record.language = contents[0]?.language ?? null;
     if (!contents.length) record.contentHash = null;
+  }
+
+  /** A document that this transaction has written and not flushed yet. */
+  unflushed(id: string): NewRow | undefined {
+    const row = this.#rows.get(id);
+    return row && 'text' in row ? row : undefined;
   }
 
   async flush(sql: Sql, index: TextIndex): Promise<void> {

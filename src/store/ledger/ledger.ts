@@ -33,6 +33,8 @@ export class Ledger {
   readonly now: number;
   readonly documents: DocumentWrites;
   rules: Rules;
+  /** For each duplicate that this transaction has found, the version of its original that it was compared with. */
+  readonly comparedWith = new WeakMap<UrlRecord, string | null>();
   readonly #index: TextIndex;
   /** Null marks a key that is known to have no record. */
   readonly #urls = new Map<string, Tracked<UrlRecord> | null>();

@@ -1,15 +1,19 @@
 import { newPeriod, type Period } from '../../model/crawl-state.js';
-import { OUTCOMES } from '../../model/outcome.js';
+import { OUTCOMES, type Outcome } from '../../model/outcome.js';
 import { Flag, type UrlRecord, type Visit } from '../../model/records.js';
+import { largestIncidents } from '../incidents/incident-table.js';
 import type { Hook } from '../store.js';
 import type { Ledger } from './ledger.js';
 
 const SESSIONS_KEPT = 1000;
+/** These may come with a status of success, but the server has delivered no page. */
+const NO_PAGE: readonly Outcome[] = ['unwanted-type', 'redirect', 'soft-404', 'wall'];
 
 /** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
 async function archive(ledger: Ledger, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
   const { sql, state, rules } = ledger;
   period.endedAt = ledger.now;
+  period.incidents = await largestIncidents(sql, state);
   const body = JSON.stringify(period);
   await sql.put({ name: 'periods', columns: ['kind', 'number', 'body'], key: ['kind', 'number'] }, [
     { kind, number: period.number, body },
@@ -73,8 +77,8 @@ export async function countVisit(ledger: Ledger, record: UrlRecord, visit: Visit
     if (unchanged) period.notModified++;
     if (failed) period.errors++;
   };
-  const isPage = delivered && record.outcome !== 'unwanted-type' && record.outcome !== 'redirect';
-  const isDocument = record.outcome === 'indexed';
+  const isPage = delivered && !NO_PAGE.includes(record.outcome);
+  const isDocument = record.outcome === 'indexed' || record.outcome === 'unconfirmed';
   count(session, +isPage, +isDocument);
   // What is new still counts after the round has ended, so its limits also hold for a crawler that stays up.
   const newPage = isPage && countsFirst(record, Flag.countedPage);

@@ -2,6 +2,7 @@ import type { Outcome } from '../../model/outcome.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
 import { sameDomain } from '../../policy/scope.js';
+import { holdRedirect } from '../incidents/holds.js';
 import { extendScope, judge, recordFor, shorten } from './admission.js';
 import type { Ledger } from './ledger.js';
 import { rootsOf } from './seeds.js';
@@ -36,11 +37,13 @@ export async function landAt(ledger: Ledger, visited: UrlRecord, visit: Visit): 
     return visited;
   }
   const final = await inherit(ledger, visited, visit.finalUrl);
+  const formerTarget = visited.target;
   const { at: visitedAt, tries, crawlDelay, redirects, firstStatus: status } = visit;
   Object.assign(visited, { visitedAt, tries, crawlDelay, redirects, status, failures: 0, target: final.key });
   Object.assign(visited, { bytes: null, characters: null, contentType: null });
   visited.flags = (visited.flags & ~(Flag.processed | Flag.shell | Flag.proxied)) | (visit.proxied ? Flag.proxied : 0);
   forgetValidators(visited);
+  await holdRedirect(ledger, visited, formerTarget, visitedAt);
   await settle(ledger, visited, 'redirect', null);
   ledger.logVisit(visited, false);
   if (final.flags & (Flag.staged | Flag.pushed) || final.outcome === 'deleted') return;

@@ -1,26 +1,38 @@
+import { decodeFingerprint, type EncodedFingerprint } from '../../model/fingerprint.js';
 import { OUTCOMES, type Outcome } from '../../model/outcome.js';
-import { Flag, type HostRecord, Lane, type UrlRecord } from '../../model/records.js';
+import { Flag, Lane, type UrlRecord } from '../../model/records.js';
 import { DAY } from '../../model/units.js';
 import { roundLimit } from '../../policy/budget.js';
+import { saysMuchTheSame } from '../../policy/near-duplicates.js';
 import { deletesDocument } from '../../policy/replies.js';
 import { revisitInterval } from '../../policy/revisit.js';
+import { addFingerprints } from '../duplicates/stored-text.js';
 import type { Ledger } from './ledger.js';
 
-const ALWAYS_DELETABLE = 20;
 const LONGEST_CANONICAL_CHAIN = 20;
+/** A held page is looked at again after as long as it has been held, within these bounds. */
+const HELD_REVISIT = { least: 600_000, most: DAY };
 
-/** It has a document that is here to stay, so others may yield to it. */
-export const standsIndexed = (record: UrlRecord | undefined): record is UrlRecord =>
-  record !== undefined && record.documents > 0 && record.heldAt === null;
+const hasDocument = (record: UrlRecord | undefined): record is UrlRecord =>
+  record !== undefined && record.documents > 0;
 
 /**
- * Whether a page gives way to its canonical target. One that is indexed stays if the canonical links lead back to it:
- * around a ring of three, each page that yielded would bring back the one before it, for ever.
+ * Whether a page with this text gives way to its canonical target, which must be indexed and say much the same. One that
+ * is indexed stays if the canonical links lead back to it: around a ring of three, each page that yielded would bring
+ * back the one before it, for ever.
  */
-export async function yields(ledger: Ledger, record: UrlRecord): Promise<boolean> {
-  let at = record.target === null ? undefined : await ledger.find(record.target);
-  if (!standsIndexed(at)) return false;
-  if (!standsIndexed(record)) return true;
+export async function yields(
+  ledger: Ledger,
+  record: UrlRecord,
+  target: string | null,
+  fingerprint: EncodedFingerprint | null,
+): Promise<boolean> {
+  let at = target === null ? undefined : await ledger.find(target);
+  if (!hasDocument(at) || fingerprint === null) return false;
+  await addFingerprints(ledger, [at]);
+  if (!at.fingerprint || !saysMuchTheSame(decodeFingerprint(fingerprint), decodeFingerprint(at.fingerprint)))
+    return false;
+  if (!record.documents) return true;
   for (let steps = 0; at !== record && steps < LONGEST_CANONICAL_CHAIN; steps++) {
     if (!at?.target || (at.outcome !== 'canonical' && !at.documents)) return true;
     at = await ledger.find(at.target);
@@ -30,7 +42,10 @@ export async function yields(ledger: Ledger, record: UrlRecord): Promise<boolean
 
 /** Refused by the collection's own rules, and not by anything that a visit could show. */
 export const refusedByRule = ({ outcome }: UrlRecord): boolean =>
-  OUTCOMES[outcome].group === 'refused' && outcome !== 'robots' && outcome !== 'private-address';
+  OUTCOMES[outcome].group === 'refused' &&
+  outcome !== 'robots' &&
+  outcome !== 'private-address' &&
+  outcome !== 'unsafe-link';
 
 /** Makes its next fetch unconditional. */
 export function forgetValidators(record: UrlRecord): void {
@@ -46,42 +61,30 @@ export function fetchAgain(ledger: Ledger, record: UrlRecord, turn?: number): vo
   ledger.queue(record, closed ? Lane.revisit : Lane.pass, turn);
 }
 
-/** Counts a deletion against its host's day, unless a quarter of the host has gone already. */
-function mayDelete(host: HostRecord, deletedSinceFlush: number, now: number): boolean {
-  if (now - host.deletingSince >= DAY) Object.assign(host, { deletingSince: now, deletions: 0 });
-  const atStart = host.documents - deletedSinceFlush + host.deletions;
-  if (host.deletions > Math.max(ALWAYS_DELETABLE, atStart / 4)) return false;
-  host.deletions++;
-  return true;
-}
-
-const deletedSinceFlush = new WeakMap<HostRecord, number>();
-
-async function deleteOrHold(ledger: Ledger, record: UrlRecord): Promise<void> {
-  const { now } = ledger;
-  if (record.heldAt === null) {
-    const host = await ledger.host(record.host);
-    const deleted = deletedSinceFlush.get(host) ?? 0;
-    if (!mayDelete(host, deleted, now)) {
-      record.heldAt = now;
-      return;
-    }
-    deletedSinceFlush.set(host, deleted + 1);
-  } else if (now - record.heldAt < DAY) return;
-  ledger.documents.set(record, [], now);
+/** A crawler that stays up soon notices that an incident is over, and makes the visit that confirms a loss of access. */
+function heldUntil({ heldAt, visitedAt }: UrlRecord): number {
+  if (heldAt === null || visitedAt === null) return Number.POSITIVE_INFINITY;
+  const wait = Math.min(HELD_REVISIT.most, Math.max(HELD_REVISIT.least, visitedAt - heldAt));
+  return visitedAt < heldAt + DAY ? Math.min(visitedAt + wait, heldAt + DAY) : visitedAt + wait;
 }
 
 export function schedule(ledger: Ledger, record: UrlRecord): void {
-  const { visitedAt, heldAt } = record;
+  const { visitedAt } = record;
   const returns = visitedAt !== null && !refusedByRule(record) && record.outcome !== 'deleted';
-  const due = Math.min(
-    returns ? visitedAt + revisitInterval(record, ledger.rules.settings, visitedAt) : Number.POSITIVE_INFINITY,
-    heldAt !== null && heldAt + DAY > ledger.now ? heldAt + DAY : Number.POSITIVE_INFINITY,
-  );
-  record.dueAt = Number.isFinite(due) && record.lane === null && !(record.flags & Flag.pushed) ? due : null;
+  const waits = returns && record.lane === null && !(record.flags & Flag.pushed);
+  record.dueAt = waits
+    ? Math.min(visitedAt + revisitInterval(record, ledger.rules.settings, visitedAt), heldUntil(record))
+    : null;
 }
 
-/** Gives a URL its outcome in this round, and takes it off the queue. Only evidence about it deletes its document. */
+export function dropHold(record: UrlRecord): void {
+  record.hold = record.heldAt = null;
+}
+
+/**
+ * Gives a URL its outcome in this round, and takes it off the queue. Only evidence about it deletes its document,
+ * and not while that evidence is held. The operator's own rules and requests are never held.
+ */
 export async function settle(
   ledger: Ledger,
   record: UrlRecord,
@@ -92,9 +95,11 @@ export async function settle(
   record.detail = detail;
   record.round = ledger.state.round.number;
   ledger.unqueue(record);
-  if (outcome === 'deleted' && record.documents) ledger.documents.set(record, [], ledger.now);
-  if (record.documents && deletesDocument(outcome)) await deleteOrHold(ledger, record);
-  if (outcome === 'deleted' || record.heldAt !== null || refusedByRule(record)) {
+  const byOperator = outcome === 'deleted' || refusedByRule(record);
+  if (byOperator) dropHold(record);
+  if (record.documents && record.hold === null && (outcome === 'deleted' || deletesDocument(outcome)))
+    ledger.documents.set(record, [], ledger.now);
+  if (byOperator) {
     forgetValidators(record);
     record.failures = 0;
     record.flags &= ~Flag.shell;
@@ -107,28 +112,30 @@ export async function settle(
  * changed is fetched again, so that it can take over, and a page yields once its canonical target is indexed.
  */
 export async function settleDependants(ledger: Ledger): Promise<void> {
-  let shifted = [...ledger.tracked()]
-    .filter(
-      ({ row, before }) =>
-        standsIndexed(row) !== standsIndexed(before) || (before?.documents && before.sourceHash !== row.sourceHash),
-    )
-    .map(({ row }) => row.key);
-  while (shifted.length) {
-    await ledger.where('target IN ?', shifted);
-    shifted = [];
-    for (const { row } of ledger.tracked()) {
-      const target = row.target === null || row.flags & Flag.staged ? undefined : ledger.get(row.target);
-      if (!target) continue;
-      if (row.outcome === 'indexed' && standsIndexed(row) && (await yields(ledger, row))) {
-        // Its content lives on under the target, so this is no loss for the hold to guard against.
+  const changed = ({ row, before }: { row: UrlRecord; before: UrlRecord | undefined }): boolean =>
+    hasDocument(row) !== hasDocument(before) || (hasDocument(row) && before?.contentHash !== row.contentHash);
+  let shifted = new Set([...ledger.tracked()].filter(changed).map(({ row }) => row.key));
+  while (shifted.size) {
+    await ledger.where('target IN ?', [...shifted]);
+    const targets = shifted;
+    shifted = new Set();
+    for (const { row } of [...ledger.tracked()]) {
+      const target = row.target !== null && targets.has(row.target) ? ledger.get(row.target) : undefined;
+      if (!target || row.flags & Flag.staged) continue;
+      if (row.outcome === 'indexed' && row.documents && row.hold === null) {
+        await addFingerprints(ledger, [row]);
+        if (!(await yields(ledger, row, row.target, row.fingerprint))) continue;
         ledger.documents.set(row, [], ledger.now);
         row.outcome = 'canonical';
-        shifted.push(row.key);
+        shifted.add(row.key);
         continue;
       }
+      const stillCopy =
+        hasDocument(target) &&
+        (row.fingerprint === target.fingerprint || ledger.comparedWith.get(row) === target.contentHash);
       const orphaned =
-        (row.outcome === 'canonical' && !standsIndexed(target)) ||
-        (row.outcome === 'duplicate' && !(standsIndexed(target) && target.sourceHash === row.sourceHash));
+        (row.outcome === 'canonical' && !(await yields(ledger, row, row.target, row.fingerprint))) ||
+        (row.outcome === 'duplicate' && !stillCopy);
       if (!orphaned) continue;
       forgetValidators(row);
       fetchAgain(ledger, row);

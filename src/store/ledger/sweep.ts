@@ -1,8 +1,9 @@
 import { Flag, Lane } from '../../model/records.js';
 import { roundLimit } from '../../policy/budget.js';
+import { fileDocuments } from '../duplicates/near-duplicates.js';
 import { judge } from './admission.js';
 import type { Ledger } from './ledger.js';
-import { fetchAgain, forgetValidators, schedule, settle } from './settle.js';
+import { dropHold, fetchAgain, forgetValidators, schedule, settle } from './settle.js';
 
 const PAGE = 2000;
 
@@ -17,6 +18,7 @@ export async function continueSweep(ledger: Ledger): Promise<void> {
   const { sweep } = state;
   if (!sweep) return;
   const records = await ledger.where('id > ? ORDER BY id LIMIT ?', sweep.afterId, PAGE);
+  await fileDocuments(ledger, records);
   if (sweep.round) for (const record of records) record.flags &= ~(Flag.countedPage | Flag.countedDocument);
   for (const record of await judge(ledger, records)) {
     if (record.flags & Flag.sitemap && !rules.readsSitemaps) {
@@ -29,9 +31,11 @@ export async function continueSweep(ledger: Ledger): Promise<void> {
     const unwanted = record.documents > 0 && record.lane === null && rules.unprocessed(record.url, record.flags);
     if (unwanted) {
       record.flags &= ~Flag.processed;
+      dropHold(record);
       await settle(ledger, record, 'not-processed', unwanted);
     }
     if (sweep.reread) forgetValidators(record);
+    if (sweep.reread && record.documents) record.flags |= Flag.reread;
     if (sweep.round) record.chain = 0;
     if (sweep.round && record.outcome === 'pending') record.round = state.round.number;
     if ((sweep.reread || again || record.outcome === 'private-address') && record.outcome !== 'pending') {

@@ -38,6 +38,9 @@ export const blankUrl = (): UrlRecord => ({
   target: null,
   redirects: 0,
   documents: 0,
+  fingerprint: null,
+  lookupKey: null,
+  hold: null,
   heldAt: null,
   vseKey: null,
   changeScore: 0,
@@ -61,8 +64,6 @@ export const blankHost = (name: string, now: number): HostRecord => ({
   waited: 0,
   abandoned: 0,
   gap: null,
-  deletions: 0,
-  deletingSince: 0,
   session: 0,
   sessionUrls: 0,
 });

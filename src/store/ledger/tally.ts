@@ -38,5 +38,6 @@ export function tally(state: CrawlState, host: HostRecord | undefined, record: U
   if (group === 'failed' && status !== null && status >= 300) counts.httpErrors += sign;
   if (record.outcome === 'redirect' && status !== null && status >= 300) counts.httpRedirects += sign;
   if (record.flags & Flag.shell) counts.shells += sign;
+  if (record.flags & Flag.barren) counts.barren += sign;
   if (record.heldAt !== null) counts.held += sign;
 }

@@ -1,16 +1,22 @@
 import type { CrawlState } from '../../model/crawl-state.js';
 import type { Conversion } from '../../model/extraction.js';
+import { decodeFingerprint } from '../../model/fingerprint.js';
 import { OUTCOMES, type Outcome } from '../../model/outcome.js';
-import { Flag, Lane, type PageFacts, type UrlRecord, type Visit } from '../../model/records.js';
+import { Flag, Lane, type PageFacts, type PageSigns, type UrlRecord, type Visit } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
+import { classifyAnswer } from '../../policy/answers.js';
 import { isPassing } from '../../policy/replies.js';
 import { observe } from '../../policy/revisit.js';
+import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
+import { signsOfStored } from '../duplicates/stored-text.js';
+import { Holds, holdRedirect } from '../incidents/holds.js';
+import { Traps } from '../traps/traps.js';
 import { discover, extendScope, type Link } from './admission.js';
 import type { Ledger } from './ledger.js';
 import { countVisit } from './periods.js';
 import { handOver, landAt } from './redirects.js';
 import { isWaypoint, rootsOf } from './seeds.js';
-import { forgetValidators, settle, standsIndexed, yields } from './settle.js';
+import { dropHold, forgetValidators, settle, yields } from './settle.js';
 
 export function countConversions({ converters, counts }: CrawlState, conversions: Conversion[], failed: boolean): void {
   conversions.forEach(({ converter, ms, bytesIn, bytesOut }, i) => {
@@ -29,27 +35,50 @@ const setFlag = (record: UrlRecord, flag: number, on: boolean | undefined): void
   record.flags = on ? record.flags | flag : record.flags & ~flag;
 };
 
+interface Result {
+  outcome: Outcome;
+  detail: string | null;
+}
+
+/** The relative links of a page that answers for any path would make new paths without end. */
+const hasUsefulLinks = ({ outcome, key }: UrlRecord): boolean =>
+  outcome !== 'wall' && (outcome !== 'soft-404' || key.includes('?'));
+
 /** Applies visits to the records of one transaction. `prepare` reads all that they need; `finish` adds their links. */
 export class VisitRecorder {
   readonly #ledger: Ledger;
-  readonly #originals = new Map<string, UrlRecord[]>();
+  readonly #duplicates: NearDuplicates;
+  readonly #holds: Holds;
+  readonly #traps: Traps;
   readonly #links = new Map<string, Link>();
+  readonly #actionLinks = new Set<string>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
+    this.#duplicates = new NearDuplicates(ledger);
+    this.#holds = new Holds(ledger);
+    this.#traps = new Traps(ledger);
   }
 
   async prepare(visits: Visit[]): Promise<void> {
     const ledger = this.#ledger;
+    // A visit that an older format stored for its atomic group has no signs.
+    for (const visit of visits) if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
     const others = visits.flatMap(({ redirects, finalUrl, location, page }) =>
       [redirects ? finalUrl : null, location, page?.canonical].filter((url) => typeof url === 'string'),
     );
-    await ledger.load([...visits.map(({ key }) => key), ...others.map(urlKey)]);
-    await ledger.load(visits.flatMap(({ key, outcome }) => (outcome === 'unchanged' && ledger.get(key)?.target) || []));
-    await ledger.loadHosts(visits.flatMap(({ key }) => ledger.get(key)?.host ?? []));
-    const hashes = visits.flatMap(({ page }) => page?.sourceHash ?? []);
-    if (!hashes.length) return;
-    for (const record of await ledger.where('documents > 0 AND sourceHash IN ?', hashes)) this.#noteOriginal(record);
+    const keys = [...visits.map(({ key }) => key), ...others.map(urlKey)];
+    await ledger.load(keys);
+    await ledger.load(visits.flatMap(({ key }) => ledger.get(key)?.target ?? []));
+    const records = keys.flatMap((key) => ledger.get(key) ?? []);
+    await ledger.loadHosts(records.map(({ host }) => host));
+    await this.#duplicates.prepare(records, visits);
+    await this.#traps.prepare(visits.flatMap(({ key }) => ledger.get(key) ?? []));
+  }
+
+  /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */
+  async refer(record: UrlRecord): Promise<Outcome | null> {
+    return (await this.#traps.admit(record)) ? null : 'trap';
   }
 
   /** Returns the record that took the reply, which is not the visited one after a redirect. */
@@ -69,23 +98,10 @@ export class VisitRecorder {
     record.failures = isPassing(visit.outcome, status) ? record.failures + 1 : 0;
     setFlag(record, Flag.proxied, visit.proxied);
 
-    let outcome: Outcome;
-    let { detail } = visit;
-    if (visit.outcome === 'unchanged') {
-      outcome = record.documents ? 'indexed' : record.outcome;
-      // Its canonical target may have been indexed while it was failing.
-      if (record.target !== null && outcome === 'indexed' && (await yields(ledger, record))) outcome = 'canonical';
-      detail = outcome === record.outcome ? record.detail : null;
-      setFlag(record, Flag.processed, false);
-    } else {
-      outcome = visit.outcome;
-      // A failure says nothing of the page, so what is known of its document stands.
-      if (!(record.documents && OUTCOMES[outcome].group === 'failed' && outcome !== 'not-found'))
-        this.#describe(record, visit);
-      else setFlag(record, Flag.processed, visit.conversions.length > 0);
-      if (page) outcome = await this.#offer(record, page, at);
-      if (visit.location) ({ outcome, detail } = await handOver(ledger, record, visit, visit.location, lane));
-    }
+    const { outcome, detail } =
+      visit.outcome === 'unchanged'
+        ? await this.#confirm(record)
+        : await this.#weigh(record, visit, visit.outcome, lane);
     if (outcome !== 'redirect' && outcome !== 'too-many-redirects') record.chain = 0;
 
     const changed = state.last.change > lastChange;
@@ -95,10 +111,12 @@ export class VisitRecorder {
     await settle(ledger, record, outcome, detail);
     if (wasWaypoint && !isWaypoint(record)) await extendScope(ledger, record, rootsOf(record));
     ledger.logVisit(record, changed);
-    countConversions(state, visit.conversions, OUTCOMES[outcome].group === 'failed');
+    const failed = visit.outcome !== 'unchanged' && OUTCOMES[visit.outcome].group === 'failed';
+    countConversions(state, visit.conversions, failed);
     if (!(record.flags & Flag.sitemap)) await countVisit(ledger, record, visit, delivered);
 
-    for (const url of visit.links) this.#link(url, record.hops + 1, record.id);
+    if (hasUsefulLinks(record)) for (const url of visit.links) this.#link(url, record.hops + 1, record.id);
+    for (const url of visit.actionLinks ?? []) this.#actionLinks.add(url);
     if (page?.canonical && outcome === 'indexed' && record.target && !ledger.rules.settings.bulk) {
       this.#link(page.canonical, record.hops + 1, record.id);
     }
@@ -106,9 +124,14 @@ export class VisitRecorder {
   }
 
   async finish(): Promise<void> {
-    const links = [...this.#links.values()];
+    const links = await this.#traps.worthRecording([...this.#links.values()]);
     this.#links.clear();
-    if (links.length) await discover(this.#ledger, links, 'pages');
+    const records = links.length ? await discover(this.#ledger, links, 'pages') : [];
+    if (this.#actionLinks.size)
+      records.forEach((record, i) => {
+        if (this.#actionLinks.has(links[i]?.url ?? '')) record.flags |= Flag.action;
+      });
+    await this.#traps.finish(records);
   }
 
   #link(url: string, hops: number, parentId: number): void {
@@ -116,7 +139,60 @@ export class VisitRecorder {
     if (!known || hops < known.hops) this.#links.set(url, { url, hops, parentId });
   }
 
-  #describe(record: UrlRecord, visit: Visit): void {
+  /** A 304 says that the last answer still stands. */
+  async #confirm(record: UrlRecord): Promise<Result> {
+    dropHold(record);
+    setFlag(record, Flag.processed, false);
+    let outcome = record.documents ? 'indexed' : record.outcome;
+    // Its canonical target may have been indexed while it was failing.
+    if (
+      outcome === 'indexed' &&
+      record.target !== null &&
+      (await yields(this.#ledger, record, record.target, record.fingerprint))
+    )
+      outcome = 'canonical';
+    return { outcome, detail: outcome === record.outcome ? record.detail : null };
+  }
+
+  /** Classifies a full answer, and lets it take effect unless it must be held. */
+  async #weigh(record: UrlRecord, visit: Visit, outcome: Outcome, lane: Lane): Promise<Result> {
+    const ledger = this.#ledger;
+    const { page, signs, location, at, detail, links } = visit;
+    const { target: formerTarget } = record;
+    const stored = record.documents && record.fingerprint && signs ? decodeFingerprint(record.fingerprint) : undefined;
+    const signInLikely = record.outcome === 'sign-in' || record.chain > 0;
+    const answer = classifyAnswer({ outcome, detail, signs }, { stored, signInLikely });
+
+    // A failure says nothing of the page, so what is known of its document stands.
+    if (record.documents && answer.kind === 'failure') setFlag(record, Flag.processed, visit.conversions.length > 0);
+    else this.#describe(record, visit, answer.kind === 'page');
+    if (record.flags & Flag.sitemap) return answer;
+    if (location) {
+      const result = await handOver(ledger, record, visit, location, lane);
+      if (result.outcome === 'redirect') await holdRedirect(ledger, record, formerTarget, at);
+      return result;
+    }
+
+    const offered = answer.kind === 'page' && signs ? page : undefined;
+    const place = offered && signs && (await this.#placeOf(record, offered, signs, formerTarget, at));
+    if (place) [answer.outcome, record.target] = [place.outcome, place.target];
+    if (offered && place?.original) answer.detail = duplicateDetail(offered.sourceHash, place.original);
+    const held = await this.#holds.weigh(record, answer, visit, lane);
+    if (held) return held;
+    if (answer.kind === 'failure') return answer;
+
+    const known = record.fingerprint;
+    record.fingerprint = answer.kind === 'page' && signs ? signs.fingerprint : null;
+    record.flags &= ~Flag.reread;
+    if (offered) record.sourceHash = offered.sourceHash;
+    if (signs && answer.kind === 'missing') this.#duplicates.recheckAlike(record, signs);
+    if (signs && (await this.#traps.observe(record, { outcome: answer.outcome, signs, page, links }, known)))
+      return { outcome: 'repetitive', detail: null };
+    if (offered && place?.outcome === 'indexed') this.#index(record, offered, place.copies, at);
+    return answer;
+  }
+
+  #describe(record: UrlRecord, visit: Visit, isPage: boolean): void {
     record.contentType = visit.contentType ?? null;
     record.bytes = visit.bytes ?? null;
     record.characters = visit.characters ?? null;
@@ -124,46 +200,36 @@ export class VisitRecorder {
     record.lastModified = visit.lastModified ?? null;
     record.target = null;
     record.redirects = 0;
-    setFlag(record, Flag.shell, visit.shell);
-    const failed = visit.outcome !== 'unchanged' && OUTCOMES[visit.outcome].group === 'failed';
-    setFlag(record, Flag.processed, visit.page !== undefined || (failed && visit.conversions.length > 0));
-    if (failed || visit.location) forgetValidators(record);
+    setFlag(record, Flag.shell, visit.signs?.shell);
+    setFlag(record, Flag.processed, visit.page !== undefined || (!isPage && visit.conversions.length > 0));
+    if (!isPage || visit.location) forgetValidators(record);
   }
 
-  /** Decides whether a page gets a document, and writes it if that has changed. */
-  async #offer(record: UrlRecord, page: PageFacts, at: number): Promise<Outcome> {
+  /** Whether a page would have a document of its own, and if so, which documents it would take the place of. */
+  async #placeOf(
+    record: UrlRecord,
+    page: PageFacts,
+    { fingerprint }: PageSigns,
+    formerTarget: string | null,
+    at: number,
+  ): Promise<{ outcome: Outcome; target: string | null; original?: UrlRecord; copies: UrlRecord[] }> {
+    const named = page.canonical === null ? null : urlKey(page.canonical);
+    const target = named === record.key ? null : named;
+    if (target !== null && (await yields(this.#ledger, record, target, fingerprint)))
+      return { outcome: 'canonical', target, copies: [] };
+    const { original, copies } = await this.#duplicates.find(record, page, fingerprint, formerTarget, at);
+    return original
+      ? { outcome: 'duplicate', target: original.key, original, copies: [] }
+      : { outcome: 'indexed', target, copies };
+  }
+
+  #index(record: UrlRecord, page: PageFacts, copies: UrlRecord[], at: number): void {
     const ledger = this.#ledger;
-    const canonical = page.canonical === null ? null : urlKey(page.canonical);
-    record.sourceHash = page.sourceHash;
-    record.target = canonical === record.key ? null : canonical;
-    if (record.target !== null && (await yields(ledger, record))) return 'canonical';
-
-    const original = this.#originals.get(page.sourceHash)?.find(
-      (other) =>
-        other !== record &&
-        standsIndexed(other) &&
-        other.sourceHash === page.sourceHash &&
-        // A copy that names this page as canonical is about to yield to it.
-        other.target !== record.key,
-    );
-    if (original) {
-      record.target = original.key;
-      return 'duplicate';
-    }
-
-    const keeps = record.documents > 0 && ledger.rules.settings.onlyProcessIfNew;
-    if (keeps) setFlag(record, Flag.processed, false);
+    if (record.documents && ledger.rules.settings.onlyProcessIfNew) setFlag(record, Flag.processed, false);
     else if (!record.documents || record.contentHash !== page.contentHash) {
       ledger.documents.set(record, [page.content], at);
       record.contentHash = page.contentHash;
     }
-    record.heldAt = null;
-    this.#noteOriginal(record);
-    return 'indexed';
-  }
-
-  #noteOriginal(record: UrlRecord): void {
-    if (record.sourceHash === null) return;
-    this.#originals.set(record.sourceHash, [...(this.#originals.get(record.sourceHash) ?? []), record]);
+    this.#duplicates.file(record, copies);
   }
 }

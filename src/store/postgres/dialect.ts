@@ -30,6 +30,7 @@ export const SHARED_TABLES = new Map<string, Map<string, string>>();
 for (const [, table = '', body = ''] of MIGRATIONS.join().matchAll(/(?:CREATE|ALTER) TABLE (\w+)([^;]*)/g)) {
   const columns = SHARED_TABLES.get(table) ?? new Map<string, string>();
   for (const [, name = '', type = ''] of body.matchAll(/(\w+) (INTEGER|REAL|TEXT)\b/g)) columns.set(name, type);
+  for (const [, name = ''] of body.matchAll(/DROP COLUMN (\w+)/g)) columns.delete(name);
   SHARED_TABLES.set(table, columns);
 }
 

@@ -1,0 +1,78 @@
+import { useState } from 'preact/hooks';
+import { act } from '../api/routes.js';
+import type { Incident, Status } from '../api/shapes.js';
+import { isFrozen } from '../crawl-state.js';
+import { counted } from '../format.js';
+import { Dialog } from '../parts/dialog.js';
+import { Notice } from '../parts/notice.js';
+import { announce } from '../parts/toasts.js';
+import { addressOf, type Query } from '../route.js';
+
+const SHOWN = 3;
+
+/** The filter of the URL browser that finds an incident's pages. */
+function filterOf({ host, folder, cause }: Incident): Query {
+  const place: Query = new URL(folder).pathname === '/' && !folder.endsWith('?') ? { host } : { host, text: folder };
+  return cause === 'failure' ? place : { ...place, held: 'true' };
+}
+
+/** A notice for each of the largest incidents, from which its pages can be seen and its change accepted. */
+export function Incidents({ status, onChange }: { status: Status; onChange: () => void }) {
+  const [asked, setAsked] = useState<Incident>();
+  const { collection, incidents } = status;
+  const accept = (incident: Incident) =>
+    announce(async () => {
+      const count = await act(collection, 'release', filterOf(incident));
+      onChange();
+      return `${counted(count, 'URL')} released.`;
+    }, 'Releasing the pages…');
+  const more = status['n-incidents'] - SHOWN;
+  return (
+    <>
+      {incidents.slice(0, SHOWN).map((incident) => (
+        <Notice
+          key={`${incident.host} ${incident.cause}`}
+          tone="bad"
+          title={`Incident on ${incident.host}.`}
+          action={
+            <div class="buttons">
+              <a class="button" href={addressOf(collection, 'urls', filterOf(incident))}>
+                See the pages
+              </a>
+              {incident.cause !== 'failure' && !isFrozen(status) && (
+                <button type="button" class="button" onClick={() => setAsked(incident)}>
+                  Accept the change
+                </button>
+              )}
+            </div>
+          }
+        >
+          {incident.message}
+        </Notice>
+      ))}
+      {more > 0 && (
+        <Notice
+          tone="warn"
+          title={`${counted(more, 'smaller incident')} more.`}
+          action={
+            <a class="button" href={addressOf(collection, 'urls', { held: 'true' })}>
+              See all held pages
+            </a>
+          }
+        />
+      )}
+      {asked && (
+        <Dialog
+          title="Accept the change?"
+          confirm={{ label: 'Release the pages', danger: true, run: () => void accept(asked) }}
+          onClose={() => setAsked(undefined)}
+        >
+          <p>
+            This releases the held pages under <strong>{asked.folder}</strong>. Those that are gone or behind a wall
+            lose their documents, here and in every sink.
+          </p>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}|(?:(?![\u0e00-\u0e7f\u3040-\u9fff])[\p{L}\p{M}\p{N}])+/gu;
+
+/** The words of a text in lower case. Scripts without spaces are cut into pairs of characters. */
+export const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
+
+/** The path and query of a URL, as a page would quote them. */
+export function pathAndQuery(url: string): string {
+  const written = url.slice(url.indexOf('/', 8));
+  try {
+    return decodeURIComponent(written);
+  } catch {
+    return written;
+  }
+}
+
+export const wordsInUrl = (url: string): Set<string> => new Set(wordsOf(pathAndQuery(url)));
+
+export const hasDigit = (text: string): boolean => /\d/.test(text);
+
+/** The items of `list` that `other` lacks, counting repeats. */
+export function missingFrom(other: string[], list: string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const item of other) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return list.filter((item) => {
+    const count = counts.get(item) ?? 0;
+    counts.set(item, count - 1);
+    return count <= 0;
+  });
+}

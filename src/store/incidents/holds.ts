@@ -1,0 +1,263 @@
+import { decodeFingerprint, type Fingerprint } from '../../model/fingerprint.js';
+import { type Hold, type HoldKind, holdOf, waitsADay } from '../../model/incident.js';
+import type { Outcome } from '../../model/outcome.js';
+import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
+import { DAY } from '../../model/units.js';
+import { type Classification, SHORT, sameAnswer, textChange, VERY_SHORT } from '../../policy/answers.js';
+import { isPassing } from '../../policy/replies.js';
+import { addFingerprints } from '../duplicates/stored-text.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { dropHold, fetchAgain, forgetValidators, schedule } from '../ledger/settle.js';
+
+/*
+ * A radical change to a document never takes effect on the word of one answer, since that answer may be the first of an
+ * outage. The answer is held. A review then looks at the whole host, and if the site is healthy it approves the hold and
+ * has the page fetched once more. The change takes effect when that visit agrees.
+ */
+
+/** A job that runs daily may start a little earlier than it did the day before. */
+const A_DAY_LATER = DAY - 15 * 60_000;
+export const GONE_FOR_GOOD = 7 * DAY;
+/** A page that has wholly other text at every visit is taken as it comes after this many tries. */
+export const MAX_DISAGREEMENTS = 2;
+const ANSWERS_COMPARED = 8;
+
+const KINDS: Partial<Record<Outcome, HoldKind>> = {
+  'not-found': 'gone',
+  noindex: 'gone',
+  robots: 'gone',
+  'soft-404': 'soft-404',
+  forbidden: 'denied',
+  'sign-in': 'denied',
+  wall: 'wall',
+  empty: 'wall',
+};
+/** With these kinds the answer is a page with text, which would take the document's place. */
+const OFFERS_TEXT: readonly HoldKind[] = ['rewrite', 'collapse', 'new-page', 'duplicate'];
+
+function mayTakeEffect(hold: Hold, at: number): boolean {
+  if (hold.stage === 'incident') return hold.cause === 'gone' && at - hold.since >= GONE_FOR_GOOD;
+  return hold.stage === 'approved' && (!waitsADay(hold) || at - hold.since >= A_DAY_LATER);
+}
+
+/** Holds an answer, or lets it take effect if it repeats one that has been approved. Returns whether it is held. */
+function holdAnswer(
+  record: UrlRecord,
+  kind: HoldKind,
+  answer: string | null,
+  sameTarget: boolean,
+  at: number,
+): boolean {
+  const last = holdOf(record);
+  const sameKind = last?.kind === kind;
+  const sameText = !answer || !last?.answer || sameAnswer(decodeFingerprint(answer), decodeFingerprint(last.answer));
+  const agrees = sameKind && sameTarget && (sameText || !OFFERS_TEXT.includes(kind));
+  const everChanging =
+    sameKind && (kind === 'rewrite' || kind === 'new-page') && last.disagreements >= MAX_DISAGREEMENTS;
+  if (last && (agrees || everChanging) && mayTakeEffect(last, at)) {
+    dropHold(record);
+    return false;
+  }
+  const disagreements = (last?.disagreements ?? 0) + Number(last?.stage === 'approved');
+  // An older format kept only the time at which a deletion was first held.
+  const since = sameKind ? last.since : last ? at : (record.heldAt ?? at);
+  const hold: Hold =
+    agrees && last.stage !== 'outdated' ? last : { kind, cause: kind, stage: 'new', since, answer, disagreements };
+  record.hold = JSON.stringify(hold);
+  if (kind === 'failure') return true;
+  if (record.documents) record.heldAt ??= at;
+  // A 304 would hide that the page is back, or confirm an answer that was never stored.
+  forgetValidators(record);
+  return true;
+}
+
+const withoutQuery = (key: string | null): string | undefined => key?.split('?', 1)[0];
+
+/** Holds a document whose URL now redirects, unless its content is known to stand at the target. */
+export async function holdRedirect(
+  ledger: Ledger,
+  record: UrlRecord,
+  formerTarget: string | null,
+  at: number,
+): Promise<void> {
+  const target = record.documents && record.target !== null ? await ledger.find(record.target) : undefined;
+  if (!record.documents || (target && (await hasMovedTo(ledger, record, target)))) dropHold(record);
+  else holdAnswer(record, 'redirect', null, withoutQuery(formerTarget) === withoutQuery(record.target), at);
+  if (!record.documents) record.fingerprint = null;
+}
+
+async function hasMovedTo(ledger: Ledger, record: UrlRecord, target: UrlRecord): Promise<boolean> {
+  if (target.hold !== null) return false;
+  if (target.outcome === 'duplicate') return target.target === record.key;
+  await addFingerprints(ledger, [record, target]);
+  return target.outcome === 'indexed' && target.fingerprint !== null && target.fingerprint === record.fingerprint;
+}
+
+/** Decides, for the visits of one transaction, which answers are held. */
+export class Holds {
+  readonly #ledger: Ledger;
+  /** Some of the answers with text that are held on each host. */
+  readonly #heldAnswers = new Map<string, Fingerprint[]>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  /** Returns the URL's outcome if its answer is held, and nothing if the answer may take effect. */
+  async weigh(
+    record: UrlRecord,
+    answer: Classification,
+    visit: Visit,
+    lane: Lane,
+  ): Promise<Pick<Classification, 'outcome' | 'detail'> | undefined> {
+    const { signs, at } = visit;
+    if (answer.kind === 'failure') {
+      const isOutage =
+        isPassing(answer.outcome, visit.status) || answer.outcome === 'http-error' || /redirect/.test(answer.outcome);
+      if (record.documents && isOutage && record.heldAt === null) holdAnswer(record, 'failure', null, true, at);
+      else if (holdOf(record)?.kind === 'failure') dropHold(record);
+      return;
+    }
+    const fingerprint =
+      signs && (record.documents || this.#mayBeWall(record)) ? decodeFingerprint(signs.fingerprint) : undefined;
+    const kind = record.documents
+      ? await this.#changeOf(record, answer, visit, fingerprint, lane)
+      : await this.#arrivalOf(record, answer, fingerprint, lane);
+    if (!kind) {
+      dropHold(record);
+      return;
+    }
+    if (holdAnswer(record, kind, signs?.fingerprint ?? null, true, at)) {
+      if (fingerprint && kind !== 'new-page') (await this.#answersOn(record.host)).push(fingerprint);
+      return OFFERS_TEXT.includes(kind) ? { outcome: 'unconfirmed', detail: UNCONFIRMED[kind] ?? null } : answer;
+    }
+    // No outcome of a wall deletes a document by itself.
+    if (kind === 'denied') this.#ledger.documents.set(record, [], at);
+  }
+
+  /** The radical change that an answer would make to a document, if it would make one. */
+  async #changeOf(
+    record: UrlRecord,
+    { outcome }: Classification,
+    { page, signs }: Visit,
+    fingerprint: Fingerprint | undefined,
+    lane: Lane,
+  ): Promise<HoldKind | undefined> {
+    const stored = record.fingerprint === null ? undefined : decodeFingerprint(record.fingerprint);
+    const sameText = signs?.fingerprint === record.fingerprint || page?.sourceHash === record.sourceHash;
+    // An outage cannot give the very text that is stored, so that text was never a page.
+    if (sameText && (outcome === 'empty' || outcome === 'sign-in')) {
+      this.#ledger.documents.set(record, [], this.#ledger.now);
+      return;
+    }
+    if (KINDS[outcome]) return KINDS[outcome];
+    if (sameText && outcome !== 'canonical') return;
+    if (!stored || !fingerprint) return;
+    const change = textChange(stored, fingerprint);
+    if (outcome === 'canonical' || outcome === 'duplicate') {
+      const target = this.#ledger.get(record.target ?? '')?.fingerprint;
+      const sameTitle = Boolean(target) && decodeFingerprint(target ?? '').title === stored.title;
+      return change === 'edit' && sameTitle ? undefined : 'duplicate';
+    }
+    if (change === 'edit') return;
+    if (record.flags & Flag.reread) return 'rewrite';
+    // Whoever enqueued the URL knows that it has changed, and may be waiting for the result.
+    const looksReal = change === 'rewrite' || fingerprint.words >= VERY_SHORT;
+    if (lane <= Lane.enqueued && looksReal && record.hold === null && !(await this.#isLikeHeld(record, fingerprint)))
+      return;
+    return change;
+  }
+
+  #mayBeWall(record: UrlRecord): boolean {
+    const { round, counts } = this.#ledger.state;
+    return record.hold !== null || counts.held > 0 || round.number > 1 || round.endedAt !== null;
+  }
+
+  /** A URL without a document must not get one from an outage either. On a site's first crawl there is nothing to go by. */
+  async #arrivalOf(
+    record: UrlRecord,
+    { outcome }: Classification,
+    fingerprint: Fingerprint | undefined,
+    lane: Lane,
+  ): Promise<HoldKind | undefined> {
+    const ledger = this.#ledger;
+    if (outcome !== 'indexed' || !fingerprint || !(await ledger.host(record.host)).documents) return;
+    if (record.hold !== null || (await this.#isLikeHeld(record, fingerprint))) return 'new-page';
+    if (lane <= Lane.enqueued || (record.parentId === null && !record.visits)) return;
+    if (record.fingerprint !== null) {
+      const known = decodeFingerprint(record.fingerprint);
+      // A duplicate that has changed is most likely ahead of its original, which will make the same change.
+      const changed =
+        record.outcome === 'duplicate'
+          ? known.wording !== fingerprint.wording
+          : textChange(known, fingerprint) !== 'edit';
+      return changed ? 'new-page' : undefined;
+    }
+    const answeredOtherwise =
+      record.outcome === 'redirect' || (KINDS[record.outcome] !== undefined && record.outcome !== 'robots');
+    const isVeryShort = fingerprint.words < VERY_SHORT;
+    if (answeredOtherwise) return 'new-page';
+    if (!isVeryShort && !record.chain) return;
+    const [parent] = await ledger.where('id = ?', record.parentId ?? 0);
+    const ofParent = parent?.fingerprint ? decodeFingerprint(parent.fingerprint) : undefined;
+    if (ofParent && parent?.outcome === 'redirect')
+      return textChange(ofParent, fingerprint) === 'edit' ? undefined : 'new-page';
+    // On a site of very short pages, one more is no surprise.
+    return isVeryShort && (!ofParent || ofParent.words >= VERY_SHORT) ? 'new-page' : undefined;
+  }
+
+  async #isLikeHeld({ host }: UrlRecord, fingerprint: Fingerprint): Promise<boolean> {
+    const answers = (await this.#answersOn(host)).slice(-2 * ANSWERS_COMPARED);
+    return answers.some(
+      (other) => (other.words < SHORT && fingerprint.words < SHORT / 2) || sameAnswer(other, fingerprint),
+    );
+  }
+
+  async #answersOn(host: string): Promise<Fingerprint[]> {
+    const { sql, state } = this.#ledger;
+    let answers = this.#heldAnswers.get(host);
+    if (answers) return answers;
+    const rows = state.counts.held
+      ? await sql.all<{ hold: string }>(
+          `SELECT hold FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id DESC LIMIT ${ANSWERS_COMPARED}`,
+          host,
+        )
+      : [];
+    answers = rows.flatMap((row) => {
+      const { answer, stage, kind } = holdOf(row) as Hold;
+      return answer && kind !== 'new-page' && stage !== 'kept' && stage !== 'approved' ? decodeFingerprint(answer) : [];
+    });
+    this.#heldAnswers.set(host, answers);
+    return answers;
+  }
+}
+
+const UNCONFIRMED: Partial<Record<HoldKind, string>> = {
+  rewrite: 'its text is wholly different',
+  collapse: 'most of its text is gone',
+  duplicate: 'it has turned into a copy of another page',
+  'new-page': 'it appeared when an error page might have',
+};
+
+/**
+ * Accepts a held answer on the operator's word. New text takes effect at the page's next visit, since it was not stored.
+ * Returns whether there was anything to release.
+ */
+export function release(ledger: Ledger, record: UrlRecord): boolean {
+  if (record.heldAt === null) return false;
+  const hold = holdOf(record);
+  if (hold && (hold.cause === 'rewrite' || hold.cause === 'collapse')) {
+    record.hold = JSON.stringify({ ...hold, stage: 'approved' } satisfies Hold);
+    record.heldAt = null;
+    fetchAgain(ledger, record);
+    return true;
+  }
+  ledger.documents.set(record, [], ledger.now);
+  if (record.outcome === 'unconfirmed') {
+    // What it now shows gets a document if it proves to be a page of its own.
+    record.fingerprint = hold?.answer ?? null;
+    fetchAgain(ledger, record);
+  }
+  schedule(ledger, record);
+  return true;
+}
