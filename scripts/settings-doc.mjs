@@ -1,7 +1,7 @@
 // Writes the tables at the end of docs/settings.md from the built schema. With --print, prints the page instead.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { NUTCH_OPTIONS } from '../dist/formats/nutch-options.js';
-import { OPERATOR_SETTINGS, SETTING_GROUPS } from '../dist/model/settings.js';
+import { SETTING_GROUPS, settingsWith } from '../dist/model/settings.js';
 import { accepts, settingsShape } from '../dist/model/settings-shape.js';
 
 const PAGE = new URL('../docs/settings.md', import.meta.url);
@@ -44,7 +44,7 @@ const groups = Object.entries(SETTING_GROUPS).map(([group, settings]) => {
     code(name),
     kindOf(settingsShape().properties[name]),
     defaultOf(name, schema),
-    prose(schema.description) + (OPERATOR_SETTINGS.includes(name) ? ' Operator only.' : ''),
+    prose(schema.description) + (settingsWith('operator-only').includes(name) ? ' Operator only.' : ''),
   ]);
   return `### ${group}\n\n${table(['Setting', 'Takes', 'Default', 'Meaning'], rows)}`;
 });

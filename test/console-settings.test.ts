@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { OPERATOR_SETTINGS, SETTING_GROUPS } from '../src/model/settings.js';
+import { SETTING_GROUPS, settingsWith } from '../src/model/settings.js';
 import { consoleBrowser, crawledShop } from './support/console.js';
 import { hasService } from './support/services.js';
 import { respond, startSite } from './support/site.js';
@@ -27,7 +27,7 @@ describe.skipIf(!hasService('chromium'))('the console: settings', () => {
         if (disabled) locked.push(name);
       }
     }
-    expect(locked.sort()).toEqual([...OPERATOR_SETTINGS].sort());
+    expect(locked.sort()).toEqual(settingsWith('operator-only').sort());
   });
 
   test('drafts are tested and estimated as they are typed, refused at their field, saved and reset', async () => {

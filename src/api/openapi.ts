@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { OUTCOMES } from '../model/outcome.js';
-import { OPERATOR_SETTINGS, SETTING_GROUPS, settingsSchema } from '../model/settings.js';
+import { SETTING_GROUPS, settingsSchema, settingsWith } from '../model/settings.js';
 import { VERSION } from '../model/version.js';
 import type { App } from './route.js';
 
@@ -9,6 +9,7 @@ export const SETTINGS = { $ref: '#/components/schemas/Settings' };
 /** Each setting as it is written, with its description and default, its group, and whether the API may change it. */
 function settingsComponent(): object {
   const { properties = {} } = z.toJSONSchema(settingsSchema, { io: 'input' });
+  const operatorOnly: string[] = settingsWith('operator-only');
   const entries = Object.entries(SETTING_GROUPS).flatMap(([group, settings]) =>
     Object.entries(settings).map(([name, { def }]) => [
       name,
@@ -17,7 +18,7 @@ function settingsComponent(): object {
         // Zod leaves out the default of a value that it transforms.
         default: def.defaultValue,
         'x-group': group,
-        ...((OPERATOR_SETTINGS as readonly string[]).includes(name) && { readOnly: true }),
+        ...(operatorOnly.includes(name) && { readOnly: true }),
       },
     ]),
   );

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { UsageError } from './errors.js';
-import type { Settings, SettingsInput } from './settings.js';
+import { type Settings, type SettingsInput, settingsWith } from './settings.js';
 import { checkEachSetting, fieldOf } from './settings-check.js';
 import { isRecord } from './settings-shape.js';
 
@@ -11,7 +11,7 @@ const SEALED = /\$\{SEALED_([\da-f]{6})?_([\da-f]+)\}/g;
 const URL_PARTS = /^([a-z][a-z\d+.-]*:\/\/)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?/i;
 const VARIABLE = /\$\{(\w+)\}/g;
 const USER_INFO = /^([a-z][a-z\d+.-]*:\/\/)([^/?#]*)@/i;
-const SECRET_SETTINGS = ['credentials', 'proxies', 'sinks', 'roundWebhook', 'sessionWebhook', 'webhookSecret'] as const;
+const SECRET_SETTINGS = settingsWith('secret');
 const WEBHOOKS = ['roundWebhook', 'sessionWebhook'] as const;
 
 type Path = (string | number)[];
@@ -30,9 +30,9 @@ function mapSecrets<T extends SettingsInput>(settings: T, change: (text: string,
   return { ...settings, ...Object.fromEntries(given.map((name) => [name, mapText(settings[name], [name], change)])) };
 }
 
+/** A setting that is not known to be a URL is secret as a whole, so that a new one cannot be shown by mistake. */
 function roleOf([setting, , member]: Path): 'url' | 'secret' | 'public' {
-  if (setting === 'webhookSecret') return 'secret';
-  if (member === undefined || member === 'url') return 'url';
+  if (member === 'url' || setting === 'proxies' || WEBHOOKS.some((name) => name === setting)) return 'url';
   return member === 'host' || member === 'kind' || member === 'username' ? 'public' : 'secret';
 }
 

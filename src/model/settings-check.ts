@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { UsageError } from './errors.js';
-import { type Settings, settingsSchema } from './settings.js';
+import { type Settings, settingsSchema, settingsWith } from './settings.js';
 import { suggestion } from './settings-names.js';
 import { isRecord, type Shape, settingsShape, shapeWithin } from './settings-shape.js';
 import { formatDuration } from './units.js';
@@ -8,8 +8,6 @@ import { formatDuration } from './units.js';
 type Issue = z.core.$ZodIssue;
 
 const SETTING_NAMES = Object.keys(settingsSchema.shape);
-/** A wrong value of these may hold a password, so no message repeats it. */
-const SECRET = /^(credentials|proxies|sinks|roundWebhook|sessionWebhook|webhookSecret)\b(?!.*\.kind$)/;
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   int: 'a whole number',
@@ -52,6 +50,10 @@ export function unknownSetting(name: string, otherNames: readonly string[] = [])
   return new UsageError(`There is no setting ${shown(name)}.${mend}`, name);
 }
 
+/** A wrong value of a secret setting may hold a password, so no message repeats it. A sink's kind cannot hold one. */
+const mayBeSecret = (path: PropertyKey[]): boolean =>
+  settingsWith('secret').some((name) => name === path[0]) && !(path[0] === 'sinks' && path.at(-1) === 'kind');
+
 function errorOf(issue: Issue, input: unknown): UsageError {
   const field = fieldOf(issue.path);
   if (issue.code === 'unrecognized_keys') {
@@ -62,7 +64,7 @@ function errorOf(issue: Issue, input: unknown): UsageError {
     return new UsageError(`${field} has no ${shown(key)}.${mend}`, `${field}.${key}`);
   }
   const value = issue.path.reduce<unknown>((within, key) => Object(within)[key], input);
-  let fault = SECRET.test(field) ? 'is not valid' : `cannot be ${shown(value)}`;
+  let fault = mayBeSecret(issue.path) ? 'is not valid' : `cannot be ${shown(value)}`;
   if (value === undefined) fault = 'is missing';
   const mend =
     issue.code === 'invalid_value' && typeof value === 'string' ? suggestion(value, issue.values.map(String)) : '';

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { newCrawlState } from '../model/crawl-state.js';
 import { JobError } from '../model/errors.js';
 import type { CrawlEvent } from '../model/events.js';
-import type { Settings, SettingsInput } from '../model/settings.js';
+import { effectsOfChange, type Settings, type SettingsInput } from '../model/settings.js';
 import type { UrlAction, UrlFilterInput } from '../model/url-filter.js';
 import { urlKey } from '../model/url-key.js';
 import type { ChangeResult, Configuration, ListFlaws, Overview, SettingsChange, Store } from '../store/store.js';
@@ -231,7 +231,9 @@ export class Collection extends CollectionReader {
         // Only what the operator names now is trusted, and not a seed that an API caller stored before.
         const trusted = caller === 'operator' ? ((given as SettingsInput).seeds?.map(anyUrl) ?? []) : [];
         const withdrawn = seeding === 'replace-all' ? 'others' : dropped;
-        const result = await this.store.control.configure(configuration, { previous, trusted, withdrawn, list });
+        const effects = effectsOfChange(previous?.settings, settings);
+        const change: SettingsChange = { previous, effects, trusted, withdrawn, list };
+        const result = await this.store.control.configure(configuration, change);
         if (result !== 'stale') return { ...result, settings };
       }
     });

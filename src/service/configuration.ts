@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { UsageError } from '../model/errors.js';
 import { mentionsEnvironment, redactSecrets, restoreSecrets } from '../model/secrets.js';
-import { OPERATOR_SETTINGS, type Settings, type SettingsInput, settingsSchema } from '../model/settings.js';
+import { type Settings, type SettingsInput, settingsSchema, settingsWith } from '../model/settings.js';
 import { resolveSettings } from '../model/settings-check.js';
 import { isRecord } from '../model/settings-shape.js';
 import { parseTypedUrl } from '../model/typed-url.js';
@@ -17,8 +17,6 @@ export type SettingsUpdate = (stored: Configuration | undefined) => object;
 
 export const changesTo = (stored: Configuration | undefined, update: unknown): unknown =>
   typeof update === 'function' ? update(stored) : update;
-
-const PATHS = ['excludedHostsFile', 'caFile', 'warc'] as const;
 
 export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook }: Settings): string[] =>
   [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook].filter((url) => url !== null);
@@ -89,7 +87,7 @@ function checkApiChanges(input: SettingsInput, stored: SettingsInput, given: Set
       throw new UsageError(`${name} ${why} Only the operator can set that, with seine crawl or a local file.`, name);
     };
     const emptied = input[name] === null || isDeepStrictEqual(input[name], []);
-    if ((OPERATOR_SETTINGS as readonly string[]).includes(name) && !(emptied && stored[name] === undefined)) {
+    if (settingsWith('operator-only').includes(name) && !(emptied && stored[name] === undefined)) {
       refuse('runs a command, names a local path or opens private addresses.');
     }
     const before = stored[name];
@@ -123,8 +121,10 @@ export async function reconfigure(
   const input = restoreSecrets(Object.fromEntries(merged) as SettingsInput, before);
   if (caller === 'api') checkApiChanges(input, before, given as SettingsInput);
   if (input.seeds) input.seeds = [...new Set(input.seeds.map((seed) => seedUrl(seed)))];
-  // A later run may start in another folder.
-  for (const name of PATHS) if (input[name]) input[name] = resolve(input[name]);
+  for (const name of settingsWith('path')) {
+    const path = input[name];
+    if (typeof path === 'string') Object.assign(input, { [name]: resolve(path) });
+  }
 
   const settings = resolveSettings(input);
   await checkContents(settings);

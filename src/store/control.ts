@@ -2,7 +2,6 @@ import { hostname } from 'node:os';
 import { emptyTallies } from '../model/crawl-state.js';
 import type { Outcome } from '../model/outcome.js';
 import { Flag, Lane, type UrlRecord } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
 import type { UrlAction } from '../model/url-filter.js';
 import { Rules } from '../policy/rules.js';
 import { trustRoot } from '../policy/scope.js';
@@ -25,41 +24,6 @@ import { refuseIfReadOnly, type Transact, type Transaction } from './transaction
 import { urlConditions } from './url-conditions.js';
 
 const PAGE = 2000;
-
-/** A change to one of these may change what becomes of a URL that is already known. */
-const JUDGING: (keyof Settings)[] = [
-  'scope',
-  'include',
-  'exclude',
-  'excludedHosts',
-  'maxHops',
-  'maxInputUrls',
-  'sitemaps',
-  'allowPrivate',
-  'refetchInterval',
-  'adaptiveRefetch',
-  'refetchMin',
-  'refetchMax',
-  'seedLinksAnywhere',
-];
-/** A change to one of these may change what the same bytes give. */
-const READING: (keyof Settings)[] = [
-  'crawlPatterns',
-  'processPatterns',
-  'pagePatterns',
-  'bulk',
-  'obeyRobots',
-  'robotsAgents',
-  'agentName',
-  'content',
-  'contentSelectors',
-  'dropSelectors',
-  'fields',
-  'render',
-  'maxPageSize',
-  'maxFileSize',
-  'onlyProcessIfNew',
-];
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
@@ -86,10 +50,11 @@ async function configure(
     refuseIfReadOnly(ledger.state, true);
     await writeConfiguration(ledger.sql, configuration);
     ledger.state.epoch++;
-    const differs = (name: keyof Settings): boolean =>
-      old !== undefined && !same(old.settings[name], configuration.settings[name]);
-    const reread = READING.some(differs) || (differs('include') && Boolean(ledger.state.outcomes['not-processed']));
-    if (reread || JUDGING.some(differs)) startSweep(ledger, reread);
+    const { effects } = change;
+    const reread =
+      effects.includes('reread') ||
+      (effects.includes('reread-if-unprocessed') && Boolean(ledger.state.outcomes['not-processed']));
+    if (reread || effects.includes('rejudge')) startSweep(ledger, reread);
     if (old && ledger.rules.readsSitemaps && !new Rules(old.settings).readsSitemaps && !ledger.state.following)
       await queueKnownSitemaps(ledger, transaction.flush);
   }

@@ -4,7 +4,7 @@ import type { AuditEntry, ItemResult, Operation } from '../model/enqueue.js';
 import type { Incident } from '../model/incident.js';
 import type { HostRecord, UrlRecord, VisitRecord, WorkerIdentity, WorkerRecord } from '../model/records.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from '../model/replication.js';
-import type { Settings, SettingsInput } from '../model/settings.js';
+import type { SettingEffect, Settings, SettingsInput } from '../model/settings.js';
 import type { UrlAction, UrlFilter } from '../model/url-filter.js';
 import type { Frontier } from './sync.js';
 
@@ -40,6 +40,8 @@ export interface ListFlaws {
 export interface SettingsChange {
   /** What the new settings were worked out from. */
   previous: Configuration | undefined;
+  /** The caller works these out from `previous`, so that the writer thread need not load the schema. */
+  effects: SettingEffect[];
   /** Seeds that the operator named, which may be at private addresses. */
   trusted: string[];
   /** The seeds to withdraw. `others` is all that neither the new settings nor `list` name. */

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
 import { queuedPages } from '../../src/model/crawl-state.js';
 import { blankActivity, LANE_NAMES } from '../../src/model/records.js';
-import { settingsSchema } from '../../src/model/settings.js';
+import { effectsOfChange, settingsSchema } from '../../src/model/settings.js';
 import { urlKey } from '../../src/model/url-key.js';
 import type { Store } from '../../src/store/store.js';
 import type { SyncResult } from '../../src/store/sync.js';
@@ -60,6 +60,7 @@ export class StandIn {
     const previous = await this.store.reports.configuration();
     const result = await this.store.control.configure(configuration, {
       previous,
+      effects: effectsOfChange(previous?.settings, configuration.settings),
       trusted: [],
       withdrawn: droppedSeeds.map(at),
     });
