@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Exchange, FailedFetch, FetchRequest } from '../model/exchange.js';
+import { Semaphore } from '../model/semaphore.js';
 import type { Settings } from '../model/settings.js';
 import { bareHost, privateKind } from '../policy/address.js';
 import type { AddressGuard } from './address-guard.js';
@@ -9,7 +10,6 @@ import type { CookieJar } from './cookie-jar.js';
 import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
 import { Dialer } from './dialer.js';
 import { Failure } from './failure.js';
-import { Gate } from './gate.js';
 import { type FindStartUrls, PlainHttp } from './plain-http.js';
 import { portOf, proxyChooser } from './proxies.js';
 import { TlsClient } from './tls-client.js';
@@ -72,7 +72,7 @@ export class Fetcher {
   readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttp } | undefined;
   readonly #identity: Record<string, string>;
   readonly #transfers = new Set<Transfer>();
-  readonly #largeFiles = new Gate(LARGE_FILES_AT_ONCE);
+  readonly #largeFiles = new Semaphore(LARGE_FILES_AT_ONCE);
   readonly #hooks: FetcherHooks;
   #jar: CookieJar | undefined;
   #closed = false;

@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
+import { Semaphore } from '../model/semaphore.js';
 import { codeOf } from './failure.js';
-import { Gate } from './gate.js';
 
 /** Addresses, IPv4 first, or why there are none. */
 export type Answer = string[] | { problem: string };
@@ -22,7 +22,7 @@ const HOSTS_FILE =
   process.platform === 'win32' ? `${process.env.SystemRoot}\\System32\\drivers\\etc\\hosts` : '/etc/hosts';
 
 /** The pool's threads are shared by the whole process, and so is this limit. */
-const systemLookups = new Gate(2);
+const systemLookups = new Semaphore(2);
 
 function parseHosts(text: string): Map<string, string[]> {
   const hosts = new Map<string, string[]>();

@@ -1,6 +1,6 @@
 import type { CDPSession } from 'playwright-core';
 import type { Exchange, FetchRequest, Reply } from '../model/exchange.js';
-import { Gate } from './gate.js';
+import { Semaphore } from '../model/semaphore.js';
 
 /** `shared` marks a script or a style sheet, which other pages will want too. */
 export type Subload = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
@@ -51,7 +51,7 @@ export class PageTraffic {
   readonly #document: Document;
   readonly #load: Subload;
   readonly #signal: AbortSignal;
-  readonly #gate = new Gate(AT_ONCE);
+  readonly #requestSlots = new Semaphore(AT_ONCE);
   readonly #seen = new Set<string>();
   #frame: string | undefined;
   #requests = 0;
@@ -103,7 +103,7 @@ export class PageTraffic {
     if (news) this.#newPending++;
     this.#news ||= news;
     try {
-      const reply = await this.#gate.run(() => this.#fetch(paused), this.#signal);
+      const reply = await this.#requestSlots.run(() => this.#fetch(paused), this.#signal);
       if (!reply) return await this.#refuse(paused);
       await this.#session.send('Fetch.fulfillRequest', {
         requestId,

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
+import { abortWatchers } from '../model/abort-watchers.js';
 import { charsetOf } from '../model/charset.js';
 import { messageOf } from '../model/errors.js';
 import type { Exchange, FetchRequest } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
+import { Semaphore } from '../model/semaphore.js';
 import type { Settings } from '../model/settings.js';
-import { abortWatchers } from './abort-watchers.js';
 import { BrowserPool } from './browser-pool.js';
 import { userAgentOf } from './fetcher.js';
-import { Gate } from './gate.js';
 import { type PageState, type Snapshot, STATE, snapshotScript, WATCH } from './page-scripts.js';
 import { type Document, isPassingFailure, PageTraffic } from './page-traffic.js';
 
@@ -77,7 +77,7 @@ export class Renderer {
   readonly #settings: Settings;
   readonly #load: Load;
   readonly #browsers: BrowserPool;
-  readonly #gate = new Gate(PAGES_AT_ONCE);
+  readonly #pageSlots = new Semaphore(PAGES_AT_ONCE);
   readonly #closing = new AbortController();
   readonly #assets = new LRUCache<string, Exchange>({
     maxSize: ASSET_BYTES,
@@ -108,7 +108,7 @@ export class Renderer {
       const document = await asDocument(source);
       const visit = () => this.#browsers.use((browser, retire) => this.#visit(browser, retire, document, over.signal));
       // An abort does not wait for the browser to start or for the page to close.
-      return await unlessAborted(this.#gate.run(visit, over.signal), over.signal);
+      return await unlessAborted(this.#pageSlots.run(visit, over.signal), over.signal);
     } catch (error) {
       signal.throwIfAborted();
       return failed(

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
+import { abortWatchers } from '../model/abort-watchers.js';
 import type { Exchange, FetchRequest, Reply } from '../model/exchange.js';
-import { abortWatchers } from './abort-watchers.js';
 import { BodyReader, DRAIN_BYTES } from './body-reader.js';
 import { Connection, requestHead } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';

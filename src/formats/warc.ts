@@ -2,6 +2,7 @@ import { access, constants, mkdir } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import { JobError } from '../model/errors.js';
 import type { Reply } from '../model/exchange.js';
+import { Semaphore } from '../model/semaphore.js';
 import { unwritable } from './file-errors.js';
 import { finishAbandoned, WarcFile } from './warc-file.js';
 import { gzipMember } from './warc-members.js';
@@ -19,7 +20,7 @@ export class WarcWriter {
   readonly #bodies = new LRUCache<string, Capture>({ max: REMEMBERED_BODIES });
   #file: WarcFile | undefined;
   #serial = 0;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #mutex = new Semaphore(1);
   #failure: Error | undefined;
 
   private constructor(folder: string, maxFileBytes: number) {
@@ -46,7 +47,7 @@ export class WarcWriter {
     // Compression starts now, on the thread pool. Only the append waits its turn, and meets any failure then.
     const members = Promise.all(records.map(gzipMember));
     members.catch(() => undefined);
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       this.#file ??= await WarcFile.create(this.#folder, this.#serial++);
       await this.#file.append(await members);
       if (this.#file.size >= this.#maxFileBytes) await this.#finishFile();
@@ -55,12 +56,12 @@ export class WarcWriter {
 
   /** Resolves once every earlier write is on disk. */
   flush(): Promise<void> {
-    return this.#inTurn(async () => this.#file?.sync());
+    return this.#exclusively(async () => this.#file?.sync());
   }
 
   /** Finishes the file in progress. It does not repeat a failure that an earlier call has reported. */
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       await this.#finishFile();
       this.#failure ??= new JobError('failed', `The WARC writer for ${this.#folder} is closed.`);
     }, true);
@@ -83,8 +84,8 @@ export class WarcWriter {
     await file?.finish();
   }
 
-  #inTurn(step: () => Promise<void>, evenAfterFailure = false): Promise<void> {
-    const turn = this.#queue.then(async () => {
+  #exclusively(step: () => Promise<void>, evenAfterFailure = false): Promise<void> {
+    return this.#mutex.run(async () => {
       if (this.#failure && !evenAfterFailure) throw this.#failure;
       try {
         await step();
@@ -95,7 +96,5 @@ export class WarcWriter {
         throw this.#failure;
       }
     });
-    this.#queue = turn.catch(() => undefined);
-    return turn;
   }
 }

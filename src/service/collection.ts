@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { newCrawlState } from '../model/crawl-state.js';
 import { JobError } from '../model/errors.js';
 import type { CrawlEvent } from '../model/events.js';
+import { Semaphore } from '../model/semaphore.js';
 import { effectsOfChange, type Settings, type SettingsInput } from '../model/settings.js';
 import type { UrlAction, UrlFilterInput } from '../model/url-filter.js';
 import { urlKey } from '../model/url-key.js';
@@ -14,7 +15,6 @@ import { overviewAfterExpiry } from './enqueue/expiry.js';
 import { LocalRun } from './local-run.js';
 import { DEFAULT_DATA, openStore, type Place } from './open-store.js';
 import { buildStatus, type CrawlerStatus } from './status.js';
-import { Turns } from './turns.js';
 
 export interface CollectionOptions extends Place {
   /** By default `default`. */
@@ -46,7 +46,7 @@ export class Collection extends CollectionReader {
   /** Holds the enqueue calls that are not on disk yet. The first call brings it. */
   desk: { line: { load: { items: number } }; flush(): Promise<void>; close(): Promise<void> } | undefined;
   turningReadOnly = false;
-  readonly #turns = new Turns();
+  readonly #configureMutex = new Semaphore(1);
   #run: LocalRun | undefined;
   #lastStatus: CrawlerStatus | undefined;
   #vacuuming = false;
@@ -217,7 +217,7 @@ export class Collection extends CollectionReader {
     seeding: 'add' | 'replace' | 'replace-all',
     list?: SettingsChange['list'],
   ): Promise<ChangeResult & { settings: Settings }> {
-    return this.#turns.take('configure', async () => {
+    return this.#configureMutex.run(async () => {
       await this.store.ready;
       for (;;) {
         const previous = await this.store.reports.configuration();

@@ -3,13 +3,13 @@ import type { JobArguments, JobType } from '../../formats/diffbot-arguments.js';
 import { isPaused, type Job } from '../../formats/diffbot-job.js';
 import { ARGUMENT_OF, jobSettings, newJobSettings } from '../../formats/diffbot-settings.js';
 import { JobError, UsageError } from '../../model/errors.js';
+import { KeyedMutex } from '../../model/keyed-mutex.js';
 import type { Settings } from '../../model/settings.js';
 import { resolveSettings } from '../../model/settings-check.js';
 import { nextRoundAt } from '../../policy/budget.js';
 import type { Collection } from '../collection.js';
 import { type SettingsUpdate, seedUrl } from '../configuration.js';
 import type { Hub } from '../hub/hub.js';
-import { Turns } from '../turns.js';
 import { type LinkBase, readJob } from './view.js';
 
 export interface JobAnswer {
@@ -46,7 +46,7 @@ function byArgument(error: unknown): never {
 export class DiffbotJobs {
   readonly #hub: Hub;
   /** A call may stop and start a crawler, and a script that polls must not take the moment between for a pause. */
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
 
   constructor(hub: Hub) {
     this.#hub = hub;
@@ -58,7 +58,7 @@ export class DiffbotJobs {
       if (Object.values(orders).some(Boolean)) throw new UsageError('name is missing. Say which job is meant.', 'name');
       return { jobs: await this.#hub.survey((collection) => view(collection, base)) };
     }
-    return this.#turns.take(name, () => this.#call(type, name, given, base)).catch(byArgument);
+    return this.#mutex.run(name, () => this.#call(type, name, given, base)).catch(byArgument);
   }
 
   async #call(type: JobType, name: string, given: JobArguments, base: LinkBase): Promise<JobAnswer> {

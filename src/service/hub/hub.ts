@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { JobError } from '../../model/errors.js';
+import { KeyedMutex } from '../../model/keyed-mutex.js';
 import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
 import { checkName, collectionNames, isMissing, resealCollection } from '../open-store.js';
 import { probeSource, type SourceInput } from '../rebase/feed.js';
-import { Turns } from '../turns.js';
 import { Hosted, type HubEvents, type StartMode } from './hosted.js';
 import { type Summary, summarise, unreadable } from './summary.js';
 
@@ -29,7 +29,7 @@ export class Hub {
   readonly events = new EventEmitter<HubEvents>().setMaxListeners(0);
   readonly #options: HubOptions;
   readonly #open = new Map<string, Hosted>();
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
   #closing = false;
 
   constructor(options: HubOptions) {
@@ -72,7 +72,7 @@ export class Hub {
 
   /** Lays settings over the stored ones, or makes the collection with them. Refused settings leave nothing behind. */
   put(name: string, settings: unknown): Promise<{ collection: Collection; created: boolean }> {
-    return this.#inTurn(name, async () => {
+    return this.#exclusively(name, async () => {
       const known = (await this.#load(name).catch(unlessMissing))?.collection;
       if (known) {
         await known.configure(settings, 'api');
@@ -157,7 +157,7 @@ export class Hub {
   /** Starts the collections that were running when the last server ended, however it ended. */
   async resume(): Promise<void> {
     for (const name of await collectionNames(this.#options)) {
-      const resumed = this.#inTurn(name, async () => {
+      const resumed = this.#exclusively(name, async () => {
         const { serving, readOnly, following } = await this.#glance(name, (collection) => collection.state());
         if (following) await (await this.#load(name)).follow();
         if (serving && !readOnly) await (await this.#load(name)).start(serving);
@@ -172,7 +172,7 @@ export class Hub {
   /** Stops every crawler in such a way that `resume` starts it again. */
   async close(): Promise<void> {
     this.#closing = true;
-    await this.#turns.drain();
+    await this.#mutex.drain();
     const closed = [...this.#open].map(async ([name, hosted]) => {
       await hosted.leave();
       await hosted.collection.close().catch((error: unknown) => this.events.emit('failed', name, error));
@@ -181,14 +181,14 @@ export class Hub {
     await Promise.all(closed);
   }
 
-  async #inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+  async #exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
     checkName(name);
     if (this.#closing) throw new JobError('unavailable', 'The server is stopping. Try again once it is back.');
-    return this.#turns.take(name, work);
+    return this.#mutex.run(name, work);
   }
 
   #with<T>(name: string, work: (hosted: Hosted) => Promise<T>): Promise<T> {
-    return this.#inTurn(name, async () => work(await this.#load(name)));
+    return this.#exclusively(name, async () => work(await this.#load(name)));
   }
 
   #kept(name: string): Collection | undefined {

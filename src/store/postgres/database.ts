@@ -1,3 +1,4 @@
+import { Semaphore } from '../../model/semaphore.js';
 import type { Database, Sql } from '../database.js';
 import { readConfiguration } from '../meta.js';
 import { refuseNewer } from '../migrations.js';
@@ -44,15 +45,11 @@ export function postgresDatabase(connections: Connections): Database {
     });
 
   // A process waits for the lock on one connection, which leaves the others free.
-  let turn: Promise<unknown> = Promise.resolve();
+  const mutex = new Semaphore(1);
   return {
     sql,
     text: textIndex,
-    write(work) {
-      const result = turn.then(() => write(work));
-      turn = result.catch(() => {});
-      return result;
-    },
+    write: (work) => mutex.run(() => write(work)),
     now: async () => (await sql.all<{ now: number }>(CLOCK))[0]?.now as number,
 
     /** No dump holds old rows. In the files, and in the server's log of writes, they last until their space is reused. */

@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { JobError, type JobErrorCode, messageOf } from '../../model/errors.js';
+import { Semaphore } from '../../model/semaphore.js';
 import { createWriters } from '../writers.js';
 import { Connection } from './connection.js';
 import { crawlLock } from './crawl-lock.js';
@@ -41,10 +42,11 @@ function open(): Roles {
 }
 
 let roles: Roles | undefined;
-let turn = Promise.resolve();
+/** There is one connection, so a call must not begin inside another's transaction. */
+const mutex = new Semaphore(1);
 
 function answer({ id, role, method, args }: Call): void {
-  turn = turn.then(async () => {
+  void mutex.run(async () => {
     try {
       roles ??= open();
       const result = await roles[role]?.[method]?.(...args);
