@@ -28,7 +28,7 @@ function setUp(shape = {}) {
 
 test('a runner holds several tasks, and the least busy gets the next', () => {
   const { runners, run } = setUp({ size: 2 });
-  run(...'abcdefg');
+  void run(...'abcdefg');
   expect(runners.map(({ urls }) => urls.join(''))).toEqual(['ace', 'bdf']);
   runners[1].say('done');
   expect(runners[1].urls.join('')).toBe('bdfg');
@@ -66,9 +66,9 @@ test('a runner that cannot start gives no verdict on the source', async () => {
 
 test('an idle runner is stopped, and replaced when work comes', async () => {
   const { runners, run } = setUp();
-  run('a');
+  void run('a');
   for (const kind of ['loaded', 'done']) runners[0].say(kind);
   await vi.advanceTimersByTimeAsync(5100);
-  run('b');
+  void run('b');
   expect([runners[0].stopped, runners[1].urls]).toEqual([true, ['b']]);
 });
