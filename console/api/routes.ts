@@ -1,20 +1,6 @@
 import { type Query, queryString } from '../route.js';
 import { follow, json, save } from './http.js';
-import type {
-  Description,
-  DraftVerdict,
-  Explanation,
-  Outcomes,
-  PageDocument,
-  Period,
-  Schema,
-  SearchHit,
-  Settings,
-  Status,
-  Summary,
-  UrlAction,
-  UrlRow,
-} from './shapes.js';
+import type { Description, Outcomes, Reply, Schema, Settings, UrlAction } from './shapes.js';
 
 type Parameters = Record<string, string | number | undefined>;
 
@@ -30,13 +16,12 @@ export async function describeServer(signal: AbortSignal): Promise<Description> 
 }
 
 export const listCollections = async (signal?: AbortSignal) =>
-  (await json<{ collections: Summary[] }>('api/collections', { signal })).collections;
+  (await json<Reply<'list'>>('api/collections', { signal })).collections;
 
-export const getCollection = (name: string, signal: AbortSignal) =>
-  json<Summary & { settings: Settings }>(at(name), { signal });
+export const getCollection = (name: string, signal: AbortSignal) => json<Reply<'read'>>(at(name), { signal });
 
 export const putSettings = (name: string, settings: Settings) =>
-  json<{ settings: Settings }>(at(name), { method: 'PUT', body: settings });
+  json<Reply<'put'>>(at(name), { method: 'PUT', body: settings });
 
 export const removeCollection = (name: string) => json<unknown>(at(name), { method: 'DELETE' });
 
@@ -45,31 +30,31 @@ export const unfollow = (name: string) => json<unknown>(at(name, '/rebase'), { m
 export const control = (name: string, command: 'start' | 'stop' | 'vacuum' | 'read-only', body: object = {}) =>
   json<unknown>(at(name, `/${command}`), { method: 'POST', body });
 
-export const getStatus = (name: string, signal: AbortSignal) => json<Status>(at(name, '/status'), { signal });
+export const getStatus = (name: string, signal: AbortSignal) => json<Reply<'status'>>(at(name, '/status'), { signal });
 
 export const followEvents = (name: string, signal: AbortSignal, on: (type: string, data: string) => void) =>
   follow(at(name, '/events'), signal, on);
 
 export const listPeriods = async (name: string, kind: 'session' | 'round', limit: number, signal: AbortSignal) =>
-  (await json<{ sessions: Period[] }>(at(name, '/sessions', { kind, limit }), { signal })).sessions;
+  (await json<Reply<'sessions'>>(at(name, '/sessions', { kind, limit }), { signal })).sessions;
 
 export const listUrls = (name: string, query: Parameters, signal: AbortSignal) =>
-  json<{ urls: UrlRow[]; next: string | null }>(at(name, '/urls', query), { signal });
+  json<Reply<'urls'>>(at(name, '/urls', query), { signal });
 
 export const act = async (name: string, action: UrlAction, filter: Query) =>
-  (await json<{ count: number }>(at(name, '/urls/actions'), { method: 'POST', body: { action, filter } })).count;
+  (await json<Reply<'act'>>(at(name, '/urls/actions'), { method: 'POST', body: { action, filter } })).count;
 
 export const explain = (name: string, url: string, signal: AbortSignal) =>
-  json<Explanation>(at(name, '/explain', { url }), { signal });
+  json<Reply<'explain'>>(at(name, '/explain', { url }), { signal });
 
 export const judgeDraft = (name: string, url: string, settings: Settings, signal?: AbortSignal) =>
-  json<DraftVerdict>(at(name, '/explain'), { method: 'POST', body: { url, settings }, signal });
+  json<Reply<'explain-draft'>>(at(name, '/explain'), { method: 'POST', body: { url, settings }, signal });
 
 export const getDocument = async (name: string, url: string, signal: AbortSignal) =>
-  (await json<{ documents: PageDocument[] }>(at(name, '/documents', { url }), { signal })).documents[0];
+  (await json<Reply<'documents'>>(at(name, '/documents', { url }), { signal })).documents[0];
 
 export const search = (name: string, query: { q: string; after: number; limit: number }, signal: AbortSignal) =>
-  json<{ total: number; hits: SearchHit[] }>(at(name, '/search', query), { signal });
+  json<Reply<'search'>>(at(name, '/search', query), { signal });
 
 export const downloads = {
   urls: (name: string, filter: Query) => save(at(name, '/urls', { ...filter, format: 'csv' }), `${name}-urls.csv`),

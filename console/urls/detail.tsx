@@ -82,9 +82,9 @@ const Visits = ({ visits }: Pick<Explanation, 'visits'>) => (
       <Table
         label="Visits"
         rows={visits}
-        keyOf={({ at }) => at}
+        keyOf={({ at, round }) => at ?? round}
         columns={[
-          { name: 'Time', cell: ({ at }) => moment(at) },
+          { name: 'Time', cell: ({ at }) => at && moment(at) },
           {
             name: 'Result',
             class: 'grow',
