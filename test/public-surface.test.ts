@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
@@ -50,10 +51,14 @@ const api = () =>
     stopping: new AbortController().signal,
   });
 
-test("the library's exports and their types", async () => {
+test("the library's exports and their types, all of which are documented", async () => {
   const script = join(import.meta.dirname, '../scripts/declarations.mjs');
   const outline = execFileSync(process.execPath, [script, '--outline'], { encoding: 'utf8' });
   const values = Object.keys(await import('../src/index.js')).sort();
+  const manual = readFileSync(join(import.meta.dirname, '../docs/library.md'), 'utf8');
+  const names = [...outline.matchAll(/^export (?:declare )?\w+ (\w+)/gm)].map(([, name]) => name);
+  expect(names).toEqual(expect.arrayContaining(values));
+  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   await expectReleased('library', [`// At run time: ${values.join(', ')}`, '', outline.trimEnd()]);
 });
 
