@@ -5,7 +5,8 @@ import type { PageSigns } from '../model/records.js';
 /** Sizes in words. Walls and pages for missing URLs are nearly always short. */
 export const VERY_SHORT = 30;
 export const SHORT = 150;
-const MAX_SHELL_WORDS = 15;
+const MAX_SHELL_WORDS = 10;
+const MAX_FORM_WORDS = 15;
 const MAX_SIGN_IN_WORDS = 60;
 
 interface Answer {
@@ -64,7 +65,7 @@ export function classifyAnswer({ outcome, detail, signs }: Answer, { stored, sig
   if (signs.passwordField) {
     // Many real pages have a small sign-in box, so the field counts only where there is little else.
     const likely = signInLikely || signs.phrase === 'sign-in';
-    if (lostItsText || (change !== 'edit' && words < (likely ? MAX_SIGN_IN_WORDS : MAX_SHELL_WORDS)))
+    if (lostItsText || (change !== 'edit' && words < (likely ? MAX_SIGN_IN_WORDS : MAX_FORM_WORDS)))
       return { kind: 'wall', outcome: 'sign-in', detail: 'it holds a password field and little else' };
   }
   if (signs.shell && (words < MAX_SHELL_WORDS || lostItsText))

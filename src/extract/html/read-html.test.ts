@@ -221,6 +221,7 @@ test.each([
   ['<app-root>Loading…</app-root><script type=module src=a.js></script>', true],
   ['<h1>Shop</h1><div id=app></div><script src=a.js></script>', true],
   ['<p>Closed on Sundays.</p><script src=a.js></script>', false],
+  ['<p>No usage of javax.loading.MLet</p><script src=a.js></script>', false],
   ['<div id=root></div><script type=application/json>{}</script>', false],
 ])('shell: %s', (html, shell) => {
   expect(read(html).shell).toBe(shell);

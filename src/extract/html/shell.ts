@@ -4,7 +4,8 @@ import type { Tree } from './tree.js';
 
 /** Room for "Loading…" or a request to turn JavaScript on. */
 const MAX_SHELL_TEXT = 200;
-const WAITING = /\b(?:loading|javascript|please wait)\b/i;
+/** Not as a part of a name such as javax.management.loading. */
+const WAITING = /(?<!\w\.)\b(?:loading|javascript|please wait)\b(?!\.\w)/i;
 const RUNS = /^$|module|(?:java|ecma)script/i;
 const MOUNT_ID =
   /^(?:_*(?:next|nuxt|gatsby)|(?:[a-z]+[-_])?(?:root|app|application|mount)(?:[-_][a-z]+)?|swagger-ui|svelte)$/i;
