@@ -9,11 +9,13 @@ import { announce } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const SHOWN = 3;
+/** With these causes the pages propose no change, so none is held and none can be released. */
+const FAILURES = ['failure', 'down'];
 
 /** The filter of the URL browser that finds an incident's pages. */
 function filterOf({ host, folder, cause }: Incident): Query {
   const place: Query = new URL(folder).pathname === '/' && !folder.endsWith('?') ? { host } : { host, text: folder };
-  return cause === 'failure' ? place : { ...place, held: 'true' };
+  return FAILURES.includes(cause) ? place : { ...place, held: 'true' };
 }
 
 /** A notice for each of the largest incidents, from which its pages can be seen and its change accepted. */
@@ -39,7 +41,7 @@ export function Incidents({ status, onChange }: { status: Status; onChange: () =
               <a class="button" href={addressOf(collection, 'urls', filterOf(incident))}>
                 See the pages
               </a>
-              {incident.cause !== 'failure' && !isFrozen(status) && (
+              {!FAILURES.includes(incident.cause) && !isFrozen(status) && (
                 <button type="button" class="button" onClick={() => setAsked(incident)}>
                   Accept the change
                 </button>

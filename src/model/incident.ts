@@ -60,7 +60,9 @@ export const INCIDENT_CAUSES = [
   'same-answer',
   'collapse',
   'failure',
-] as const satisfies HoldCause[];
+  /** The host has been given up on, with its pages unvisited. */
+  'down',
+] as const satisfies (HoldCause | 'down')[];
 export type IncidentCause = (typeof INCIDENT_CAUSES)[number];
 
 /** Many documents of one host or folder that have met the same trouble at once. */

@@ -12,6 +12,7 @@ const HAPPENED: Record<IncidentCause, string> = {
   'same-answer': 'turned to the same answer',
   collapse: 'lost most of their text',
   failure: 'began to fail',
+  down: 'cannot be reached',
 };
 
 const quoted = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -21,10 +22,13 @@ function filterOf({ host, folder }: Incident): { host: string; text?: string } {
   return folder.indexOf('/', 8) === folder.length - 1 ? { host } : { host, text: folder };
 }
 
-/** The arguments of the command that accepts an incident. A failure deletes nothing, so it leaves nothing to release. */
+/** A failure proposes no change, so it leaves nothing to release. To accept it is to delete the pages. */
+const DELETIONS: Partial<Record<IncidentCause, string>> = { failure: '--outcome failed --delete', down: '--delete' };
+
+/** The arguments of the command that accepts an incident. */
 function acceptance(incident: Incident): string {
   const { host, text } = filterOf(incident);
-  const action = incident.cause === 'failure' ? '--outcome failed --delete' : '--release';
+  const action = DELETIONS[incident.cause] ?? '--release';
   return `urls ${action} --host ${quoted(host)}${text ? ` --text ${quoted(text)}` : ''}`;
 }
 

@@ -34,7 +34,11 @@ async function checkReplacements(collection: Collection, { awaitedSeeds, complet
 async function checkSeeds(collection: Collection, state: CrawlState): Promise<void> {
   if (state.round.pages) return;
   // A site that answers with a wall has been reached, and its incident says more than its seed would.
-  if (state.counts.incidents && (await collection.status()).incidents.some(({ cause }) => cause !== 'failure')) return;
+  if (
+    state.counts.incidents &&
+    (await collection.status()).incidents.some(({ cause }) => cause !== 'failure' && cause !== 'down')
+  )
+    return;
   const seeds = (await collection.store.reports.seeds(SEEDS_SHOWN + 1)).filter(({ parentId }) => parentId === null);
   if (!seeds.length || seeds.some(({ outcome, lane }) => outcome === 'indexed' && lane === null)) return;
   const causes = await Promise.all(seeds.slice(0, SEEDS_SHOWN).map(({ url }) => causeOf(collection, url)));

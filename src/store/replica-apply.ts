@@ -5,6 +5,7 @@ import type { FeedEntry } from '../model/replication.js';
 import { docId, documentIds } from '../model/url-key.js';
 import { shelveItems } from './control.js';
 import type { Sql, Table } from './database.js';
+import { forgetReviews } from './incidents/review-table.js';
 import { contentOf, type DocumentRow } from './ledger/document-writes.js';
 import type { Ledger } from './ledger/ledger.js';
 import { settle } from './ledger/settle.js';
@@ -158,5 +159,6 @@ export async function applyStaged(ledger: Ledger, snapshot: boolean, documents: 
   }
   if (state.counts.documents !== documents)
     throw mismatch(`it has ${state.counts.documents} documents and the source has ${documents}`);
+  if (snapshot) await forgetReviews(ledger);
   for (const table of snapshot ? ['staging', 'visits', 'history'] : ['staging']) await sql.run(`DELETE FROM ${table}`);
 }

@@ -140,12 +140,14 @@ it.each([
   ['503 with a long Retry-After', ({ count }) => count > 10 && respond(503, { 'retry-after': '3600' })],
   ['a 202 challenge, robots.txt included', () => respond(202, {}, '<script>prove()</script>')],
 ])('reports a host that answers %s', async (_, trouble) => {
-  const { state, refreshOn, feed } = await crawledSite();
+  const { state, refreshOn, feed, driven } = await crawledSite();
   state.trouble = trouble;
   const incidents = await refreshOn(1);
-  expect(incidents).toMatchObject([{ cause: 'failure' }]);
+  expect(incidents).toMatchObject([{ cause: 'down' }]);
   expect(incidents[0].pages).toBeGreaterThan(30);
   expect(await feed()).toEqual([]);
+  await driven.seine.text(...incidents[0].accept.split(' ').slice(1));
+  expect(await driven.status()).toMatchObject({ 'n-incidents': 0, 'n-documents': 0 });
 });
 
 it('does not take a page without the page pattern for a change, when it is an outage', async () => {

@@ -35,7 +35,7 @@ function verdictOf(record: UrlRecord, cause: string, incident: Incident | undefi
 function incidentOf(record: UrlRecord | undefined, { incidents }: UrlFacts): Incident | undefined {
   const hold = record && holdOf(record);
   if (hold?.stage === 'incident') return incidents.find(({ cause }) => cause === hold.cause) ?? incidents[0];
-  return record?.documents && record.lane !== null ? incidents.find(({ cause }) => cause === 'failure') : undefined;
+  return record?.documents && record.lane !== null ? incidents.find(({ cause }) => cause === 'down') : undefined;
 }
 
 /** What will become of a held document that is in no incident. */

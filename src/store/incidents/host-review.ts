@@ -217,7 +217,7 @@ export class HostReview {
     const since = failing.reduce((first, { hold }) => Math.min(first, hold.since), ledger.now);
     const down: Incident = {
       host: name,
-      cause: 'failure',
+      cause: 'down',
       folder: `${new URL(sample.key).origin}/`,
       since,
       pages: unreached,

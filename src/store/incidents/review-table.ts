@@ -31,6 +31,12 @@ export interface ReviewRow {
 export const REVIEWS: Table = { name: 'reviews', columns: ['host', 'dueAt', 'changed', 'body'], key: ['host'] };
 export const MAX_REVIEW_WAIT = 600_000;
 
+/** A follower's records are its source's, so nothing is held on it any more. */
+export async function forgetReviews({ sql, state }: Ledger): Promise<void> {
+  for (const table of ['reviews', 'incidents']) await sql.run(`DELETE FROM ${table}`);
+  state.counts.reviews = state.counts.incidents = 0;
+}
+
 export async function requestReviews({ sql, state, now }: Ledger, hosts: string[]): Promise<void> {
   const stored = new Map(
     (await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ?', hosts)).map((row) => [row.host, row]),
@@ -51,7 +57,9 @@ export async function noteChangedHolds(ledger: Ledger): Promise<void> {
   for (const { row, before } of ledger.tracked()) {
     const released = row.heldAt === null && (before?.heldAt ?? null) !== null;
     const changed = row.hold === null ? (before?.hold ?? null) !== null : released || row.visits !== before?.visits;
-    if (changed) hosts.add(row.host);
+    // The pages of a host that is down have no holds, but their removal ends its incident all the same.
+    const removed = ledger.state.counts.incidents > 0 && !row.documents && Boolean(before?.documents);
+    if (changed || removed) hosts.add(row.host);
   }
   if (hosts.size) await requestReviews(ledger, [...hosts]);
 }

@@ -10,7 +10,10 @@ import { observe } from '../../policy/revisit.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { signsOfStored } from '../duplicates/stored-text.js';
 import { Holds, holdRedirect } from '../incidents/holds.js';
-import { Traps } from '../traps/traps.js';
+import { FamilyTable } from '../traps/family-table.js';
+import { Parents } from '../traps/parents.js';
+import { TrapRefusals } from '../traps/refusals.js';
+import { FamilyYields } from '../traps/yields.js';
 import { discover, extendScope, type Link } from './admission.js';
 import type { Ledger } from './ledger.js';
 import { countVisit } from './periods.js';
@@ -49,7 +52,9 @@ export class VisitRecorder {
   readonly #ledger: Ledger;
   readonly #duplicates: NearDuplicates;
   readonly #holds: Holds;
-  readonly #traps: Traps;
+  readonly #families: FamilyTable;
+  readonly #yields: FamilyYields;
+  readonly #traps: TrapRefusals;
   readonly #links = new Map<string, Link>();
   readonly #actionLinks = new Set<string>();
 
@@ -57,7 +62,10 @@ export class VisitRecorder {
     this.#ledger = ledger;
     this.#duplicates = new NearDuplicates(ledger);
     this.#holds = new Holds(ledger);
-    this.#traps = new Traps(ledger);
+    const parents = new Parents(ledger);
+    this.#families = new FamilyTable(ledger);
+    this.#yields = new FamilyYields(ledger, this.#families, parents);
+    this.#traps = new TrapRefusals(ledger, this.#families, parents);
   }
 
   async prepare(visits: Visit[]): Promise<void> {
@@ -73,7 +81,7 @@ export class VisitRecorder {
     const records = keys.flatMap((key) => ledger.get(key) ?? []);
     await ledger.loadHosts(records.map(({ host }) => host));
     await this.#duplicates.prepare(records, visits);
-    await this.#traps.prepare(visits.flatMap(({ key }) => ledger.get(key) ?? []));
+    await this.#families.prepare(visits.flatMap(({ key }) => ledger.get(key) ?? []));
   }
 
   /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */
@@ -131,7 +139,9 @@ export class VisitRecorder {
       records.forEach((record, i) => {
         if (this.#actionLinks.has(links[i]?.url ?? '')) record.flags |= Flag.action;
       });
-    await this.#traps.finish(records);
+    await this.#traps.reopen(await this.#yields.finish());
+    await this.#families.flush();
+    await this.#traps.screen(records);
   }
 
   #link(url: string, hops: number, parentId: number): void {
@@ -186,7 +196,7 @@ export class VisitRecorder {
     record.flags &= ~Flag.reread;
     if (offered) record.sourceHash = offered.sourceHash;
     if (signs && answer.kind === 'missing') this.#duplicates.recheckAlike(record, signs);
-    if (signs && (await this.#traps.observe(record, { outcome: answer.outcome, signs, page, links }, known)))
+    if (signs && (await this.#yields.observe(record, { outcome: answer.outcome, signs, page, links }, known)))
       return { outcome: 'repetitive', detail: null };
     if (offered && place?.outcome === 'indexed') this.#index(record, offered, place.copies, at);
     return answer;

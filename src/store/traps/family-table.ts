@@ -1,6 +1,6 @@
-import type { HostRecord } from '../../model/records.js';
+import type { HostRecord, UrlRecord } from '../../model/records.js';
 import { hostOf, isWebUrl } from '../../model/url-key.js';
-import { DOUBTFUL, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/families.js';
+import { DOUBTFUL, type Family, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/families.js';
 import type { Sql, Table } from '../database.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { WatchedFamily } from '../sync.js';
@@ -64,12 +64,35 @@ export async function closedFamilyOf(sql: Sql, key: string): Promise<string | un
 export class FamilyTable {
   readonly #ledger: Ledger;
   readonly #rows = new Map<string, { row: FamilyRow; stored: string | undefined }>();
+  readonly #families = new Map<string, Family | undefined>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
-  async load(wanted: { host: string; names: string[] }[]): Promise<void> {
+  familyOf(key: string): Family | undefined {
+    if (!this.#families.has(key)) this.#families.set(key, isWebUrl(key) ? familyOf(key) : undefined);
+    return this.#families.get(key);
+  }
+
+  /** Reads the families of these URLs in one query. */
+  async prepare(records: Pick<UrlRecord, 'key' | 'host'>[]): Promise<void> {
+    await this.#load(
+      records.flatMap(({ key, host }) => {
+        const family = this.familyOf(key);
+        return family ? { host, names: namesOf(family) } : [];
+      }),
+    );
+  }
+
+  /** Its own family comes first. */
+  async rowsOf({ host }: UrlRecord, family: Family): Promise<FamilyRow[]> {
+    const names = namesOf(family);
+    await this.#load([{ host, names }]);
+    return names.map((name) => this.get(host, name));
+  }
+
+  async #load(wanted: { host: string; names: string[] }[]): Promise<void> {
     const [hosts, names, added] = [new Set<string>(), new Set<string>(), new Set<string>()];
     const { sql, state } = this.#ledger;
     for (const { host, names: ofHost } of wanted)

@@ -1,0 +1,53 @@
+// Times the look-up of near duplicates in a SQLite collection of 10,000 documents, and of a million.
+// A tenth of them share all their long lines, as a shop's variants do.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { takeFingerprint } from '../dist/model/fingerprint.js';
+import { settingsSchema } from '../dist/model/settings.js';
+import { Rules } from '../dist/policy/rules.js';
+import { NearDuplicates } from '../dist/store/duplicates/near-duplicates.js';
+import { Connection } from '../dist/store/sqlite/connection.js';
+import { migrate, sqliteDatabase } from '../dist/store/sqlite/database.js';
+import { transactor } from '../dist/store/transaction.js';
+
+const BATCH = 200;
+const TIMED_BATCHES = 50;
+const folder = mkdtempSync(join(tmpdir(), 'seine-bench-'));
+const connection = new Connection(join(folder, 'collection.sqlite'));
+migrate(connection, folder);
+const transact = transactor(sqliteDatabase(connection));
+const rules = new Rules(settingsSchema.parse({}));
+let pages = 0;
+
+function nextPage() {
+  const n = ++pages;
+  const [title, text] = [`Item ${n}`, `${`word${n % 10 ? n : 0} `.repeat(20)}\nPart p${n}`];
+  const page = { sourceHash: String(n), content: { title, text, markdown: text, data: {} } };
+  return { url: `https://shop.test/item/${n}`, page, signs: takeFingerprint(title, Buffer.from(text)) };
+}
+
+/** Looks up and files new pages. Returns the milliseconds that it took, less the commit. */
+const add = (count) =>
+  transact(async ({ ledger }) => {
+    const visits = Array.from({ length: count }, nextPage);
+    const began = performance.now();
+    const duplicates = new NearDuplicates(ledger);
+    await duplicates.prepare([], visits);
+    for (const { url, page, signs } of visits) {
+      const record = Object.assign(ledger.create(url, url), { documents: 1, fingerprint: signs.fingerprint });
+      duplicates.file(record, (await duplicates.find(record, page, signs.fingerprint, null, 0)).copies);
+    }
+    return performance.now() - began;
+  }, rules);
+
+for (const size of [10_000, 1_000_000]) {
+  while (pages < size) await add(10_000);
+  let ms = 0;
+  for (let batch = 0; batch < TIMED_BATCHES; batch++) ms += await add(BATCH);
+  console.log(
+    `${size.toLocaleString('en-US')} documents: ${((ms * 1000) / (TIMED_BATCHES * BATCH)).toFixed(0)} µs a page`,
+  );
+}
+connection.close();
+rmSync(folder, { recursive: true });
