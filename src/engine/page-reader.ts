@@ -13,6 +13,7 @@ import { tellingPhrase } from '../policy/phrases.js';
 import { robotsTag } from '../policy/robots-tag.js';
 import { type Rules, robotsAgents } from '../policy/rules.js';
 import type { Wording } from '../policy/soft-404.js';
+import { MARKDOWN_LINK } from '../policy/words.js';
 import type { Reading } from './reading.js';
 
 /** Changes a page's content before it is stored, or drops its document by returning null. */
@@ -46,11 +47,10 @@ function signsOf(
   };
 }
 
-const wordingOf = (url: string, { content, links }: Extraction<PackedContent>): Wording => ({
+const wordingOf = (url: string, { content }: Extraction<PackedContent>): Wording => ({
   url,
   title: content.title,
-  text: textOf(content.text.slice(0, MAX_WORDING)),
-  links,
+  text: textOf(content.markdown.slice(0, MAX_WORDING)).replace(MARKDOWN_LINK, ' ').replaceAll('\\', ''),
 });
 
 /** Decides what a successful reply amounts to: a document, links alone, or a redirect in disguise. */

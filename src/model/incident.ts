@@ -34,6 +34,12 @@ export type HoldStage =
   /** Its incident is ending, and it has not been fetched since. */
   | 'outdated';
 
+/** Hashes of the text that a page has lost, and of each new line that stands in its place. */
+export interface LostText {
+  lost: number;
+  notices: number[];
+}
+
 /** An answer that has not been allowed to touch its URL's document. The names in it are stored. */
 export interface Hold {
   kind: HoldKind;
@@ -43,12 +49,18 @@ export interface Hold {
   since: number;
   /** The fingerprint of the answer, if it had text. */
   answer: EncodedFingerprint | null;
+  lostText?: LostText | undefined;
+  /** The answer says in words that the page does not exist. */
+  saysMissing?: boolean | undefined;
   /** How often an approved hold has met another answer than the approved one. */
   disagreements: number;
 }
 
-/** These take effect only when a visit a day later agrees, even on a healthy site. */
-export const waitsADay = ({ cause }: Hold): boolean => cause === 'denied' || cause === 'same-answer';
+/** A loss of access takes effect only when a visit a day later agrees, even on a healthy site. */
+export const waitsADay = ({ cause }: Hold): boolean => cause === 'denied';
+
+/** A wall never takes effect by itself. */
+export const isWall = (cause: HoldCause): boolean => cause === 'wall' || cause === 'same-answer';
 
 export const INCIDENT_CAUSES = [
   'gone',

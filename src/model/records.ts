@@ -43,6 +43,8 @@ export const Flag = {
   action: 131072,
   /** The content settings have changed since its document was made, so its next text may differ for that reason. */
   reread: 262144,
+  /** It had wholly other text at each of several visits in a row. */
+  everChanging: 524288,
 } as const;
 
 /** The one durable record of a URL. Times are milliseconds since the epoch. */

@@ -10,7 +10,7 @@ export interface Family {
   name: string;
   /** All the families under its path, such as those of a shop's every combination of filters. */
   path: string | undefined;
-  /** Its parameters on any path, such as a session id. */
+  /** Its parameters on any path, such as a session id. Without any, it is `ANY_PATH`. */
   parameters: string | undefined;
   /** The pages that it is compared with to see whether it says anything new. */
   peers: string;
@@ -19,13 +19,16 @@ export interface Family {
   hasToken: boolean;
 }
 
+/** The last resort, for a site that repeats its pages under paths of no pattern. Only duplicates count against it. */
+export const ANY_PATH = '/*';
 const MAX_NAME = 400;
 
 /** A value that no person chose: a long number, a UUID, or a run of mixed letters and digits. */
 function isToken(value: string): boolean {
   if (value.length < 8) return false;
-  if (/^\d{11,}$|^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$|^(?=.*\d)(?=.*[a-f])[\da-f]{12,}$/i.test(value)) return true;
-  const changes = value.match(/[a-z]\d|\d[a-z]|[a-z][A-Z]/g)?.length ?? 0;
+  if (/^\d{11,}$|^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$|^(?=.*\d)(?=.*[a-f])[\da-f]{8,}$/i.test(value)) return true;
+  if (/^[a-z]{12,}$/.test(value)) return (value.match(/[aeiouy]/g)?.length ?? 0) <= value.length / 4;
+  const changes = value.match(/[a-zA-Z](?=\d)|\d(?=[a-zA-Z])|[a-z](?=[A-Z])/g)?.length ?? 0;
   return /^[\w%=.+-]+$/.test(value) && changes >= Math.max(3, value.length / 4);
 }
 
@@ -37,7 +40,7 @@ export function familyOf(key: string): Family | undefined {
   const start = key.indexOf('/', 8);
   const mark = key.indexOf('?');
   const path = key.slice(start, mark < 0 ? undefined : mark);
-  if (mark < 0 && !/\d/.test(path) && (/\.\w+$/.test(path) || !/^\/[^/]+\/./.test(path))) return;
+  if (mark < 0 && !/[\d;]/.test(path) && (/\.\w+$/.test(path) || !/^\/[^/]+\/./.test(path))) return;
   const pairs = mark < 0 ? [] : key.slice(mark + 1).split('&');
   const nameOf = (pair: string): string => (pair.includes('=') ? pair.slice(0, pair.indexOf('=')) : '');
   const names = (list: string[]): string =>
@@ -52,14 +55,14 @@ export function familyOf(key: string): Family | undefined {
   });
 
   const tokenPairs = pairs.filter((pair) => isToken(pair.slice(pair.indexOf('=') + 1)));
-  const pathWithoutTokens = path.replace(/[^/;=~()]{8,}(?=[/;)]|$)/g, (part) =>
-    !/\.\w{2,5}$/.test(part) && isToken(part) ? '*' : part,
-  );
+  const pathWithoutTokens = path
+    .replace(/(;\w+=)[^/;]{8,}/g, '$1*')
+    .replace(/[^/;=~()]{8,}(?=[/;)]|$)/g, (part) => (!/\.\w{2,5}$/.test(part) && isToken(part) ? '*' : part));
   if (tokenPairs.length || pathWithoutTokens !== path) {
     const query = pairs.map((pair) => (tokenPairs.includes(pair) ? names([pair]) : pair)).join('&');
     const parameters = tokenPairs.length
       ? `*?${names(tokenPairs)}`
-      : `${/[^/]*\*/.exec(pathWithoutTokens)?.[0]} in any path`;
+      : `${/[^/;]*\*/.exec(pathWithoutTokens)?.[0]} in any path`;
     const name = pathWithoutTokens + (query && `?${query}`);
     // The rest of such a URL may be endless too, as with a calendar that carries a session id.
     const wider = pairs.length > tokenPairs.length ? `${pathWithoutTokens}?*` : numbersMasked(pathWithoutTokens);
@@ -72,8 +75,8 @@ export function familyOf(key: string): Family | undefined {
   const pattern = numbersMasked(path);
   const folder = /^\/[^/]+\/(?=.)/.exec(pattern)?.[0];
   const wider = folder && `${folder}*`;
-  if (pattern === path && wider) return family(wider, {});
-  return family(pattern, { path: wider, peers: pattern });
+  if (pattern === path && wider) return family(wider, { parameters: ANY_PATH });
+  return family(pattern, { path: wider, parameters: ANY_PATH, peers: pattern });
 }
 
 export const namesOf = ({ name, path, parameters }: Family): string[] =>
@@ -112,7 +115,7 @@ interface Candidate {
   family: Family;
   own: FamilyYield;
   /** The closed one among its own family and the wider ones. */
-  closed: FamilyYield;
+  closed: FamilyYield & { name: string };
   /** The page that links to it gave nothing new either. */
   parentIsBarren: boolean;
   /** It only adds a parameter to that page's URL, as a further filter does. */
@@ -135,7 +138,8 @@ export function admission({
   if (own === closed) return 'refuse';
   // Under a session id, the first URL of every page yields. Only a second yield shows that the parameter matters.
   if (own.yields >= (copies ? 2 : 1)) return 'fetch';
-  if (!copies && (narrowsParent || family.hasToken)) return 'refuse';
+  if (!copies && (narrowsParent || family.hasToken || (!family.parameterCount && closed.name === ANY_PATH)))
+    return 'refuse';
   return own.samples < (family.hasToken ? 2 : 2 + 2 * own.yields) ? 'sample' : 'refuse';
 }
 

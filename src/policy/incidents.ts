@@ -1,5 +1,5 @@
 import type { Fingerprint } from '../model/fingerprint.js';
-import type { HoldCause } from '../model/incident.js';
+import { type HoldCause, isWall } from '../model/incident.js';
 import { SHORT, sameAnswer, textChange } from './answers.js';
 
 /* Decides, from all the held answers of one host, which of them belong to an incident. */
@@ -26,11 +26,9 @@ export function foldersOf(key: string): string[] {
 export const showsAPage = (cause: HoldCause): boolean =>
   cause === 'rewrite' || cause === 'move' || cause === 'new-page';
 
-const isWall = (cause: HoldCause): boolean => cause === 'wall' || cause === 'same-answer';
-
 /** The fewest documents of a folder that make an incident, if they are most of it. Small folders are often removed. */
 const fewestInFolder = (cause: HoldCause): number =>
-  isWall(cause) || cause === 'collapse' ? 3 : cause === 'soft-404' ? 5 : 8;
+  isWall(cause) || cause === 'collapse' || cause === 'denied' ? 3 : cause === 'soft-404' ? 5 : 8;
 export const FEWEST_IN_FOLDER = 3;
 /** No rule below looks at a share of less than one in this many, so documents need not be counted further. */
 export const SMALLEST_SHARE = 100;
@@ -38,7 +36,7 @@ export const SMALLEST_SHARE = 100;
 /** Whether `count` pages with one cause are many, among the `documents` of a folder or of a whole host. */
 export function areMany(cause: HoldCause, count: number, documents: number, wholeHost: boolean): boolean {
   if (count > documents / 2 && count >= (wholeHost ? 2 : fewestInFolder(cause))) return true;
-  if (isWall(cause)) return count >= 8 && count >= documents / SMALLEST_SHARE;
+  if (isWall(cause)) return count >= 3 && count >= documents / SMALLEST_SHARE;
   return (wholeHost && count >= 12 && count >= documents / 4) || (count >= 200 && count >= documents / 20);
 }
 
@@ -75,7 +73,7 @@ export function findIncidentPages<Page extends HeldPage>(pages: Page[], document
     const claimed = all.filter((page) => page.hasDocument && members.has(page)).length;
     const documents = total - claimed;
     const troubled = open.filter(({ cause, hasDocument }) => hasDocument && !showsAPage(cause));
-    const alive = open.filter(({ cause }) => showsAPage(cause));
+    const alive = open.filter(({ cause, hasDocument }) => hasDocument && showsAPage(cause));
     const doubtful = alive.length < FEWEST_SIGNS_OF_LIFE ? alive : [];
     const causes = groupBy(troubled, ({ cause }) => [cause]);
     const many = [...causes].filter(([cause, same]) => areMany(cause, same.length, documents, wholeHost));
@@ -84,10 +82,11 @@ export function findIncidentPages<Page extends HeldPage>(pages: Page[], document
     // A host with a single document is in trouble if that is its home page, or has met a wall.
     const isOnlyPage = wholeHost && total === 1 && troubled.some(({ key, cause }) => isRoot(key) || isWall(cause));
     const enough = many.length > 0 || claimed > 0 || isOnlyPage || troubled.length >= (wholeHost ? 3 : 8);
-    const restToo = troubled.length + doubtful.filter(({ hasDocument }) => hasDocument).length > documents / 2;
-    if (enough && inTrouble > total / 2) {
-      const newPages = doubtful.filter(({ hasDocument }) => !hasDocument);
-      for (const page of restToo ? [...troubled, ...doubtful] : newPages) members.add(page);
+    const restToo = troubled.length + doubtful.length > documents / 2;
+    if (enough && restToo && inTrouble > total / 2) {
+      // New pages there may be another site's, as when a wrong virtual host answers.
+      const newPages = doubtful === alive ? open.filter(({ hasDocument }) => !hasDocument) : [];
+      for (const page of [...troubled, ...doubtful, ...newPages]) members.add(page);
     }
     for (const [, same] of many) for (const page of same) members.add(page);
   }

@@ -29,6 +29,7 @@ export const saysMuchTheSame = (a: Fingerprint, b: Fingerprint): boolean => rese
 const RENDERING = /^(print(able|er|view|page)?|druck(en|ansicht|version)?|imprim\w+|stampa|amp|mobile)$/;
 const INDEX_FILE = /^(index|default)\.\w+$/;
 const SORTS = /^(sort|order)[-_]?(by|dir|order)?=([a-z_.:-]*|\d\d?)$|^(dir|direction)=(a|de)sc$/i;
+const REVISION = /^(oldid|rev|revision)=/i;
 const TRACKS = /^(ref|referr?er|from|source|src|share|reply\w*|theme|layout|font\w*)=/i;
 
 const isViewSegment = (segment: string): boolean =>
@@ -71,7 +72,13 @@ function relation(plain: string, other: string): 'view' | 'extended' | 'unrelate
     (swapsScript || lostSegments.every(isViewSegment)) &&
     lostPairs.every(isViewPair) &&
     newPairs.every((pair) => isViewPair(pair) || TRACKS.test(pair));
-  if (isView) return 'view';
+  // As in /guide/3 and /guide/3-print.html, or /wiki/Locks and /index.php?title=Locks&oldid=7.
+  const [inPlain, inOther] = [wordsInUrl(plain), wordsInUrl(other)];
+  const name = wordsOf(`${a.segments.at(-1) ?? ''} ${a.pairs.join(' ')}`);
+  const extra = [...inOther].filter((word) => !inPlain.has(word));
+  const isRendering = extra.some((word) => RENDERING.test(word)) && !extra.some(hasDigit);
+  const namesSamePage = name.length > 0 && name.every((word) => inOther.has(word));
+  if (isView || (namesSamePage && (isRendering || newPairs.some((pair) => REVISION.test(pair))))) return 'view';
   return lostSegments.length || lostPairs.length ? 'unrelated' : 'extended';
 }
 
@@ -89,6 +96,10 @@ const EDGE = 3;
 const FEW_WORDS = 50;
 const CLOCK = /\d:\d\d:\d\d/;
 const DATE_OR_TIME = /\d:\d\d|\b(19|20)\d\d\b|\d[./]\d\d?[./]\d|\d\s?(ms|s|sec\w*)\b/;
+const COUNTER = /\b(visitors?|views|hits|besucher)\b/i;
+const PRINTED = /^(printed (from|on)|printer.friendly|print (view|version))/im;
+const NUMBERS_AND_DAYS =
+  /\b\d[\d.,:TZ+-]*|\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)([a-z]*(day|ary|ber)|ch|il|e|y|ust)?\b/g;
 const PRICE = /\p{Sc}|\b(USD|EUR|GBP|CHF|JPY|CNY)\b/u;
 
 const linesOf = (text: string): string[] => text.split('\n').flatMap((line) => line.trim() || []);
@@ -113,7 +124,8 @@ function statesFetchTime(line: string, fetchedAt: number): boolean {
 export function sameContent(first: PageVersion, second: PageVersion): boolean {
   const [plain, other] = comparePlainness(first.url, second.url) <= 0 ? [first, second] : [second, first];
   if (productFacts(plain.data) !== productFacts(other.data)) return false;
-  const kind = relation(plain.url, other.url);
+  const byUrl = relation(plain.url, other.url);
+  const kind = byUrl === 'extended' && PRINTED.test(other.text) && !PRINTED.test(plain.text) ? 'view' : byUrl;
   if (plain.title !== other.title) {
     const [a, b] = [wordsOf(plain.title), wordsOf(other.title)];
     if (kind !== 'view' || missingFrom(b, a).length || missingFrom(a, b).some(hasDigit)) return false;
@@ -138,10 +150,12 @@ export function sameContent(first: PageVersion, second: PageVersion): boolean {
 
   /** Whether two lines are one line with a clock or a counter in it. */
   function isTicking(a: string, b: string): boolean {
-    if (a.replace(/\b\d[\d.,:TZ+-]*/g, '#') !== b.replace(/\b\d[\d.,:TZ+-]*/g, '#') || PRICE.test(a)) return false;
+    if (a.replace(NUMBERS_AND_DAYS, '#') !== b.replace(NUMBERS_AND_DAYS, '#') || PRICE.test(a)) return false;
     if (statesFetchTime(a, plain.fetchedAt) && statesFetchTime(b, other.fetchedAt)) return true;
     if (kind === 'unrelated' || missingFrom(wordsOf(a), wordsOf(b)).some((word) => echoes.has(word))) return false;
-    return kind === 'view' ? DATE_OR_TIME.test(a) || nearEdge(a) : DATE_OR_TIME.test(a) && nearEnd(a);
+    return kind === 'view'
+      ? DATE_OR_TIME.test(a) || nearEdge(a)
+      : (DATE_OR_TIME.test(a) || COUNTER.test(a)) && nearEnd(a);
   }
   const [allRemoved, allAdded] = [removed, added];
   removed = allRemoved.filter((a) => !allAdded.some((b) => isTicking(a, b)));
@@ -165,5 +179,7 @@ export function sameContent(first: PageVersion, second: PageVersion): boolean {
   // A word from the URL, as with ?colour=red, names a variant. A number from it, as with ?reply=12, names nothing new.
   const names = new Set([...new URL(other.url).searchParams.keys()].flatMap(wordsOf));
   const isFact = (word: string): boolean => (hasDigit(word) ? !quoted.has(word) : echoes.has(word) && !names.has(word));
-  return !lost.length && gained.length > 0 && lines.every(nearEnd) && !gained.some(isFact);
+  // A whole new line may state a variant's one fact, unless it is about the URL's own number.
+  const isNotice = removed.length > 0 || gained.some((word) => hasDigit(word) && echoes.has(word));
+  return isNotice && !lost.length && gained.length > 0 && lines.every(nearEnd) && !gained.some(isFact);
 }

@@ -1,5 +1,5 @@
 import { hashText, mix } from '../model/fingerprint.js';
-import { wordsInUrl, wordsOf } from './words.js';
+import { isOpaque, MARKDOWN_LINK, wordsInUrl, wordsOf } from './words.js';
 
 /* Tells whether a page says anything that the other pages of its family have not said. */
 
@@ -49,7 +49,9 @@ function calendarWordsOf(language: string | null): Set<string> {
 
 const DATES_AND_TIMES =
   /\d{4}-\d\d(-\d\d(T[\d:.]+Z?)?)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d(:[\d.]+)?|\b\d\d?(st|nd|rd|th)\b/g;
-const LINK = /\[([^[\]]*)\]\((?:\\.|[^\s\\)])*\)/g;
+/** A price, a measure or a ticket is a fact about a product or a release. Pagers, clocks and counters have none of these. */
+const FACT = /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(\p{Sc}|(USD|EUR|GBP|CHF|[kmc]?[gm]|ml|lbs?|oz|k?W|V)\b)|#\d{2,}/u;
+const FACTS = new RegExp(FACT, 'gu');
 const MAX_CHARACTERS = 100_000;
 /** A combination of known words is a new statement only in a line of this many words. */
 const STATEMENT = 12;
@@ -79,7 +81,7 @@ export function featuresOf({ url, title, markdown, language }: Page, seed: numbe
   const [words, numbers] = [new Set<number>(), new Set<number>()];
   const take = (text: string): number[] =>
     wordsOf(text.replace(DATES_AND_TIMES, ' ')).flatMap((word) => {
-      if (quoted.has(word) || calendar.has(word)) return [];
+      if (quoted.has(word) || calendar.has(word) || isOpaque(word)) return [];
       const hash = hashText(word, seed);
       const isNumber = /^\d+$/.test(word);
       const isDatePart = +word <= 53 || (+word >= 1900 && +word < 2200);
@@ -94,9 +96,12 @@ export function featuresOf({ url, title, markdown, language }: Page, seed: numbe
   if (titled) addStatement(titleWords);
   for (const line of markdown.slice(0, MAX_CHARACTERS).split('\n')) {
     // A row of links states nothing, however its links are combined.
-    for (const [, label = ''] of line.matchAll(LINK)) take(label);
-    const stated = take(line.replace(LINK, ' '));
-    if (stated.length >= STATEMENT) addStatement(stated);
+    for (const [, label = ''] of line.matchAll(MARKDOWN_LINK)) take(label);
+    for (const part of line.replace(MARKDOWN_LINK, '\n').split('\n')) {
+      const stated = take(part);
+      if (stated.length >= STATEMENT) addStatement(stated);
+      if (FACT.test(part)) addStatement([...stated, hashText(part.match(FACTS)?.join() ?? '')]);
+    }
   }
   return { words: [...words], numbers: [...numbers] };
 }

@@ -1,15 +1,18 @@
-import { hasDigit, missingFrom, pathAndQuery, wordsInUrl, wordsOf } from './words.js';
+import { hasDigit, isOpaque, missingFrom, pathAndQuery, wordsInUrl, wordsOf } from './words.js';
 
 /* A site that answers 200 for what does not exist is found out by asking it for a URL that cannot exist. */
 
 /** No real page has this name. It says who is asking, for whoever reads the site's log. */
 export const MADE_UP_NAME = 'seine-probe-qzxvk';
 
+/** A page that is nothing but links is a list, and no notice. */
+const FEWEST_WORDS = 4;
+
 export interface Wording {
   url: string;
   title: string;
+  /** Without its links, which may be suggestions that change at every request. */
   text: string;
-  links: string[];
 }
 
 /**
@@ -53,13 +56,14 @@ export function matchesMadeUp(page: Wording, madeUp: Wording, otherEvidence: boo
   const quoted = new Set([...asked, ...named]);
   const numbersVary = otherEvidence || quotesItsPath(page);
   const own = (text: string): string[] =>
-    wordsOf(text).filter((word) => !quoted.has(word) && !(numbersVary && hasDigit(word)));
+    wordsOf(text).filter((word) => !quoted.has(word) && !isOpaque(word) && !(numbersVary && hasDigit(word)));
   const [a, b] = [own(page.text), own(madeUp.text)];
   const differing = missingFrom(a, b).length + missingFrom(b, a).length;
   if (otherEvidence)
     return own(page.title).join() === own(madeUp.title).join() && differing <= (a.length + b.length) / 3;
   // A site may show one real page for every unknown URL. That page is the one whose URL names its subject.
   const isNamed = named.some((word) => word.length > 3 && wordsOf(madeUp.title).includes(word));
-  const sameLinks = own(page.links.join(' ')).join() === own(madeUp.links.join(' ')).join();
-  return !isNamed && page.title === madeUp.title && !differing && sameLinks;
+  const sameTitle =
+    page.title === madeUp.title || (own(page.title).length > 0 && own(page.title).join() === own(madeUp.title).join());
+  return !isNamed && sameTitle && !differing && a.length >= FEWEST_WORDS;
 }

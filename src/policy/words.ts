@@ -18,6 +18,10 @@ export const wordsInUrl = (url: string): Set<string> => new Set(wordsOf(pathAndQ
 
 export const hasDigit = (text: string): boolean => /\d/.test(text);
 
+/** A word such as a request id or a session id, which a machine made and nobody reads. */
+export const isOpaque = (word: string): boolean =>
+  word.length >= 12 && /\d/.test(word) && /^[\da-z]+$/.test(word) && !/[g-z]{5}/.test(word);
+
 /** The items of `list` that `other` lacks, counting repeats. */
 export function missingFrom(other: string[], list: string[]): string[] {
   const counts = new Map<string, number>();
@@ -28,3 +32,6 @@ export function missingFrom(other: string[], list: string[]): string[] {
     return count <= 0;
   });
 }
+
+/** Its one group is the link's label. */
+export const MARKDOWN_LINK = /\[([^[\]]*)\]\((?:\\.|[^\s\\)])*\)/g;

@@ -99,7 +99,7 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
 }
 
 /** Seine's own judgements of a URL, which the operator overrules for good by fetching it first. */
-const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link'];
+const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link', 'unconfirmed'];
 
 /** Returns whether the action applied to the record. */
 async function act(ledger: Ledger, action: UrlAction | 'single-out', record: UrlRecord): Promise<boolean> {

@@ -63,6 +63,17 @@ const OUTAGES = {
     46,
     ({ isPage }) => isPage && '<title>Locks</title><div id="root"></div><script src="/a.js"></script>',
   ],
+  'a notice on five pages': ['same-answer', 5, ({ n }) => n >= 0 && n < 5 && notice],
+  "another site's home page, with pages of its own": [
+    'gone',
+    46,
+    ({ path, count }) =>
+      path === '/'
+        ? parked
+        : path === '/offers/insurance'
+          ? framed('Offer', `<p>${prose(8, 200)}</p>${count}`)
+          : respond(404),
+  ],
   '404 on every page': ['gone', 46, () => respond(404)],
   '404 on two pages in five': ['gone', 18, ({ n }) => n >= 0 && n % 5 < 2 && respond(404)],
   'a notice on one page in five': ['same-answer', 9, ({ n }) => n % 5 === 1 && notice],
@@ -72,7 +83,7 @@ const OUTAGES = {
     ({ path }) => path === '/robots.txt' && text('User-agent: *\nDisallow: /'),
   ],
   '410 in one folder': ['gone', 15, (request) => inWeirs(request) && respond(410)],
-  'a notice in one folder': ['soft-404', 15, (request) => inWeirs(request) && notice],
+  'a notice in one folder': ['same-answer', 15, (request) => inWeirs(request) && notice],
   'one folder that redirects home': ['redirect', 15, (request) => inWeirs(request) && redirect('/')],
 };
 
@@ -104,6 +115,22 @@ it('keeps every document when every page shows the home page, is marked noindex,
   state.trouble = ({ isPage, path }) => isPage && pageAt(path, '<link rel="canonical" href="/">');
   expect(await refreshOn(3)).toEqual([]);
   expect(await feed()).toEqual([]);
+});
+
+it('keeps every document when pages lose their own text inside a heavy template, and never lets that through', async () => {
+  const sidebar = `<p>${prose(5, 400)}</p>`;
+  const heavy = (n, own) => framed(`Lock ${n}`, `<p>${own}</p>${sidebar}`);
+  const { state, refreshOn, feed, driven } = await crawledSite({
+    before: ({ n }) => n >= 0 && heavy(n, prose(n + 50, 120)),
+  });
+  state.trouble = ({ n }) => n >= 0 && heavy(n, 'Tietokanta ei vastaa juuri nyt.');
+  expect(await refreshOn(1)).toMatchObject([{ cause: 'same-answer', pages: 45 }]);
+  state.trouble = ({ n }) => n >= 0 && heavy(n, n < 2 ? 'Tietokanta ei vastaa juuri nyt.' : prose(n + 50, 120));
+  for (const day of [2, 4, 20]) await refreshOn(day);
+  expect(await feed()).toEqual([]);
+  expect(await driven.collection.act('release', {})).toBe(2);
+  await refreshOn(21);
+  expect(await feed()).toEqual(['delete /locks/0', 'delete /weirs/1']);
 });
 
 it.each([

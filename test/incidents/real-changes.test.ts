@@ -14,9 +14,9 @@ it('takes every page rewritten, each in its own way, in the same refresh', async
 
 it('ends on a site whose every page has wholly other text at every request', async () => {
   const { state, refreshOn, feed, inner } = await crawledSite({ size: 9 });
-  state.trouble = ({ n, count }) => n >= 0 && framed('Today', `<p>${prose(10_000 + count, 120)}</p>`);
+  state.trouble = ({ isPage, count }) => isPage && framed('Today', `<p>${prose(10_000 + count, 120)}</p>`);
   expect(await refreshOn(1)).toEqual([]);
-  expect(await feed()).toEqual(entries('upsert', inner));
+  expect(await feed()).toEqual(entries('upsert', ['/', ...inner]));
 });
 
 it.each([
@@ -62,6 +62,14 @@ it('takes removals, edits, a rewrite and a new page beside an incident in anothe
     ...entries('delete', ['/boats/2', '/locks/6']),
     ...entries('upsert', ['/', '/boats/new', '/locks/0', '/locks/3']),
   ]);
+});
+
+it('takes a paragraph that every page has lost, and a shorter one in its place', async () => {
+  const signed = (n, ending) => framed(`Lock ${n}`, `<p>${prose(n + 50, 120)}</p><p>${ending}</p>`);
+  const { state, refreshOn, feed } = await crawledSite({ before: ({ n }) => n >= 0 && signed(n, prose(5, 60)) });
+  state.trouble = ({ n }) => n >= 0 && signed(n, 'Yours, the lock keepers.');
+  expect(await refreshOn(1)).toEqual([]);
+  expect(await feed()).toHaveLength(45);
 });
 
 it('takes one page that has really shrunk', async () => {

@@ -105,11 +105,18 @@ const ENDLESS = {
     ),
     80,
     60,
-    2000,
+    3000,
   ],
   'a session id in the query': [sessionSite((page, id) => `/${page}?k=${id}`), 30, 1, 400],
   'a session id beside the name of the page': [sessionSite((page, id) => `/wiki.php?id=${page}&k=${id}`), 30, 1, 400],
   'a session id in the path': [sessionSite((page, id) => `/s/${id}/${page}`), 30, 1, 400],
+  'a session id in a matrix parameter': [
+    sessionSite((page, id) => `/${page};visit=${id.replace(/\d/g, (d) => 'QRSTUVWXYZ'[d])}`),
+    30,
+    1,
+    400,
+  ],
+  'a session id that the page shows': [sessionSite((page, id) => `/${page}?k=${id}">${id}</a><a href="/`), 30, 1, 400],
   'a short session id': [
     sessionSite(
       (page, id) => `/${page}?k=${id}`,
@@ -212,6 +219,45 @@ describe('large honest sites survive', () => {
       );
     });
     await realPages(500);
+  });
+
+  it('300 products that differ only in their prices, each linked from the one before', async () => {
+    const { indexed } = await crawlGenerated(({ searchParams }) => {
+      const id = Number(searchParams.get('id'));
+      return (
+        id < 300 && framed(`Product ${id}`, `<p>Steel. Price: $${10 + id}.99</p>${anchor(`/?id=${id + 1}`, 'Next')}`)
+      );
+    });
+    expect(await indexed()).toHaveLength(300);
+  });
+
+  it('200 pages of pagination by an opaque cursor', async () => {
+    const cursors = range(200).map(opaque);
+    const { realPages } = await crawlGenerated(({ pathname, searchParams }) => {
+      if (pathname !== '/') return articleAt(pathname, 200);
+      const page = Math.max(0, cursors.indexOf(searchParams.get('after')));
+      return framed(
+        'Archive',
+        anchor(`/read/${page}`, 'Read') + (page < 199 ? anchor(`/?after=${cursors[page + 1]}`, 'Older') : ''),
+      );
+    });
+    await realPages(200);
+  });
+
+  it('the few translations of a site whose other pages ignore the language', async () => {
+    const { realPages } = await crawlGenerated(({ pathname, searchParams }) => {
+      const n = numberIn(pathname, /^\/read\/(\d+)$/);
+      if (pathname === '/') return home(60, (one) => `/read/${one}`);
+      const isTranslated = searchParams.get('lang') === 'ja' && n >= 55;
+      return (
+        n < 60 &&
+        article(
+          isTranslated ? n + 5 : n,
+          ['de', 'fr', 'it', 'ja'].map((lang) => anchor(`?lang=${lang}`, lang)).join(''),
+        )
+      );
+    });
+    await realPages(65);
   });
 
   it('300 pages that differ only in their numbers, each linked from the one before', async () => {

@@ -35,6 +35,12 @@ const TWINS = {
   },
   'a print script with its own title': { '/tale.php?id=7': told(), '/print.php?id=7': told('', 'Print: Tale') },
   'an index file with another frame': { '/tale/': told(), '/tale/index.html': told().replace('Start', 'Home') },
+  'a print view with a suffix': { '/tale/3': told(), '/tale/3-print.html': told('<p>On paper.</p>') },
+  'an old revision': { '/wiki/Tale': told(), '/index.php?title=Tale&oldid=7': told('<p>This is an old revision.</p>') },
+  'a date in words': {
+    '/tale': told('<p>Made on Mon Jan 7 2030</p>'),
+    '/tale?via=menu': told('<p>Made on Fri Mar 1 2030</p>'),
+  },
   'sort orders': {
     '/parts': framed('Parts', `<p>Sorted by name</p>${rows(range(20))}`),
     '/parts?sort=price': framed('Parts', `<p>Sorted by price</p>${rows(range(20).reverse())}`),
@@ -63,6 +69,7 @@ const DISTINCT = {
   'a size that reads like a view': { '/oar': told('<p>Size small</p>'), '/oar?size=m': told('<p>Size medium</p>') },
   'a reference number': { '/oar?ref=101': told('<p>Length 240</p>'), '/oar?ref=102': told('<p>Length 270</p>') },
   'a word, at unrelated URLs': { '/print': told('<p>Ink</p>'), '/scan': told('<p>Glass</p>') },
+  'an added line': { '/oar': told(), '/oar?variant=2': told('<p>With a leather collar.</p>') },
   'a colour': { '/oar': told(), '/oar?colour=red': told('<p>In red</p>'), '/oar?colour=blue': told('<p>In blue</p>') },
   'a version': { '/notes/1.2': told('<p>Fixed in 1.2.</p>'), '/notes/1.3': told('<p>Fixed in 1.3.</p>') },
   'a title': { '/oak': told('', 'Oak'), '/ash': told('', 'Ash') },
@@ -116,6 +123,13 @@ it('believes a canonical link only if its target says much the same', async () =
 const sorry = (more = '') => framed('Ojej', `<p>Tej strony u nas nie ma.${more}</p>`);
 it.each([
   ['the same page', () => sorry()],
+  [
+    'a page with a reference and suggestions',
+    () =>
+      sorry(
+        ` Numer ${(++requests * 0x9e3779b1).toString(16).padStart(14, 'a')} ${anchor('/real', prose(requests, 1))}`,
+      ),
+  ],
   ['a page that quotes the URL', ({ pathname }) => sorry(` Szukano ${pathname}`)],
   [
     'a redirect to one page',

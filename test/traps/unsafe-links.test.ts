@@ -3,13 +3,29 @@ import { anchor, framed } from '../support/prose.js';
 import { redirect, respond } from '../support/site.js';
 import { article, crawlGenerated } from './generated-site.js';
 
-const BY_URL = ['/users/sign_out', '/index.php?action=logout', '/notes/7/delete', '/basket/add/4', '/?add-to-cart=4'];
-const BY_LINK = ['/x?y=1', '/notes/8', '/n?item=9'];
-const SAFE = ['/docs/commands/logout', '/help/how-to-delete-a-note', '/sql-delete.html', '/cart'];
+const BY_URL = [
+  '/users/sign_out',
+  '/index.php?action=logout',
+  '/notes/7/delete',
+  '/basket/add/4',
+  '/?add-to-cart=4',
+  '/logout.html',
+  '/photo_delete.php?id=3',
+  '/checkout/cart/add/x/product/4/',
+];
+const BY_LINK = ['/x?y=1', '/notes/8', '/n?item=9', '/bye'];
+const SAFE = [
+  '/docs/commands/logout',
+  '/help/how-to-delete-a-note',
+  '/sql-delete.html',
+  '/cart',
+  '/wiki/Delete',
+  '/films/2013/purge',
+];
 const start = framed(
   'Start',
   [...BY_URL, ...SAFE, '/leave'].map((href) => anchor(href, 'Go')).join('') +
-    `${anchor('/x?y=1', 'Abmelden')}<a href="/notes/8" data-method="delete">×</a>${anchor('/n?item=9', 'Delete')}`,
+    `${anchor('/x?y=1', 'Abmelden')}<a href="/notes/8" data-method="delete">×</a>${anchor('/n?item=9', 'Delete this note')}${anchor('/bye', '<img src="i.png" alt="Sign out">')}`,
 );
 
 let pages = 0;

@@ -26,7 +26,9 @@ function acts(tree: Tree, link: number, url: string): boolean {
   if (url.endsWith('.html')) return false;
   const method = tree.attributeNamed(link, 'data-method') ?? tree.attributeNamed(link, 'data-turbo-method') ?? 'get';
   if (method.toLowerCase() !== 'get' || tree.attributeNamed(link, 'data-confirm') !== undefined) return true;
-  return isActionLabel(tree.line(link, MAX_LABEL_NODES), url);
+  const icon =
+    link + 1 < tree.end(link) && tree.tag(link + 1) === Tag.img ? tree.attribute(link + 1, Attribute.alt) : '';
+  return isActionLabel(tree.line(link, MAX_LABEL_NODES) || (icon ?? ''), url);
 }
 
 let pages = 0;

@@ -2,8 +2,9 @@ import { decodeFingerprint } from '../../model/fingerprint.js';
 import { type Hold, type HoldCause, holdOf } from '../../model/incident.js';
 import type { Outcome } from '../../model/outcome.js';
 import type { UrlRecord } from '../../model/records.js';
+import { sitemapKey } from '../../model/url-key.js';
 import { SHORT, textChange } from '../../policy/answers.js';
-import { groupAnswers, type HeldPage, turnedToSameAnswer } from '../../policy/incidents.js';
+import { groupAnswers, groupBy, type HeldPage, turnedToSameAnswer } from '../../policy/incidents.js';
 import type { Sql } from '../database.js';
 
 type Row = Pick<
@@ -62,6 +63,42 @@ const END_CAUSES: Partial<Record<Outcome, HoldCause>> = {
   'not-found': 'gone',
 };
 
+const FEWEST_ALIKE = 3;
+
+/** Pages that have each lost a text of their own, and show one and the same new line, have met a wall. */
+function markSharedNotices(pages: Held[]): void {
+  const shrunk = pages.filter(({ cause }) => cause === 'rewrite' || cause === 'collapse');
+  for (const [notice, sharing] of groupBy(shrunk, ({ hold }) => [...new Set(hold.lostText?.notices)])) {
+    const losses = new Set(sharing.map(({ hold }) => hold.lostText?.lost)).size;
+    for (const page of sharing) {
+      if (losses >= FEWEST_ALIKE) Object.assign(page, { cause: 'same-answer', wall: `notice ${notice}` });
+      else if (losses > 1) page.hasTwin = true;
+    }
+  }
+}
+
+/** On a host that answers 404 for what does not exist, a notice that a made-up URL gets too is a broken part of the site. */
+async function markSoft404sOfHonestHost(sql: Sql, host: string, pages: Held[]): Promise<void> {
+  const unexplained = pages.filter(({ cause, hold }) => cause === 'soft-404' && !hold.saysMissing);
+  if (unexplained.length < FEWEST_ALIKE) return;
+  const hasAny = async (outcome: Outcome): Promise<boolean> =>
+    (
+      await sql.all(
+        `SELECT id FROM urls WHERE outcome = ? AND outcome NOT IN ('pending', 'indexed') AND host = ? AND hold IS NULL LIMIT 1`,
+        outcome,
+        host,
+      )
+    ).length > 0;
+  // The trouble may have reached every missing URL by now, but the visits to a missing sitemap are still on record.
+  const earlier = await sql.all(
+    `SELECT urlId FROM visits WHERE urlId IN (SELECT id FROM urls WHERE key IN ?) AND outcome = 'not-found' LIMIT 1`,
+    ['http', 'https'].map((scheme) => sitemapKey(`${scheme}://${host}/sitemap.xml`)),
+  );
+  if (!earlier.length && !(await hasAny('not-found'))) return;
+  if (await hasAny('soft-404')) return;
+  for (const page of unexplained) Object.assign(page, { cause: 'same-answer', wall: 'soft-404' });
+}
+
 /** Reads the holds of a host, and works out what each amounts to beside the others. */
 export async function readHeldPages(sql: Sql, host: string): Promise<Held[]> {
   const rows = await sql.all<Row>(`SELECT ${COLUMNS} FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id`, host);
@@ -96,6 +133,12 @@ export async function readHeldPages(sql: Sql, host: string): Promise<Held[]> {
       if (isWall && page.cause !== 'duplicate') page.cause = 'same-answer';
     }
   }
+
+  // What was found to be a wall stays one for as long as the page shows it, however few others still do.
+  for (const page of pages)
+    if (page.hold.cause === 'same-answer' && page.hold.kind !== 'redirect') page.cause = 'same-answer';
+  markSharedNotices(pages);
+  await markSoft404sOfHonestHost(sql, host, pages);
 
   for (const { end, sources } of ends.values()) {
     const held = byKey.get(end.key);

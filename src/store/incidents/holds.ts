@@ -1,11 +1,13 @@
 import { decodeFingerprint, type Fingerprint } from '../../model/fingerprint.js';
-import { type Hold, type HoldKind, holdOf, waitsADay } from '../../model/incident.js';
+import { type Hold, type HoldKind, holdOf, type LostText, waitsADay } from '../../model/incident.js';
 import type { Outcome } from '../../model/outcome.js';
+import { textOf } from '../../model/packed-content.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
 import { DAY } from '../../model/units.js';
 import { type Classification, SHORT, sameAnswer, textChange, VERY_SHORT } from '../../policy/answers.js';
+import { lostText } from '../../policy/lost-text.js';
 import { isPassing } from '../../policy/replies.js';
-import { addFingerprints } from '../duplicates/stored-text.js';
+import { addFingerprints, storedVersion } from '../duplicates/stored-text.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { dropHold, fetchAgain, forgetValidators, schedule } from '../ledger/settle.js';
 
@@ -20,7 +22,10 @@ const A_DAY_LATER = DAY - 15 * 60_000;
 export const GONE_FOR_GOOD = 7 * DAY;
 /** A page that has wholly other text at every visit is taken as it comes after this many tries. */
 export const MAX_DISAGREEMENTS = 2;
-const ANSWERS_COMPARED = 8;
+const EVER_CHANGING_TRUSTED = 3_600_000;
+/** A new page is compared with this many held answers, from among so many holds of its host. */
+const ANSWERS_COMPARED = 16;
+const HOLDS_READ = 200;
 
 const KINDS: Partial<Record<Outcome, HoldKind>> = {
   'not-found': 'gone',
@@ -40,14 +45,11 @@ function mayTakeEffect(hold: Hold, at: number): boolean {
   return hold.stage === 'approved' && (!waitsADay(hold) || at - hold.since >= A_DAY_LATER);
 }
 
+type Evidence = Pick<Hold, 'kind' | 'answer' | 'lostText' | 'saysMissing'>;
+
 /** Holds an answer, or lets it take effect if it repeats one that has been approved. Returns whether it is held. */
-function holdAnswer(
-  record: UrlRecord,
-  kind: HoldKind,
-  answer: string | null,
-  sameTarget: boolean,
-  at: number,
-): boolean {
+function holdAnswer(record: UrlRecord, evidence: Evidence, sameTarget: boolean, at: number): boolean {
+  const { kind, answer } = evidence;
   const last = holdOf(record);
   const sameKind = last?.kind === kind;
   const sameText = !answer || !last?.answer || sameAnswer(decodeFingerprint(answer), decodeFingerprint(last.answer));
@@ -56,13 +58,14 @@ function holdAnswer(
     sameKind && (kind === 'rewrite' || kind === 'new-page') && last.disagreements >= MAX_DISAGREEMENTS;
   if (last && (agrees || everChanging) && mayTakeEffect(last, at)) {
     dropHold(record);
+    record.flags = agrees ? record.flags & ~Flag.everChanging : record.flags | Flag.everChanging;
     return false;
   }
   const disagreements = (last?.disagreements ?? 0) + Number(last?.stage === 'approved');
   // An older format kept only the time at which a deletion was first held.
   const since = sameKind ? last.since : last ? at : (record.heldAt ?? at);
   const hold: Hold =
-    agrees && last.stage !== 'outdated' ? last : { kind, cause: kind, stage: 'new', since, answer, disagreements };
+    agrees && last.stage !== 'outdated' ? last : { ...evidence, cause: kind, stage: 'new', since, disagreements };
   record.hold = JSON.stringify(hold);
   if (kind === 'failure') return true;
   if (record.documents) record.heldAt ??= at;
@@ -82,7 +85,13 @@ export async function holdRedirect(
 ): Promise<void> {
   const target = record.documents && record.target !== null ? await ledger.find(record.target) : undefined;
   if (!record.documents || (target && (await hasMovedTo(ledger, record, target)))) dropHold(record);
-  else holdAnswer(record, 'redirect', null, withoutQuery(formerTarget) === withoutQuery(record.target), at);
+  else
+    holdAnswer(
+      record,
+      { kind: 'redirect', answer: null },
+      withoutQuery(formerTarget) === withoutQuery(record.target),
+      at,
+    );
   if (!record.documents) record.fingerprint = null;
 }
 
@@ -98,6 +107,7 @@ export class Holds {
   readonly #ledger: Ledger;
   /** Some of the answers with text that are held on each host. */
   readonly #heldAnswers = new Map<string, Fingerprint[]>();
+  readonly #parents = new Map<number, UrlRecord | undefined>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -114,20 +124,23 @@ export class Holds {
     if (answer.kind === 'failure') {
       const isOutage =
         isPassing(answer.outcome, visit.status) || answer.outcome === 'http-error' || /redirect/.test(answer.outcome);
-      if (record.documents && isOutage && record.heldAt === null) holdAnswer(record, 'failure', null, true, at);
+      if (record.documents && isOutage && record.heldAt === null)
+        holdAnswer(record, { kind: 'failure', answer: null }, true, at);
       else if (holdOf(record)?.kind === 'failure') dropHold(record);
       return;
     }
     const fingerprint =
       signs && (record.documents || this.#mayBeWall(record)) ? decodeFingerprint(signs.fingerprint) : undefined;
+    const lost = await this.#lostText(record, answer, visit);
     const kind = record.documents
-      ? await this.#changeOf(record, answer, visit, fingerprint, lane)
+      ? await this.#changeOf(record, answer, visit, fingerprint, lost !== undefined, lane)
       : await this.#arrivalOf(record, answer, fingerprint, lane);
     if (!kind) {
       dropHold(record);
       return;
     }
-    if (holdAnswer(record, kind, signs?.fingerprint ?? null, true, at)) {
+    const saysMissing = signs?.phrase === 'missing' || undefined;
+    if (holdAnswer(record, { kind, answer: signs?.fingerprint ?? null, lostText: lost, saysMissing }, true, at)) {
       if (fingerprint && kind !== 'new-page') (await this.#answersOn(record.host)).push(fingerprint);
       return OFFERS_TEXT.includes(kind) ? { outcome: 'unconfirmed', detail: UNCONFIRMED[kind] ?? null } : answer;
     }
@@ -135,12 +148,28 @@ export class Holds {
     if (kind === 'denied') this.#ledger.documents.set(record, [], at);
   }
 
+  /** The stored text is read only for a page that has changed and is shorter than it was. */
+  async #lostText(
+    record: UrlRecord,
+    { outcome }: Classification,
+    { page, signs }: Visit,
+  ): Promise<LostText | undefined> {
+    const ledger = this.#ledger;
+    if (!record.documents || !record.fingerprint || outcome !== 'indexed' || !page || !signs) return;
+    if (page.contentHash === record.contentHash || record.flags & Flag.reread || ledger.rules.settings.onlyProcessIfNew)
+      return;
+    if (decodeFingerprint(signs.fingerprint).words >= decodeFingerprint(record.fingerprint).words) return;
+    const stored = await storedVersion(ledger, record);
+    return stored && lostText(stored.text, textOf(page.content.text));
+  }
+
   /** The radical change that an answer would make to a document, if it would make one. */
   async #changeOf(
     record: UrlRecord,
     { outcome }: Classification,
-    { page, signs }: Visit,
+    { page, signs, at }: Visit,
     fingerprint: Fingerprint | undefined,
+    hasLostText: boolean,
     lane: Lane,
   ): Promise<HoldKind | undefined> {
     const stored = record.fingerprint === null ? undefined : decodeFingerprint(record.fingerprint);
@@ -153,7 +182,8 @@ export class Holds {
     if (KINDS[outcome]) return KINDS[outcome];
     if (sameText && outcome !== 'canonical') return;
     if (!stored || !fingerprint) return;
-    const change = textChange(stored, fingerprint);
+    const estimated = textChange(stored, fingerprint);
+    const change = estimated === 'edit' && hasLostText ? 'rewrite' : estimated;
     if (outcome === 'canonical' || outcome === 'duplicate') {
       const target = this.#ledger.get(record.target ?? '')?.fingerprint;
       const sameTitle = Boolean(target) && decodeFingerprint(target ?? '').title === stored.title;
@@ -161,6 +191,9 @@ export class Holds {
     }
     if (change === 'edit') return;
     if (record.flags & Flag.reread) return 'rewrite';
+    // Such a page may be fetched to vouch for others. If that held it again, a site of such pages would never be done.
+    const justAccepted = record.flags & Flag.everChanging && at - (record.changedAt ?? 0) < EVER_CHANGING_TRUSTED;
+    if (change === 'rewrite' && justAccepted && !hasLostText) return;
     // Whoever enqueued the URL knows that it has changed, and may be waiting for the result.
     const looksReal = change === 'rewrite' || fingerprint.words >= VERY_SHORT;
     if (lane <= Lane.enqueued && looksReal && record.hold === null && !(await this.#isLikeHeld(record, fingerprint)))
@@ -181,8 +214,10 @@ export class Holds {
     lane: Lane,
   ): Promise<HoldKind | undefined> {
     const ledger = this.#ledger;
-    if (outcome !== 'indexed' || !fingerprint || !(await ledger.host(record.host)).documents) return;
-    if (record.hold !== null || (await this.#isLikeHeld(record, fingerprint))) return 'new-page';
+    if (outcome !== 'indexed' || !fingerprint || record.flags & Flag.wanted) return;
+    if (record.hold !== null) return 'new-page';
+    if (!(await ledger.host(record.host)).documents) return;
+    if (await this.#isLikeHeld(record, fingerprint)) return 'new-page';
     if (lane <= Lane.enqueued || (record.parentId === null && !record.visits)) return;
     if (record.fingerprint !== null) {
       const known = decodeFingerprint(record.fingerprint);
@@ -197,17 +232,25 @@ export class Holds {
       record.outcome === 'redirect' || (KINDS[record.outcome] !== undefined && record.outcome !== 'robots');
     const isVeryShort = fingerprint.words < VERY_SHORT;
     if (answeredOtherwise) return 'new-page';
-    if (!isVeryShort && !record.chain) return;
-    const [parent] = await ledger.where('id = ?', record.parentId ?? 0);
+    if (!isVeryShort && !record.chain && !ledger.state.counts.held) return;
+    const parent = await this.#parentOf(record);
     const ofParent = parent?.fingerprint ? decodeFingerprint(parent.fingerprint) : undefined;
     if (ofParent && parent?.outcome === 'redirect')
       return textChange(ofParent, fingerprint) === 'edit' ? undefined : 'new-page';
+    // A page that is in doubt may be another site's, and then so are the pages that it links to.
+    if (parent && holdOf(parent)?.answer && parent.outcome === 'unconfirmed') return 'new-page';
     // On a site of very short pages, one more is no surprise.
     return isVeryShort && (!ofParent || ofParent.words >= VERY_SHORT) ? 'new-page' : undefined;
   }
 
+  async #parentOf({ parentId }: UrlRecord): Promise<UrlRecord | undefined> {
+    if (parentId === null) return;
+    if (!this.#parents.has(parentId)) this.#parents.set(parentId, (await this.#ledger.where('id = ?', parentId))[0]);
+    return this.#parents.get(parentId);
+  }
+
   async #isLikeHeld({ host }: UrlRecord, fingerprint: Fingerprint): Promise<boolean> {
-    const answers = (await this.#answersOn(host)).slice(-2 * ANSWERS_COMPARED);
+    const answers = (await this.#answersOn(host)).slice(-ANSWERS_COMPARED);
     return answers.some(
       (other) => (other.words < SHORT && fingerprint.words < SHORT / 2) || sameAnswer(other, fingerprint),
     );
@@ -219,7 +262,7 @@ export class Holds {
     if (answers) return answers;
     const rows = state.counts.held
       ? await sql.all<{ hold: string }>(
-          `SELECT hold FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id DESC LIMIT ${ANSWERS_COMPARED}`,
+          `SELECT hold FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id LIMIT ${HOLDS_READ}`,
           host,
         )
       : [];
@@ -236,7 +279,7 @@ const UNCONFIRMED: Partial<Record<HoldKind, string>> = {
   rewrite: 'its text is wholly different',
   collapse: 'most of its text is gone',
   duplicate: 'it has turned into a copy of another page',
-  'new-page': 'it appeared when an error page might have',
+  'new-page': 'it may be an error page, and not a page of its own',
 };
 
 /**
@@ -253,8 +296,10 @@ export function release(ledger: Ledger, record: UrlRecord): boolean {
     return true;
   }
   ledger.documents.set(record, [], ledger.now);
-  if (record.outcome === 'unconfirmed') {
-    // What it now shows gets a document if it proves to be a page of its own.
+  if (hold?.cause === 'same-answer' && record.outcome === 'unconfirmed') {
+    // The wall must not become a document at the next visit, so it is remembered.
+    record.hold = JSON.stringify({ ...hold, kind: 'new-page', stage: 'kept' } satisfies Hold);
+  } else if (record.outcome === 'unconfirmed') {
     record.fingerprint = hold?.answer ?? null;
     fetchAgain(ledger, record);
   }

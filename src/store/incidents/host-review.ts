@@ -4,6 +4,7 @@ import {
   INCIDENT_CAUSES,
   type Incident,
   type IncidentCause,
+  isWall,
   waitsADay,
 } from '../../model/incident.js';
 import { OUTCOMES } from '../../model/outcome.js';
@@ -94,10 +95,10 @@ export class HostReview {
     // What a page answered during an incident says nothing of it now.
     const joined = new Set(targetsAmong(pages, members));
     for (const page of former.filter((one) => !members.has(one) && !joined.has(one))) {
-      // A site keeps its maintenance page after the maintenance, and that page must not be indexed then either.
-      const wasWall = !page.hasDocument && page.hold.cause === 'same-answer';
+      // A wall is still one when few pages show it, and a site keeps its maintenance page after the maintenance.
+      const wasWall = isWall(page.hold.cause);
       this.#stages.set(page, wasWall ? 'kept' : page.cause === 'failure' ? 'new' : 'outdated');
-      if (page.row.lane === null && !wasWall) this.#toFetch.add(page);
+      if (page.row.lane === null) this.#toFetch.add(page);
     }
     return members;
   }
@@ -172,8 +173,8 @@ export class HostReview {
   }
 
   #approve(page: Held): void {
-    this.#stages.set(page, page.cause === 'wall' ? 'kept' : 'approved');
-    const confirmsNow = page.cause !== 'wall' && !waitsADay({ ...page.hold, cause: page.cause });
+    this.#stages.set(page, isWall(page.cause) ? 'kept' : 'approved');
+    const confirmsNow = !isWall(page.cause) && !waitsADay({ ...page.hold, cause: page.cause });
     if (confirmsNow && page.hold.disagreements <= MAX_DISAGREEMENTS) this.#toFetch.add(page);
   }
 

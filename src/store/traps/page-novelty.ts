@@ -34,7 +34,9 @@ export function pageNovelty(
   digest: number,
 ): Novelty {
   // Nearly every real page has a paragraph of its own, which spares reading its text.
-  if (paragraphs.filter((paragraph) => seen.isNew(mix(paragraph ^ seed), record.id)).length) return 'content';
+  // Under a token, the first URL of a page must be read all the same, or its second would seem new.
+  if (!family.hasToken && paragraphs.filter((paragraph) => seen.isNew(mix(paragraph ^ seed), record.id)).length)
+    return 'content';
   // The text of a page that gets no document does not reach the store.
   if (!page) return seen.isNew(mix(digest ^ seed), record.id) ? 'content' : 'nothing';
   for (const feature of JSON.parse(own.template) as number[]) seen.isNew(feature, NO_PAGE);

@@ -1,6 +1,7 @@
 import { Flag, Lane, type UrlRecord } from '../../model/records.js';
 import { hostOf, urlKey } from '../../model/url-key.js';
 import {
+  ANY_PATH,
   admission,
   type Family,
   isClosed,
@@ -125,7 +126,7 @@ export class TrapRefusals {
       row.refused++;
       if (row.endless) continue;
       Object.assign(row, { endless: 1, round: ledger.state.round.number });
-      await this.#dropBarrenDocuments(row);
+      if (row.name !== ANY_PATH) await this.#dropBarrenDocuments(row);
     }
   }
 

@@ -2,7 +2,7 @@ import { decodeFingerprint, type EncodedFingerprint, resemblance } from '../../m
 import type { Outcome } from '../../model/outcome.js';
 import { Flag, type PageFacts, type PageSigns, type UrlRecord } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
-import { barrenLimit, DOUBTFUL, type Family, TOKEN_COPY_WEIGHT } from '../../policy/families.js';
+import { ANY_PATH, barrenLimit, DOUBTFUL, type Family, TOKEN_COPY_WEIGHT } from '../../policy/families.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
 import { isFirstLink, pageNovelty, seedOf } from './page-novelty.js';
@@ -71,7 +71,7 @@ export class FamilyYields {
       record.flags |= Flag.barren;
       this.#anyBarren = true;
       const isCopy = novelty === 'nothing' && (await this.#showsItsPathAgain(record, family, outcome));
-      this.#countBarren(record, family, rows, isCopy);
+      this.#countBarren(record, family, rows, isCopy, outcome === 'duplicate');
       if (own.barren >= DOUBTFUL) this.#doubtful.push({ record, links: seen.links });
     } else if (record.flags & Flag.barren && novelty === 'content') {
       // A new process has seen nothing yet, so a barren page must also have changed before it counts as new.
@@ -80,7 +80,10 @@ export class FamilyYields {
     }
     const isSpared = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued);
     return (
-      outcome === 'indexed' && Boolean(record.flags & Flag.barren) && !isSpared && rows.some(({ endless }) => endless)
+      outcome === 'indexed' &&
+      Boolean(record.flags & Flag.barren) &&
+      !isSpared &&
+      rows.some(({ name, endless }) => endless && name !== ANY_PATH)
     );
   }
 
@@ -96,7 +99,8 @@ export class FamilyYields {
   /** Whether a page is another page of its own path once more, as under a session id or a reply link. */
   async #showsItsPathAgain(record: UrlRecord, family: Family, outcome: Outcome): Promise<boolean> {
     if (family.hasToken) return true;
-    if (!family.parameterCount || record.fingerprint === null) return false;
+    // Values that are short words, as in ?lang=de, are few, and one of them may matter on another page.
+    if (!/=[^&]*(\d|[^&]{8})/.test(record.key) || record.fingerprint === null) return false;
     if (outcome === 'duplicate' || outcome === 'canonical') return pathOf(record.target ?? '') === pathOf(record.key);
     const parent = await this.#parents.of(record);
     if (!parent?.fingerprint || parent.flags & Flag.barren || pathOf(parent.key) !== pathOf(record.key)) return false;
@@ -104,14 +108,15 @@ export class FamilyYields {
     return ofParent.longLines !== 0 && ofParent.longLines === own.longLines && resemblance(ofParent, own) >= 0.9;
   }
 
-  #countBarren(record: UrlRecord, family: Family, rows: FamilyRow[], isCopy: boolean): void {
+  #countBarren(record: UrlRecord, family: Family, rows: FamilyRow[], isCopy: boolean, isDuplicate: boolean): void {
     const [own] = rows as [FamilyRow];
     // Members that only repeat each other may be a run of sold-out products, with real ones to come.
     const repeatsSibling = record.target !== null && this.#table.familyOf(record.target)?.name === family.name;
     const isView = isCopy && !family.hasToken && !repeatsSibling;
     if (isView) own.copies++;
     for (const row of rows) {
-      if (row.name !== family.parameters) row.barren++;
+      if (row.name === ANY_PATH) row.barren += Number(isDuplicate);
+      else if (row.name !== family.parameters) row.barren++;
       else if (isView || (isCopy && own.barren <= MAX_COPIES_OF_ONE_PATH[family.hasToken ? 'token' : 'plain']))
         row.copies += family.hasToken ? TOKEN_COPY_WEIGHT : 1;
     }
@@ -120,11 +125,16 @@ export class FamilyYields {
   #countYield(family: Family, rows: FamilyRow[]): void {
     const [own] = rows as [FamilyRow];
     // A family of numbered pages that has never been barren needs no row, which keeps an ordinary crawl free of them.
-    if (!family.parameterCount && !family.hasToken && !rows.some(({ barren, yields }) => barren || yields)) return;
+    if (!family.parameterCount && !family.hasToken && !rows.some(({ barren }) => barren) && !own.yields) return;
     own.yields++;
     for (const row of rows) {
       // Under a session id the first URL of every page yields, which says nothing of the parameter.
-      if (own.yields < 2 && (row.name === family.parameters || (row === own && family.hasToken))) continue;
+      if (
+        own.yields < 2 &&
+        row.name !== ANY_PATH &&
+        (row.name === family.parameters || (row === own && family.hasToken))
+      )
+        continue;
       if (row !== own) row.yields++;
       if (row.refused) this.#reopened.set(row, (this.#reopened.get(row) ?? 0) + URLS_PER_YIELD);
       // One more product among a shop's filters does not earn all of them a fresh start.
@@ -146,8 +156,9 @@ export class FamilyYields {
       for (const child of children) {
         const parent = await this.#parents.of(child);
         const family = parent && parent.flags & Flag.barren ? this.#table.familyOf(parent.key) : undefined;
-        // A copy under a session id leads to new pages only because it happened to be fetched first.
-        if (!parent || !family || family.hasToken) continue;
+        // A copy under a session id passes that id on, and leads to new pages only because it was fetched first.
+        const passesTokenOn = family?.hasToken && this.#table.familyOf(child.key)?.parameters === family.parameters;
+        if (!parent || !family || passesTokenOn) continue;
         this.#credit(parent, family, await this.#table.rowsOf(parent, family));
         parents.push(parent);
       }
