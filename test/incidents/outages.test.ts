@@ -9,7 +9,7 @@ const parked = framed('example.test', `<p>${prose(7, 300)}</p>${anchor('/offers/
 
 /** Each gives the cause that is reported, the number of pages, and what the site answers. */
 const OUTAGES = {
-  'a notice on every URL': ['soft-404', 46, () => notice],
+  'a notice on every URL': ['same-answer', 46, () => notice],
   'a notice in place of the pages only': ['same-answer', 46, ({ isPage }) => isPage && notice],
   'a notice that is marked noindex': [
     'same-answer',
@@ -62,6 +62,11 @@ const OUTAGES = {
     'wall',
     46,
     ({ isPage }) => isPage && '<title>Locks</title><div id="root"></div><script src="/a.js"></script>',
+  ],
+  'a notice on five pages and on every unknown URL': [
+    'same-answer',
+    5,
+    ({ n, path }) => path !== '/' && n < 5 && notice,
   ],
   'a notice on five pages': ['same-answer', 5, ({ n }) => n >= 0 && n < 5 && notice],
   "another site's home page, with pages of its own": [

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { scratchFolder } from '../support/scratch-files.js';
@@ -67,7 +67,6 @@ it.each([3, 20, 47])('loses nothing when the process is killed at request %i of 
 
 it('tells the operator in the summary, status, explain and the session command, and takes the release that it names', async () => {
   const folder = scratchFolder();
-  mkdirSync(folder, { recursive: true });
   const events = join(folder, 'events');
   const { state, feed, driven, site, inner } = await crawledSite({ settings: { sessionCommand: `cat > '${events}'` } });
   state.trouble = OUTAGES['404 in one folder'];
@@ -123,6 +122,8 @@ describe.skipIf(!hasService('postgres'))('on PostgreSQL', () => {
       state.trouble = () => undefined;
       expect(await refreshOn(1)).toEqual([]);
     }
+    state.trouble = () => notice;
+    expect(await refreshOn(1)).toMatchObject([{ cause: 'same-answer' }]);
     expect(await feed()).toEqual([]);
     state.trouble = ({ n, path }) =>
       n >= 0 ? redirect(`/new${path}`) : inner.includes(path.slice(4)) && pageAt(path.slice(4));

@@ -5,7 +5,7 @@ import type { UrlRecord } from '../../model/records.js';
 import { sitemapKey } from '../../model/url-key.js';
 import { SHORT, textChange } from '../../policy/answers.js';
 import { groupAnswers, groupBy, type HeldPage, turnedToSameAnswer } from '../../policy/incidents.js';
-import type { Sql } from '../database.js';
+import type { Param, Sql } from '../database.js';
 
 type Row = Pick<
   UrlRecord,
@@ -81,21 +81,16 @@ function markSharedNotices(pages: Held[]): void {
 async function markSoft404sOfHonestHost(sql: Sql, host: string, pages: Held[]): Promise<void> {
   const unexplained = pages.filter(({ cause, hold }) => cause === 'soft-404' && !hold.saysMissing);
   if (unexplained.length < FEWEST_ALIKE) return;
-  const hasAny = async (outcome: Outcome): Promise<boolean> =>
-    (
-      await sql.all(
-        `SELECT id FROM urls WHERE outcome = ? AND outcome NOT IN ('pending', 'indexed') AND host = ? AND hold IS NULL LIMIT 1`,
-        outcome,
-        host,
-      )
-    ).length > 0;
-  // The trouble may have reached every missing URL by now, but the visits to a missing sitemap are still on record.
-  const earlier = await sql.all(
-    `SELECT urlId FROM visits WHERE urlId IN (SELECT id FROM urls WHERE key IN ?) AND outcome = 'not-found' LIMIT 1`,
-    ['http', 'https'].map((scheme) => sitemapKey(`${scheme}://${host}/sitemap.xml`)),
-  );
-  if (!earlier.length && !(await hasAny('not-found'))) return;
-  if (await hasAny('soft-404')) return;
+  const hasUrl = async (condition: string, ...params: Param[]): Promise<boolean> =>
+    (await sql.all(`SELECT id FROM urls WHERE ${condition} AND hold IS NULL LIMIT 1`, ...params)).length > 0;
+  // The trouble may have reached every missing URL by now, but their earlier visits are still on record.
+  const once404 = `EXISTS (SELECT 1 FROM visits WHERE urlId = urls.id AND visits.outcome = 'not-found')`;
+  const withOutcome = `outcome IN ? AND outcome NOT IN ('pending', 'indexed') AND host = ?`;
+  const sitemaps = ['http', 'https'].map((scheme) => sitemapKey(`${scheme}://${host}/sitemap.xml`));
+  const wasHonest =
+    (await hasUrl(`key IN ? AND ${once404}`, sitemaps)) ||
+    (await hasUrl(`${withOutcome} AND ${once404}`, ['not-found', 'soft-404'], host));
+  if (!wasHonest || (await hasUrl(`${withOutcome} AND NOT ${once404}`, ['soft-404'], host))) return;
   for (const page of unexplained) Object.assign(page, { cause: 'same-answer', wall: 'soft-404' });
 }
 
