@@ -29,13 +29,13 @@ function nextPage() {
 
 /** Looks up and files new pages. Returns the milliseconds that it took, less the commit. */
 const add = (count) =>
-  transact(async ({ ledger }) => {
+  transact(async ({ commit }) => {
     const visits = Array.from({ length: count }, nextPage);
     const began = performance.now();
-    const duplicates = new NearDuplicates(ledger);
+    const duplicates = new NearDuplicates(commit);
     await duplicates.prepare([], visits);
     for (const { url, page, signs } of visits) {
-      const record = Object.assign(ledger.create(url, url), { documents: 1, fingerprint: signs.fingerprint });
+      const record = Object.assign(commit.create(url, url), { documents: 1, fingerprint: signs.fingerprint });
       duplicates.file(record, (await duplicates.find(record, page, signs.fingerprint, null, 0)).copies);
     }
     return performance.now() - began;

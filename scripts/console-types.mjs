@@ -17,7 +17,7 @@ await build({
     contents: `
       export { createApp } from './api/app.js';
       export { openApiDocument } from './api/openapi.js';
-      export { Hub } from './service/hub/hub.js';`,
+      export { CollectionRegistry } from './service/registry/collection-registry.js';`,
     resolveDir: 'src',
   },
   outfile: BUNDLE,
@@ -26,9 +26,9 @@ await build({
   platform: 'node',
   format: 'esm',
 });
-const { createApp, openApiDocument, Hub } = await import(pathToFileURL(BUNDLE).href);
+const { createApp, openApiDocument, CollectionRegistry } = await import(pathToFileURL(BUNDLE).href);
 const app = createApp({
-  hub: new Hub({}),
+  registry: new CollectionRegistry({}),
   token: 'unused',
   log: pino({ enabled: false }),
   stopping: new AbortController().signal,

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { Collection } from '../src/service/collection.js';
 import { DiffbotJobs } from '../src/service/diffbot/jobs.js';
-import { Hub } from '../src/service/hub/hub.js';
+import { CollectionRegistry } from '../src/service/registry/collection-registry.js';
 import { commandsOn } from './support/command.js';
 import { onBothDatabases } from './support/databases.js';
 import { until } from './support/server.js';
@@ -36,15 +36,19 @@ onBothDatabases((newPlace) => {
     const { options } = await newPlace();
     const collection = await open(options);
     await collection.configure({ seeds: ['http://127.0.0.1/a/'] }, 'api');
-    const hubs = [new Hub(options), new Hub(options)];
-    for (const hub of hubs) {
-      onTestFinished(() => hub.close());
-      await hub.get('default');
+    const registries = [new CollectionRegistry(options), new CollectionRegistry(options)];
+    for (const registry of registries) {
+      onTestFinished(() => registry.close());
+      await registry.get('default');
     }
     const base = { origin: 'http://127.0.0.1', token: '' };
     await Promise.all(
-      hubs.map((hub, i) =>
-        new DiffbotJobs(hub).call('crawl', { name: 'default', seeds: `http://127.0.0.1/${i}/`, pause: true }, base),
+      registries.map((registry, i) =>
+        new DiffbotJobs(registry).call(
+          'crawl',
+          { name: 'default', seeds: `http://127.0.0.1/${i}/`, pause: true },
+          base,
+        ),
       ),
     );
     expect((await collection.configuration()).settings.seeds).toHaveLength(3);

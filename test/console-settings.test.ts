@@ -69,8 +69,14 @@ describe.skipIf(!hasService('chromium'))('the console: settings', () => {
     await page.keyboard.press('Enter');
     await sees('Settings saved');
     expect(await stored()).toEqual({
-      ...{ seeds: [site.url()], exclude: ['*/boats', '*/print/*'], sitemaps: false, delay: 0.5, throttlePeriod: null },
-      ...{ perHost: 2, fields: { lead: 'p:first-child' }, maxPages: 1000 },
+      seeds: [site.url()],
+      exclude: ['*/boats', '*/print/*'],
+      sitemaps: false,
+      delay: 0.5,
+      throttlePeriod: null,
+      perHost: 2,
+      fields: { lead: 'p:first-child' },
+      maxPages: 1000,
     });
     expect((await shop.get(`/explain?url=${site.url('/boats')}`)).outcome).toBe('excluded');
 

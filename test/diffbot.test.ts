@@ -29,7 +29,13 @@ function clientOf(server) {
   const ended = (name) => when(name, ({ jobStatus }) => ![0, 4, 7].includes(jobStatus.status));
   const data = async (name, more = {}) => (await send('GET', 'crawl/data', { name, ...more })).body;
   return {
-    ...{ server, send, call, job, when, ended, data },
+    server,
+    send,
+    call,
+    job,
+    when,
+    ended,
+    data,
     run: (given, path = 'crawl') => call({ crawlDelay: 0, ...given }, path).then(() => ended(given.name)),
     titles: async (name) => (await data(name)).map(({ title }) => title).sort(),
   };
@@ -57,8 +63,13 @@ describe("Diffbot's job routes", { timeout: 120_000 }, () => {
     const server = await startServer();
     const client = clientOf(server);
     const given = {
-      ...{ name: 'job', seeds: site.url('/docs/'), apiUrl: 'https://api.example.com/v3/analyze', crawlDelay: 0 },
-      ...{ restrictDomain: 0, notifyWebhook: hook.url(), customHeaders: ['Cookie:id=secret', 'User-Agent: Mine/1'] },
+      name: 'job',
+      seeds: site.url('/docs/'),
+      apiUrl: 'https://api.example.com/v3/analyze',
+      crawlDelay: 0,
+      restrictDomain: 0,
+      notifyWebhook: hook.url(),
+      customHeaders: ['Cookie:id=secret', 'User-Agent: Mine/1'],
     };
     const created = await client.send('GET', 'crawl', given);
     expect(created.body).toMatchObject({ response: 'Successfully added urls for spidering.', jobs: [{ name: 'job' }] });
@@ -66,15 +77,22 @@ describe("Diffbot's job routes", { timeout: 120_000 }, () => {
     const job = await client.when('job', (now) => now.sentJobDoneNotification);
     expect(job).toMatchObject({
       jobStatus: { status: 9, message: 'Job has completed and no repeat is scheduled.' },
-      ...{ type: 'crawl', seeds: given.seeds, objectsFound: 3, pageCrawlSuccesses: 3, pageProcessSuccesses: 3 },
-      ...{ maxHops: -1, maxRounds: -1, maxToCrawl: 100_000, maxToProcess: 100_000, repeat: 0, roundsCompleted: 1 },
-      ...{
-        onlyProcessIfNew: 1,
-        obeyRobots: 1,
-        restrictDomain: 0,
-        useProxies: 0,
-        customHeaders: { Cookie: '********' },
-      },
+      type: 'crawl',
+      seeds: given.seeds,
+      objectsFound: 3,
+      pageCrawlSuccesses: 3,
+      pageProcessSuccesses: 3,
+      maxHops: -1,
+      maxRounds: -1,
+      maxToCrawl: 100_000,
+      maxToProcess: 100_000,
+      repeat: 0,
+      roundsCompleted: 1,
+      onlyProcessIfNew: 1,
+      obeyRobots: 1,
+      restrictDomain: 0,
+      useProxies: 0,
+      customHeaders: { Cookie: '********' },
     });
     expect(notices).toMatchObject([
       {

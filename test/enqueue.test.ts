@@ -146,7 +146,7 @@ describe('synchronization', () => {
       first.send('none', remove('app://1')),
     ];
     expect((await Promise.all(calls)).map(fates)).toEqual([['pending', 'pending'], ['pending']]);
-    expect(first.collection.desk.line.load.items).toBe(3);
+    expect(first.collection.enqueueService.line.load.items).toBe(3);
     expect((await first.collection.status())['n-awaiting-input']).toBe(3);
     await first.collection.stop();
     await first.close();

@@ -148,14 +148,15 @@ describe('the tarball', SLOW, () => {
     cpSync(at('packed/node_modules/seine-crawler/examples'), at('packed/examples'), { recursive: true });
     cpSync(join(ROOT, 'test/fixtures/consumer.ts'), at('packed/consumer.ts'));
     const compilerOptions = {
-      ...{
-        strict: true,
-        exactOptionalPropertyTypes: true,
-        noUncheckedIndexedAccess: true,
-        checkJs: true,
-        noEmit: true,
-      },
-      ...{ module: 'nodenext', lib: ['es2023'], types: ['node'], typeRoots: [join(ROOT, 'node_modules/@types')] },
+      strict: true,
+      exactOptionalPropertyTypes: true,
+      noUncheckedIndexedAccess: true,
+      checkJs: true,
+      noEmit: true,
+      module: 'nodenext',
+      lib: ['es2023'],
+      types: ['node'],
+      typeRoots: [join(ROOT, 'node_modules/@types')],
     };
     writeFileSync(at('packed/tsconfig.json'), JSON.stringify({ compilerOptions }));
     const tsc = await startProgram(join(ROOT, 'node_modules/.bin/tsc'), [], { cwd: at('packed') }).done;

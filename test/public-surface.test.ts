@@ -7,7 +7,7 @@ import { createApp } from '../src/api/app.js';
 import { openApiDocument } from '../src/api/openapi.js';
 import { program } from '../src/cli/program.js';
 import { NUTCH_OPTIONS } from '../src/formats/nutch-options.js';
-import { Hub } from '../src/service/hub/hub.js';
+import { CollectionRegistry } from '../src/service/registry/collection-registry.js';
 import { connectMcp } from './support/mcp.js';
 import { scratchFolder } from './support/scratch-files.js';
 
@@ -45,7 +45,7 @@ const members = ({ properties, required = [] }) =>
 
 const api = () =>
   createApp({
-    hub: new Hub({ data: scratchFolder() }),
+    registry: new CollectionRegistry({ data: scratchFolder() }),
     token: 'unused',
     log: pino({ enabled: false }),
     stopping: new AbortController().signal,

@@ -63,7 +63,9 @@ const longPages = () =>
   Object.fromEntries([1, 2, 3].map((n) => [`/long/${n}`, html(`long${n}`, `<p>${'many words '.repeat(100_000)}</p>`)]));
 
 const note = (n, ...texts) => ({
-  ...{ node: 'crawl-url', url: `app://notes/${n}`, status: 'complete' },
+  node: 'crawl-url',
+  url: `app://notes/${n}`,
+  status: 'complete',
   items: texts.map((text) => ({ node: 'crawl-data', 'content-type': 'text/plain', encoding: 'text', text })),
 });
 

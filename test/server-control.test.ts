@@ -87,7 +87,10 @@ test('stop leaves a request in flight queued, and a start takes it up', async ()
   await site.reached();
   await docs.post('/stop');
   expect(await docs.status()).toMatchObject({
-    ...{ 'service-status': 'stopped', complete: 'aborted', final: 'final', 'n-pending': 1 },
+    'service-status': 'stopped',
+    complete: 'aborted',
+    final: 'final',
+    'n-pending': 1,
     'stopping-time': expect.any(Number),
   });
   site.release();

@@ -4,7 +4,9 @@ import { startServer, until } from './support/server.js';
 import { html, startSite } from './support/site.js';
 
 const pushed = (url, text) => ({
-  ...{ node: 'crawl-url', url, status: 'complete' },
+  node: 'crawl-url',
+  url,
+  status: 'complete',
   items: [{ node: 'crawl-data', 'content-type': 'text/plain', text }],
 });
 
@@ -75,7 +77,8 @@ test('no atomic group is ever partly visible, before SIGKILL or after', async ()
   });
   const group = (name, fetched, synchronization) =>
     sender((id) => ({
-      ...{ node: 'index-atomic', synchronization },
+      node: 'index-atomic',
+      synchronization,
       items: Array.from({ length: MEMBERS }, (_, i) => {
         const url = site.url(`/${name}-${id}/${i}`);
         return i < fetched ? { node: 'crawl-url', url } : pushed(url, `Member ${i} of ${name} ${id}`);

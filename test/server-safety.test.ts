@@ -154,7 +154,8 @@ test('a caller reaches no private address by seed, enqueue, redirect, proxy, web
   await sending.crawl({
     seeds: [allowed.url()],
     sinks: ['webhook', 'opensearch', 'meilisearch'].map((kind) => ({ kind, url: inside.url('/pages') })),
-    ...{ roundWebhook: inside.url('/round'), sessionWebhook: `${byName}/session` },
+    roundWebhook: inside.url('/round'),
+    sessionWebhook: `${byName}/session`,
   });
   const { sinks, hooks } = await sending.statusWhen(
     (now) => [...now.sinks, ...now.hooks].filter(({ error }) => error).length === 5,

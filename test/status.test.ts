@@ -41,9 +41,22 @@ it('counts what the URL report lists, and keeps its counters over a restart', as
   const before = await first.collection.status();
   const downloaded = [...Object.values(pages), tagged, '%PDF-1.4 and no more'].join('').length;
   expect(before).toMatchObject({
-    ...{ 'n-input': 11, 'n-output': 5, 'n-errors': 2, 'n-error-rows': 2, 'n-http-errors': 1, 'n-http-location': 1 },
-    ...{ 'n-filtered': 1, 'n-robots': 1, 'n-redirect': 1, 'n-duplicates': 1, 'n-deleted': 1, 'n-pending': 0 },
-    ...{ 'n-sub': 8, 'n-dl-bytes': downloaded, 'n-bytes': downloaded + 6, 'n-cache-complete': 0 },
+    'n-input': 11,
+    'n-output': 5,
+    'n-errors': 2,
+    'n-error-rows': 2,
+    'n-http-errors': 1,
+    'n-http-location': 1,
+    'n-filtered': 1,
+    'n-robots': 1,
+    'n-redirect': 1,
+    'n-duplicates': 1,
+    'n-deleted': 1,
+    'n-pending': 0,
+    'n-sub': 8,
+    'n-dl-bytes': downloaded,
+    'n-bytes': downloaded + 6,
+    'n-cache-complete': 0,
     'crawl-hops-output': [
       { hop: 0, n: 3 },
       { hop: 1, n: 7 },

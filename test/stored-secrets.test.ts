@@ -53,8 +53,12 @@ function secretCases(placeOf) {
     });
     const first = await serve(place);
     await first.collection('default').put({
-      ...{ seeds: [site.url()], delay: 0, webhookSecret: 'hunter3', roundWebhook: receiver.url('/round?k=hunter4') },
-      ...{ proxies: [`http://hunter5:@${echo.host}`], useProxies: false },
+      seeds: [site.url()],
+      delay: 0,
+      webhookSecret: 'hunter3',
+      roundWebhook: receiver.url('/round?k=hunter4'),
+      proxies: [`http://hunter5:@${echo.host}`],
+      useProxies: false,
       credentials: [{ host: site.host, token: 'hunter6', headers: { 'x-key': 'hunter7' } }],
       sinks: [
         { kind: 'webhook', url: `http://me:hunter8@${receiver.host}${HOOK}` },

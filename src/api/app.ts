@@ -2,8 +2,8 @@ import { OpenAPIHono, z } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import type { Logger } from 'pino';
-import type { Hub } from '../service/hub/hub.js';
 import { feedKey } from '../service/rebase/feed-key.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
 import { type Env, limitBody } from './body.js';
 import { addConsoleFiles } from './console-files.js';
 import { addControlRoutes } from './control-routes.js';
@@ -19,7 +19,7 @@ import { addStatusRoutes } from './status-routes.js';
 import { bearerOf, tokenCheck } from './token.js';
 
 export interface AppParts {
-  hub: Hub;
+  registry: CollectionRegistry;
   token: string;
   log: Logger;
   /** Aborted when the server begins to stop, so that streams and waits end. */
@@ -66,9 +66,9 @@ function answerFailures(app: App, log: Logger): void {
   });
 }
 
-export function createApp({ hub, token, log, stopping }: AppParts): App {
+export function createApp({ registry, token, log, stopping }: AppParts): App {
   const app: App = new OpenAPIHono<Env>();
-  const metrics = createMetrics(hub);
+  const metrics = createMetrics(registry);
   answerFailures(app, log);
 
   app.use(async (c, next) => {
@@ -85,17 +85,17 @@ export function createApp({ hub, token, log, stopping }: AppParts): App {
 
   app.get('/healthz', (c) => c.json({ status: 'ok' }));
   addConsoleFiles(app);
-  addDiffbotRoutes(app, hub, token);
+  addDiffbotRoutes(app, registry, token);
 
   // Every route below this line needs the token.
   app.use(authentication(token));
   app.on(['POST', 'PUT', 'DELETE'], '*', limitBody);
 
-  addControlRoutes(app, hub);
-  addStatusRoutes(app, hub, stopping);
-  addEnqueueRoutes(app, hub, stopping);
-  addReadingRoutes(app, hub);
-  addRebaseRoutes(app, hub, stopping);
+  addControlRoutes(app, registry);
+  addStatusRoutes(app, registry, stopping);
+  addEnqueueRoutes(app, registry, stopping);
+  addReadingRoutes(app, registry);
+  addRebaseRoutes(app, registry, stopping);
 
   route(
     app,
@@ -103,7 +103,11 @@ export function createApp({ hub, token, log, stopping }: AppParts): App {
     async ({ c }) => c.body(await metrics.text(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
   );
   app.openAPIRegistry.registerPath({
-    ...{ method: 'get', path: '/healthz', operationId: 'health', summary: 'See that the server is up', security: [] },
+    method: 'get',
+    path: '/healthz',
+    operationId: 'health',
+    summary: 'See that the server is up',
+    security: [],
     responses: {
       200: { description: 'It is', content: { 'application/json': { schema: z.object({ status: z.literal('ok') }) } } },
     },

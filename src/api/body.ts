@@ -7,12 +7,12 @@ import { RequestError } from './errors.js';
 
 export type Env = { Bindings: HttpBindings };
 
-const MOST_MIB = 32;
+const MAX_MIB = 32;
 
 export const limitBody = bodyLimit({
-  maxSize: MOST_MIB * 2 ** 20,
+  maxSize: MAX_MIB * 2 ** 20,
   onError: () => {
-    throw new RequestError('too-large', `A request's body may have ${MOST_MIB} MiB at most. Send it in parts.`);
+    throw new RequestError('too-large', `A request's body may have ${MAX_MIB} MiB at most. Send it in parts.`);
   },
 });
 

@@ -1,8 +1,8 @@
 import { z } from '@hono/zod-openapi';
 import type { Collection } from '../service/collection.js';
-import { START_MODES } from '../service/hub/hosted.js';
-import type { Hub } from '../service/hub/hub.js';
-import { summarise } from '../service/hub/summary.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
+import { START_MODES } from '../service/registry/hosted.js';
+import { summarise } from '../service/registry/summary.js';
 import { readJson } from './body.js';
 import { SETTINGS } from './openapi.js';
 import { type App, COLLECTION, route } from './route.js';
@@ -13,19 +13,22 @@ const view = async (collection: Collection) => ({
   settings: await collection.settings(),
 });
 
-export function addControlRoutes(app: App, hub: Hub): void {
+export function addControlRoutes(app: App, registry: CollectionRegistry): void {
   const reply = schemas.collection;
-  const current = async (name: string) => view(await hub.get(name));
+  const current = async (name: string) => view(await registry.get(name));
   const action = (id: string, summary: string) =>
     ({ method: 'post', path: `${COLLECTION}/${id}`, id, summary, reply, body: z.strictObject({}) }) as const;
 
   route(
     app,
     {
-      ...{ method: 'get', path: '/api/collections', id: 'list', summary: 'List the collections' },
+      method: 'get',
+      path: '/api/collections',
+      id: 'list',
+      summary: 'List the collections',
       reply: z.object({ collections: z.array(schemas.summary) }),
     },
-    async () => ({ collections: await hub.list() }),
+    async () => ({ collections: await registry.list() }),
   );
 
   route(app, { method: 'get', path: COLLECTION, id: 'read', summary: 'Read a collection', reply }, ({ name }) =>
@@ -35,12 +38,16 @@ export function addControlRoutes(app: App, hub: Hub): void {
   route(
     app,
     {
-      ...{ method: 'put', path: COLLECTION, id: 'put', summary: 'Create a collection, or change its settings', reply },
+      method: 'put',
+      path: COLLECTION,
+      id: 'put',
+      summary: 'Create a collection, or change its settings',
+      reply,
       reads: { 'application/json': { schema: SETTINGS } },
       statuses: { 201: 'It was created' },
     },
     async ({ c, name }) => {
-      const { collection, created } = await hub.put(name, await readJson(c));
+      const { collection, created } = await registry.put(name, await readJson(c));
       if (created) c.status(201);
       return view(collection);
     },
@@ -49,11 +56,14 @@ export function addControlRoutes(app: App, hub: Hub): void {
   route(
     app,
     {
-      ...{ method: 'delete', path: COLLECTION, id: 'remove', summary: 'Remove a collection and all its data' },
+      method: 'delete',
+      path: COLLECTION,
+      id: 'remove',
+      summary: 'Remove a collection and all its data',
       reply: z.object({ removed: z.string() }),
     },
     async ({ name }) => {
-      await hub.remove(name);
+      await registry.remove(name);
       return { removed: name };
     },
   );
@@ -61,10 +71,10 @@ export function addControlRoutes(app: App, hub: Hub): void {
   route(
     app,
     { ...action('start', 'Start the crawler'), body: z.strictObject({ mode: z.enum(START_MODES).default('resume') }) },
-    ({ name, body }) => hub.start(name, body.mode).then(() => current(name)),
+    ({ name, body }) => registry.start(name, body.mode).then(() => current(name)),
   );
 
-  route(app, action('stop', 'Stop the crawler'), ({ name }) => hub.stop(name).then(() => current(name)));
+  route(app, action('stop', 'Stop the crawler'), ({ name }) => registry.stop(name).then(() => current(name)));
 
   route(
     app,
@@ -72,11 +82,11 @@ export function addControlRoutes(app: App, hub: Hub): void {
       ...action('read-only', 'Turn read-only mode on or off'),
       body: z.strictObject({ enabled: z.boolean().default(true) }),
     },
-    ({ name, body }) => hub.setReadOnly(name, body.enabled).then(() => current(name)),
+    ({ name, body }) => registry.setReadOnly(name, body.enabled).then(() => current(name)),
   );
 
   route(app, action('vacuum', 'Compact the database'), async ({ name }) => {
-    await (await hub.get(name)).vacuum();
+    await (await registry.get(name)).vacuum();
     return current(name);
   });
 }

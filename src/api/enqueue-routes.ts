@@ -5,7 +5,7 @@ import { ITEM_NODES } from '../model/enqueue.js';
 import { JobError } from '../model/errors.js';
 import { purgeAuditLog, readAuditLog, readCheckpoint } from '../service/enqueue/audit-log.js';
 import { type EnqueueResponse, enqueue, writeEnqueueResponse } from '../service/enqueue/enqueue.js';
-import type { Hub } from '../service/hub/hub.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
 import { type App, COLLECTION, route } from './route.js';
 import { whole } from './schemas.js';
 
@@ -30,16 +30,29 @@ const state = z.enum(['pending', 'success', 'warning', 'error']);
 const siphoned = z.enum(['duplicate', 'filtered', 'unchanged', 'error', 'aborted', 'nonexistent']);
 const node = z.enum(Object.values(ITEM_NODES));
 const member = z.object({
-  ...{ node, url: text, 'vse-key': text, vertex: text, name: text, originator: text, 'enqueue-id': text },
-  ...{ state, siphoned: siphoned.optional(), message: text },
+  node,
+  url: text,
+  'vse-key': text,
+  vertex: text,
+  name: text,
+  originator: text,
+  'enqueue-id': text,
+  state,
+  siphoned: siphoned.optional(),
+  message: text,
 });
 
 const response = z
   .object({
     node: z.literal('crawler-service-enqueue-response'),
     error: z.enum(Object.keys(STATUS_OF)).optional().describe('Nothing was taken'),
-    ...{ message: text, 'n-success': count, 'n-failed': count, 'n-offline': count },
-    ...{ 'offline-queue-size': count, 'pipeline-size': count, 'throttle-id': count },
+    message: text,
+    'n-success': count,
+    'n-failed': count,
+    'n-offline': count,
+    'offline-queue-size': count,
+    'pipeline-size': count,
+    'throttle-id': count,
     items: z.array(member.extend({ items: z.array(member).optional() })),
   })
   .meta({ id: 'EnqueueResponse' });
@@ -58,18 +71,26 @@ const auditLog = z
     more: z.boolean(),
     entries: z.array(
       z.object({
-        ...{ time: z.iso.datetime(), node, subject: z.string(), state, siphoned: siphoned.nullable() },
-        ...{ originator: z.string().nullable(), 'enqueue-id': z.string().nullable(), message: z.string().nullable() },
+        time: z.iso.datetime(),
+        node,
+        subject: z.string(),
+        state,
+        siphoned: siphoned.nullable(),
+        originator: z.string().nullable(),
+        'enqueue-id': z.string().nullable(),
+        message: z.string().nullable(),
       }),
     ),
   })
   .meta({ id: 'AuditLog' });
 
-export function addEnqueueRoutes(app: App, hub: Hub, stopping: AbortSignal): void {
+export function addEnqueueRoutes(app: App, registry: CollectionRegistry, stopping: AbortSignal): void {
   route(
     app,
     {
-      ...{ method: 'post', path: `${COLLECTION}/enqueue`, id: 'enqueue' },
+      method: 'post',
+      path: `${COLLECTION}/enqueue`,
+      id: 'enqueue',
       summary: 'Add URLs, pushed content, deletions and checkpoints',
       reads: { 'application/json': { schema: request }, 'application/xml': { schema: z.string() } },
       reply: response,
@@ -78,7 +99,7 @@ export function addEnqueueRoutes(app: App, hub: Hub, stopping: AbortSignal): voi
     },
     async ({ c, name }) => {
       const document = decodeEnqueue(Buffer.from(await c.req.arrayBuffer()), c.req.header('content-type'));
-      const collection = await hub.get(name);
+      const collection = await registry.get(name);
       const waiting = new AbortController();
       const end = (): void => waiting.abort();
       if (stopping.aborted) end();
@@ -102,32 +123,41 @@ export function addEnqueueRoutes(app: App, hub: Hub, stopping: AbortSignal): voi
   route(
     app,
     {
-      ...{ method: 'get', path, id: 'read-audit-log', summary: "Read the audit log's oldest entries" },
+      method: 'get',
+      path,
+      id: 'read-audit-log',
+      summary: "Read the audit log's oldest entries",
       query: z.strictObject({ originator: text, limit: whole(1, 10_000).default(1000) }),
       reply: auditLog,
     },
-    async ({ name, query }) => readAuditLog(await hub.get(name), query),
+    async ({ name, query }) => readAuditLog(await registry.get(name), query),
   );
 
   route(
     app,
     {
-      ...{ method: 'delete', path, id: 'purge-audit-log', summary: 'Remove the entries that were read' },
+      method: 'delete',
+      path,
+      id: 'purge-audit-log',
+      summary: 'Remove the entries that were read',
       query: z.strictObject({ token: z.string().describe('The token that came with them') }),
       reply: z.object({ purged: z.int() }),
     },
-    async ({ name, query }) => ({ purged: await purgeAuditLog(await hub.get(name), query.token) }),
+    async ({ name, query }) => ({ purged: await purgeAuditLog(await registry.get(name), query.token) }),
   );
 
   route(
     app,
     {
-      ...{ method: 'get', path: `${COLLECTION}/crawl-state`, id: 'crawl-state', summary: 'Read a checkpoint' },
+      method: 'get',
+      path: `${COLLECTION}/crawl-state`,
+      id: 'crawl-state',
+      summary: 'Read a checkpoint',
       query: z.strictObject({ name: z.string().describe("The crawl-state's name") }),
       reply: z.object({ name: z.string(), text: z.string() }),
     },
     async ({ name, query }) => {
-      const text = await readCheckpoint(await hub.get(name), query.name);
+      const text = await readCheckpoint(await registry.get(name), query.name);
       if (text === undefined) throw new JobError('not-found', 'No crawl-state of that name has been applied.');
       return { name: query.name, text };
     },

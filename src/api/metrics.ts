@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Hub } from '../service/hub/hub.js';
-import { COLLECTION_STATES } from '../service/hub/summary.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
+import { COLLECTION_STATES } from '../service/registry/summary.js';
 
 const GAUGES = {
   documents: ['seine_documents', 'Live documents'],
@@ -13,16 +13,18 @@ const GAUGES = {
 } as const;
 
 /** Labels are collections, routes and outcomes. Never a host or a URL: a crawl meets those without bound. */
-export function createMetrics(hub: Hub) {
-  const registry = new Registry();
-  const registers = [registry];
-  collectDefaultMetrics({ register: registry });
+export function createMetrics(registry: CollectionRegistry) {
+  const metrics = new Registry();
+  const registers = [metrics];
+  collectDefaultMetrics({ register: metrics });
   const gauges = Object.entries(GAUGES).map(
     ([key, [name, help]]) =>
       [key as keyof typeof GAUGES, new Gauge({ name, help, registers, labelNames: ['collection'] })] as const,
   );
   const states = new Gauge({
-    ...{ name: 'seine_collection_state', help: '1 for the state that a collection is in', registers },
+    name: 'seine_collection_state',
+    help: '1 for the state that a collection is in',
+    registers,
     labelNames: ['collection', 'state'],
   });
   const byCause = (name: string, help: string) =>
@@ -30,39 +32,43 @@ export function createMetrics(hub: Hub) {
   const incidentPages = byCause('seine_incident_pages', 'Pages in the largest open incidents');
   const incidentStart = byCause('seine_incident_start_time_seconds', 'When the oldest of those incidents began');
   const visits = new Counter({
-    ...{ name: 'seine_visits_total', help: 'Visits that this process has committed', registers },
+    name: 'seine_visits_total',
+    help: 'Visits that this process has committed',
+    registers,
     labelNames: ['collection', 'outcome'],
   });
   const requests = new Histogram({
-    ...{ name: 'seine_http_request_duration_seconds', help: 'Time until the API began its answer', registers },
+    name: 'seine_http_request_duration_seconds',
+    help: 'Time until the API began its answer',
+    registers,
     labelNames: ['method', 'route', 'status'],
     buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
   });
 
-  hub.events.on('opened', ({ name: collection, events }) =>
+  registry.events.on('opened', ({ name: collection, events }) =>
     events.on('event', (event) => event.type === 'visit' && visits.inc({ collection, outcome: event.outcome })),
   );
-  hub.events.on('removed', async (name) => {
+  registry.events.on('removed', async (name) => {
     for (const { labels } of (await visits.get()).values) if (labels.collection === name) visits.remove(labels);
   });
 
   return {
     requests,
     async text(): Promise<string> {
-      const summaries = await hub.list();
+      const summaries = await registry.list();
       for (const gauge of [states, incidentPages, incidentStart]) gauge.reset();
       for (const [, gauge] of gauges) gauge.reset();
       for (const summary of summaries) {
         const collection = summary.name;
         for (const [key, gauge] of gauges) gauge.set({ collection }, summary[key]);
         for (const state of COLLECTION_STATES) states.set({ collection, state }, Number(state === summary.state));
-        const { incidents = [] } = summary.incidents ? await (await hub.get(collection)).status() : {};
+        const { incidents = [] } = summary.incidents ? await (await registry.get(collection)).status() : {};
         for (const { cause, pages, since } of incidents.toSorted((a, b) => b.since.localeCompare(a.since))) {
           incidentPages.inc({ collection, cause }, pages);
           incidentStart.set({ collection, cause }, Math.floor(Date.parse(since) / 1000));
         }
       }
-      return registry.metrics();
+      return metrics.metrics();
     },
   };
 }

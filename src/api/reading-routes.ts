@@ -5,8 +5,8 @@ import { UsageError } from '../model/errors.js';
 import { URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../model/url-filter.js';
 import { checkCount, isBlankFilter, parseCursor } from '../service/arguments.js';
 import { firstBatch, upTo } from '../service/batches.js';
-import type { Hub } from '../service/hub/hub.js';
-import { periodView } from '../service/outlets.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
+import { periodView } from '../service/senders.js';
 import { urlCsv } from '../service/urls/csv.js';
 import { judgeDraft } from '../service/urls/draft-rules.js';
 import { type App, COLLECTION, download, route } from './route.js';
@@ -39,7 +39,7 @@ function page<T>(found: T[], limit: number, cursorOf: (item: T) => string): [T[]
   return [found.slice(0, limit), last && found.length > limit ? cursorOf(last) : null];
 }
 
-function addDocumentRoutes(app: App, hub: Hub): void {
+function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
   route(
     app,
     {
@@ -49,7 +49,7 @@ function addDocumentRoutes(app: App, hub: Hub): void {
     },
     async ({ name, query: { q, after, limit } }) => {
       const offset = checkCount(parseCursor(after), 'after', 0, 100_000);
-      const { total, hits } = await (await hub.get(name)).search(q, { limit, offset });
+      const { total, hits } = await (await registry.get(name)).search(q, { limit, offset });
       return { total, hits, next: hits.length && offset + hits.length < total ? String(offset + hits.length) : null };
     },
   );
@@ -63,7 +63,7 @@ function addDocumentRoutes(app: App, hub: Hub): void {
       texts: FILES,
     },
     async ({ c, name, query: { after, limit, format, url } }) => {
-      const collection = await hub.get(name);
+      const collection = await registry.get(name);
       if (after !== undefined && !/^[\da-f]{24}(-\d+)?$/.test(after))
         throw new UsageError('after is no cursor. Give the id of the last document that you have.', 'after');
       const document = url === undefined ? undefined : await collection.document(url);
@@ -86,7 +86,7 @@ function addDocumentRoutes(app: App, hub: Hub): void {
       reply: z.object({ changes: z.array(schemas.change), next }),
     },
     async ({ name, query: { after, limit = PAGE } }) => {
-      const collection = await hub.get(name);
+      const collection = await registry.get(name);
       // Not cut to the limit here: a page ends only where an atomic group does.
       const changes = await firstBatch(collection.changes(after, limit));
       const cursor = changes.at(-1)?.cursor;
@@ -95,7 +95,7 @@ function addDocumentRoutes(app: App, hub: Hub): void {
   );
 }
 
-function addUrlRoutes(app: App, hub: Hub): void {
+function addUrlRoutes(app: App, registry: CollectionRegistry): void {
   route(
     app,
     {
@@ -105,7 +105,7 @@ function addUrlRoutes(app: App, hub: Hub): void {
       texts: FILES,
     },
     async ({ c, name, query: { after, limit, format, ...filter } }) => {
-      const collection = await hub.get(name);
+      const collection = await registry.get(name);
       const batches = (size?: number) => collection.urls(filter as UrlFilterInput, after, size);
       if (format !== 'json') {
         // The CSV's heading comes before its first row is read, and a bad filter must be refused before that.
@@ -120,7 +120,10 @@ function addUrlRoutes(app: App, hub: Hub): void {
   route(
     app,
     {
-      ...{ method: 'post', path: `${COLLECTION}/urls/actions`, id: 'act', summary: 'Act on every URL that matches' },
+      method: 'post',
+      path: `${COLLECTION}/urls/actions`,
+      id: 'act',
+      summary: 'Act on every URL that matches',
       body: z.strictObject({
         action: z.enum(URL_ACTIONS),
         filter: z.strictObject(filters(z.union([z.string(), z.number(), z.boolean()]))).default({}),
@@ -131,7 +134,7 @@ function addUrlRoutes(app: App, hub: Hub): void {
       const given = Object.entries(filter).filter(([, value]) => value !== '');
       if (action === 'delete' && isBlankFilter(filter))
         throw new UsageError('delete needs a filter. To delete every URL, give {"minHops": 0}.', 'filter');
-      return { action, count: await (await hub.get(name)).act(action, Object.fromEntries(given)) };
+      return { action, count: await (await registry.get(name)).act(action, Object.fromEntries(given)) };
     },
   );
 
@@ -142,13 +145,15 @@ function addUrlRoutes(app: App, hub: Hub): void {
       query: z.strictObject({ url: z.string() }),
       reply: schemas.explanation,
     },
-    async ({ name, query }) => (await hub.get(name)).explain(query.url),
+    async ({ name, query }) => (await registry.get(name)).explain(query.url),
   );
 
   route(
     app,
     {
-      ...{ method: 'post', path: `${COLLECTION}/explain`, id: 'explain-draft' },
+      method: 'post',
+      path: `${COLLECTION}/explain`,
+      id: 'explain-draft',
       summary: 'Test a URL against settings that are not saved. The collection need not exist',
       body: z.strictObject({
         url: z.string(),
@@ -156,11 +161,11 @@ function addUrlRoutes(app: App, hub: Hub): void {
       }),
       reply: schemas.draftVerdict,
     },
-    async ({ name, body }) => judgeDraft(await hub.find(name), body.url, body.settings),
+    async ({ name, body }) => judgeDraft(await registry.find(name), body.url, body.settings),
   );
 }
 
-function addHistoryRoutes(app: App, hub: Hub): void {
+function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
   route(
     app,
     {
@@ -168,7 +173,7 @@ function addHistoryRoutes(app: App, hub: Hub): void {
       query: z.strictObject({ round: whole(1, 1e9).optional().describe('One round only') }),
       texts: ['text/csv'],
     },
-    async ({ c, name, query }) => download(c, `${name}-report.csv`, (await hub.get(name)).report(query)),
+    async ({ c, name, query }) => download(c, `${name}-report.csv`, (await registry.get(name)).report(query)),
   );
 
   route(
@@ -179,7 +184,7 @@ function addHistoryRoutes(app: App, hub: Hub): void {
       reply: z.object({ sessions: z.array(schemas.period), next }),
     },
     async ({ name, query: { after, limit = PAGE, kind } }) => {
-      const { store } = await hub.get(name);
+      const { store } = await registry.get(name);
       await store.ready;
       const before = parseCursor(after) || Number.MAX_SAFE_INTEGER;
       const latest = (await store.reports.state())[kind];
@@ -191,8 +196,8 @@ function addHistoryRoutes(app: App, hub: Hub): void {
   );
 }
 
-export function addReadingRoutes(app: App, hub: Hub): void {
-  addDocumentRoutes(app, hub);
-  addUrlRoutes(app, hub);
-  addHistoryRoutes(app, hub);
+export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
+  addDocumentRoutes(app, registry);
+  addUrlRoutes(app, registry);
+  addHistoryRoutes(app, registry);
 }

@@ -1,8 +1,8 @@
 import { z } from '@hono/zod-openapi';
 import { FOLLOWER_STAGES } from '../model/replication.js';
-import type { Hub } from '../service/hub/hub.js';
 import { serveFeed } from '../service/rebase/feed.js';
 import { feedPageSchema } from '../service/rebase/source.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
 import { type App, COLLECTION, route } from './route.js';
 import { crawlerStatus } from './status-schema.js';
 
@@ -26,29 +26,33 @@ const feedRequest = z.object({
   wait: z.int().min(0).max(30_000).describe('Milliseconds to wait for a change'),
 });
 
-export function addRebaseRoutes(app: App, hub: Hub, stopping: AbortSignal): void {
+export function addRebaseRoutes(app: App, registry: CollectionRegistry, stopping: AbortSignal): void {
   const rebase = { path: `${COLLECTION}/rebase`, reply: crawlerStatus };
-  const status = async (name: string) => (await hub.get(name)).status();
+  const status = async (name: string) => (await registry.get(name)).status();
 
   route(
     app,
     { ...rebase, method: 'post', id: 'rebase', summary: 'Copy another collection, and then follow it', body: source },
-    ({ name, body }) => hub.rebase(name, body, stopping).then(() => status(name)),
+    ({ name, body }) => registry.rebase(name, body, stopping).then(() => status(name)),
   );
 
   route(
     app,
     { ...rebase, method: 'delete', id: 'unfollow', summary: 'Stop following, and keep the copy' },
-    ({ name }) => hub.unfollow(name).then(() => status(name)),
+    ({ name }) => registry.unfollow(name).then(() => status(name)),
   );
 
   route(
     app,
     {
-      ...{ method: 'post', path: `${COLLECTION}/feed`, id: 'feed', summary: 'Give a follower its next page' },
-      ...{ body: feedRequest, reply: feedPageSchema },
+      method: 'post',
+      path: `${COLLECTION}/feed`,
+      id: 'feed',
+      summary: 'Give a follower its next page',
+      body: feedRequest,
+      reply: feedPageSchema,
     },
     async ({ c, name, body }) =>
-      c.json(await serveFeed(await hub.get(name), body, () => stopping.aborted || c.env.outgoing.closed)),
+      c.json(await serveFeed(await registry.get(name), body, () => stopping.aborted || c.env.outgoing.closed)),
   );
 }

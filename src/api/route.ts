@@ -73,7 +73,10 @@ export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply e
     { description, content },
   ]);
   app.openAPIRegistry.registerPath({
-    ...{ method, path, summary, operationId: id },
+    method,
+    path,
+    summary,
+    operationId: id,
     request: {
       ...(path.startsWith(COLLECTION) && { params: NAME }),
       ...(query && { query }),

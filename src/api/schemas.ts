@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { OUTCOMES, type Outcome } from '../model/outcome.js';
-import { COLLECTION_STATES } from '../service/hub/summary.js';
+import { COLLECTION_STATES } from '../service/registry/summary.js';
 import { STATUS_OF } from './errors.js';
 import { incident } from './status-schema.js';
 
@@ -37,7 +37,12 @@ export const summary = z
     complete: text.describe('Why its last round ended'),
     error: text.describe('What stopped its crawler'),
     seed: text.describe('Its first seed'),
-    ...{ round: count, documents: count, urls: count, pending: count, errors: count, pagesPerSecond: z.number() },
+    round: count,
+    documents: count,
+    urls: count,
+    pending: count,
+    errors: count,
+    pagesPerSecond: z.number(),
     incidents: count.describe('Open incidents'),
     held: count.describe('Documents that are kept as they were'),
   })
@@ -52,38 +57,67 @@ export const collection = z
 
 export const document = z
   .object({
-    ...{ id: z.string(), url: z.string(), title: z.string(), text: z.string(), markdown: z.string() },
-    ...{ description: text, language: text, contentType: z.string(), author: text, publishedAt: text },
+    id: z.string(),
+    url: z.string(),
+    title: z.string(),
+    text: z.string(),
+    markdown: z.string(),
+    description: text,
+    language: text,
+    contentType: z.string(),
+    author: text,
+    publishedAt: text,
     type: z.enum(['article', 'product', 'discussion', 'image', 'other']),
     data: z.object({
       jsonLd: z.array(z.unknown()).optional(),
       openGraph: z.record(z.string(), z.string()).optional(),
       fields: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),
     }),
-    ...{ fetchedAt: time, changedAt: time },
+    fetchedAt: time,
+    changedAt: time,
   })
   .meta({ id: 'Document' });
 
 export const change = z
   .object({
-    ...{ cursor: z.string(), type: z.enum(['upsert', 'delete']), id: z.string(), url: z.string() },
+    cursor: z.string(),
+    type: z.enum(['upsert', 'delete']),
+    id: z.string(),
+    url: z.string(),
     document: document.optional(),
   })
   .meta({ id: 'Change' });
 
 export const hit = z
   .object({
-    ...{ url: z.string(), title: z.string(), snippet: z.string(), score: z.number() },
+    url: z.string(),
+    title: z.string(),
+    snippet: z.string(),
+    score: z.number(),
     highlights: z.array(z.array(count)).describe('Start and end offsets of the matched words in the snippet'),
   })
   .meta({ id: 'Hit' });
 
 export const urlRow = z
   .object({
-    ...{ cursor: z.string(), id: z.string(), url: z.string(), host: z.string(), outcome, group, reason: z.string() },
-    ...{ indexed: z.boolean(), queued: z.boolean(), held: z.boolean(), status: count.nullable() },
-    ...{ contentType: text, language: text, size: count.nullable(), hops: count },
-    ...{ discoveredAt: time.nullable(), fetchedAt: time.nullable(), changedAt: time.nullable() },
+    cursor: z.string(),
+    id: z.string(),
+    url: z.string(),
+    host: z.string(),
+    outcome,
+    group,
+    reason: z.string(),
+    indexed: z.boolean(),
+    queued: z.boolean(),
+    held: z.boolean(),
+    status: count.nullable(),
+    contentType: text,
+    language: text,
+    size: count.nullable(),
+    hops: count,
+    discoveredAt: time.nullable(),
+    fetchedAt: time.nullable(),
+    changedAt: time.nullable(),
   })
   .meta({ id: 'Url' });
 
@@ -101,24 +135,44 @@ export const draftVerdict = z.object({ ...verdict, crawled: z.boolean() }).meta(
 export const explanation = z
   .object({
     ...verdict,
-    ...{ id: z.string(), known: z.boolean(), hops: count.nullable(), path: z.array(z.string()), target: text },
+    id: z.string(),
+    known: z.boolean(),
+    hops: count.nullable(),
+    path: z.array(z.string()),
+    target: text,
     visits: z.array(
       z.object({
-        ...{ at: time.nullable(), round: count, outcome, status: count.nullable(), tries: count, detail: text },
-        ...{ changed: z.boolean(), reason: z.string() },
+        at: time.nullable(),
+        round: count,
+        outcome,
+        status: count.nullable(),
+        tries: count,
+        detail: text,
+        changed: z.boolean(),
+        reason: z.string(),
       }),
     ),
     held: z.boolean(),
     incident: z.union([incident, z.null()]),
-    ...{ queued: z.boolean(), nextVisit: time.nullable() },
+    queued: z.boolean(),
+    nextVisit: time.nullable(),
     rejections: z.array(z.object({ sink: z.string(), reason: z.string(), at: time.nullable() })),
   })
   .meta({ id: 'Explanation' });
 
 export const period = z
   .object({
-    ...{ number: count, startedAt: time, endedAt: time.nullable(), urls: count, pages: count, processed: count },
-    ...{ notModified: count, errors: count, changed: count, deleted: count, bytes: count },
+    number: count,
+    startedAt: time,
+    endedAt: time.nullable(),
+    urls: count,
+    pages: count,
+    processed: count,
+    notModified: count,
+    errors: count,
+    changed: count,
+    deleted: count,
+    bytes: count,
     incidents: z.array(incident),
   })
   .meta({ id: 'Period' });

@@ -5,21 +5,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
 import { JobError, messageOf, UsageError } from '../model/errors.js';
-import { Hub, type HubOptions } from '../service/hub/hub.js';
+import { CollectionRegistry, type RegistryOptions } from '../service/registry/collection-registry.js';
 import { createApp } from './app.js';
 import { problemOf, STATUS_OF } from './errors.js';
 
 /** On a stop, requests under way get this long to finish. */
 const GRACE = 5000;
 
-export interface ServerOptions extends HubOptions {
+export interface ServerOptions extends RegistryOptions {
   host: string;
   port: number;
   token: string;
 }
 
-function logHub(hub: Hub, log: Logger): void {
-  hub.events
+function logRegistry(registry: CollectionRegistry, log: Logger): void {
+  registry.events
     .on('started', (collection, mode) => log.info({ collection, mode }, 'crawler started'))
     .on('ended', (collection, end) => log.info({ collection, end }, 'crawler ended'))
     .on('removed', (collection) => log.info({ collection }, 'collection removed'))
@@ -42,11 +42,11 @@ export async function startServer({ host, port, token, ...place }: ServerOptions
     { base: null, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     process.stderr,
   );
-  const hub = new Hub(place);
+  const registry = new CollectionRegistry(place);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  logHub(hub, log);
-  const app = createApp({ hub, token, log, stopping: stopping.signal });
+  logRegistry(registry, log);
+  const app = createApp({ registry, token, log, stopping: stopping.signal });
   const errorHandler = (error: unknown): Response => {
     const unreadable = error instanceof RequestError && new UsageError(`The request is not valid: ${error.message}.`);
     if (!unreadable) log.error({ err: error }, 'request failed');
@@ -71,12 +71,12 @@ export async function startServer({ host, port, token, ...place }: ServerOptions
     for (const until = performance.now() + GRACE; open && performance.now() < until; await sleep(20))
       server.closeIdleConnections();
     server.closeAllConnections();
-    await hub.close();
+    await registry.close();
     log.info('stopped');
   }
 
   // A fault in one collection's background work must not end the others.
   process.on('unhandledRejection', (error) => log.error({ err: error }, 'unhandled failure'));
   log.info({ origin }, 'listening');
-  return { origin, resumed: hub.resume(), close };
+  return { origin, resumed: registry.resume(), close };
 }

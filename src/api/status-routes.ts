@@ -5,7 +5,7 @@ import { accepts } from 'hono/accepts';
 import { statusXml } from '../formats/status-xml.js';
 import type { CrawlEvent } from '../model/events.js';
 import type { Collection } from '../service/collection.js';
-import type { Hub } from '../service/hub/hub.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
 import { problemOf } from './errors.js';
 import { type App, COLLECTION, route } from './route.js';
 import { crawlerStatus } from './status-schema.js';
@@ -42,16 +42,19 @@ async function sendEvents(collection: Collection, response: ServerResponse, sign
   }
 }
 
-export function addStatusRoutes(app: App, hub: Hub, stopping: AbortSignal): void {
+export function addStatusRoutes(app: App, registry: CollectionRegistry, stopping: AbortSignal): void {
   route(
     app,
     {
-      ...{ method: 'get', path: `${COLLECTION}/status`, id: 'status', summary: "Read the crawler's status" },
+      method: 'get',
+      path: `${COLLECTION}/status`,
+      id: 'status',
+      summary: "Read the crawler's status",
       reply: crawlerStatus,
       texts: ['application/xml'],
     },
     async ({ c, name }) => {
-      const status = await (await hub.get(name)).status();
+      const status = await (await registry.get(name)).status();
       const supports = ['application/json', 'application/xml', 'text/xml'];
       if (accepts(c, { header: 'Accept', supports, default: 'application/json' }) === 'application/json') return status;
       return c.body(statusXml(status), 200, { 'content-type': 'application/xml' });
@@ -61,23 +64,25 @@ export function addStatusRoutes(app: App, hub: Hub, stopping: AbortSignal): void
   route(
     app,
     {
-      ...{ method: 'get', path: `${COLLECTION}/events`, id: 'events' },
+      method: 'get',
+      path: `${COLLECTION}/events`,
+      id: 'events',
       summary: 'Follow the status, visits, retries, waits and notices as server-sent events',
       texts: ['text/event-stream'],
     },
     async ({ c, name }) => {
-      const collection = await hub.get(name);
+      const collection = await registry.get(name);
       if (c.req.method === 'HEAD') return c.body(null, 200, { 'content-type': 'text/event-stream' });
       const response = c.env.outgoing;
       const over = new AbortController();
       const end = (): void => over.abort();
       const removed = (which: string): void => void (which === name && end());
-      hub.events.on('removed', removed);
+      registry.events.on('removed', removed);
       stopping.addEventListener('abort', end, { signal: over.signal });
       response.on('close', end);
       if (stopping.aborted || response.closed) end();
       response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
-      void sendEvents(collection, response, over.signal).finally(() => hub.events.off('removed', removed));
+      void sendEvents(collection, response, over.signal).finally(() => registry.events.off('removed', removed));
       return RESPONSE_ALREADY_SENT;
     },
   );

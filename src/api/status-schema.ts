@@ -20,8 +20,13 @@ const link = { state: z.enum(FOLLOWER_STAGES), ...flags('connected') };
 const remotes = {
   'crawl-remote-status': z.array(
     z.object({
-      ...{ url: z.string(), ...link, position: count.optional(), applied: count.optional(), head: count.optional() },
-      ...{ 'last-contact-time': seconds.optional(), error: z.string().optional() },
+      url: z.string(),
+      ...link,
+      position: count.optional(),
+      applied: count.optional(),
+      head: count.optional(),
+      'last-contact-time': seconds.optional(),
+      error: z.string().optional(),
     }),
   ),
   'crawl-client-status': z.array(
@@ -51,7 +56,10 @@ export const incident = z
 
 export const crawlerStatus = z
   .object({
-    ...{ version: z.string(), id: z.string(), host: z.string(), time: seconds },
+    version: z.string(),
+    id: z.string(),
+    host: z.string(),
+    time: seconds,
     'stopping-time': seconds.optional(),
     'expected-stop-time': seconds.optional(),
     ...counts('n-input', 'n-output', 'n-errors', 'n-error-rows', 'n-http-errors', 'n-http-location', 'n-filtered'),
@@ -72,7 +80,11 @@ export const crawlerStatus = z
     'crawl-thread': threads,
     'crawler-status': z.array(
       z.object({
-        ...{ id: z.string(), host: z.string(), time: seconds, 'this-elapsed': count, 'service-status': serviceStatus },
+        id: z.string(),
+        host: z.string(),
+        time: seconds,
+        'this-elapsed': count,
+        'service-status': serviceStatus,
         ...flags('idle', 'final'),
         'crawl-thread': threads,
       }),
@@ -81,8 +93,12 @@ export const crawlerStatus = z
     'crawl-hops-input': hops,
     queues: z.array(
       z.object({
-        ...{ host: z.string(), pending: count, 'next-time': seconds, delay: z.number() },
-        ...{ health: z.enum(['ok', 'paused', 'dead']), reason: z.string().optional() },
+        host: z.string(),
+        pending: count,
+        'next-time': seconds,
+        delay: z.number(),
+        health: z.enum(['ok', 'paused', 'dead']),
+        reason: z.string().optional(),
       }),
     ),
     ...flags('request-rebase', 'receive-rebase', 'sanitize-rebase', 'copy-rebase'),

@@ -1,10 +1,10 @@
 import { UsageError } from '../model/errors.js';
 import { counted } from '../model/units.js';
 import { copyCollection } from '../service/copy.js';
-import { commandLine, type PlaceFlags } from './place.js';
+import { commandLine, type LocationFlags } from './place.js';
 import { write } from './terminal.js';
 
-export async function copy(flags: PlaceFlags): Promise<void> {
+export async function copy(flags: LocationFlags): Promise<void> {
   const { data, collection, database } = flags;
   if (!database)
     throw new UsageError('Name the database to copy to with --database POSTGRES_URL, or SEINE_DATABASE.', 'database');

@@ -6,7 +6,7 @@ import type { Collection } from '../service/collection.js';
 import { reconfigure } from '../service/configuration.js';
 import { isMissing } from '../service/open-store.js';
 import { tuneAtFirstVisit } from './engine-flags.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { Progress } from './progress.js';
 import { keptWarning, openSeedList, untilStopped } from './seed-file.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
@@ -28,7 +28,7 @@ type DirectFlags = Pick<
   | 'warc'
 >;
 
-interface CrawlFlags extends PlaceFlags, SettingsFlags, DirectFlags {
+interface CrawlFlags extends LocationFlags, SettingsFlags, DirectFlags {
   seeds?: string;
   sink?: string[];
   allowPrivate?: string[];

@@ -12,10 +12,10 @@ import type { Collection } from '../service/collection.js';
 import { seedUrl } from '../service/configuration.js';
 import { firstFailure } from '../service/enqueue/answer.js';
 import { enqueueNode } from '../service/enqueue/enqueue.js';
-import { commandLine, type PlaceFlags, withCollection } from './place.js';
+import { commandLine, type LocationFlags, withCollection } from './place.js';
 import { interruption, write } from './terminal.js';
 
-interface EnqueueFlags extends PlaceFlags {
+interface EnqueueFlags extends LocationFlags {
   file?: string;
   synchronization?: string;
   enqueueType?: string;
@@ -66,7 +66,7 @@ export async function enqueue(urls: string[], flags: EnqueueFlags): Promise<void
       if (event.type === 'notice') lost = event.message;
     });
     const response = await enqueueNode(collection, request, { caller: 'operator', signal: interruption() });
-    await collection.desk?.flush();
+    await collection.enqueueService?.flush();
     return lost === undefined ? response : new Refusal('database', lost).response;
   };
   const response = await withCollection(flags, send, true).catch((error: unknown) => {

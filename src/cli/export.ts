@@ -4,7 +4,7 @@ import { jsonLines } from '../formats/json-lines.js';
 import type { Change, Document } from '../model/document.js';
 import { JobError, UsageError } from '../model/errors.js';
 import { counted } from '../model/units.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { plain, write, writeAll } from './terminal.js';
 
 async function syncFolder(
@@ -20,7 +20,7 @@ async function syncFolder(
 }
 
 export async function exportDocuments(
-  flags: PlaceFlags & { format: 'jsonl' | 'csv' | 'markdown'; out?: string },
+  flags: LocationFlags & { format: 'jsonl' | 'csv' | 'markdown'; out?: string },
 ): Promise<void> {
   const { format, out } = flags;
   if (format === 'markdown' && out === undefined)

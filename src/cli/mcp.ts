@@ -1,10 +1,10 @@
 import { serveMcp } from '../mcp/stdio.js';
 import { checkName } from '../service/open-store.js';
-import type { PlaceFlags } from './place.js';
+import type { LocationFlags } from './place.js';
 import { checkRanges } from './ranges.js';
 import { interruption } from './terminal.js';
 
-export async function mcp({ collection, ...options }: PlaceFlags & { allowPrivate?: string[] }): Promise<void> {
+export async function mcp({ collection, ...options }: LocationFlags & { allowPrivate?: string[] }): Promise<void> {
   checkName(collection);
   checkRanges(options.allowPrivate);
   if (process.stdin.isTTY) console.error('seine: waiting for an MCP client on standard input. Ctrl-C stops.');

@@ -1,13 +1,13 @@
 import type { Collection } from '../service/collection.js';
 
-export interface PlaceFlags {
+export interface LocationFlags {
   data: string;
   collection: string;
   database?: string;
 }
 
 export async function withCollection<T>(
-  flags: PlaceFlags,
+  flags: LocationFlags,
   work: (collection: Collection) => Promise<T>,
   create = false,
 ): Promise<T> {
@@ -24,7 +24,7 @@ export async function withCollection<T>(
 const quoted = (word: string): string => (/^[\w./:=@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** A command on this collection, as this user would have to type it. */
-export function commandLine({ data, collection, database }: PlaceFlags, words: string): string {
+export function commandLine({ data, collection, database }: LocationFlags, words: string): string {
   const where = [
     !database && (data !== 'seine-data' || process.env.SEINE_DATABASE) ? ` --data ${quoted(data)}` : '',
     collection === 'default' ? '' : ` --collection ${collection}`,

@@ -1,7 +1,7 @@
 import { jsonLines } from '../formats/json-lines.js';
 import type { SearchHit } from '../model/document.js';
 import { counted } from '../model/units.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { plain, printJson, styled, table, write, writeAll } from './terminal.js';
 
 function marked({ snippet, highlights }: SearchHit): string {
@@ -12,7 +12,7 @@ function marked({ snippet, highlights }: SearchHit): string {
   return pieces.join('') + text.slice(highlights.at(-1)?.[1] ?? 0);
 }
 
-export const search = (query: string, flags: PlaceFlags & { json?: boolean; limit: number }): Promise<void> =>
+export const search = (query: string, flags: LocationFlags & { json?: boolean; limit: number }): Promise<void> =>
   withCollection(flags, async (collection) => {
     const result = await collection.search(query, flags);
     if (flags.json) return printJson(result);
@@ -26,13 +26,13 @@ export const search = (query: string, flags: PlaceFlags & { json?: boolean; limi
     );
   });
 
-export const changes = (flags: PlaceFlags & { after?: string }): Promise<void> =>
+export const changes = (flags: LocationFlags & { after?: string }): Promise<void> =>
   withCollection(flags, (collection) => writeAll(jsonLines(collection.changes(flags.after))));
 
-export const report = (flags: PlaceFlags & { round?: number }): Promise<void> =>
+export const report = (flags: LocationFlags & { round?: number }): Promise<void> =>
   withCollection(flags, (collection) => writeAll(collection.report({ round: flags.round })));
 
-export const explain = (url: string, flags: PlaceFlags & { json?: boolean }): Promise<void> =>
+export const explain = (url: string, flags: LocationFlags & { json?: boolean }): Promise<void> =>
   withCollection(flags, async (collection) => {
     const found = await collection.explain(url);
     if (flags.json) return printJson(found);

@@ -3,7 +3,7 @@ import { statusXml } from '../formats/status-xml.js';
 import type { Period } from '../model/crawl-state.js';
 import { counted, formatDuration } from '../model/units.js';
 import type { CrawlerStatus } from '../service/status.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { incidentLines, outcomeRows } from './summary.js';
 import { plain, printJson, styled, table, write } from './terminal.js';
 
@@ -25,7 +25,7 @@ const sessionRow = (session: Period): (string | number)[] => [
   megabytes(session.bytes),
 ];
 
-function view(status: CrawlerStatus, sessions: Period[], place: PlaceFlags): string {
+function view(status: CrawlerStatus, sessions: Period[], place: LocationFlags): string {
   const states = [
     status['service-status'],
     ...(status.complete ? [status.complete] : []),
@@ -121,7 +121,7 @@ function view(status: CrawlerStatus, sessions: Period[], place: PlaceFlags): str
   ].join('');
 }
 
-export const status = (flags: PlaceFlags & { json?: boolean; xml?: boolean }): Promise<void> =>
+export const status = (flags: LocationFlags & { json?: boolean; xml?: boolean }): Promise<void> =>
   withCollection(flags, async (collection) => {
     // This process is the one that upgrades, so only a long upgrade is worth showing as such.
     await Promise.race([collection.store.ready, sleep(UPGRADE_WAIT, undefined, { ref: false })]);

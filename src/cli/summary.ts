@@ -4,7 +4,7 @@ import type { Collection } from '../service/collection.js';
 import type { RunResult } from '../service/crawler.js';
 import { checkCrawled, checkDelivered } from '../service/run-checks.js';
 import type { CrawlerStatus } from '../service/status.js';
-import { commandLine, type PlaceFlags } from './place.js';
+import { commandLine, type LocationFlags } from './place.js';
 import { plain, styled, table, write } from './terminal.js';
 
 const HOSTS_SHOWN = 10;
@@ -36,7 +36,7 @@ export function outcomeRows(
 }
 
 /** Each incident, with the command that accepts it. */
-export function incidentLines(status: CrawlerStatus, place: PlaceFlags): string[] {
+export function incidentLines(status: CrawlerStatus, place: LocationFlags): string[] {
   const more = status['n-incidents'] - status.incidents.length;
   return [
     ...status.incidents.flatMap(({ message, accept }) => [
@@ -56,7 +56,7 @@ async function trapRows({ store: { reports } }: Collection): Promise<(string | n
 }
 
 /** What the operator must hear even in a quiet run. */
-function warnings(status: CrawlerStatus, result: RunResult, place: PlaceFlags): string[] {
+function warnings(status: CrawlerStatus, result: RunResult, place: LocationFlags): string[] {
   const troubled =
     result.end === 'finished' ? status.queues.filter(({ health, pending }) => health !== 'ok' && pending) : [];
   const lines = troubled
@@ -93,7 +93,7 @@ async function summary(
   collection: Collection,
   status: CrawlerStatus,
   result: RunResult,
-  place: PlaceFlags,
+  place: LocationFlags,
 ): Promise<string> {
   const { round, run } = await collection.state();
   const took = formatDuration(run ? run.seenAt - run.startedAt : 0);
@@ -136,7 +136,7 @@ async function summary(
 export async function conclude(
   collection: Collection,
   result: RunResult,
-  flags: PlaceFlags & { quiet?: boolean },
+  flags: LocationFlags & { quiet?: boolean },
 ): Promise<void> {
   const status = await collection.status();
   try {

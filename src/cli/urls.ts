@@ -5,10 +5,10 @@ import { URL_ACTIONS, type UrlAction, type UrlFilterInput, urlFilterSchema } fro
 import { isBlankFilter, parseFilter } from '../service/arguments.js';
 import { upTo } from '../service/batches.js';
 import type { UrlView } from '../service/urls/view.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { plain, write, writeAll } from './terminal.js';
 
-type UrlsFlags = PlaceFlags & Record<string, unknown> & { limit?: number; json?: boolean; csv?: boolean };
+type UrlsFlags = LocationFlags & Record<string, unknown> & { limit?: number; json?: boolean; csv?: boolean };
 
 const DONE: Record<UrlAction, string> = {
   'fetch-first': 'will be fetched first',

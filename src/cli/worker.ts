@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { JobError, UsageError } from '../model/errors.js';
 import type { Collection } from '../service/collection.js';
-import { type PlaceFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './place.js';
 import { Progress } from './progress.js';
 import { interruption } from './terminal.js';
 
@@ -15,7 +15,7 @@ async function untilStarted(collection: Collection, signal: AbortSignal): Promis
   }
 }
 
-export async function worker(flags: PlaceFlags & { quiet?: boolean }): Promise<void> {
+export async function worker(flags: LocationFlags & { quiet?: boolean }): Promise<void> {
   if (!flags.database)
     throw new UsageError(
       'A worker joins a PostgreSQL collection. Give --database POSTGRES_URL, or set SEINE_DATABASE and give no --data.',

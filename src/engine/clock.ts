@@ -2,7 +2,7 @@
 export const clock = (): number => performance.timeOrigin + performance.now();
 
 /** Lets one loop sleep until a time that others may bring forward. */
-export class Alarm {
+export class WakeTimer {
   #at = Number.POSITIVE_INFINITY;
   #timer: NodeJS.Timeout | undefined;
   #ring: (() => void) | undefined;

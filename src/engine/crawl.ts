@@ -4,17 +4,17 @@ import type { Exchange, FetchRequest } from '../model/exchange.js';
 import { type Activity, Flag, type WorkerIdentity } from '../model/records.js';
 import { hostOf } from '../model/url-key.js';
 import { nextRoundAt, openLanes, sessionBudget } from '../policy/budget.js';
-import { isPassing } from '../policy/replies.js';
+import { isTransient } from '../policy/replies.js';
 import type { Rules } from '../policy/rules.js';
 import type { Frontier, SyncRequest, SyncResult } from '../store/sync.js';
-import { Alarm, clock } from './clock.js';
+import { clock, WakeTimer } from './clock.js';
+import type { WithRetries } from './database-retries.js';
 import type { Deliveries } from './deliveries.js';
 import { Dispatcher } from './dispatcher.js';
 import type { HostQueue } from './host-queue.js';
 import { Meter } from './meter.js';
 import type { Paces } from './pace.js';
 import type { PageReader } from './page-reader.js';
-import type { Patiently } from './patience.js';
 import { Results } from './results.js';
 import { originOf, RobotsKeeper } from './robots-keeper.js';
 import { Scheduler } from './scheduler.js';
@@ -42,7 +42,7 @@ interface CrawlParts {
   /** Runs before each commit, to put on disk what must not lag behind it. */
   beforeCommit(): Promise<void>;
   /** While the database is away the leases run out, so nothing is fetched without one. */
-  patiently: Patiently;
+  withRetries: WithRetries;
   emit(event: CrawlEvent): void;
 }
 
@@ -70,7 +70,7 @@ export type CrawlEnd = 'finished' | 'stopped' | 'asked' | 'time-limit' | 'reconf
 export class Crawl {
   readonly #parts: CrawlParts;
   readonly #mode: CrawlMode;
-  readonly #alarm = new Alarm();
+  readonly #wakeTimer = new WakeTimer();
   readonly #abort = new AbortController();
   readonly #meter = new Meter();
   readonly #results: Results;
@@ -90,10 +90,10 @@ export class Crawl {
     this.#mode = mode;
     this.#phase = mode.resuming ? 'resuming' : 'crawling';
     const scheduler = new Scheduler(settings);
-    const stir = (host: HostQueue): void => this.#dispatcher.stir(host);
-    this.#results = new Results(settings, this.#alarm);
+    const reschedule = (host: HostQueue): void => this.#dispatcher.reschedule(host);
+    this.#results = new Results(settings, this.#wakeTimer);
     this.#robots = new RobotsKeeper(rules, this.#results.robots);
-    this.#window = new Window(settings, { scheduler, paces, addressOf, stir });
+    this.#window = new Window(settings, { scheduler, paces, addressOf, reschedule });
     const visitor = new Visitor({
       ...parts,
       results: this.#results,
@@ -101,7 +101,7 @@ export class Crawl {
       signal: this.#abort.signal,
       turn: (...args) => this.#dispatcher.turn(...args),
       recovered: (host) => this.#window.recovered(host),
-      stir,
+      reschedule,
     });
     this.#dispatcher = new Dispatcher(
       settings,
@@ -113,7 +113,7 @@ export class Crawl {
 
   /** There may be new work in the store. */
   wake(): void {
-    this.#alarm.set(0);
+    this.#wakeTimer.set(0);
   }
 
   /** Whether the excluded hosts and robots.txt, as far as it is known, let a rendered page make this request. */
@@ -144,7 +144,7 @@ export class Crawl {
       let end: CrawlEnd | undefined;
       while (!end) {
         end = this.#interruption() ?? (await this.#pass());
-        if (!end) await this.#alarm.wait(clock() + POLL);
+        if (!end) await this.#wakeTimer.wait(clock() + POLL);
       }
       await this.#windDown(end);
       if (this.#failure) throw this.#failure.error;
@@ -177,8 +177,8 @@ export class Crawl {
     this.#robots.round = state.round.number;
     const requests = this.#window.update(result, openLanes(state, rules.settings, this.#mode.enqueuedOnly), clock());
     for (const shared of result.robots) this.#robots.inherit(this.#window.host(hostOf(shared.origin)), shared, clock());
-    this.#dispatcher.stir();
-    if (requests.length) this.#window.fill(await this.#parts.patiently(() => frontier.load(requests)));
+    this.#dispatcher.reschedule();
+    if (requests.length) this.#window.fill(await this.#parts.withRetries(() => frontier.load(requests)));
 
     const preparing = state.sweep !== null || Boolean(state.items.offline);
     const nowIdle = !result.finished && this.#window.held === 0 && result.outcomes.length > 0;
@@ -222,7 +222,7 @@ export class Crawl {
     };
     if (batch.visits.length) await this.#parts.beforeCommit();
     // Sending it again is safe: a visit that has committed is void the second time.
-    const result = await this.#parts.patiently(() => frontier.sync(request));
+    const result = await this.#parts.withRetries(() => frontier.sync(request));
     if (beats && wantsWork) this.#dispatcher.leasedUntil = began + leaseTime * 0.9;
     batch.done(result.outcomes);
 
@@ -230,7 +230,7 @@ export class Crawl {
       const outcome = result.outcomes[i];
       if (!outcome || (batch.jobs[i]?.queued.flags ?? 0) & Flag.sitemap) return;
       this.#pages++;
-      emit({ type: 'visit', url, outcome, status, detail, spent: isPassing(outcome, status) });
+      emit({ type: 'visit', url, outcome, status, detail, spent: isTransient(outcome, status) });
     });
     for (const url of result.banned)
       emit({ type: 'visit', url, outcome: 'excluded-host', status: null, detail: null, spent: false });

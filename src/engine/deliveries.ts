@@ -4,18 +4,18 @@ import { messageOf } from '../model/errors.js';
 import type { CrawlEvent } from '../model/events.js';
 import { SinkUnavailable } from '../sinks/sink.js';
 import type { Delivery, Feed } from '../store/store.js';
-import { Alarm, clock } from './clock.js';
+import { clock, WakeTimer } from './clock.js';
 
-/** Carries one outlet's share of what is stored to the outside. */
-export interface Courier {
+/** Sends the change feed to one sink, or the events to one hook. */
+export interface Sender {
   readonly name: string;
   /** The sending of whatever follows `position`, or nothing if it is up to date. */
   next(position: number): Promise<((signal: AbortSignal) => Promise<Delivery>) | undefined>;
 }
 
 interface Route {
-  courier: Courier;
-  alarm: Alarm;
+  sender: Sender;
+  wakeTimer: WakeTimer;
   /** The version of the store at which it last had nothing to send. */
   quietAt: number | undefined;
   failingSince: number | undefined;
@@ -43,7 +43,7 @@ export class Deliveries {
   #version = -1;
 
   constructor(
-    couriers: Courier[],
+    senders: Sender[],
     feed: Feed,
     workerId: string,
     patience: number,
@@ -55,9 +55,9 @@ export class Deliveries {
     this.#patience = patience;
     this.#emit = emit;
     this.#onSettled = onSettled;
-    this.#routes = couriers.map((courier) => ({
-      courier,
-      alarm: new Alarm(),
+    this.#routes = senders.map((sender) => ({
+      sender,
+      wakeTimer: new WakeTimer(),
       quietAt: undefined,
       failingSince: undefined,
       error: null,
@@ -69,7 +69,7 @@ export class Deliveries {
     const version = last.change + last.hook;
     if (version <= this.#version) return;
     this.#version = version;
-    for (const { alarm } of this.#routes) alarm.set(0);
+    for (const { wakeTimer } of this.#routes) wakeTimer.set(0);
   }
 
   /** Every outlet is up to date, or has failed for longer than a one-off crawl waits. */
@@ -85,32 +85,32 @@ export class Deliveries {
   }
 
   get failing(): { name: string; error: string }[] {
-    return this.#routes.flatMap(({ courier: { name }, error }) => (error === null ? [] : [{ name, error }]));
+    return this.#routes.flatMap(({ sender: { name }, error }) => (error === null ? [] : [{ name, error }]));
   }
 
   async close(): Promise<void> {
     this.#abort.abort();
-    for (const { alarm } of this.#routes) alarm.set(0);
+    for (const { wakeTimer } of this.#routes) wakeTimer.set(0);
     // A sink of the user's own may not heed the signal.
     await Promise.race([Promise.all(this.#loops), sleep(500, undefined, { ref: false })]);
   }
 
   async #serve(route: Route): Promise<void> {
     const { signal } = this.#abort;
-    const { courier, alarm } = route;
+    const { sender, wakeTimer } = route;
     let owned: number | undefined;
     for (let failures = 0; !signal.aborted; ) {
       try {
         const version = this.#version;
-        const outlet = owned === undefined ? await this.#feed.claim(courier.name, this.#workerId) : undefined;
+        const outlet = owned === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
         if (outlet?.owner === this.#workerId) owned = outlet.position;
-        const send = await courier.next(owned ?? outlet?.position ?? 0);
+        const send = await sender.next(owned ?? outlet?.position ?? 0);
         if (send && owned !== undefined) {
           const delivery = await send(signal);
-          owned = (await this.#feed.advance(courier.name, this.#workerId, { ...delivery, after: owned }))
+          owned = (await this.#feed.advance(sender.name, this.#workerId, { ...delivery, after: owned }))
             ? delivery.position
             : undefined;
-          if (delivery.error) this.#emit({ type: 'notice', message: `${courier.name}: ${delivery.error}` });
+          if (delivery.error) this.#emit({ type: 'notice', message: `${sender.name}: ${delivery.error}` });
           failures = 0;
           this.#mark(route, null);
           continue;
@@ -121,16 +121,16 @@ export class Deliveries {
           this.#onSettled();
         }
         if (owned === undefined) await sleep(LOOK_AGAIN / 4, undefined, { signal });
-        else await alarm.wait(clock() + LOOK_AGAIN);
+        else await wakeTimer.wait(clock() + LOOK_AGAIN);
         // With nothing new to send, only a fresh look shows that the outlet has been wound back.
         if (version === this.#version) owned = undefined;
       } catch (error) {
         if (signal.aborted) return;
         const message = messageOf(error);
         if (message !== route.error)
-          this.#emit({ type: 'notice', message: `${courier.name}: ${message} Trying again.` });
+          this.#emit({ type: 'notice', message: `${sender.name}: ${message} Trying again.` });
         this.#mark(route, message);
-        await this.#feed.advance(courier.name, this.#workerId, { error: message, after: owned }).catch(() => {});
+        await this.#feed.advance(sender.name, this.#workerId, { error: message, after: owned }).catch(() => {});
         owned = undefined;
         const asked = Math.min(LONGEST_RETRY_AFTER, (error instanceof SinkUnavailable && error.retryAfter) || 0);
         const backoff = Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** failures++);

@@ -46,7 +46,7 @@ export class Dispatcher {
   }
 
   /** Something has changed that may let a job start. */
-  stir(host?: HostQueue): void {
+  reschedule(host?: HostQueue): void {
     if (host) this.#scheduler.touch(host, clock());
     if (this.#due) return;
     this.#due = true;
@@ -80,7 +80,7 @@ export class Dispatcher {
       watch.release();
       this.requests.delete(shown);
       this.#scheduler.end(turn, clock());
-      this.stir();
+      this.reschedule();
     }
   }
 

@@ -19,11 +19,10 @@ import type { Reading } from './reading.js';
 /** Changes a page's content before it is stored, or drops its document by returning null. */
 export type Transform = (content: Content, url: string) => Content | null | Promise<Content | null>;
 
-export const BARRED_BY_HEADER: Verdict = { outcome: 'noindex', detail: 'its X-Robots-Tag header says so' };
+export const NOINDEX_BY_HEADER: Verdict = { outcome: 'noindex', detail: 'its X-Robots-Tag header says so' };
 
-const MOST_VALIDATOR = 1000;
-const validator = (value: string | undefined): string | null =>
-  value && value.length <= MOST_VALIDATOR ? value : null;
+const MAX_VALIDATOR = 1000;
+const validator = (value: string | undefined): string | null => (value && value.length <= MAX_VALIDATOR ? value : null);
 
 /** In bytes. A phrase tells something only at the start of a page that is no longer than this. */
 const MAX_NOTICE = 2500;
@@ -85,7 +84,7 @@ export class PageReader {
     if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
     if (reply.tooLarge) {
       // A failure keeps the stored document, which a header that forbids indexing must still remove.
-      const verdict = this.headerRules(reply).noindex ? BARRED_BY_HEADER : fileTooLarge(this.#rules.settings);
+      const verdict = this.headerRules(reply).noindex ? NOINDEX_BY_HEADER : fileTooLarge(this.#rules.settings);
       return { ...verdict, contentType: declared };
     }
     const conversions: Conversion[] = [];
@@ -137,7 +136,7 @@ export class PageReader {
   }
 
   #whyUnindexed(url: string, flags: number, page: Extraction<PackedContent>, byHeader: boolean): Verdict | undefined {
-    if (byHeader) return BARRED_BY_HEADER;
+    if (byHeader) return NOINDEX_BY_HEADER;
     if (this.#rules.settings.obeyRobots && page.noindex)
       return { outcome: 'noindex', detail: 'its robots meta tag says so' };
     const detail =

@@ -10,7 +10,7 @@ export interface RedirectorParts {
   rules: Rules;
   results: Results;
   inScope(key: string): Promise<boolean>;
-  stir(host: HostQueue): void;
+  reschedule(host: HostQueue): void;
 }
 
 /**
@@ -33,7 +33,7 @@ export class Redirector {
   }
 
   async follow(job: Job, reply: Reply): Promise<void> {
-    const { rules, results, inScope, stir } = this.#parts;
+    const { rules, results, inScope, reschedule } = this.#parts;
     const { queued, host, trail } = job;
     const { location: url, status } = reply;
     const common = { status, proxied: reply.proxied };
@@ -60,7 +60,7 @@ export class Redirector {
     trail.push(job.url);
     job.url = url;
     host.resume(job, 0);
-    stir(host);
+    reschedule(host);
   }
 
   /** Ends the visit, and leaves the target to the store. */

@@ -1,13 +1,13 @@
 import { Lane, type Visit } from '../model/records.js';
 import type { Settings } from '../model/settings.js';
 import type { Listing, RobotsNote, SyncResult } from '../store/sync.js';
-import { type Alarm, clock } from './clock.js';
+import { clock, type WakeTimer } from './clock.js';
 import type { Job } from './host-queue.js';
 import type { Reading } from './reading.js';
 
-/** The longest that a result waits for company. */
+/** Finished visits wait at most this long, so that several share one commit. */
 const COMMIT_TIME = 200;
-const MOST_UNWRITTEN_BYTES = 48 * 2 ** 20;
+const MAX_UNWRITTEN_BYTES = 48 * 2 ** 20;
 const SEEN_LINKS = 100_000;
 const WITHOUT_LINKS: readonly string[] = ['redirect', 'soft-404', 'wall'];
 
@@ -41,14 +41,14 @@ function visitOf(job: Job, reading: Reading): Visit {
   return Object.assign(visit, reading);
 }
 
-/** Results on their way to the store, bounded in number and in bytes. It rings the alarm when a commit is due. */
+/** Results on their way to the store, bounded in number and in bytes. It wakes the crawl loop when a commit is due. */
 export class Results {
   readonly robots: RobotsNote[] = [];
   /** Pages that have been fetched and are being converted. */
   extracting = 0;
   committing = 0;
   readonly #settings: Settings;
-  readonly #alarm: Alarm;
+  readonly #wakeTimer: WakeTimer;
   readonly #finished: { job: Job; visit: Visit; size: number }[] = [];
   readonly #listings: { listing: Listing; committed(): void }[] = [];
   #bytes = 0;
@@ -56,9 +56,9 @@ export class Results {
   #seen = new Map<string, number>();
   #seenBefore = new Map<string, number>();
 
-  constructor(settings: Settings, alarm: Alarm) {
+  constructor(settings: Settings, wakeTimer: WakeTimer) {
     this.#settings = settings;
-    this.#alarm = alarm;
+    this.#wakeTimer = wakeTimer;
   }
 
   get buffered(): number {
@@ -73,7 +73,7 @@ export class Results {
   get full(): boolean {
     return (
       this.extracting + this.buffered + this.committing >= this.#settings.outputQueue ||
-      this.#bytes >= MOST_UNWRITTEN_BYTES
+      this.#bytes >= MAX_UNWRITTEN_BYTES
     );
   }
 
@@ -103,17 +103,17 @@ export class Results {
     this.#bytes += size;
 
     const { indexBuffer, outputQueue } = this.#settings;
-    const enough = this.buffered >= Math.min(indexBuffer, outputQueue / 2) || this.#bytes >= MOST_UNWRITTEN_BYTES / 2;
+    const enough = this.buffered >= Math.min(indexBuffer, outputQueue / 2) || this.#bytes >= MAX_UNWRITTEN_BYTES / 2;
     // A host whose window is empty may be waiting for the links in this very result.
-    const patience = host.waiting < host.connections ? Math.min(COMMIT_TIME, 2 + host.delay / 2) : COMMIT_TIME;
-    this.#alarm.set(enough || queued.lane <= Lane.enqueued ? 0 : clock() + patience);
+    const maxWait = host.waiting < host.connections ? Math.min(COMMIT_TIME, 2 + host.delay / 2) : COMMIT_TIME;
+    this.#wakeTimer.set(enough || queued.lane <= Lane.enqueued ? 0 : clock() + maxWait);
   }
 
   /** Resolves when the entries are on disk. */
   list(listing: Listing): Promise<void> {
     return new Promise((committed) => {
       this.#listings.push({ listing, committed });
-      this.#alarm.set(0);
+      this.#wakeTimer.set(0);
     });
   }
 
@@ -121,7 +121,7 @@ export class Results {
     const finished = this.#finished.splice(0, this.#settings.indexBuffer);
     const listings = this.#listings.splice(0, 4);
     this.committing = finished.length;
-    if (this.waiting) this.#alarm.set(0);
+    if (this.waiting) this.#wakeTimer.set(0);
     return {
       visits: finished.map(({ visit }) => visit),
       jobs: finished.map(({ job }) => job),

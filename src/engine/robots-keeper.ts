@@ -1,14 +1,14 @@
 import type { Exchange } from '../model/exchange.js';
 import type { Verdict } from '../model/outcome.js';
 import { DAY } from '../model/units.js';
-import { isPassing, isRedirect } from '../policy/replies.js';
+import { isRedirect, isTransient } from '../policy/replies.js';
 import { parseRobots, type Robots, sitemapUrls } from '../policy/robots.js';
 import { type Rules, robotsAgents } from '../policy/rules.js';
 import type { RobotsNote, SharedRobots } from '../store/sync.js';
 import type { HostQueue } from './host-queue.js';
 
 /** RFC 9309 asks for five. Past them the file counts as missing. */
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const NO_FILE = new Uint8Array();
 
 export const originOf = (url: string): string => url.slice(0, url.indexOf('/', 8)).replace(/\/\/.*@/, '//');
@@ -46,12 +46,12 @@ export class RobotsKeeper {
     const status = exchange.failure ? null : exchange.status;
     // A challenge or a part of the file says nothing of what the file allows.
     const isHollow = failure?.outcome === 'wall' || (failure?.outcome === 'http-error' && (status ?? 0) < 300);
-    if (failure && (isHollow || isPassing(failure.outcome, status))) return failure;
+    if (failure && (isHollow || isTransient(failure.outcome, status))) return failure;
     if (failure?.outcome === 'private-address' && !fetch.redirects) {
       host.robotsFetch = undefined;
       return failure;
     }
-    if (!exchange.failure && isRedirect(exchange.status) && exchange.location && fetch.redirects++ < MOST_REDIRECTS) {
+    if (!exchange.failure && isRedirect(exchange.status) && exchange.location && fetch.redirects++ < MAX_REDIRECTS) {
       const { location: url } = exchange;
       if (!this.#rules.excludedSuffix(new URL(url).host)) {
         fetch.url = url;

@@ -12,15 +12,15 @@ import {
   failureOf,
   hollowSuccess,
   isHostFault,
-  isPassing,
   isRedirect,
+  isTransient,
   retryAfter,
   retryDelay,
 } from '../policy/replies.js';
 import { MAX_ROBOTS_BYTES, type Robots } from '../policy/robots.js';
 import { clock } from './clock.js';
 import type { HostQueue, Job } from './host-queue.js';
-import { BARRED_BY_HEADER, type PageReader } from './page-reader.js';
+import { NOINDEX_BY_HEADER, type PageReader } from './page-reader.js';
 import type { Reading } from './reading.js';
 import { Redirector, type RedirectorParts } from './redirector.js';
 import type { RobotsKeeper } from './robots-keeper.js';
@@ -119,7 +119,7 @@ export class Visitor {
 
   #refuse(job: Job, verdict: Reading): void {
     this.#parts.results.add(job, { ...verdict, tries: 0 });
-    this.#parts.stir(job.host);
+    this.#parts.reschedule(job.host);
   }
 
   #fetchRobots(job: Job): Promise<void> {
@@ -197,8 +197,8 @@ export class Visitor {
     const common = { status: reply.status, proxied: reply.proxied };
     if (isRedirect(reply.status) || reply.location) return this.#redirector.follow(job, reply);
     if (reply.status === 304) {
-      const barred = reader.headerRules(reply).noindex && !isSitemap;
-      return results.add(job, { ...common, outcome: 'unchanged', detail: null, ...(barred && BARRED_BY_HEADER) });
+      const isNoindex = reader.headerRules(reply).noindex && !isSitemap;
+      return results.add(job, { ...common, outcome: 'unchanged', detail: null, ...(isNoindex && NOINDEX_BY_HEADER) });
     }
     if (isSitemap) {
       if (isHtmlSuccess(reply)) host.memory.soft404.answersAnything = true;
@@ -221,7 +221,7 @@ export class Visitor {
 
   /** Ends the visit of a page that may be a soft 404, or sends it back for one more turn if its site must be asked. */
   async #compareWithMadeUp(job: Job, reading: Reading, suspicion: Suspicion): Promise<void> {
-    const { results, robots, stir } = this.#parts;
+    const { results, robots, reschedule } = this.#parts;
     const answer = await job.host.memory.soft404.answerFor(suspicion.madeUpUrl, robots.round);
     if (answer === undefined) {
       job.probe = { reading, suspicion };
@@ -230,11 +230,11 @@ export class Visitor {
       if (reading.signs) reading.signs.likeMadeUpUrl = isLikeMadeUp(suspicion, answer);
       results.add(job, reading);
     }
-    stir(job.host);
+    reschedule(job.host);
   }
 
   async #askForMadeUpUrl(job: Job, reading: Reading, suspicion: Suspicion, robots: Robots): Promise<void> {
-    const { rules, reader, get, turn, stir } = this.#parts;
+    const { rules, reader, get, turn, reschedule } = this.#parts;
     const { host } = job;
     const { soft404 } = host.memory;
     const url = suspicion.madeUpUrl;
@@ -254,10 +254,10 @@ export class Visitor {
       if (exchange.location) return { location: exchange.location };
       return exchange.status === 200 && !exchange.unwanted ? reader.wording(url, exchange) : null;
     };
-    if (soft404.answerFor(url, this.#parts.robots.round)) stir(host);
+    if (soft404.answerFor(url, this.#parts.robots.round)) reschedule(host);
     else {
       const answer = soft404.remember(url, ask());
-      stir(host);
+      reschedule(host);
       // A request that was cut short has put its job back.
       if ((await answer) === undefined) return;
     }
@@ -277,13 +277,13 @@ export class Visitor {
     const status = statusOf(exchange);
     job.wireBytes += exchange.wireBytes;
     if (!job.trail.length) job.firstStatus = status;
-    const passing = failure !== undefined && isPassing(failure.outcome, status);
-    if (!passing && !exchange.failure && host.health.succeeded(startedAt)) recovered(host);
+    const transient = failure !== undefined && isTransient(failure.outcome, status);
+    if (!transient && !exchange.failure && host.health.succeeded(startedAt)) recovered(host);
     if (!exchange.failure && exchange.body.length) host.health.timed(exchange.latency);
     if (!failure) return exchange as Reply;
 
-    const last = !passing || probe || job.failures + 1 >= rules.settings.attempts;
-    if (passing) this.#noteTrouble(job, exchange, failure, last, startedAt);
+    const last = !transient || probe || job.failures + 1 >= rules.settings.attempts;
+    if (transient) this.#noteTrouble(job, exchange, failure, last, startedAt);
     if (last) this.#parts.results.add(job, { ...failure, status, proxied: exchange.proxied });
     else {
       emit({ type: 'retry', url: job.url, ...failure, status });

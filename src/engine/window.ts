@@ -29,7 +29,7 @@ interface Surroundings {
   paces: Paces;
   addressOf(url: string): Promise<string | null>;
   /** A host may have become ready. */
-  stir(host: HostQueue): void;
+  reschedule(host: HostQueue): void;
 }
 
 /** The bounded part of the frontier that is in memory: which hosts are held, and how many URLs of each. */
@@ -172,9 +172,9 @@ export class Window {
       if (host.address === undefined) {
         void this.#around.addressOf(ordered[0]?.url ?? '').then((address) => {
           host.address = address;
-          this.#around.stir(host);
+          this.#around.reschedule(host);
         });
-      } else this.#around.stir(host);
+      } else this.#around.reschedule(host);
     }
   }
 
@@ -210,7 +210,7 @@ export class Window {
     this.#remembered?.delete(name);
     Object.assign(memory.health.condition, condition);
     const host = new HostQueue(name, token, memory, this.#settings, this.#around.paces, now);
-    host.freed = () => this.#around.stir(host);
+    host.freed = () => this.#around.reschedule(host);
     host.pace.holdUntil(now + wait);
     const lease = { host, since: now, told: JSON.stringify(condition), recovered: false };
     this.#leases.set(name, lease);

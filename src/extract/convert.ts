@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { messageOf } from '../model/errors.js';
 import type { ExtractSettings } from '../model/extraction.js';
 import { takeFingerprint } from '../model/fingerprint.js';
-import { type Prose, textOf } from '../model/packed-content.js';
+import { textOf, type Utf8Text } from '../model/packed-content.js';
 import { readHtml } from './html/read-html.js';
 import type { Format } from './media-type.js';
 import { type Converter, longestDocument, tooLong, Unreadable } from './reading.js';
@@ -20,7 +20,7 @@ export const CONVERTERS: Record<Format, () => Promise<Converter>> = {
 const digest = (data: Uint8Array | string): string => hash('sha256', data).slice(0, 32);
 
 /** Both parts as UTF-8, in one buffer of their own. A converter that returns bytes has made them so already. */
-function packed(text: Prose, markdown: Prose): [Uint8Array, Uint8Array] {
+function packed(text: Utf8Text, markdown: Utf8Text): [Uint8Array, Uint8Array] {
   if (typeof text !== 'string' && typeof markdown !== 'string') return [text, markdown];
   const [first = '', second = ''] = [text, markdown].map((part) => textOf(part).replaceAll('\0', '\ufffd'));
   const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(first) + Buffer.byteLength(second));

@@ -1,5 +1,5 @@
 /** Both ends forget their tables together, before a page that finds this many characters in them. */
-const MOST_CHARACTERS = 1 << 22;
+const MAX_CHARACTERS = 1 << 22;
 
 /** A page's links as numbers, and the URLs that the next unused numbers stand for. */
 export interface NumberedLinks {
@@ -17,7 +17,7 @@ export class LinkNumberer {
   #characters = 0;
 
   number(links: string[]): NumberedLinks {
-    const afresh = this.#characters > MOST_CHARACTERS;
+    const afresh = this.#characters > MAX_CHARACTERS;
     if (afresh) {
       this.#numbers.clear();
       this.#characters = 0;

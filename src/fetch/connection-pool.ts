@@ -1,6 +1,6 @@
 import type { Connection } from './connection.js';
 
-const MOST_IDLE = 1000;
+const MAX_IDLE = 1000;
 const IDLE_TIME = 30_000;
 
 /**
@@ -49,14 +49,14 @@ export class ConnectionPool {
     if (siblings) siblings.push(connection);
     else this.#byKey.set(connection.key, [connection]);
     this.#idle.set(connection, performance.now());
-    if (this.#idle.size > MOST_IDLE) this.#sweep();
+    if (this.#idle.size > MAX_IDLE) this.#sweep();
     this.#sweeper ??= setInterval(() => this.#sweep(), IDLE_TIME / 6).unref();
   }
 
   #sweep(): void {
     const stale = performance.now() - IDLE_TIME;
     for (const [connection, since] of this.#idle) {
-      if (since > stale && this.#idle.size <= MOST_IDLE) return;
+      if (since > stale && this.#idle.size <= MAX_IDLE) return;
       this.#drop(connection);
     }
     clearInterval(this.#sweeper);

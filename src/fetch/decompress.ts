@@ -3,7 +3,7 @@ import { codeOf, Failure } from './failure.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br';
 
-const MOST_HEADER_BYTES = 128 * 1024;
+const MAX_HEADER_BYTES = 128 * 1024;
 const GZIP_TRAILER = 8;
 const NOTHING = Buffer.alloc(0);
 
@@ -122,7 +122,7 @@ export async function* decompress(coding: Coding, source: AsyncIterable<Buffer>)
     for (;;) {
       let start = dataStart(coding, input.held);
       for (; start === undefined; start = dataStart(coding, input.held)) {
-        if (input.held.length > MOST_HEADER_BYTES || !(await input.more())) throw new Unfinished();
+        if (input.held.length > MAX_HEADER_BYTES || !(await input.more())) throw new Unfinished();
       }
       const gzip = coding !== 'br' && isGzip(input.held);
       input.skip(start);

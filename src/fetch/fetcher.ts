@@ -104,7 +104,7 @@ export class Fetcher {
     if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:'))
       return unsent('bad-reply', 'only http and https URLs can be fetched');
     const standing = request.initiator === undefined ? 'own' : await this.#standing(request.initiator, url);
-    if (standing === 'barred') return unsent('private-address', 'a public page may not reach a private address');
+    if (standing === 'refused') return unsent('private-address', 'a public page may not reach a private address');
     const shownHeaders: Record<string, string> = { Host: url.host, ...this.#identity };
     const { etag, lastModified } = request;
     if (etag && SENDABLE.test(etag)) shownHeaders['If-None-Match'] = etag;
@@ -192,11 +192,11 @@ export class Fetcher {
     });
 
   /** The operator's trust and secrets are for the crawler, not for any script that it happens to run. */
-  async #standing(initiator: string, url: URL): Promise<'own' | 'foreign' | 'barred'> {
+  async #standing(initiator: string, url: URL): Promise<'own' | 'foreign' | 'refused'> {
     const { hostname } = new URL(initiator);
     if (hostname === url.hostname) return 'own';
     const [from, to] = await Promise.all([this.addressOf(initiator), this.addressOf(url.href)]);
-    if (to && privateKind(to) && !(from && privateKind(from))) return 'barred';
+    if (to && privateKind(to) && !(from && privateKind(from))) return 'refused';
     const { siteOf } = await import('./site.js');
     return siteOf(bareHost(hostname)) === siteOf(bareHost(url.hostname)) ? 'own' : 'foreign';
   }

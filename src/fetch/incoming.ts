@@ -4,7 +4,7 @@ import { type Framing, framingOf } from './framing.js';
 import { type Head, HeadReader } from './reply-head.js';
 
 /** The socket rests while this much of a body waits to be taken. */
-const MOST_WAITING = 256 * 1024;
+const MAX_WAITING = 256 * 1024;
 
 interface Expected {
   host: string;
@@ -101,6 +101,6 @@ export class Incoming {
     this.#waiting += piece.length;
     this.complete = this.#framing.ended;
     if (this.complete) this.#expected.finished(head, head.keepAlive && !this.#framing.overrun);
-    else if (this.#waiting > MOST_WAITING) this.#socket.pause();
+    else if (this.#waiting > MAX_WAITING) this.#socket.pause();
   }
 }

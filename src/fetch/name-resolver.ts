@@ -9,7 +9,7 @@ import { codeOf } from './failure.js';
 /** Addresses, IPv4 first, or why there are none. */
 export type Answer = string[] | { problem: string };
 
-const MOST_NAMES = 50_000;
+const MAX_NAMES = 50_000;
 const FOUND_TTL = 300_000;
 const MISSING_TTL = 30_000;
 /** Shorter than the pause before a retry, so that the retry asks again. */
@@ -40,7 +40,7 @@ function parseHosts(text: string): Map<string, string[]> {
  * servers have promptly turned down.
  */
 export class NameResolver {
-  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MOST_NAMES, ttl: FOUND_TTL });
+  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MAX_NAMES, ttl: FOUND_TTL });
   readonly #dns = new Resolver({ timeout: 2500, tries: 2 });
   readonly #hostsFile: string;
   readonly #askSystem: boolean;

@@ -19,9 +19,9 @@ export interface Document {
 }
 
 const AT_ONCE = 4;
-const MOST_REQUESTS = 500;
+const MAX_REQUESTS = 500;
 /** Application bundles are often larger than any page. */
-const MOST_BYTES = 32 * 2 ** 20;
+const MAX_BYTES = 32 * 2 ** 20;
 const WANTED = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Preflight', 'Other']);
 /** A crawler reads. POST is let through because queries often travel in one. */
 const METHODS = new Set(['GET', 'HEAD', 'POST', 'OPTIONS']);
@@ -94,7 +94,7 @@ export class PageTraffic {
     if (resourceType === 'Document') return this.#navigate(paused);
     const wanted = WANTED.has(resourceType) && METHODS.has(request.method) && /^https?:/.test(request.url);
     const icon = resourceType === 'Other' && request.headers.Accept?.startsWith('image/');
-    if (!wanted || icon || ++this.#requests > MOST_REQUESTS) return this.#refuse(paused);
+    if (!wanted || icon || ++this.#requests > MAX_REQUESTS) return this.#refuse(paused);
 
     const identity = `${request.method} ${request.url} ${request.postDataEntries?.[0]?.bytes ?? ''}`;
     const news = !this.#seen.has(identity);
@@ -146,14 +146,14 @@ export class PageTraffic {
         body: postDataEntries && Buffer.concat(postDataEntries.map(({ bytes = '' }) => Buffer.from(bytes, 'base64'))),
         initiator: this.#document.url,
         anyStatus: true,
-        maxBytes: MOST_BYTES,
+        maxBytes: MAX_BYTES,
         wants: (type = '') => !/^(image|audio|video|font)\/|^text\/event-stream/i.test(type),
         signal: this.#signal,
       },
       method === 'GET' && (resourceType === 'Script' || resourceType === 'Stylesheet'),
     );
     if (!exchange) return undefined;
-    if (resourceType !== 'Stylesheet' && isPassingFailure(exchange)) {
+    if (resourceType !== 'Stylesheet' && isTransientFailure(exchange)) {
       // The query may hold a token.
       this.trouble ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
     }
@@ -161,5 +161,5 @@ export class PageTraffic {
   }
 }
 
-export const isPassingFailure = (exchange: Exchange): boolean =>
+export const isTransientFailure = (exchange: Exchange): boolean =>
   exchange.failure ? exchange.failure.outcome !== 'private-address' : exchange.status >= 500 || exchange.status === 429;

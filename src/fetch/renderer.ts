@@ -11,7 +11,7 @@ import type { Settings } from '../model/settings.js';
 import { BrowserPool } from './browser-pool.js';
 import { userAgentOf } from './fetcher.js';
 import { type PageState, type Snapshot, STATE, snapshotScript, WATCH } from './page-scripts.js';
-import { type Document, isPassingFailure, PageTraffic } from './page-traffic.js';
+import { type Document, isTransientFailure, PageTraffic } from './page-traffic.js';
 
 /** Makes one of a page's requests, exactly as given. Null means that it is refused, as by robots.txt. */
 export type Load = (request: FetchRequest) => Promise<Exchange | null>;
@@ -186,7 +186,7 @@ export class Renderer {
     this.#loading.set(key, loading);
     try {
       const exchange = await loading;
-      if (exchange && !isPassingFailure(exchange)) this.#assets.set(key, exchange);
+      if (exchange && !isTransientFailure(exchange)) this.#assets.set(key, exchange);
       return exchange;
     } finally {
       this.#loading.delete(key);

@@ -1,7 +1,7 @@
 import type { Reply } from '../model/exchange.js';
 
 /** A page that waits longer than this before it moves on is there to be read. */
-const MOST_REFRESH_SECONDS = 5;
+const MAX_REFRESH_SECONDS = 5;
 const LISTS = new Set([
   'connection',
   'content-length',
@@ -46,7 +46,7 @@ export function locationOf(status: number, headers: Reply['headers'], url: URL):
   if (status >= 300) return status < 400 && status !== 304 ? resolveTarget(headers.location, url) : null;
   if (!headers.refresh) return null;
   const match = /^([\d.]+)(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/i.exec(headers.refresh);
-  if (!match || Number.parseFloat(match[1] ?? '') > MOST_REFRESH_SECONDS) return null;
+  if (!match || Number.parseFloat(match[1] ?? '') > MAX_REFRESH_SECONDS) return null;
   const target = resolveTarget(match[2] ?? match[3] ?? match[4], url);
   return target === resolveTarget(url.href, url) ? null : target;
 }

@@ -9,7 +9,7 @@ import { basicAuth, loginOf } from './login.js';
 import { TlsClient } from './tls-client.js';
 import { Transfer } from './transfer.js';
 
-const MOST_BYTES = 256 * 2 ** 20;
+const MAX_BYTES = 256 * 2 ** 20;
 
 /** An error names only the origin: a webhook's path and query are often its secret. */
 export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile'>): Send {
@@ -33,7 +33,7 @@ export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile
       if (!FRAMING_HEADER.test(name)) named.set(name.toLowerCase(), value);
     if (body || !/^(GET|HEAD)$/i.test(method)) named.set('content-length', String(body?.length ?? 0));
 
-    const request = { url: target, method, body, maxBytes: MOST_BYTES, anyStatus: true, signal };
+    const request = { url: target, method, body, maxBytes: MAX_BYTES, anyStatus: true, signal };
     const order = {
       request,
       url,

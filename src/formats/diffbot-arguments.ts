@@ -60,15 +60,15 @@ export const JOB_ARGUMENTS = {
   bulk: z.strictObject({ ...common, urls: text('URLs to process, with white space between them.') }),
 };
 
-const MOST_NUM = 100_000;
+const MAX_NUM = 100_000;
 
 export const DATA_ARGUMENTS = z.strictObject({
   token: common.token,
   name: z.string('is missing').describe("The job's name."),
   format: read('json or csv.', 'json or csv', (value) => (['json', 'csv'] as const).find((one) => one === value)),
   type: read('urls gives the URL report.', 'urls', (value) => (value === 'urls' ? value : undefined)),
-  num: number('Only so many, the latest first.', `a whole number from 0 to ${MOST_NUM}`, (value) =>
-    Number.isInteger(value) ? value >= 0 && value <= MOST_NUM : false,
+  num: number('Only so many, the latest first.', `a whole number from 0 to ${MAX_NUM}`, (value) =>
+    Number.isInteger(value) ? value >= 0 && value <= MAX_NUM : false,
   ),
 });
 
@@ -77,9 +77,16 @@ export type JobArguments = z.output<typeof JOB_ARGUMENTS.crawl> & z.output<typeo
 /** Arguments that a route may lack, each with the value that asks for what Seine does anyway. */
 const AS_IT_IS = new Map(
   Object.entries({
-    ...{ notifyEmail: '', useCanonical: '1', seedRecrawlFrequency: '-1' },
-    ...{ maxToCrawlPerSubdomain: '-1', maxToProcessPerSubdomain: '-1' },
-    ...{ maxHops: '-1', restrictDomain: '1', urlCrawlPattern: '', urlCrawlRegEx: '', format: 'json' },
+    notifyEmail: '',
+    useCanonical: '1',
+    seedRecrawlFrequency: '-1',
+    maxToCrawlPerSubdomain: '-1',
+    maxToProcessPerSubdomain: '-1',
+    maxHops: '-1',
+    restrictDomain: '1',
+    urlCrawlPattern: '',
+    urlCrawlRegEx: '',
+    format: 'json',
   }),
 );
 

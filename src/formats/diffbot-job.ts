@@ -94,7 +94,10 @@ export function jobObject(facts: JobFacts, dataUrl: string) {
     downloadUrls: `${dataUrl}&type=urls`,
     notifyWebhook: shown.roundWebhook ?? '',
     // Seine has no such settings, but typed clients fail without the fields.
-    ...{ apiUrl: '', notifyEmail: '', useCanonical: 1, seedRecrawlFrequency: -1 },
+    apiUrl: '',
+    notifyEmail: '',
+    useCanonical: 1,
+    seedRecrawlFrequency: -1,
   };
 }
 

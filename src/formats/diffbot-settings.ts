@@ -10,13 +10,17 @@ import { splitStrings, writePatterns } from './diffbot-patterns.js';
 type Credential = Settings['credentials'][number];
 
 /** Each request looks through them all. */
-const MOST_HEADER_HOSTS = 1000;
+const MAX_HEADER_HOSTS = 1000;
 
 /** Where Diffbot's defaults are not Seine's. A job ends, and only a round fetches a page again. */
 export const newJobSettings = (type: JobType): SettingsInput => ({
   ...(type === 'bulk' ? { bulk: true } : { maxPages: 100_000, maxDocuments: 100_000 }),
-  ...{ onlyProcessIfNew: true, useProxies: false, sitemaps: false },
-  ...{ idleTime: 0, refetchInterval: '36500d', adaptiveRefetch: false },
+  onlyProcessIfNew: true,
+  useProxies: false,
+  sitemaps: false,
+  idleTime: 0,
+  refetchInterval: '36500d',
+  adaptiveRefetch: false,
 });
 
 /** The arguments that each setting comes from, for errors. */
@@ -47,8 +51,8 @@ function credentialsFor(lines: string[], seeds: string[], stored: Credential[]):
       );
     });
   const hosts = new Set(seeds.map((seed) => new URL(seed).host));
-  if (pairs.length && hosts.size > MOST_HEADER_HOSTS)
-    throw new UsageError(`customHeaders can go to ${MOST_HEADER_HOSTS} hosts at most. Split the job.`, 'customHeaders');
+  if (pairs.length && hosts.size > MAX_HEADER_HOSTS)
+    throw new UsageError(`customHeaders can go to ${MAX_HEADER_HOSTS} hosts at most. Split the job.`, 'customHeaders');
   return [
     ...stored.filter((entry) => !(hosts.has(entry.host) && isCustomHeaders(entry))),
     ...(pairs.length ? [...hosts].map((host) => ({ host, headers: Object.fromEntries(pairs) })) : []),

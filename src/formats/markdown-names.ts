@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { unescape as percentDecode } from 'node:querystring';
 
-const MOST_NAME_BYTES = 80;
-const MOST_FOLDER_BYTES = 110;
+const MAX_NAME_BYTES = 80;
+const MAX_FOLDER_BYTES = 110;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|(com|lpt)\d)(?=\.|$)/;
 
 function safeName(text: string): string {
@@ -10,7 +10,7 @@ function safeName(text: string): string {
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}\p{M}_.]+/gu, '-');
-  const { read } = new TextEncoder().encodeInto(words, new Uint8Array(MOST_NAME_BYTES));
+  const { read } = new TextEncoder().encodeInto(words, new Uint8Array(MAX_NAME_BYTES));
   return words
     .slice(0, read)
     .replace(/^[.-]+|[.-]+$/g, '')
@@ -30,7 +30,7 @@ export function markdownPaths(id: string, url: string): [string, string] {
   for (const segment of segments) {
     // Only files end in .md, so a folder never takes a file's name.
     const name = safeName(segment).replace(/\.md$/, '_md');
-    if (Buffer.byteLength(folder + name) >= MOST_FOLDER_BYTES) break;
+    if (Buffer.byteLength(folder + name) >= MAX_FOLDER_BYTES) break;
     if (name) folder += `/${name}`;
   }
   const stem = `${folder}/${safeName(page + search) || 'page'}`;

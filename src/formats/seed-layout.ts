@@ -24,8 +24,8 @@ const HEADINGS = [
   /^(\S+ ){0,2}(urls?|uris?|links?|websites?)( \S+)?$/,
   /^(domains?|hosts?)( ?names?)?$/,
 ];
-const MOST_TITLE_ROWS = 20;
-const MOST_COLUMNS = 200;
+const MAX_TITLE_ROWS = 20;
+const MAX_COLUMNS = 200;
 
 export const isComment = (line: string): boolean => /^\s*(#|\/\/(\s|$))/.test(line);
 /** "#,URL,Title" is a header, though it looks like a comment. */
@@ -53,7 +53,7 @@ function rowsOf(lines: string[], delimiter: string): Line[] {
 
 /** The row that names a column: above its URLs, with nothing but titles above it. */
 function headerOf(rows: Line[], column: number): Line | undefined {
-  const top = rows.slice(0, MOST_TITLE_ROWS);
+  const top = rows.slice(0, MAX_TITLE_ROWS);
   const widest = Math.max(...top.map(filled));
   const firstData = top.findIndex((row) => isUrl(row.cells[column]) && filled(row) > widest / 2);
   const above = firstData < 0 ? top : top.slice(0, firstData);
@@ -70,7 +70,7 @@ interface Column {
 }
 
 function urlColumn(rows: Line[]): Column | undefined {
-  const width = Math.min(MOST_COLUMNS, Math.max(0, ...rows.map(({ cells }) => cells.length)));
+  const width = Math.min(MAX_COLUMNS, Math.max(0, ...rows.map(({ cells }) => cells.length)));
   const columns = Array.from({ length: width }, (_, column) => {
     const header = headerOf(rows, column);
     const data = rows.filter(({ at, cells }) => at >= (header?.end ?? 0) && isUrl(cells[column]));

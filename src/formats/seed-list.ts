@@ -4,7 +4,7 @@ import { UsageError } from '../model/errors.js';
 import { parseTypedUrl } from '../model/typed-url.js';
 import { unreadable } from './file-errors.js';
 import { findLayout, isComment, isPreamble, type Layout } from './seed-layout.js';
-import { MOST_ROW_LINES, readRow } from './seed-rows.js';
+import { MAX_ROW_LINES, readRow } from './seed-rows.js';
 
 export interface SeedBatch {
   urls: string[];
@@ -12,8 +12,8 @@ export interface SeedBatch {
 }
 
 const BATCH = 5000;
-const MOST_LINE = 65_536;
-const MOST_URL = 2048;
+const MAX_LINE = 65_536;
+const MAX_URL = 2048;
 
 function refuseOtherFormats(start: Buffer, name: string): void {
   const text = start.toString('latin1', 0, 1024);
@@ -47,7 +47,7 @@ async function* linesOf(path: string, onOpenEnd?: () => void): AsyncGenerator<st
     for await (const piece of text as AsyncIterable<string>) {
       const lines = (rest + (afterReturn ? piece.replace(/^\n/, '') : piece)).split(/\r\n?|\n/);
       afterReturn = piece.endsWith('\r');
-      rest = (lines.pop() ?? '').slice(0, MOST_LINE);
+      rest = (lines.pop() ?? '').slice(0, MAX_LINE);
       yield lines;
     }
   } catch (error) {
@@ -69,8 +69,8 @@ function cellAt(lines: string[], at: number, { delimiter, column }: Layout): [st
 }
 
 function add(batch: SeedBatch, cell: string, line: number, whole: string): void {
-  let result = cell.length < MOST_LINE ? parseTypedUrl(cell) : undefined;
-  if (!result || ('url' in result && result.url.length > MOST_URL)) {
+  let result = cell.length < MAX_LINE ? parseTypedUrl(cell) : undefined;
+  if (!result || ('url' in result && result.url.length > MAX_URL)) {
     result = { problem: 'this is longer than 2,048 characters, the most for a URL' };
   }
   if ('url' in result) batch.urls.push(result.url);
@@ -98,7 +98,7 @@ export async function* readSeedList(path: string, onOpenEnd?: () => void): Async
       const first = lines.findIndex((line) => line.trim() && !isPreamble(line));
       const start = first < 0 ? lines.length : first;
       if (reserve && lines.length - start <= reserve && lines.length < BATCH) return;
-      layout = findLayout(lines.slice(start, start + MOST_ROW_LINES));
+      layout = findLayout(lines.slice(start, start + MAX_ROW_LINES));
       at = start + layout.firstLine;
     }
     while (at < lines.length - reserve) {
@@ -115,7 +115,7 @@ export async function* readSeedList(path: string, onOpenEnd?: () => void): Async
 
   for await (const more of linesOf(path, onOpenEnd)) {
     lines = lines.concat(more);
-    yield* drain(MOST_ROW_LINES);
+    yield* drain(MAX_ROW_LINES);
   }
   yield* drain(0);
   if (batch.urls.length || batch.problems.length) yield batch;

@@ -1,5 +1,5 @@
 /** The most lines that one quoted cell may span. */
-export const MOST_ROW_LINES = 200;
+export const MAX_ROW_LINES = 200;
 
 const QUOTED = / *"([^"]*(?:""[^"]*)*)(" *)?/y;
 
@@ -22,7 +22,7 @@ export function readRow(lines: string[], start: number, delimiter: string): Row 
     let [longer, longerSpan] = [text, span];
     QUOTED.lastIndex = at;
     let quoted = QUOTED.exec(longer);
-    while (quoted && !quoted[2] && longerSpan < MOST_ROW_LINES && start + longerSpan < lines.length) {
+    while (quoted && !quoted[2] && longerSpan < MAX_ROW_LINES && start + longerSpan < lines.length) {
       const line = lines[start + longerSpan++] ?? '';
       longer += `\n${line}`;
       if (!line.includes('"')) continue;

@@ -3,15 +3,15 @@ import { buffer } from 'node:stream/consumers';
 import { UsageError } from '../model/errors.js';
 import { unreadable } from './file-errors.js';
 
-const MOST_MIB = 64;
+const MAX_MIB = 64;
 
 /** The whole of a file that a person wrote, with \n ending its lines. */
 export async function readTextFile(path: string, what: string): Promise<string> {
-  const most = MOST_MIB * 2 ** 20;
+  const most = MAX_MIB * 2 ** 20;
   const bytes = await buffer(createReadStream(path, { end: most })).catch((error) => {
     throw unreadable(error, what, path);
   });
-  if (bytes.length > most) throw new UsageError(`${path} is larger than ${MOST_MIB} MiB, the most for a ${what}.`);
+  if (bytes.length > most) throw new UsageError(`${path} is larger than ${MAX_MIB} MiB, the most for a ${what}.`);
   const { decodeBuffer } = await import('encoding-sniffer');
   return decodeBuffer(bytes, { defaultEncoding: 'utf-8' }).replace(/\r\n?/g, '\n');
 }

@@ -21,7 +21,10 @@ export async function pageAnswer(collection: Collection, typed: string, offset: 
   const halvesCharacter = (markdown.codePointAt(offset + length - 1) ?? 0) > 0xffff;
   const end = offset + length - Number(halvesCharacter);
   return {
-    ...{ url, title, fetchedAt, totalLength },
+    url,
+    title,
+    fetchedAt,
+    totalLength,
     nextOffset: end < totalLength ? end : null,
     markdown: markdown.slice(offset, end),
   };

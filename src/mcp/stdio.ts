@@ -1,11 +1,15 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { Hub, type HubOptions } from '../service/hub/hub.js';
+import { CollectionRegistry, type RegistryOptions } from '../service/registry/collection-registry.js';
 import { Crawls } from './crawls.js';
 import { createServer } from './tools.js';
 
 /** Serves until the client goes or the signal aborts, and then stops its crawls cleanly. */
-export async function serveMcp(options: HubOptions, defaultCollection: string, signal: AbortSignal): Promise<void> {
-  const hub = new Hub(options);
+export async function serveMcp(
+  options: RegistryOptions,
+  defaultCollection: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const registry = new CollectionRegistry(options);
   const crawls = new Crawls();
   await new Promise<void>((closed) => {
     // The transport also closes itself on a message that is too large, and `serveStdio` keeps `onclose` for itself.
@@ -14,12 +18,12 @@ export async function serveMcp(options: HubOptions, defaultCollection: string, s
         return super.close().finally(closed);
       }
     }
-    const connection = serveStdio(() => createServer(hub, crawls, defaultCollection), {
+    const connection = serveStdio(() => createServer(registry, crawls, defaultCollection), {
       transport: new Transport(),
       onerror: (error) => console.error(`seine: ${error.message}`),
     });
     signal.addEventListener('abort', () => void connection.close());
   });
   crawls.close();
-  await hub.close();
+  await registry.close();
 }

@@ -5,7 +5,7 @@ import { JobError } from '../model/errors.js';
 import { VERSION } from '../model/version.js';
 import type { Collection } from '../service/collection.js';
 import { seedUrl } from '../service/configuration.js';
-import type { Hub } from '../service/hub/hub.js';
+import type { CollectionRegistry } from '../service/registry/collection-registry.js';
 import { addSite, FIRST_PAGE_LIMIT } from './add-site.js';
 import { pageAnswer, searchAnswer, statusAnswer } from './answers.js';
 import type { Crawls } from './crawls.js';
@@ -22,16 +22,16 @@ const answer = (value: Record<string, unknown>) => ({
 });
 
 /** The server's tools. Their caller is never the operator, so nothing it sends can widen what Seine may reach. */
-export function createServer(hub: Hub, crawls: Crawls, defaultName: string): McpServer {
+export function createServer(registry: CollectionRegistry, crawls: Crawls, defaultName: string): McpServer {
   const server = new McpServer({ name: 'seine', version: VERSION }, { instructions: INSTRUCTIONS });
   const url = z.string().min(1).max(8192);
   const input = <Shape extends z.ZodRawShape>(shape: Shape) =>
     z.strictObject({ ...shape, collection: z.string().default(defaultName).describe("The collection's name.") });
 
   async function existing(name: string): Promise<Collection> {
-    const collection = await hub.find(name);
+    const collection = await registry.find(name);
     if (collection) return collection;
-    const names = (await hub.list()).slice(0, NAMES_SHOWN).map((one) => one.name);
+    const names = (await registry.list()).slice(0, NAMES_SHOWN).map((one) => one.name);
     const others = names.length ? ` These exist: ${names.join(', ')}.` : '';
     throw new JobError('not-found', `There is no collection "${name}". start_crawl makes one.${others}`);
   }
@@ -98,7 +98,7 @@ export function createServer(hub: Hub, crawls: Crawls, defaultName: string): Mcp
     },
     async ({ collection: name, url: typed, scope, maxPages, refresh, waitSeconds }) => {
       const seed = seedUrl(typed, 'url');
-      const { collection, created } = await hub.put(name, addSite(seed, scope, maxPages));
+      const { collection, created } = await registry.put(name, addSite(seed, scope, maxPages));
       if (refresh && !created) await collection.refresh();
       // A crawler in another process takes up what is stored.
       const elsewhere = !crawls.has(collection) && (await collection.isCrawled());

@@ -1,18 +1,18 @@
 import type { Content } from './document.js';
 
 /** Text, or its UTF-8 bytes with no NUL among them. */
-export type Prose = string | Uint8Array;
+export type Utf8Text = string | Uint8Array;
 
 /**
  * Content on its way from a converter to the store. Its two long parts are encoded once, where they are made. From
  * there they pass between threads without a copy, and go into the database as they are.
  */
 export interface PackedContent extends Omit<Content, 'text' | 'markdown'> {
-  text: Prose;
-  markdown: Prose;
+  text: Utf8Text;
+  markdown: Utf8Text;
 }
 
-export const textOf = (prose: Prose): string =>
+export const textOf = (prose: Utf8Text): string =>
   typeof prose === 'string' ? prose : Buffer.from(prose.buffer, prose.byteOffset, prose.length).toString();
 
 export const unpack = (content: PackedContent): Content => ({

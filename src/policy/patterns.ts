@@ -57,6 +57,6 @@ export function firstMatch(patterns: string[]): (url: string) => string | undefi
 export function patternList(patterns: string[]): Matcher {
   const plain = patterns.filter((pattern) => !pattern.startsWith('!'));
   const wanted = firstMatch(plain);
-  const barred = firstMatch(patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)));
-  return (url) => !barred(url) && (!plain.length || wanted(url) !== undefined);
+  const excluded = firstMatch(patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)));
+  return (url) => !excluded(url) && (!plain.length || wanted(url) !== undefined);
 }

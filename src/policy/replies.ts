@@ -33,7 +33,7 @@ export const isHostFault = (outcome: string): boolean =>
   outcome === 'server-error' || (NETWORK_FAILURES as readonly string[]).includes(outcome);
 
 /** A failure that another try may not meet. */
-export const isPassing = (outcome: string, status: number | null): boolean =>
+export const isTransient = (outcome: string, status: number | null): boolean =>
   isHostFault(outcome) || status === 429 || status === 408;
 
 const GONE: readonly Outcome[] = [

@@ -13,10 +13,10 @@ import { type Caller, changesTo, reconfigure, type SettingsUpdate } from './conf
 import type { RunOptions, RunResult } from './crawler.js';
 import { overviewAfterExpiry } from './enqueue/expiry.js';
 import { LocalRun } from './local-run.js';
-import { DEFAULT_DATA, openStore, type Place } from './open-store.js';
+import { DEFAULT_DATA, openStore, type StoreLocation } from './open-store.js';
 import { buildStatus, type CrawlerStatus } from './status.js';
 
-export interface CollectionOptions extends Place {
+export interface CollectionOptions extends StoreLocation {
   /** By default `default`. */
   collection?: string | undefined;
   /** Private ranges that this process may reach, besides those stored with the collection. */
@@ -44,7 +44,7 @@ export class Collection extends CollectionReader {
   /** Private ranges that this process may reach, besides those stored. */
   readonly allowPrivate: string[];
   /** Holds the enqueue calls that are not on disk yet. The first call brings it. */
-  desk: { line: { load: { items: number } }; flush(): Promise<void>; close(): Promise<void> } | undefined;
+  enqueueService: { line: { load: { items: number } }; flush(): Promise<void>; close(): Promise<void> } | undefined;
   turningReadOnly = false;
   readonly #configureMutex = new Semaphore(1);
   #run: LocalRun | undefined;
@@ -162,7 +162,7 @@ export class Collection extends CollectionReader {
   async setReadOnly(readOnly: boolean): Promise<void> {
     this.turningReadOnly = readOnly;
     try {
-      if (readOnly) await Promise.all([this.desk?.flush(), this.stop()]);
+      if (readOnly) await Promise.all([this.enqueueService?.flush(), this.stop()]);
       await this.store.control.patch({ readOnly });
     } finally {
       this.turningReadOnly = false;
@@ -181,7 +181,7 @@ export class Collection extends CollectionReader {
   }
 
   /** While the database is being rewritten, or cannot be reached, the last status is served again and flagged. */
-  async status(awaitingInput = this.desk?.line.load.items ?? 0): Promise<CrawlerStatus> {
+  async status(awaitingInput = this.enqueueService?.line.load.items ?? 0): Promise<CrawlerStatus> {
     const cached = this.#lastStatus && ({ ...this.#lastStatus, 'from-cache': 'from-cache' } as const);
     if (cached && this.#vacuuming) return { ...cached, 'performing-vacuum': 'performing-vacuum' };
     try {
@@ -199,13 +199,13 @@ export class Collection extends CollectionReader {
   }
 
   async close(): Promise<void> {
-    await this.desk?.close();
+    await this.enqueueService?.close();
     await this.stop();
     await this.store.close();
   }
 
   async destroy(): Promise<void> {
-    await this.desk?.close();
+    await this.enqueueService?.close();
     await this.stop();
     await this.store.destroy();
   }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { clock } from '../engine/clock.js';
-import { sinkCourier } from '../engine/couriers.js';
 import { Crawl, type CrawlEnd } from '../engine/crawl.js';
+import { databaseRetries, type WithRetries } from '../engine/database-retries.js';
 import { Deliveries } from '../engine/deliveries.js';
 import { Paces } from '../engine/pace.js';
 import { PageReader } from '../engine/page-reader.js';
-import { type Patiently, patience } from '../engine/patience.js';
+import { sinkSender } from '../engine/senders.js';
 import { Extractor } from '../extract/extractor.js';
 import { AddressGuard } from '../fetch/address-guard.js';
 import { Fetcher } from '../fetch/fetcher.js';
@@ -22,7 +22,7 @@ import { Rules } from '../policy/rules.js';
 import type { Sink } from '../sinks/sink.js';
 import { MACHINE } from '../store/machine.js';
 import type { Configuration, Store } from '../store/store.js';
-import { openOutlets } from './outlets.js';
+import { openSenders } from './senders.js';
 import { type RunTransform, TransformGuard } from './transform-guard.js';
 
 export interface RunOptions {
@@ -94,7 +94,7 @@ export class Crawler {
   readonly #options: RunOptions;
   readonly #stop = new AbortController();
   readonly #startedAt = clock();
-  readonly #patiently: Patiently;
+  readonly #withRetries: WithRetries;
   readonly #transformGuard: TransformGuard;
   #crawl: Crawl | undefined;
   #undelivered: RunResult['undelivered'] = [];
@@ -102,8 +102,8 @@ export class Crawler {
   constructor(context: CrawlerContext, options: RunOptions) {
     this.#context = context;
     this.#options = options;
-    this.#patiently = patience(Boolean(options.forever || options.served), this.#stop.signal, context.emit);
-    this.#transformGuard = new TransformGuard(context.store, context.collection, options.transform, this.#patiently);
+    this.#withRetries = databaseRetries(Boolean(options.forever || options.served), this.#stop.signal, context.emit);
+    this.#transformGuard = new TransformGuard(context.store, context.collection, options.transform, this.#withRetries);
   }
 
   get activity(): Activity | undefined {
@@ -143,7 +143,7 @@ export class Crawler {
       signal?.removeEventListener('abort', stop);
       this.#crawl = undefined;
     }
-    await this.#patiently(() => frontier.leave(this.worker, { complete: COMPLETIONS[end] ?? null, error: null }));
+    await this.#withRetries(() => frontier.leave(this.worker, { complete: COMPLETIONS[end] ?? null, error: null }));
     return { end, undelivered: this.#undelivered };
   }
 
@@ -151,14 +151,14 @@ export class Crawler {
     const { store, collection, emit } = this.#context;
     const { reports } = store;
     const options = this.#options;
-    const patiently = this.#patiently;
+    const withRetries = this.#withRetries;
     // In this order: with settings newer than the epoch, the crawl only starts once more.
     const epoch = await this.#transformGuard.epoch(this.#stop.signal);
     if (epoch === null) {
       onStart();
       return 'stopped';
     }
-    const configuration = await patiently(() => this.#context.configuration());
+    const configuration = await withRetries(() => this.#context.configuration());
     const settings = expandSecrets(configuration.settings, process.env);
     const closers: (() => unknown)[] = [];
     const owned = <Part extends { close(): unknown }>(part: Part): Part => {
@@ -171,10 +171,10 @@ export class Crawler {
       const guard = owned(
         new AddressGuard(
           ranges,
-          (host, port) => isNamedProxy(configuration, settings, host, port) || patiently(() => reports.trusts(host)),
+          (host, port) => isNamedProxy(configuration, settings, host, port) || withRetries(() => reports.trusts(host)),
         ),
       );
-      const findStartUrls = (text: string) => patiently(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
+      const findStartUrls = (text: string) => withRetries(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
       const fetcher = owned(
         new Fetcher(settings, guard, { findStartUrls, roomForFile: () => extractor.roomForFile() }),
       );
@@ -202,9 +202,12 @@ export class Crawler {
         await renderer.check();
       }
 
-      const couriers = await patiently(() =>
-        openOutlets({
-          ...{ store, collection, written: configuration.settings, live: settings },
+      const senders = await withRetries(() =>
+        openSenders({
+          store,
+          collection,
+          written: configuration.settings,
+          live: settings,
           // Each endpoint has a guard of its own, so that trust in one opens the way for no other.
           senderFor: async (url) =>
             (await import('../fetch/send.js')).createSend(
@@ -214,21 +217,28 @@ export class Crawler {
         }),
       );
       for (const [name, sink] of Object.entries(options.sinks ?? {}))
-        couriers.push(sinkCourier(`custom=${name}`, sink, store.documents));
+        senders.push(sinkSender(`custom=${name}`, sink, store.documents));
       const deliveries = owned(
-        new Deliveries(couriers, store.feed, this.worker.id, settings.hostWait, emit, () => this.wake()),
+        new Deliveries(senders, store.feed, this.worker.id, settings.hostWait, emit, () => this.wake()),
       );
 
       const rules = new Rules(settings);
       const idleTime = options.forever ? -1 : (settings.idleTime ?? (options.served ? -1 : 0));
       this.#crawl = new Crawl(
         {
-          ...{ rules, epoch, paces, deliveries, emit, patiently, worker: this.worker, frontier: store.frontier },
+          rules,
+          epoch,
+          paces,
+          deliveries,
+          emit,
+          withRetries,
+          worker: this.worker,
+          frontier: store.frontier,
           reader: new PageReader(rules, extractor, renderer, options.transform?.apply),
           get: warc ? archived : (request) => fetcher.get(request),
           addressOf: (url) => fetcher.addressOf(url),
           carriesIdentity: (url) => fetcher.carriesIdentity(url),
-          inScope: (key) => patiently(() => reports.inScope(key)),
+          inScope: (key) => withRetries(() => reports.inScope(key)),
           beforeCommit: async () => warc?.flush(),
         },
         {

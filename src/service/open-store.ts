@@ -6,7 +6,7 @@ import { keyring } from './secrets/keyring.js';
 import { reseal, sealedStore } from './secrets/sealed-store.js';
 
 /** Where collections are kept. */
-export interface Place {
+export interface StoreLocation {
   /** The folder for SQLite collections. By default `seine-data`. */
   data?: string | undefined;
   /** A PostgreSQL URL, in place of that folder. */
@@ -27,7 +27,7 @@ export function checkName(name: string): void {
 }
 
 async function openDatabase(
-  { data = DEFAULT_DATA, database }: Place,
+  { data = DEFAULT_DATA, database }: StoreLocation,
   name: string,
   create: boolean,
 ): Promise<Store | undefined> {
@@ -36,20 +36,20 @@ async function openDatabase(
   return openSqlite(resolve(join(data, name)), create);
 }
 
-const keyringOf = ({ data = DEFAULT_DATA, database }: Place) => keyring(data, Boolean(database));
+const keyringOf = ({ data = DEFAULT_DATA, database }: StoreLocation) => keyring(data, Boolean(database));
 
-export async function openStore(place: Place, name: string, create: boolean): Promise<Store | undefined> {
+export async function openStore(place: StoreLocation, name: string, create: boolean): Promise<Store | undefined> {
   const store = await openDatabase(place, name, create);
   return store && sealedStore(store, keyringOf(place));
 }
 
 /** Brings the secrets of a collection that nothing runs on under this process's key. */
-export async function resealCollection(place: Place, name: string): Promise<void> {
+export async function resealCollection(place: StoreLocation, name: string): Promise<void> {
   const store = await openDatabase(place, name, false);
   if (store) await reseal(store, keyringOf(place)).finally(() => store.close());
 }
 
-export async function collectionNames({ data = DEFAULT_DATA, database }: Place): Promise<string[]> {
+export async function collectionNames({ data = DEFAULT_DATA, database }: StoreLocation): Promise<string[]> {
   const names = database
     ? await (await import('../store/postgres/open.js')).postgresCollections(database)
     : sqliteCollections(data);

@@ -1,5 +1,5 @@
 import { clock } from '../engine/clock.js';
-import type { Courier } from '../engine/deliveries.js';
+import type { Sender } from '../engine/deliveries.js';
 import type { Sink } from '../sinks/sink.js';
 
 const IDLE_CHECK_INTERVAL = 60_000;
@@ -9,15 +9,15 @@ const IDLE_CHECK_TIMEOUT = 3000;
  * Starts a sink from the beginning of the feed once its index has been removed. The position goes back before the index
  * is made again, so a crash cannot leave a new index that has only the latest changes.
  */
-export function refilling(courier: Courier, sink: Sink): Courier {
+export function refilling(sender: Sender, sink: Sink): Sender {
   const isMissing = sink.isMissing?.bind(sink);
-  if (!isMissing) return courier;
+  if (!isMissing) return sender;
   const rewind = async () => ({ position: 0, error: null });
   let checkAt = 0;
   return {
-    name: courier.name,
+    name: sender.name,
     async next(position) {
-      const send = await courier.next(position);
+      const send = await sender.next(position);
       if (!position) return send;
       if (send) return async (signal) => ((await isMissing(signal)) ? rewind() : send(signal));
       if (clock() < checkAt) return undefined;

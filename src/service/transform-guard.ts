@@ -1,5 +1,5 @@
+import type { WithRetries } from '../engine/database-retries.js';
 import type { Transform } from '../engine/page-reader.js';
-import type { Patiently } from '../engine/patience.js';
 import type { CrawlState } from '../model/crawl-state.js';
 import { JobError } from '../model/errors.js';
 import type { Store } from '../store/store.js';
@@ -15,14 +15,14 @@ export class TransformGuard {
   readonly #store: Store;
   readonly #collection: string;
   readonly #transform: RunTransform | null | undefined;
-  readonly #patiently: Patiently;
+  readonly #withRetries: WithRetries;
 
   /** Null is the operator's word that the collection is to have no transform any more. */
-  constructor(store: Store, collection: string, transform: RunTransform | null | undefined, patiently: Patiently) {
+  constructor(store: Store, collection: string, transform: RunTransform | null | undefined, withRetries: WithRetries) {
     this.#store = store;
     this.#collection = collection;
     this.#transform = transform;
-    this.#patiently = patiently;
+    this.#withRetries = withRetries;
   }
 
   /** Before the run joins, so that one which is refused changes nothing. */
@@ -46,22 +46,22 @@ export class TransformGuard {
     const { reports, transforms } = this.#store;
     const own = this.#transform;
     for (;;) {
-      const { epoch, transform: mark } = await this.#patiently(() => reports.state());
+      const { epoch, transform: mark } = await this.#withRetries(() => reports.state());
       if (mark && !own) throw this.#refusal();
       if (!own || (mark && !mark.backlog)) return epoch;
       if (signal.aborted) return null;
       if (mark) await this.#transformStored(own.apply);
-      else await this.#patiently(() => transforms.adopt(own.digest));
+      else await this.#withRetries(() => transforms.adopt(own.digest));
     }
   }
 
   async #transformStored(apply: Transform): Promise<void> {
     const { transforms } = this.#store;
-    const next = await this.#patiently(() => transforms.backlog());
+    const next = await this.#withRetries(() => transforms.backlog());
     if (!next) return;
     const results: Parameters<typeof transforms.rewrite>[0] = [];
     for (const { seq, url, content } of next.pages) results.push({ seq, content: await apply(content, url) });
-    await this.#patiently(() => transforms.rewrite(results, next.position));
+    await this.#withRetries(() => transforms.rewrite(results, next.position));
   }
 
   #refusal(): JobError {

@@ -5,17 +5,17 @@ import { Flag, Lane, type UrlRecord } from '../model/records.js';
 import type { UrlAction } from '../model/url-filter.js';
 import { Rules } from '../policy/rules.js';
 import { trustRoot } from '../policy/scope.js';
+import { addRoots, judge } from './commit/admission.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { startRound } from './commit/periods.js';
+import { noteListed, openList } from './commit/seed-lists.js';
+import { addSeeds, rebuildScope, storedSeeds } from './commit/seeds.js';
+import { fetchAgain, forgetValidators, settle } from './commit/settle.js';
+import { queueKnownSitemaps } from './commit/sitemaps.js';
+import { continueSweep, startSweep } from './commit/sweep.js';
 import type { Database } from './database.js';
 import { release } from './incidents/holds.js';
 import { recountIncidents } from './incidents/reviews.js';
-import { addRoots, judge } from './ledger/admission.js';
-import type { Ledger } from './ledger/ledger.js';
-import { startRound } from './ledger/periods.js';
-import { noteListed, openList } from './ledger/seed-lists.js';
-import { addSeeds, rebuildScope, storedSeeds } from './ledger/seeds.js';
-import { fetchAgain, forgetValidators, settle } from './ledger/settle.js';
-import { queueKnownSitemaps } from './ledger/sitemaps.js';
-import { continueSweep, startSweep } from './ledger/sweep.js';
 import { readConfiguration, writeConfiguration } from './meta.js';
 import { changeSeeds } from './seed-change.js';
 import type { ChangeResult, Configuration, Control, SettingsChange } from './store.js';
@@ -28,7 +28,7 @@ const PAGE = 2000;
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
 /** What was acknowledged and has not been applied yet still will be, from its beginning. */
-export async function shelveItems({ sql, state }: Ledger): Promise<void> {
+export async function shelveItems({ sql, state }: CommitBatch): Promise<void> {
   await sql.run(
     `UPDATE items SET stage = 'offline', visit = NULL, result = NULL WHERE stage IN ('gate', 'fetching', 'fetched')`,
   );
@@ -42,30 +42,30 @@ async function configure(
   configuration: Configuration,
   change: SettingsChange,
 ): Promise<ChangeResult | 'stale'> {
-  const { ledger } = transaction;
-  const old = await readConfiguration(ledger.sql);
+  const { commit } = transaction;
+  const old = await readConfiguration(commit.sql);
   if (!same(old, change.previous)) return 'stale';
   const changed = !same(old, configuration);
   if (changed) {
-    refuseIfReadOnly(ledger.state, true);
-    await writeConfiguration(ledger.sql, configuration);
-    ledger.state.epoch++;
+    refuseIfReadOnly(commit.state, true);
+    await writeConfiguration(commit.sql, configuration);
+    commit.state.epoch++;
     const { effects } = change;
     const reread =
       effects.includes('reread') ||
-      (effects.includes('reread-if-unprocessed') && Boolean(ledger.state.outcomes['not-processed']));
-    if (reread || effects.includes('rejudge')) startSweep(ledger, reread);
-    if (old && ledger.rules.readsSitemaps && !new Rules(old.settings).readsSitemaps && !ledger.state.following)
-      await queueKnownSitemaps(ledger, transaction.flush);
+      (effects.includes('reread-if-unprocessed') && Boolean(commit.state.outcomes['not-processed']));
+    if (reread || effects.includes('rejudge')) startSweep(commit, reread);
+    if (old && commit.rules.readsSitemaps && !new Rules(old.settings).readsSitemaps && !commit.state.following)
+      await queueKnownSitemaps(commit, transaction.flush);
   }
-  if (ledger.state.readOnly) return { changed };
+  if (commit.state.readOnly) return { changed };
   const { added, kept } = await changeSeeds(transaction, configuration.settings.seeds, change);
-  if (added || (changed && old)) reopenRound(ledger);
+  if (added || (changed && old)) reopenRound(commit);
   return { changed, kept };
 }
 
-async function reset({ ledger, flush }: Transaction, database: Database): Promise<void> {
-  const { sql, state, now } = ledger;
+async function reset({ commit, flush }: Transaction, database: Database): Promise<void> {
+  const { sql, state, now } = commit;
   const seeds: string[][] = [];
   for await (const page of storedSeeds(sql, `parentId IS NULL AND (flags & ${Flag.withdrawn}) = 0`))
     seeds.push(page.map(({ url }) => url));
@@ -89,11 +89,11 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
   ]) {
     await sql.run(`DELETE FROM ${table}`);
   }
-  await rebuildScope(ledger);
-  await shelveItems(ledger);
+  await rebuildScope(commit);
+  await shelveItems(commit);
   Object.assign(state, emptyTallies(now), { epoch: state.epoch + 1 });
   for (const urls of seeds) {
-    await addSeeds(ledger, urls, false);
+    await addSeeds(commit, urls, false);
     await flush();
   }
 }
@@ -102,15 +102,15 @@ async function reset({ ledger, flush }: Transaction, database: Database): Promis
 const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link', 'unconfirmed'];
 
 /** Returns whether the action applied to the record. */
-async function act(ledger: Ledger, action: UrlAction | 'single-out', record: UrlRecord): Promise<boolean> {
+async function act(commit: CommitBatch, action: UrlAction | 'single-out', record: UrlRecord): Promise<boolean> {
   if (record.flags & Flag.staged) return false;
   if (action === 'single-out') {
-    ledger.queue(record, Lane.enqueued, record.hops);
+    commit.queue(record, Lane.enqueued, record.hops);
     return true;
   }
-  if (action === 'release') return release(ledger, record);
+  if (action === 'release') return release(commit, record);
   if (action === 'delete') {
-    await settle(ledger, record, 'deleted', 'it was deleted in the URL browser');
+    await settle(commit, record, 'deleted', 'it was deleted in the URL browser');
     return true;
   }
   if (action === 'fetch-first' && FORCIBLE.includes(record.outcome)) {
@@ -118,17 +118,17 @@ async function act(ledger: Ledger, action: UrlAction | 'single-out', record: Url
     forgetValidators(record);
   }
   if (record.outcome === 'deleted' && !(record.flags & Flag.pushed)) record.outcome = 'pending';
-  if (!(await judge(ledger, [record])).length) return false;
+  if (!(await judge(commit, [record])).length) return false;
   if (action === 'mark-unfetched') forgetValidators(record);
-  if (action === 'fetch-first') ledger.queue(record, Lane.forced);
-  else fetchAgain(ledger, record);
+  if (action === 'fetch-first') commit.queue(record, Lane.forced);
+  else fetchAgain(commit, record);
   return true;
 }
 
 export function createControl(database: Database, transact: Transact): Control {
   const change: Transact = (work, rules) =>
     transact((transaction) => {
-      refuseIfReadOnly(transaction.ledger.state);
+      refuseIfReadOnly(transaction.commit.state);
       return work(transaction);
     }, rules);
 
@@ -139,54 +139,54 @@ export function createControl(database: Database, transact: Transact): Control {
         new Rules(configuration.settings),
       ),
 
-    openList: (name, replacesAll) => change(({ ledger }) => openList(ledger.sql, name, replacesAll)),
+    openList: (name, replacesAll) => change(({ commit }) => openList(commit.sql, name, replacesAll)),
 
     addSeeds: (urls, trusted, reading) =>
-      change(async ({ ledger, flush }) => {
-        const added = await addSeeds(ledger, urls, trusted, reading?.replacing);
-        if (reading) await noteListed(ledger.sql, reading, urls);
+      change(async ({ commit, flush }) => {
+        const added = await addSeeds(commit, urls, trusted, reading?.replacing);
+        if (reading) await noteListed(commit.sql, reading, urls);
         await flush();
-        if (added) reopenRound(ledger);
+        if (added) reopenRound(commit);
         return added;
       }),
 
-    trust: (hostnames) => change(async ({ ledger }) => void (await addRoots(ledger.sql, hostnames.map(trustRoot)))),
+    trust: (hostnames) => change(async ({ commit }) => void (await addRoots(commit.sql, hostnames.map(trustRoot)))),
 
-    startRound: () => change(({ ledger }) => startRound(ledger)),
+    startRound: () => change(({ commit }) => startRound(commit)),
 
     sweep: () =>
-      change(async ({ ledger, flush }) => {
-        if (!ledger.state.sweep) return false;
-        await continueSweep(ledger);
+      change(async ({ commit, flush }) => {
+        if (!commit.state.sweep) return false;
+        await continueSweep(commit);
         await flush();
-        reopenRound(ledger);
-        return ledger.state.sweep !== null;
+        reopenRound(commit);
+        return commit.state.sweep !== null;
       }),
 
     reset: () => change((transaction) => reset(transaction, database)),
 
     act: (action, filter, afterId) =>
-      change(async ({ ledger, flush }) => {
+      change(async ({ commit, flush }) => {
         const [condition, ...params] = urlConditions(action === 'release' ? { ...filter, held: true } : filter);
-        const records = await ledger.where(`id > ? AND ${condition} ORDER BY id LIMIT ?`, afterId, ...params, PAGE);
+        const records = await commit.where(`id > ? AND ${condition} ORDER BY id LIMIT ?`, afterId, ...params, PAGE);
         let count = 0;
-        for (const record of records) if (await act(ledger, action, record)) count++;
-        if (records.length < PAGE && ledger.state.counts.incidents) await recountIncidents({ ledger, flush });
+        for (const record of records) if (await act(commit, action, record)) count++;
+        if (records.length < PAGE && commit.state.counts.incidents) await recountIncidents({ commit, flush });
         return { count, afterId: records.length < PAGE ? null : (records.at(-1)?.id ?? null) };
       }),
 
-    patch: (patch) => transact(async ({ ledger }) => void Object.assign(ledger.state, patch)),
+    patch: (patch) => transact(async ({ commit }) => void Object.assign(commit.state, patch)),
 
     async vacuum() {
-      await transact(async ({ ledger }) => {
-        refuseIfReadOnly(ledger.state, true);
-        ledger.state.vacuuming = { machine: hostname(), pid: process.pid };
+      await transact(async ({ commit }) => {
+        refuseIfReadOnly(commit.state, true);
+        commit.state.vacuuming = { machine: hostname(), pid: process.pid };
       });
       try {
         await database.vacuum();
       } finally {
-        await transact(async ({ ledger }) => {
-          ledger.state.vacuuming = null;
+        await transact(async ({ commit }) => {
+          commit.state.vacuuming = null;
         });
       }
     },

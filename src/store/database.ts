@@ -1,4 +1,4 @@
-import type { Prose } from '../model/packed-content.js';
+import type { Utf8Text } from '../model/packed-content.js';
 
 export type Param = string | number | null | readonly (string | number)[];
 
@@ -29,13 +29,13 @@ export const withoutNul = <T>(value: T): T | string =>
 export interface Indexable {
   seq: number;
   title: string;
-  text: Prose;
+  text: Utf8Text;
 }
 
-/** Each phrase is one or more folded words in a row. A match holds all of `required` and none of `barred`. */
+/** Each phrase is one or more folded words in a row. A match holds all of `required` and none of `excluded`. */
 export interface Query {
   required: { words: string[]; prefix: boolean }[];
-  barred: { words: string[]; prefix: boolean }[];
+  excluded: { words: string[]; prefix: boolean }[];
 }
 
 export interface TextIndex {

@@ -1,6 +1,6 @@
 import type { Change, Document } from '../model/document.js';
+import type { DocumentRow } from './commit/document-writes.js';
 import type { Database, Param } from './database.js';
-import type { DocumentRow } from './ledger/document-writes.js';
 import { readFeedPage } from './replica-source.js';
 import { search } from './search/search.js';
 import type { Documents } from './store.js';
@@ -10,7 +10,18 @@ type Stored = DocumentRow & { fetchedAt: number | null };
 function toDocument({ id, url, title, text, markdown, details, changedAt, fetchedAt }: Stored): Document {
   const { description, language, contentType, type, author, publishedAt, data } = JSON.parse(details) as Document;
   return {
-    ...{ id, url, title, text, markdown, description, language, contentType, type, author, publishedAt, data },
+    id,
+    url,
+    title,
+    text,
+    markdown,
+    description,
+    language,
+    contentType,
+    type,
+    author,
+    publishedAt,
+    data,
     fetchedAt: new Date(fetchedAt ?? changedAt).toISOString(),
     changedAt: new Date(changedAt).toISOString(),
   };

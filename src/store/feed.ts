@@ -21,7 +21,7 @@ const read = async (sql: Sql, name: string): Promise<Outlet> =>
 /** Each outlet has its own position, so a dead one delays only itself and a new one starts from the beginning. */
 export const createFeed = (transact: Transact): Feed => ({
   claim: (name, workerId) =>
-    transact(async ({ ledger: { sql } }) => {
+    transact(async ({ commit: { sql } }) => {
       const outlet = await read(sql, name);
       if (outlet.owner !== null) return outlet;
       outlet.owner = workerId;
@@ -30,7 +30,7 @@ export const createFeed = (transact: Transact): Feed => ({
     }),
 
   advance: (name, workerId, { after, position, error, sent = [], rejected = [] }) =>
-    transact(async ({ ledger: { sql, now } }) => {
+    transact(async ({ commit: { sql, now } }) => {
       const outlet = await read(sql, name);
       if (outlet.owner !== workerId) {
         // A worker that stalled may have overwritten what its successor sent since, so all of that is sent again.

@@ -1,13 +1,13 @@
 import { type Activity, Flag, type QueuedUrl, type WorkerIdentity, type WorkerRecord } from '../model/records.js';
 import { openLanes } from '../policy/budget.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { endSession } from './commit/periods.js';
+import { recordListing, recordRobots } from './commit/sitemaps.js';
+import { continueSweep, promoteDue, retryFailed } from './commit/sweep.js';
+import { VisitRecorder } from './commit/visits.js';
 import type { Database } from './database.js';
 import { reviewHosts } from './incidents/reviews.js';
 import { lease, noteHosts, reviveHosts } from './leases.js';
-import type { Ledger } from './ledger/ledger.js';
-import { endSession } from './ledger/periods.js';
-import { recordListing, recordRobots } from './ledger/sitemaps.js';
-import { continueSweep, promoteDue, retryFailed } from './ledger/sweep.js';
-import { VisitRecorder } from './ledger/visits.js';
 import type { Frontier, SyncRequest, SyncResult } from './sync.js';
 import { keepTime, reopenRound } from './timekeeping.js';
 import { refuseIfReadOnly, type Transact, type Transaction } from './transaction.js';
@@ -25,21 +25,21 @@ export interface CrawlLock {
 
 /** A visit commits at most once: it is void unless its URL is still queued as it was, under the same lease. */
 async function commitVisits(
-  { ledger, pipeline }: Transaction,
+  { commit, pipeline }: Transaction,
   { visits, worker }: SyncRequest,
 ): Promise<SyncResult['outcomes']> {
-  const recorder = new VisitRecorder(ledger);
+  const recorder = new VisitRecorder(commit);
   await recorder.prepare(visits);
   const outcomes: SyncResult['outcomes'] = [];
   for (const visit of visits) {
-    const record = ledger.get(visit.key);
-    const host = record && (await ledger.host(record.host));
+    const record = commit.get(visit.key);
+    const host = record && (await commit.host(record.host));
     const valid =
       record?.stamp === visit.stamp &&
       host?.owner === worker.id &&
       host.token === visit.token &&
       record.lane !== null &&
-      openLanes(ledger.state, ledger.rules.settings, false).includes(record.lane);
+      openLanes(commit.state, commit.rules.settings, false).includes(record.lane);
     if (!valid) outcomes.push(null);
     else if (visit.referred) outcomes.push(await recorder.refer(record));
     else if (record.flags & Flag.staged) {
@@ -54,12 +54,12 @@ async function commitVisits(
   return outcomes;
 }
 
-async function defer(ledger: Ledger, keys: string[]): Promise<void> {
-  await ledger.load(keys);
-  for (const record of keys.map((key) => ledger.get(key))) if (record) record.turn = ledger.now;
+async function defer(commit: CommitBatch, keys: string[]): Promise<void> {
+  await commit.load(keys);
+  for (const record of keys.map((key) => commit.get(key))) if (record) record.turn = commit.now;
 }
 
-const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }: Ledger): WorkerRecord => ({
+const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }: CommitBatch): WorkerRecord => ({
   ...identity,
   startedAt: now,
   seenAt: now,
@@ -70,24 +70,24 @@ const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }:
 });
 
 async function sync(transaction: Transaction, request: SyncRequest): Promise<SyncResult> {
-  const { ledger, pipeline } = transaction;
-  const { sql, state, now, rules } = ledger;
+  const { commit, pipeline } = transaction;
+  const { sql, state, now, rules } = commit;
   const { worker, activity } = request;
-  const live = await liveWorkers(ledger, worker.id);
+  const live = await liveWorkers(commit, worker.id);
   const current = request.epoch === state.epoch && !state.readOnly;
   // As it happened, so that sitemaps go before a seed's links however the results were cut into commits.
-  if (current) await recordRobots(ledger, request.robots);
+  if (current) await recordRobots(commit, request.robots);
   const outcomes = current ? await commitVisits(transaction, request) : request.visits.map(() => null);
   if (current) {
-    for (const listing of request.listings) await recordListing(ledger, listing);
-    await defer(ledger, request.deferred);
+    for (const listing of request.listings) await recordListing(commit, listing);
+    await defer(commit, request.deferred);
   }
-  await noteHosts(ledger, worker.id, request.hosts);
+  await noteHosts(commit, worker.id, request.hosts);
 
   // A worker that was retired while it stalled has lost its hosts, and carries on without them.
   const own = live.find(({ id }) => id === worker.id);
   const self = own ?? (await readWorkers(sql, 'endedAt IS NOT NULL')).find(({ id }) => id === worker.id);
-  const record = self ?? (activity && newWorker(worker, activity, ledger));
+  const record = self ?? (activity && newWorker(worker, activity, commit));
   if (record && (activity || !own || outcomes.length)) {
     const round = state.round.number;
     const fetched = (record.round === round ? record.fetched : 0) + outcomes.filter(Boolean).length;
@@ -105,34 +105,34 @@ async function sync(transaction: Transaction, request: SyncRequest): Promise<Syn
   // Only a worker that is on record can be retired, so no other may hold hosts.
   const working = current && request.wantsWork && Boolean(record);
   const sweeping = working && state.sweep !== null;
-  if (sweeping) await continueSweep(ledger);
+  if (sweeping) await continueSweep(commit);
   else if (working && state.items.offline) await pipeline.drainOffline();
-  else if (working && request.revisits && !request.enqueuedOnly) await promoteDue(ledger);
-  const banned = [...ledger.tracked()].flatMap(({ row, before }) =>
+  else if (working && request.revisits && !request.enqueuedOnly) await promoteDue(commit);
+  const banned = [...commit.tracked()].flatMap(({ row, before }) =>
     row.outcome === 'excluded-host' && before?.outcome !== row.outcome ? row.url : [],
   );
   await transaction.flush();
-  if (sweeping) reopenRound(ledger);
+  if (sweeping) reopenRound(commit);
 
   const reviewing = working && (await reviewHosts(transaction, request));
-  const finished = working && !reviewing && (await keepTime(ledger, request));
+  const finished = working && !reviewing && (await keepTime(commit, request));
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
   const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
-  if (request.leaving && !peers) await endSession(ledger);
-  const leased = await lease(ledger, worker.id, lanes, peers + 1);
-  const families = await watchedFamilies(ledger, leased.hosts);
+  if (request.leaving && !peers) await endSession(commit);
+  const leased = await lease(commit, worker.id, lanes, peers + 1);
+  const families = await watchedFamilies(commit, leased.hosts);
   return { state, now, outcomes, banned, finished, families, ...leased };
 }
 
-async function beginRun(ledger: Ledger, enqueuedOnly: boolean): Promise<void> {
-  const { state, now, sql } = ledger;
+async function beginRun(commit: CommitBatch, enqueuedOnly: boolean): Promise<void> {
+  const { state, now, sql } = commit;
   if (state.run) state.earlierRunsMs += state.run.seenAt - state.run.startedAt;
-  await endSession(ledger);
+  await endSession(commit);
   state.run = { startedAt: now, seenAt: now, firstSession: state.session.number };
   state.error = null;
   await sql.run('DELETE FROM workers WHERE round < ? OR fetched = 0', state.round.number);
-  await reviveHosts(ledger);
-  if (!enqueuedOnly) await retryFailed(ledger);
+  await reviveHosts(commit);
+  if (!enqueuedOnly) await retryFailed(commit);
 }
 
 export function createFrontier(database: Database, transact: Transact, lock?: CrawlLock): Frontier {
@@ -140,16 +140,16 @@ export function createFrontier(database: Database, transact: Transact, lock?: Cr
     async join(worker, activity, enqueuedOnly) {
       lock?.take();
       try {
-        return await transact(async ({ ledger, flush }) => {
-          refuseIfReadOnly(ledger.state);
+        return await transact(async ({ commit, flush }) => {
+          refuseIfReadOnly(commit.state);
           // Whoever else is on record cannot be alive, since the lock was free.
-          if (lock) for (const other of await readWorkers(ledger.sql, 'endedAt IS NULL')) await retire(ledger, other);
-          if (!(await liveWorkers(ledger)).length) await beginRun(ledger, enqueuedOnly);
-          await saveWorker(ledger.sql, newWorker(worker, activity, ledger));
-          ledger.state.stoppingAt = null;
+          if (lock) for (const other of await readWorkers(commit.sql, 'endedAt IS NULL')) await retire(commit, other);
+          if (!(await liveWorkers(commit)).length) await beginRun(commit, enqueuedOnly);
+          await saveWorker(commit.sql, newWorker(worker, activity, commit));
+          commit.state.stoppingAt = null;
           await flush();
-          if (!enqueuedOnly) reopenRound(ledger);
-          return ledger.state;
+          if (!enqueuedOnly) reopenRound(commit);
+          return commit.state;
         });
       } catch (error) {
         lock?.release();
@@ -177,17 +177,17 @@ export function createFrontier(database: Database, transact: Transact, lock?: Cr
 
     async leave(worker, { complete, error }) {
       try {
-        await transact(async ({ ledger }) => {
-          const { state, now } = ledger;
-          const live = await liveWorkers(ledger, worker.id);
+        await transact(async ({ commit }) => {
+          const { state, now } = commit;
+          const live = await liveWorkers(commit, worker.id);
           const self = live.find(({ id }) => id === worker.id);
-          if (self) await retire(ledger, { ...self, seenAt: now });
+          if (self) await retire(commit, { ...self, seenAt: now });
           if (live.some((other) => other !== self)) return;
           if (state.run) state.run.seenAt = now;
           if (complete && state.round.endedAt === null) state.complete ??= complete;
           if (complete === 'aborted') state.stoppingAt ??= now;
           state.error = error;
-          await endSession(ledger);
+          await endSession(commit);
         });
       } finally {
         lock?.release();

@@ -5,13 +5,13 @@ import { liveWorkers } from './workers.js';
 
 export const createIntake = (transact: Transact): Intake => ({
   enqueue: (calls) =>
-    transact(async ({ ledger, pipeline }) => {
-      const { state, rules } = ledger;
+    transact(async ({ commit, pipeline }) => {
+      const { state, rules } = commit;
       const closed = state.readOnly || Boolean(state.following);
       const running =
         !closed &&
         state.stoppingAt === null &&
-        (await liveWorkers(ledger)).some(({ activity }) => activity.phase !== 'stopping');
+        (await liveWorkers(commit)).some(({ activity }) => activity.phase !== 'stopping');
       const refusal = closed ? 'read-only' : running || rules.settings.offlineQueue ? null : 'terminating';
       const refusalOf = (call: Operation[]) => (call[0]?.promised ? null : refusal);
       const pending = await pipeline.admit(calls.filter((call) => !refusalOf(call)).flat(), !running);
@@ -23,7 +23,7 @@ export const createIntake = (transact: Transact): Intake => ({
   expireGroups: () => transact(({ pipeline }) => pipeline.expireGroups()),
 
   purgeAudit: (throughId, originator) =>
-    transact(async ({ ledger: { sql, state } }) => {
+    transact(async ({ commit: { sql, state } }) => {
       refuseIfReadOnly(state, true);
       const [only, ...params] = originator === null ? [''] : ['AND originator = ?', originator];
       return (await sql.all(`DELETE FROM audit WHERE id <= ? ${only} RETURNING id`, throughId, ...params)).length;

@@ -1,7 +1,7 @@
 import { type HostRecord, LANE_NAMES, type Lane } from '../model/records.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { retryFailed } from './commit/sweep.js';
 import { requestReviews } from './incidents/review-table.js';
-import type { Ledger } from './ledger/ledger.js';
-import { retryFailed } from './ledger/sweep.js';
 import type { HostNote, SharedRobots, SyncResult } from './sync.js';
 
 /*
@@ -12,43 +12,43 @@ import type { HostNote, SharedRobots, SyncResult } from './sync.js';
 /** A host is leased this long before it may be asked, so that its URLs are loaded by then. */
 const LEAD = 1000;
 
-export async function noteHosts(ledger: Ledger, workerId: string, notes: HostNote[]): Promise<void> {
-  await ledger.loadHosts(notes.map(({ name }) => name));
+export async function noteHosts(commit: CommitBatch, workerId: string, notes: HostNote[]): Promise<void> {
+  await commit.loadHosts(notes.map(({ name }) => name));
   for (const { name, token, wait, release, recovered, ...condition } of notes) {
-    const host = await ledger.host(name);
+    const host = await commit.host(name);
     if (host.owner !== workerId || host.token !== token) continue;
     const turned = condition.abandoned > host.abandoned || (condition.health === 'ok' && host.health !== 'ok');
-    if (turned && host.documents) await requestReviews(ledger, [name]);
-    Object.assign(host, condition, { nextAt: ledger.now + Math.ceil(wait), owner: release ? null : workerId });
-    if (recovered) await retryFailed(ledger, name);
+    if (turned && host.documents) await requestReviews(commit, [name]);
+    Object.assign(host, condition, { nextAt: commit.now + Math.ceil(wait), owner: release ? null : workerId });
+    if (recovered) await retryFailed(commit, name);
   }
 }
 
 /** SQL for "has URLs in these lanes", or nothing if no host has. */
-function hasWork({ state }: Ledger, lanes: Lane[]): string | undefined {
+function hasWork({ state }: CommitBatch, lanes: Lane[]): string | undefined {
   const filled = lanes.filter((lane) => state.lanes[lane] > 0);
   return filled.length ? `pending > 0 AND ${filled.map((lane) => LANE_NAMES[lane]).join(' + ')} > 0` : undefined;
 }
 
 /** SQL for "has not used up its part of the session". */
-function hasBudget({ state, rules }: Ledger): string {
+function hasBudget({ state, rules }: CommitBatch): string {
   const cap = rules.settings.sessionUrlsPerHost;
   return cap === null ? '' : `AND (session <> ${state.session.number} OR sessionUrls < ${cap})`;
 }
 
 /** Whether any host that is worth waiting for has URLs in these lanes. */
-export async function anyWork(ledger: Ledger, lanes: Lane[], inThisSession = false): Promise<boolean> {
-  const work = hasWork(ledger, lanes);
+export async function anyWork(commit: CommitBatch, lanes: Lane[], inThisSession = false): Promise<boolean> {
+  const work = hasWork(commit, lanes);
   if (!work) return false;
-  const usable = inThisSession ? `${hasBudget(ledger)} AND (health = 'ok' OR nextAt <= ${ledger.now})` : '';
-  return (await ledger.sql.all(`SELECT name FROM hosts WHERE abandoned = 0 AND ${work} ${usable} LIMIT 1`)).length > 0;
+  const usable = inThisSession ? `${hasBudget(commit)} AND (health = 'ok' OR nextAt <= ${commit.now})` : '';
+  return (await commit.sql.all(`SELECT name FROM hosts WHERE abandoned = 0 AND ${work} ${usable} LIMIT 1`)).length > 0;
 }
 
 /** A larger robots.txt is fetched again, so that the reply to a sync stays small. In characters of base64. */
 const LARGEST_SHARED_ROBOTS = 32_000;
 
 /** What was read in this run and round, under these settings, so that a handover costs a host no further request. */
-async function robotsOf({ sql, state, now }: Ledger, hosts: HostRecord[]): Promise<SharedRobots[]> {
+async function robotsOf({ sql, state, now }: CommitBatch, hosts: HostRecord[]): Promise<SharedRobots[]> {
   if (!hosts.length) return [];
   return sql.all<SharedRobots>(
     `SELECT origin, body, ${now} - fetchedAt AS age FROM robots
@@ -61,17 +61,17 @@ async function robotsOf({ sql, state, now }: Ledger, hosts: HostRecord[]): Promi
 
 /** Brings a worker up to its share of the hosts, taking those that have waited longest. */
 export async function lease(
-  ledger: Ledger,
+  commit: CommitBatch,
   workerId: string,
   lanes: Lane[],
   workers: number,
 ): Promise<Pick<SyncResult, 'hosts' | 'robots' | 'share' | 'crowded'>> {
-  const { sql, state, now } = ledger;
-  const { activeHosts, requestQueue, sessionHosts } = ledger.rules.settings;
+  const { sql, state, now } = commit;
+  const { activeHosts, requestQueue, sessionHosts } = commit.rules.settings;
   const fair = Math.ceil(Math.min(state.counts.busyHosts, sessionHosts ?? Number.POSITIVE_INFINITY) / workers);
   const share = Math.min(activeHosts, requestQueue, Math.max(1, fair));
   const hosts = await sql.all<HostRecord>('SELECT * FROM hosts WHERE owner = ?', workerId);
-  const work = hasWork(ledger, lanes);
+  const work = hasWork(commit, lanes);
   if (!work) return { hosts, robots: [], share, crowded: false };
 
   // A host that has run dry is about to be let go, and takes no part of a fair share.
@@ -81,19 +81,19 @@ export async function lease(
     room = Math.min(room, sessionHosts - (all?.n ?? 0));
   }
   room = Math.max(0, room);
-  const free = await ledger.hostsWhere(
-    `${work} AND owner IS NULL AND nextAt <= ? ${hasBudget(ledger)} ORDER BY nextAt LIMIT ? FOR UPDATE SKIP LOCKED`,
+  const free = await commit.hostsWhere(
+    `${work} AND owner IS NULL AND nextAt <= ? ${hasBudget(commit)} ORDER BY nextAt LIMIT ? FOR UPDATE SKIP LOCKED`,
     now + LEAD,
     room + 1,
   );
   const taken = free.slice(0, room);
-  const robots = await robotsOf(ledger, workers > 1 ? taken.filter(({ token }) => token > 0) : []);
+  const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ token }) => token > 0) : []);
   for (const host of taken) Object.assign(host, { owner: workerId, token: ++state.last.token });
   return { hosts: [...hosts, ...taken], robots, share, crowded: free.length > room };
 }
 
 /** Running again is the operator's way to say "try now", except where a host has asked for a longer rest. */
-export async function reviveHosts({ sql, now, rules }: Ledger): Promise<void> {
+export async function reviveHosts({ sql, now, rules }: CommitBatch): Promise<void> {
   await sql.run(
     `UPDATE hosts SET nextAt = ?, setbacks = 0, waited = 0, abandoned = 0 WHERE health <> 'ok' AND health = 'dead'`,
     now,

@@ -3,14 +3,14 @@ import { JobError } from '../model/errors.js';
 import { Flag, type UrlRecord } from '../model/records.js';
 import type { FeedEntry } from '../model/replication.js';
 import { docId, documentIds } from '../model/url-key.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { contentOf, type DocumentRow } from './commit/document-writes.js';
+import { settle } from './commit/settle.js';
+import { blankUrl } from './commit/tables.js';
+import { tally } from './commit/tally.js';
 import { shelveItems } from './control.js';
 import type { Sql, Table } from './database.js';
 import { forgetReviews } from './incidents/review-table.js';
-import { contentOf, type DocumentRow } from './ledger/document-writes.js';
-import type { Ledger } from './ledger/ledger.js';
-import { settle } from './ledger/settle.js';
-import { blankUrl } from './ledger/tables.js';
-import { tally } from './ledger/tally.js';
 import { withinSize } from './replica-source.js';
 
 type Copy = NonNullable<FeedEntry['document']>;
@@ -36,32 +36,32 @@ export function stage(sql: Sql, entries: FeedEntry[]): Promise<void> {
 }
 
 /** The records go altogether: one left as `deleted` would never be crawled if this copy took over. */
-async function forget(ledger: Ledger, records: UrlRecord[]): Promise<void> {
+async function forget(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   if (!records.length) return;
-  for (const record of records) await settle(ledger, record, 'deleted', null);
-  await ledger.flush();
-  for (const record of records) tally(ledger.state, undefined, record, -1);
-  await ledger.sql.run(
+  for (const record of records) await settle(commit, record, 'deleted', null);
+  await commit.flush();
+  for (const record of records) tally(commit.state, undefined, record, -1);
+  await commit.sql.run(
     'DELETE FROM urls WHERE id IN ?',
     records.map(({ id }) => id),
   );
 }
 
-async function forgetUnstaged(ledger: Ledger): Promise<void> {
+async function forgetUnstaged(commit: CommitBatch): Promise<void> {
   for (let after = 0; ; ) {
-    const records = await ledger.where('id > ? ORDER BY id LIMIT ?', after, PAGE);
+    const records = await commit.where('id > ? ORDER BY id LIMIT ?', after, PAGE);
     if (!records.length) return;
     after = records.at(-1)?.id ?? after;
-    const staged = await ledger.sql.all<{ id: string }>(
+    const staged = await commit.sql.all<{ id: string }>(
       'SELECT id FROM staging WHERE id IN ? AND body IS NOT NULL',
       records.map(({ key }) => docId(key)),
     );
     const kept = new Set(staged.map(({ id }) => id));
     await forget(
-      ledger,
+      commit,
       records.filter(({ key }) => !kept.has(docId(key))),
     );
-    await ledger.flush();
+    await commit.flush();
   }
 }
 
@@ -69,9 +69,14 @@ const isSame = (row: DocumentRow | undefined, { url, changedAt, content }: Copy)
   row?.url === url && row.changedAt === changedAt && isDeepStrictEqual(contentOf(row), content);
 
 /** Makes the copies a URL's documents. If it has them already, its own feed and sinks hear nothing. */
-async function adopt(ledger: Ledger, first: Copy, copies: Copy[], stored: (DocumentRow | undefined)[]): Promise<void> {
+async function adopt(
+  commit: CommitBatch,
+  first: Copy,
+  copies: Copy[],
+  stored: (DocumentRow | undefined)[],
+): Promise<void> {
   const { url, changedAt, content, record: copied } = first;
-  const record = ledger.get(copied.key) ?? ledger.create(copied.key, url);
+  const record = commit.get(copied.key) ?? commit.create(copied.key, url);
   const { id, host, discoveredAt, stamp, lane, documents } = record;
   const pushed = copied.flags & Flag.pushed;
   Object.assign(record, blankUrl(), copied, {
@@ -91,19 +96,19 @@ async function adopt(ledger: Ledger, first: Copy, copies: Copy[], stored: (Docum
     language: content.language ?? null,
   } satisfies Partial<UrlRecord>);
   if (documents !== copies.length || !copies.every((copy, i) => isSame(stored[i], copy))) {
-    ledger.documents.set(
+    commit.documents.set(
       record,
       copies.map((copy) => copy.content),
       changedAt,
     );
   }
-  ledger.state.round.urls++;
-  await settle(ledger, record, 'indexed', null);
+  commit.state.round.urls++;
+  await settle(commit, record, 'indexed', null);
 }
 
 /** `heads` are the entries of URLs' first documents. A source rewrites all documents of a URL at once. */
-async function applyUrls(ledger: Ledger, heads: Omit<Staged, 'body'>[]): Promise<void> {
-  const { sql } = ledger;
+async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Promise<void> {
+  const { sql } = commit;
   const docIds = heads.map(({ id }) => id);
   const rows = await sql.all<Staged>('SELECT * FROM staging WHERE docId IN ? AND body IS NOT NULL', docIds);
   const copies = new Map(rows.map(({ id, body }) => [id, JSON.parse(body ?? '') as Copy]));
@@ -111,39 +116,39 @@ async function applyUrls(ledger: Ledger, heads: Omit<Staged, 'body'>[]): Promise
   for (const row of rows) counts.set(row.docId, (counts.get(row.docId) ?? 0) + 1);
   const old = await sql.all<DocumentRow>('SELECT * FROM documents WHERE id IN ?', [...docIds, ...copies.keys()]);
   const stored = new Map(old.map((row) => [row.id, row]));
-  await ledger.load([...copies.values()].map(({ record }) => record.key));
+  await commit.load([...copies.values()].map(({ record }) => record.key));
   const deletedIds = docIds.flatMap((id) => (copies.has(id) ? [] : (stored.get(id)?.urlId ?? [])));
-  const deleted = new Map((await ledger.where('id IN ?', deletedIds)).map((record) => [docId(record.key), record]));
+  const deleted = new Map((await commit.where('id IN ?', deletedIds)).map((record) => [docId(record.key), record]));
 
   for (const { id, batch } of heads) {
-    ledger.documents.batch = batch;
+    commit.documents.batch = batch;
     const [first, gone] = [copies.get(id), deleted.get(id)];
-    if (gone) await settle(ledger, gone, 'deleted', null);
+    if (gone) await settle(commit, gone, 'deleted', null);
     if (!first) continue;
     const ids = documentIds(first.record.key, counts.get(id) ?? 0);
     const own = ids.flatMap((one) => copies.get(one) ?? []);
     if (ids[0] !== id || own.length < ids.length) throw mismatch(`the ids of ${id} do not fit its URL`);
     await adopt(
-      ledger,
+      commit,
       first,
       own,
       ids.map((one) => stored.get(one)),
     );
   }
-  ledger.documents.batch = null;
-  await forget(ledger, [...deleted.values()]);
-  await ledger.flush();
+  commit.documents.batch = null;
+  await forget(commit, [...deleted.values()]);
+  await commit.flush();
 }
 
 /**
  * Applies what is staged, in the source's order so that atomic groups stay together in this collection's own feed.
  * A snapshot also takes the place of all else. Throws unless the result has as many documents as the source.
  */
-export async function applyStaged(ledger: Ledger, snapshot: boolean, documents: number): Promise<void> {
-  const { sql, state } = ledger;
+export async function applyStaged(commit: CommitBatch, snapshot: boolean, documents: number): Promise<void> {
+  const { sql, state } = commit;
   if (snapshot) {
-    await shelveItems(ledger);
-    await forgetUnstaged(ledger);
+    await shelveItems(commit);
+    await forgetUnstaged(commit);
   }
   for (let after = 0; ; ) {
     const heads = withinSize(
@@ -154,11 +159,11 @@ export async function applyStaged(ledger: Ledger, snapshot: boolean, documents: 
       ),
     );
     if (!heads.length) break;
-    await applyUrls(ledger, heads);
+    await applyUrls(commit, heads);
     after = heads.at(-1)?.seq ?? after;
   }
   if (state.counts.documents !== documents)
     throw mismatch(`it has ${state.counts.documents} documents and the source has ${documents}`);
-  if (snapshot) await forgetReviews(ledger);
+  if (snapshot) await forgetReviews(commit);
   for (const table of snapshot ? ['staging', 'visits', 'history'] : ['staging']) await sql.run(`DELETE FROM ${table}`);
 }

@@ -1,11 +1,11 @@
 import type { CrawlState } from '../model/crawl-state.js';
 import type { CopiedRecord, FeedEntry, FeedMark, FeedPage } from '../model/replication.js';
+import { contentOf, type DocumentRow } from './commit/document-writes.js';
 import type { Sql } from './database.js';
-import { contentOf, type DocumentRow } from './ledger/document-writes.js';
 import { parseState, readState } from './meta.js';
 
-const MOST_ENTRIES = 1000;
-const MOST_CHARACTERS = 4_000_000;
+const MAX_ENTRIES = 1000;
+const MAX_CHARACTERS = 4_000_000;
 
 interface Listed {
   seq: number;
@@ -34,10 +34,10 @@ async function isInHistory(sql: Sql, { sourceId, position, anchor }: FeedMark): 
 /** One statement, so that the entries and the counters are those of one commit. */
 async function list(sql: Sql, after: number): Promise<{ state: CrawlState; listed: Listed[] }> {
   const [first, ...listed] = await sql.all<Listed>(
-    `SELECT * FROM (${UPSERTS} WHERE seq > ? ORDER BY seq LIMIT ${MOST_ENTRIES}) AS upserts
-     UNION ALL SELECT * FROM (${DELETES} WHERE seq > ? ORDER BY seq LIMIT ${MOST_ENTRIES}) AS deletes
+    `SELECT * FROM (${UPSERTS} WHERE seq > ? ORDER BY seq LIMIT ${MAX_ENTRIES}) AS upserts
+     UNION ALL SELECT * FROM (${DELETES} WHERE seq > ? ORDER BY seq LIMIT ${MAX_ENTRIES}) AS deletes
      UNION ALL SELECT 0, value, ${NONE}, ${NONE}, ${NONE} FROM meta WHERE name = 'state'
-     ORDER BY seq LIMIT ${MOST_ENTRIES + 1}`,
+     ORDER BY seq LIMIT ${MAX_ENTRIES + 1}`,
     after,
     after,
   );
@@ -49,7 +49,7 @@ export function withinSize<Row extends { size: number | null }>(rows: Row[]): Ro
   let characters = 0;
   return rows.filter(({ size }, i) => {
     characters += size ?? 0;
-    return i === 0 || characters <= MOST_CHARACTERS;
+    return i === 0 || characters <= MAX_CHARACTERS;
   });
 }
 
@@ -74,7 +74,7 @@ export async function readFeedPage(sql: Sql, from: FeedMark | null): Promise<Fee
     return [{ seq, id, batch, document: { url, changedAt, content: contentOf(row), record } }];
   });
   const last = taken.at(-1);
-  const whole = entries.length === listed.length && listed.length < MOST_ENTRIES;
+  const whole = entries.length === listed.length && listed.length < MAX_ENTRIES;
   return {
     entries,
     restarted: from !== mark,

@@ -1,8 +1,8 @@
 import { JobError } from '../model/errors.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from '../model/replication.js';
 import { DAY } from '../model/units.js';
+import type { CommitBatch } from './commit/commit-batch.js';
 import type { Sql } from './database.js';
-import type { Ledger } from './ledger/ledger.js';
 import { isThisMachine } from './machine.js';
 import { readMeta, writeMeta } from './meta.js';
 import { applyStaged, stage } from './replica-apply.js';
@@ -26,7 +26,7 @@ export const readFollowers = async (sql: Sql, now: number): Promise<FollowerNote
 /** No crawler runs on a follower, so whoever owns an outlet is a holder. */
 const releaseOutlets = (sql: Sql): Promise<void> => sql.run('UPDATE outlets SET owner = NULL');
 
-function refuseChange({ state }: Ledger): void {
+function refuseChange({ state }: CommitBatch): void {
   if (state.readOnly) throw new JobError('read-only', 'The collection is read-only. Turn that off to let it follow.');
 }
 
@@ -35,9 +35,9 @@ function refuseChange({ state }: Ledger): void {
  * one commit. So a follower only ever shows what its source once showed, which no page-by-page reading of a compacted
  * feed could promise: one member of an atomic group may have moved to the feed's end.
  */
-async function receive(ledger: Ledger, following: Following, page: FeedPage): Promise<void> {
-  const { sql, now } = ledger;
-  if (page.restarted || page.entries.length) refuseChange(ledger);
+async function receive(commit: CommitBatch, following: Following, page: FeedPage): Promise<void> {
+  const { sql, now } = commit;
+  if (page.restarted || page.entries.length) refuseChange(commit);
   if (page.restarted) await sql.run('DELETE FROM staging');
   const before = page.restarted ? 'requesting' : following.stage;
   await stage(sql, page.entries);
@@ -45,9 +45,9 @@ async function receive(ledger: Ledger, following: Following, page: FeedPage): Pr
   if (before === 'requesting' || before === 'receiving') {
     following.stage = page.documents === null ? 'receiving' : 'checking';
   } else if (page.documents !== null) {
-    if (before === 'checking') refuseChange(ledger);
-    await applyStaged(ledger, before === 'checking', page.documents);
-    ledger.state.transform = page.transformed ? { digest: null, backlog: null } : null;
+    if (before === 'checking') refuseChange(commit);
+    await applyStaged(commit, before === 'checking', page.documents);
+    commit.state.transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
   }
 }
@@ -57,21 +57,21 @@ const sameMark = (a: FeedMark | null, b: FeedMark | null): boolean =>
 
 export function createReplica(transact: Transact): Replica {
   /** Does nothing, and returns null, for one that is not the holder or is no longer. */
-  const asHolder = (holderId: string, work: (ledger: Ledger, following: Following) => Promise<void>) =>
-    transact(async ({ ledger }) => {
-      const { following } = ledger.state;
+  const asHolder = (holderId: string, work: (commit: CommitBatch, following: Following) => Promise<void>) =>
+    transact(async ({ commit }) => {
+      const { following } = commit.state;
       if (following?.holder?.id !== holderId) return null;
-      following.holder.seenAt = ledger.now;
-      await work(ledger, following);
+      following.holder.seenAt = commit.now;
+      await work(commit, following);
       return following;
     });
 
   return {
     follow: ({ id, url, token }) =>
-      transact(async ({ ledger }) => {
-        const { sql, state } = ledger;
-        refuseChange(ledger);
-        if ((await liveWorkers(ledger)).length)
+      transact(async ({ commit }) => {
+        const { sql, state } = commit;
+        refuseChange(commit);
+        if ((await liveWorkers(commit)).length)
           throw new JobError('busy', 'Another process is crawling the collection. Stop it, then ask again.');
         await writeMeta(sql, 'sourceToken', token);
         await sql.run('DELETE FROM staging');
@@ -80,7 +80,7 @@ export function createReplica(transact: Transact): Replica {
       }),
 
     unfollow: () =>
-      transact(async ({ ledger: { sql, state } }) => {
+      transact(async ({ commit: { sql, state } }) => {
         if (!state.following) return;
         state.following = null;
         await sql.run(`DELETE FROM meta WHERE name = 'sourceToken'`);
@@ -89,7 +89,7 @@ export function createReplica(transact: Transact): Replica {
       }),
 
     hold: (holder) =>
-      transact(async ({ ledger: { sql, state, rules, now } }) => {
+      transact(async ({ commit: { sql, state, rules, now } }) => {
         const { following } = state;
         if (!following) return null;
         if (following.holder?.id !== holder.id) {
@@ -106,8 +106,8 @@ export function createReplica(transact: Transact): Replica {
       })),
 
     receive: (holderId, from, page) =>
-      asHolder(holderId, async (ledger, following) => {
-        if (sameMark(from, following.received)) await receive(ledger, following, page);
+      asHolder(holderId, async (commit, following) => {
+        if (sameMark(from, following.received)) await receive(commit, following, page);
       }),
 
     fail: async (holderId, error, startAgain) =>
@@ -117,7 +117,7 @@ export function createReplica(transact: Transact): Replica {
       })),
 
     noteFollower: (note) =>
-      transact(async ({ ledger: { sql, now } }) => {
+      transact(async ({ commit: { sql, now } }) => {
         const others = (await readFollowers(sql, now)).filter(({ id }) => id !== note.id);
         await writeMeta(sql, 'followers', [{ ...note, seenAt: now }, ...others].slice(0, FOLLOWERS_KEPT));
       }),

@@ -2,10 +2,10 @@ import type { AuditEntry } from '../model/enqueue.js';
 import { Flag, type HostRecord, type UrlRecord, type VisitRecord } from '../model/records.js';
 import { documentIds, hostOf, isWebUrl, sitemapKey } from '../model/url-key.js';
 import { scopeProbes, trustRoot } from '../policy/scope.js';
+import { inScope, knownRoots } from './commit/admission.js';
+import { HISTORY } from './commit/tables.js';
 import type { Database, Param, Sql } from './database.js';
 import { incidentsOn, largestIncidents } from './incidents/incident-table.js';
-import { inScope, knownRoots } from './ledger/admission.js';
-import { HISTORY } from './ledger/tables.js';
 import { parsePeriod, readConfiguration, readState } from './meta.js';
 import { isAtWork, readFollowers } from './replica.js';
 import type { Outlet, Overview, Rejected, ReportRow, Reports, UrlFacts } from './store.js';
@@ -17,7 +17,7 @@ import { isAlive, processExists, readWorkers } from './workers.js';
 const HOSTS_SHOWN = 20;
 const LONGEST_PATH = 200;
 /** A sink's backlog is counted up to here, so that status costs the same however far behind it is. */
-const MOST_BEHIND = 20_000;
+const MAX_BEHIND = 20_000;
 
 const urlsWhere = (sql: Sql, condition: string, ...params: Param[]): Promise<UrlRecord[]> =>
   sql.all<UrlRecord>(`SELECT * FROM urls WHERE ${condition}`, ...params);
@@ -30,7 +30,7 @@ async function outletsOf(sql: Sql, lastChange: number): Promise<Overview['outlet
   return Promise.all(
     outlets.map(async (outlet) => {
       const { position } = outlet;
-      if (lastChange - position > MOST_BEHIND) return { ...outlet, behind: lastChange - position };
+      if (lastChange - position > MAX_BEHIND) return { ...outlet, behind: lastChange - position };
       const [row] = await sql.all<{ n: number }>(
         `SELECT ${count('documents')} + ${count('tombstones')} AS n`,
         position,

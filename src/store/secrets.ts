@@ -22,7 +22,7 @@ export const createSecrets = (database: Database, transact: Transact): Secrets =
 
   replace: (before, after) =>
     database.erasing(['meta', 'outlets', 'rejections'], () =>
-      transact(async ({ ledger: { sql } }) => {
+      transact(async ({ commit: { sql } }) => {
         if (isDeepStrictEqual(await readConfiguration(sql), before.configuration))
           await writeConfiguration(sql, after.configuration);
         if (after.sourceKey && (await readSourceKey(sql)) === before.sourceKey)

@@ -1,23 +1,23 @@
 import { urlKey } from '../model/url-key.js';
-import { closeList, withdrawOthers } from './ledger/seed-lists.js';
-import { markWithdrawn, settleWithdrawals } from './ledger/seed-withdrawal.js';
-import { addSeeds } from './ledger/seeds.js';
+import { closeList, withdrawOthers } from './commit/seed-lists.js';
+import { markWithdrawn, settleWithdrawals } from './commit/seed-withdrawal.js';
+import { addSeeds } from './commit/seeds.js';
 import type { ChangeResult, SettingsChange } from './store.js';
 import type { Transaction } from './transaction.js';
 
 /** Adds and withdraws in one commit, so that no kill leaves the old seeds gone and the new ones missing. */
 export async function changeSeeds(
-  { ledger, flush }: Transaction,
+  { commit, flush }: Transaction,
   seeds: string[],
   { trusted, withdrawn, list }: SettingsChange,
 ): Promise<{ added: number; kept: ChangeResult['kept'] }> {
-  const { sql, state } = ledger;
+  const { sql, state } = commit;
   const withdraws = withdrawn === 'others' || withdrawn.length > 0 || Boolean(list?.replacing);
   let added = 0;
   // A follower's seeds wait until it stops following.
   if (!state.following) {
-    added += await addSeeds(ledger, trusted, true, withdraws);
-    added += await addSeeds(ledger, seeds, false, withdraws);
+    added += await addSeeds(commit, trusted, true, withdraws);
+    added += await addSeeds(commit, seeds, false, withdraws);
     await flush();
   }
   const named = new Set(seeds.map(urlKey));
@@ -28,6 +28,6 @@ export async function changeSeeds(
     kept = list && (await closeList(sql, list, named));
   }
   // The new lines of a damaged list remain replacements, for the reading that does withdraw the old ones.
-  if ((withdraws && !kept) || state.awaitedSeeds.length) await settleWithdrawals(ledger);
+  if ((withdraws && !kept) || state.awaitedSeeds.length) await settleWithdrawals(commit);
   return { added, kept };
 }

@@ -1,10 +1,10 @@
 import { type Completion, type CrawlState, queuedPages } from '../model/crawl-state.js';
 import { Lane } from '../model/records.js';
 import { nextRoundAt, openLanes, roundLimit, sessionBudget } from '../policy/budget.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { endRound, endSession, startRound } from './commit/periods.js';
+import { reviewReplacements } from './commit/seed-withdrawal.js';
 import { anyWork } from './leases.js';
-import type { Ledger } from './ledger/ledger.js';
-import { endRound, endSession, startRound } from './ledger/periods.js';
-import { reviewReplacements } from './ledger/seed-withdrawal.js';
 import type { SyncRequest } from './sync.js';
 
 /** Between rounds work comes in a trickle, and a session for each drop would say nothing. */
@@ -19,40 +19,40 @@ function completion(state: CrawlState, limit: Completion | null): Completion {
 }
 
 /** Ends the session and the round, and starts the next round, when it is time. Returns whether no work is left. */
-export async function keepTime(ledger: Ledger, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
-  const { state, rules, now } = ledger;
+export async function keepTime(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
+  const { state, rules, now } = commit;
   const { settings } = rules;
   if (state.sweep || state.items.offline) return false;
   const lanes = openLanes(state, settings, enqueuedOnly);
-  const finished = idle && !(await anyWork(ledger, lanes));
-  if (idle && !finished && settings.sessionUrlsPerHost !== null && !(await anyWork(ledger, lanes, true)))
-    await endSession(ledger);
+  const finished = idle && !(await anyWork(commit, lanes));
+  if (idle && !finished && settings.sessionUrlsPerHost !== null && !(await anyWork(commit, lanes, true)))
+    await endSession(commit);
   if (enqueuedOnly) return finished;
 
   const limit = roundLimit(state, settings);
   const spent = !sessionBudget(state, settings);
   // The pages of replaced seeds stay searchable until those of the new seeds are in.
   const crawled = limit !== null || state.lanes[Lane.pass] === 0 || (finished && !spent);
-  if (crawled && (await reviewReplacements(ledger))) return false;
+  if (crawled && (await reviewReplacements(commit))) return false;
   if (state.round.endedAt === null) {
     const passed = state.lanes[Lane.pass] === 0 && (state.lanes[Lane.revisit] > 0 || idle);
     if (limit || passed || (finished && !spent)) {
-      await endRound(ledger);
+      await endRound(commit);
       state.complete = completion(state, limit);
     } else if (spent) state.complete = 'urls-limit';
   } else {
     // A limit may be reached or lifted after the round's end.
     const verdict = completion(state, limit);
     if (isLimit(verdict) || isLimit(state.complete)) state.complete = verdict;
-    if (finished && state.session.urls && now - state.session.startedAt >= QUIET_SESSION) await endSession(ledger);
+    if (finished && state.session.urls && now - state.session.startedAt >= QUIET_SESSION) await endSession(commit);
   }
   if ((nextRoundAt(state, settings) ?? Number.POSITIVE_INFINITY) > now) return finished;
-  await startRound(ledger);
+  await startRound(commit);
   return false;
 }
 
 /** New seeds, wider rules or a higher limit may give a round that has ended more to do. */
-export function reopenRound({ state, rules }: Ledger): void {
+export function reopenRound({ state, rules }: CommitBatch): void {
   if (state.round.endedAt !== null && (!state.lanes[Lane.pass] || roundLimit(state, rules.settings))) return;
   state.round.endedAt = state.complete = null;
 }

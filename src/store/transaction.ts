@@ -1,15 +1,15 @@
 import { type CrawlState, pipelineSize } from '../model/crawl-state.js';
 import { JobError } from '../model/errors.js';
 import { Rules } from '../policy/rules.js';
+import { CommitBatch } from './commit/commit-batch.js';
+import { settleDependants } from './commit/settle.js';
 import type { Database, Sql } from './database.js';
 import { noteChangedHolds } from './incidents/review-table.js';
-import { Ledger } from './ledger/ledger.js';
-import { settleDependants } from './ledger/settle.js';
 import { parseState, readConfiguration } from './meta.js';
 import { Pipeline } from './pipeline/pipeline.js';
 
 export interface Transaction {
-  ledger: Ledger;
+  commit: CommitBatch;
   pipeline: Pipeline;
   /** Follows up and writes what has been done so far. It also runs at the end. */
   flush(): Promise<void>;
@@ -43,17 +43,17 @@ export function transactor(database: Database): Transact {
   return (work, rules) =>
     database.write(async (sql, stored, now) => {
       const state = parseState(stored);
-      const ledger = new Ledger(sql, database.text, state, rules ?? (await storedRules(sql, state)), now);
-      const pipeline = new Pipeline(ledger);
+      const commit = new CommitBatch(sql, database.text, state, rules ?? (await storedRules(sql, state)), now);
+      const pipeline = new Pipeline(commit);
       const flush = async (): Promise<void> => {
         await pipeline.advance();
-        await settleDependants(ledger);
-        await noteChangedHolds(ledger);
+        await settleDependants(commit);
+        await noteChangedHolds(commit);
         await pipeline.flush();
-        await ledger.flush();
-        watchWater(state, ledger.rules);
+        await commit.flush();
+        watchWater(state, commit.rules);
       };
-      const result = await work({ ledger, pipeline, flush });
+      const result = await work({ commit, pipeline, flush });
       await flush();
       const updated = JSON.stringify(state);
       if (updated !== stored) await sql.run(`UPDATE meta SET value = ? WHERE name = 'state'`, updated);

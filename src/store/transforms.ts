@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Content } from '../model/document.js';
 import { Flag, type UrlRecord } from '../model/records.js';
+import type { CommitBatch } from './commit/commit-batch.js';
+import { contentOf, type DocumentRow } from './commit/document-writes.js';
+import { startSweep } from './commit/sweep.js';
 import type { Sql } from './database.js';
-import { contentOf, type DocumentRow } from './ledger/document-writes.js';
-import type { Ledger } from './ledger/ledger.js';
-import { startSweep } from './ledger/sweep.js';
 import { withinSize } from './replica-source.js';
 import type { Transforms } from './store.js';
 import { refuseIfReadOnly, type Transact, type Transaction } from './transaction.js';
@@ -39,13 +39,13 @@ async function hasTransformedDocument(sql: Sql): Promise<boolean> {
 }
 
 /** Nothing that was read under the old mark may commit: not a worker's visit, nor a page set aside for its group. */
-async function voidVisits({ ledger, pipeline }: Transaction): Promise<void> {
-  ledger.state.epoch++;
+async function voidVisits({ commit, pipeline }: Transaction): Promise<void> {
+  commit.state.epoch++;
   await pipeline.refetch();
 }
 
-function replace(ledger: Ledger, record: UrlRecord, old: Content, content: Content | null): void {
-  if (!isDeepStrictEqual(old, content)) ledger.documents.set(record, content ? [content] : [], ledger.now);
+function replace(commit: CommitBatch, record: UrlRecord, old: Content, content: Content | null): void {
+  if (!isDeepStrictEqual(old, content)) commit.documents.set(record, content ? [content] : [], commit.now);
   if (content) record.contentHash = transformedHash(content);
   else if (record.outcome === 'indexed')
     Object.assign(record, {
@@ -56,7 +56,7 @@ function replace(ledger: Ledger, record: UrlRecord, old: Content, content: Conte
 
 export const createTransforms = (transact: Transact): Transforms => ({
   detect: () =>
-    transact(async ({ ledger: { sql, state } }) => {
+    transact(async ({ commit: { sql, state } }) => {
       if (!state.transformChecked && (await hasTransformedDocument(sql)))
         state.transform ??= { digest: null, backlog: null };
       state.transformChecked = true;
@@ -65,13 +65,13 @@ export const createTransforms = (transact: Transact): Transforms => ({
 
   adopt: (digest) =>
     transact(async (transaction) => {
-      const { ledger } = transaction;
-      const { state } = ledger;
+      const { commit } = transaction;
+      const { state } = commit;
       const old = state.transform;
       if (old?.digest === digest) return;
       refuseIfReadOnly(state);
       // A stored document is no longer what the site sent, so a second transform cannot start from it.
-      if (old?.digest) startSweep(ledger, true);
+      if (old?.digest) startSweep(commit, true);
       const stored = state.counts.documents ? { after: 0, through: state.last.change } : null;
       state.transform = { digest, backlog: old?.digest ? old.backlog : stored };
       await voidVisits(transaction);
@@ -79,16 +79,16 @@ export const createTransforms = (transact: Transact): Transforms => ({
 
   drop: () =>
     transact(async (transaction) => {
-      const { ledger } = transaction;
-      if (!ledger.state.transform) return;
-      refuseIfReadOnly(ledger.state);
-      ledger.state.transform = null;
-      startSweep(ledger, true);
+      const { commit } = transaction;
+      if (!commit.state.transform) return;
+      refuseIfReadOnly(commit.state);
+      commit.state.transform = null;
+      startSweep(commit, true);
       await voidVisits(transaction);
     }),
 
   backlog: () =>
-    transact(async ({ ledger: { sql, state } }) => {
+    transact(async ({ commit: { sql, state } }) => {
       const backlog = state.transform?.backlog;
       if (!backlog) return null;
       const listed = await sql.all<{ seq: number; size: number }>(
@@ -104,19 +104,19 @@ export const createTransforms = (transact: Transact): Transforms => ({
     }),
 
   rewrite: (results, position) =>
-    transact(async ({ ledger }) => {
-      const mark = ledger.state.transform;
+    transact(async ({ commit }) => {
+      const mark = commit.state.transform;
       if (!mark?.backlog) return;
-      refuseIfReadOnly(ledger.state);
-      const rows = await documentsAt(ledger.sql, results);
-      const records = await ledger.where(
+      refuseIfReadOnly(commit.state);
+      const rows = await documentsAt(commit.sql, results);
+      const records = await commit.where(
         'id IN ?',
         rows.map(({ urlId }) => urlId),
       );
       for (const row of rows) {
         const record = records.find(({ id }) => id === row.urlId);
         const result = results.find(({ seq }) => seq === row.seq);
-        if (record && result) replace(ledger, record, contentOf(row), result.content);
+        if (record && result) replace(commit, record, contentOf(row), result.content);
       }
       mark.backlog.after = Math.max(mark.backlog.after, position);
       if (mark.backlog.after >= mark.backlog.through) mark.backlog = null;

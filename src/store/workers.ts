@@ -1,6 +1,6 @@
 import type { WorkerRecord } from '../model/records.js';
+import type { CommitBatch } from './commit/commit-batch.js';
 import type { Sql, Table } from './database.js';
-import type { Ledger } from './ledger/ledger.js';
 import { isThisMachine } from './machine.js';
 
 const WORKERS: Table = {
@@ -33,7 +33,7 @@ export const isAlive = (worker: WorkerRecord, leaseTime: number, now: number): b
   worker.endedAt === null && now - worker.seenAt <= leaseTime && processExists(worker);
 
 /** Takes a worker's hosts and outlets from it. It may have just made a request, so each host rests for one gap. */
-export async function retire({ sql, now, rules }: Ledger, worker: WorkerRecord): Promise<void> {
+export async function retire({ sql, now, rules }: CommitBatch, worker: WorkerRecord): Promise<void> {
   const delay = Math.ceil(rules.settings.delay);
   const restsUntil = `${now} + CASE WHEN gap > ${delay} THEN gap ELSE ${delay} END`;
   await sql.run(
@@ -45,11 +45,11 @@ export async function retire({ sql, now, rules }: Ledger, worker: WorkerRecord):
 }
 
 /** The workers that are up, after retiring any that are not. */
-export async function liveWorkers(ledger: Ledger, exceptId?: string): Promise<WorkerRecord[]> {
+export async function liveWorkers(commit: CommitBatch, exceptId?: string): Promise<WorkerRecord[]> {
   const live: WorkerRecord[] = [];
-  for (const worker of await readWorkers(ledger.sql, 'endedAt IS NULL')) {
-    if (worker.id === exceptId || isAlive(worker, ledger.rules.settings.leaseTime, ledger.now)) live.push(worker);
-    else await retire(ledger, worker);
+  for (const worker of await readWorkers(commit.sql, 'endedAt IS NULL')) {
+    if (worker.id === exceptId || isAlive(worker, commit.rules.settings.leaseTime, commit.now)) live.push(worker);
+    else await retire(commit, worker);
   }
   return live;
 }

@@ -4,7 +4,7 @@ import { DATA_ARGUMENTS, JOB_ARGUMENTS, parseArguments } from '../../formats/dif
 import { UsageError } from '../../model/errors.js';
 import { jobData } from '../../service/diffbot/data.js';
 import { DiffbotJobs } from '../../service/diffbot/jobs.js';
-import type { Hub } from '../../service/hub/hub.js';
+import type { CollectionRegistry } from '../../service/registry/collection-registry.js';
 import { type Env, limitBody, readText } from '../body.js';
 import { problemOf, RequestError, STATUS_OF } from '../errors.js';
 import { type App, download } from '../route.js';
@@ -56,9 +56,9 @@ function describe(app: App, path: string, id: string, summary: string, given: z.
     app.openAPIRegistry.registerPath({ method, path, summary, operationId: `${method}-${id}`, request, responses });
 }
 
-export function addDiffbotRoutes(app: App, hub: Hub, token: string): void {
+export function addDiffbotRoutes(app: App, registry: CollectionRegistry, token: string): void {
   const isToken = tokenCheck(token);
-  const jobs = new DiffbotJobs(hub);
+  const jobs = new DiffbotJobs(registry);
   app.use('/v3/*', diffbotErrors);
 
   for (const type of ['crawl', 'bulk'] as const) {
@@ -77,7 +77,7 @@ export function addDiffbotRoutes(app: App, hub: Hub, token: string): void {
     app.on(['GET', 'POST'], `${path}/data`, limitBody, async (c) => {
       const { name, format, type, num } = parseArguments(DATA_ARGUMENTS, await authorised(c, isToken));
       if (type && format === 'json') throw new UsageError('The URL report is CSV only. Leave format out.', 'format');
-      const pieces = jobData(await hub.get(name), type ?? format ?? 'json', num);
+      const pieces = jobData(await registry.get(name), type ?? format ?? 'json', num);
       const isClient = c.req.header('user-agent')?.startsWith('diffbot-python/');
       if (type && isClient) return download(c, `${name}_urls.csv`, withClientHeading(pieces));
       return download(c, type ? `${name}_urls.csv` : `${name}_data.${format ?? 'json'}`, pieces);

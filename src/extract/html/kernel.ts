@@ -57,7 +57,7 @@ interface Host {
 const PAGE_BYTES = 1 << 16;
 const GROWTH = 1 << 22;
 /** Beyond this, addresses would come back negative. */
-const MOST_BYTES = 2 ** 31 - 2 * GROWTH;
+const MAX_BYTES = 2 ** 31 - 2 * GROWTH;
 /** WebAssembly's memory never shrinks, so an instance that one page has swollen past this is replaced. */
 const KEPT_BYTES = 96 << 20;
 
@@ -119,7 +119,7 @@ export class Kernel {
   }
 
   private grow(bytes: number): void {
-    if (bytes > MOST_BYTES) throw new RangeError('allocation failed');
+    if (bytes > MAX_BYTES) throw new RangeError('allocation failed');
     const { memory } = this.calls;
     memory.grow(Math.ceil((bytes + GROWTH - this.bytes.length) / PAGE_BYTES));
     this.bytes = Buffer.from(memory.buffer);

@@ -1,7 +1,7 @@
 import type { Kernel } from './kernel.js';
 
-const MOST_TARGETS = 1 << 16;
-const MOST_CHARACTERS = 1 << 22;
+const MAX_TARGETS = 1 << 16;
+const MAX_CHARACTERS = 1 << 22;
 const LINKABLE = /^(?:https?|ftp|file|mailto|tel):/;
 const UNSAFE = /[\0- ()<>\\|`\x7f]|&(?=#?\w+;)/g;
 
@@ -27,7 +27,7 @@ export class Targets {
   private characters = 0;
 
   get full(): boolean {
-    return this.all.length > MOST_TARGETS || this.characters > MOST_CHARACTERS;
+    return this.all.length > MAX_TARGETS || this.characters > MAX_CHARACTERS;
   }
 
   of(url: string): Target {

@@ -9,7 +9,7 @@ import { resolveSettings } from '../../model/settings-check.js';
 import { nextRoundAt } from '../../policy/budget.js';
 import type { Collection } from '../collection.js';
 import { type SettingsUpdate, seedUrl } from '../configuration.js';
-import type { Hub } from '../hub/hub.js';
+import type { CollectionRegistry } from '../registry/collection-registry.js';
 import { type LinkBase, readJob } from './view.js';
 
 export interface JobAnswer {
@@ -44,31 +44,31 @@ function byArgument(error: unknown): never {
 
 /** Diffbot's crawl and bulk jobs. Each is a collection, and every caller is an API caller. */
 export class DiffbotJobs {
-  readonly #hub: Hub;
+  readonly #registry: CollectionRegistry;
   /** A call may stop and start a crawler, and a script that polls must not take the moment between for a pause. */
   readonly #mutex = new KeyedMutex();
 
-  constructor(hub: Hub) {
-    this.#hub = hub;
+  constructor(registry: CollectionRegistry) {
+    this.#registry = registry;
   }
 
   async call(type: JobType, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
     const { name, token, apiUrl, ...orders } = given;
     if (!name) {
       if (Object.values(orders).some(Boolean)) throw new UsageError('name is missing. Say which job is meant.', 'name');
-      return { jobs: await this.#hub.survey((collection) => view(collection, base)) };
+      return { jobs: await this.#registry.survey((collection) => view(collection, base)) };
     }
     return this.#mutex.run(name, () => this.#call(type, name, given, base)).catch(byArgument);
   }
 
   async #call(type: JobType, name: string, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
     if (given.delete) {
-      await this.#hub.remove(name);
+      await this.#registry.remove(name);
       return { response: 'Successfully deleted job.' };
     }
     const list = LIST_OF[type];
     const added = (given[list]?.match(/\S+/g) ?? []).map((url) => seedUrl(url, list));
-    const known = await this.#hub.find(name);
+    const known = await this.#registry.find(name);
     if (!known && !added.length)
       throw new JobError('not-found', `There is no job "${name}". To create it, give its ${list}.`);
     const defaults = known ? {} : newJobSettings(type);
@@ -84,13 +84,13 @@ export class DiffbotJobs {
       // Another process may have added seeds since they were read above.
       const update: SettingsUpdate = (now) =>
         now ? jobSettings(given, added, now.settings) : { ...defaults, ...changes };
-      await this.#hub.put(name, update);
+      await this.#registry.put(name, update);
     }
-    const collection = await this.#hub.get(name);
+    const collection = await this.#registry.get(name);
     // Some clients send every argument again each time they poll, and that must disturb nothing.
     const changed = (await collection.state()).epoch !== before?.epoch;
     if (given.pause) await this.#pause(collection, given);
-    else if (given.restart) await this.#hub.start(name, 'new');
+    else if (given.restart) await this.#registry.start(name, 'new');
     else if (given.roundStart) await this.#startRound(collection);
     else if (given.pause === false || (changed && !(before && isPaused(before))))
       await this.#resume(collection, changed);
@@ -101,7 +101,7 @@ export class DiffbotJobs {
   }
 
   async #pause(collection: Collection, { restart, roundStart }: JobArguments): Promise<void> {
-    await this.#hub.stop(collection.name);
+    await this.#registry.stop(collection.name);
     if (restart) await collection.store.control.reset();
     else if (roundStart) await collection.refresh();
     await collection.store.control.patch({ stoppingAt: Date.now() });
@@ -111,7 +111,7 @@ export class DiffbotJobs {
     // A crawler that has just found its work done would end without seeing more.
     await collection.stop();
     await collection.refresh();
-    await this.#hub.start(collection.name);
+    await this.#registry.start(collection.name);
   }
 
   async #resume(collection: Collection, changed: boolean): Promise<void> {
@@ -122,6 +122,6 @@ export class DiffbotJobs {
     // A start would try its failed URLs again, and so end the same round twice.
     if (finished && settings.idleTime === 0 && !(await reports.nextHook('roundWebhook')))
       await control.patch({ stoppingAt: null, error: null });
-    else await this.#hub.start(collection.name);
+    else await this.#registry.start(collection.name);
   }
 }

@@ -14,7 +14,10 @@ export interface LinkBase {
 export async function readJob(reports: Reports, name: string, settings: Settings, base: LinkBase): Promise<Job> {
   const { state, now, workers } = await reports.overview();
   const facts = {
-    ...{ name, state, settings, now },
+    name,
+    state,
+    settings,
+    now,
     running: workers.some(({ endedAt }) => endedAt === null),
     earlier: await reports.periods('round', state.round.number, ROUNDS_COUNTED),
     owesNotice: settings.roundWebhook !== null && (await reports.nextHook('roundWebhook')) !== undefined,

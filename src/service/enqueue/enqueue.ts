@@ -8,7 +8,7 @@ import type { Settings } from '../../model/settings.js';
 import type { Collection } from '../collection.js';
 import type { Caller } from '../configuration.js';
 import { answer } from './answer.js';
-import { Line, type Load } from './line.js';
+import { CallQueue, type Load } from './call-queue.js';
 import { Preparer } from './preparer.js';
 import { awaitLevels, progressOf } from './wait.js';
 
@@ -39,8 +39,8 @@ function loadOf(requested: RequestedOperation[]): Load {
 }
 
 /** Takes one collection's enqueue calls in this process, from their receipt to their answer. */
-class Desk {
-  readonly line: Line;
+class EnqueueService {
+  readonly line: CallQueue;
   readonly #collection: Collection;
   readonly #preparer: Preparer;
   readonly #closing = new AbortController();
@@ -49,7 +49,7 @@ class Desk {
   constructor(collection: Collection) {
     this.#collection = collection;
     this.#preparer = new Preparer(collection);
-    this.line = new Line(collection.store.intake);
+    this.line = new CallQueue(collection.store.intake);
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -127,16 +127,16 @@ class Desk {
   }
 }
 
-function deskOf(collection: Collection): Desk {
-  if (collection.desk instanceof Desk) return collection.desk;
-  const desk = new Desk(collection);
-  collection.desk = desk;
-  return desk;
+function enqueueServiceOf(collection: Collection): EnqueueService {
+  if (collection.enqueueService instanceof EnqueueService) return collection.enqueueService;
+  const enqueueService = new EnqueueService(collection);
+  collection.enqueueService = enqueueService;
+  return enqueueService;
 }
 
 async function respond(collection: Collection, read: () => unknown, options: EnqueueOptions): Promise<EnqueueResponse> {
   try {
-    return await deskOf(collection).take(readRequest(read()), options);
+    return await enqueueServiceOf(collection).take(readRequest(read()), options);
   } catch (error) {
     if (error instanceof Refusal) return error.response;
     if (!(error instanceof JobError)) throw error;

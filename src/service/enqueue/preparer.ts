@@ -9,7 +9,7 @@ import type { Collection } from '../collection.js';
 import type { Caller } from '../configuration.js';
 
 const IDLE = 60_000;
-const MOST_THREADS = 2;
+const MAX_THREADS = 2;
 const IP_ADDRESS = /^(\[|[\d.]+$)/;
 
 interface Converters {
@@ -70,7 +70,7 @@ export class Preparer {
     const pushes = items.filter((item) => item.kind === 'push');
     if (!pushes.length) return new Map();
     if (this.#converters?.settings !== settings) this.release();
-    const extractThreads = Math.min(settings.extractThreads ?? 1, MOST_THREADS);
+    const extractThreads = Math.min(settings.extractThreads ?? 1, MAX_THREADS);
     this.#converters ??= {
       settings,
       extractor: import('../../extract/extractor.js').then(

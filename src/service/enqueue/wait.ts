@@ -67,18 +67,18 @@ export async function awaitLevels(
 ): Promise<void> {
   let waiting = items.filter(({ awaits }) => awaits);
   if (!waiting.length) return;
-  let stirred = false;
+  let notified = false;
   let wake = (): void => {};
-  const stir = (): void => {
-    stirred = true;
+  const reschedule = (): void => {
+    notified = true;
     wake();
   };
-  const onEvent = ({ type }: CrawlEvent): void => void (type === 'commit' && stir());
+  const onEvent = ({ type }: CrawlEvent): void => void (type === 'commit' && reschedule());
   collection.events.on('event', onEvent);
-  for (const signal of signals) signal.addEventListener('abort', stir);
+  for (const signal of signals) signal.addEventListener('abort', reschedule);
   try {
     for (;;) {
-      stirred = false;
+      notified = false;
       const began = performance.now();
       try {
         await readResults(collection, waiting);
@@ -93,7 +93,7 @@ export async function awaitLevels(
       // Asking after many items is slow, and must leave this thread time to crawl them.
       const rest = waiting.length > 100 ? (now - began) * 10 : 0;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.min(until - now, Math.max(rest, stirred ? 0 : POLL)));
+        const timer = setTimeout(resolve, Math.min(until - now, Math.max(rest, notified ? 0 : POLL)));
         wake = () => {
           if (rest && !signals.some(({ aborted }) => aborted)) return;
           clearTimeout(timer);
@@ -103,6 +103,6 @@ export async function awaitLevels(
     }
   } finally {
     collection.events.off('event', onEvent);
-    for (const signal of signals) signal.removeEventListener('abort', stir);
+    for (const signal of signals) signal.removeEventListener('abort', reschedule);
   }
 }

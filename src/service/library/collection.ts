@@ -30,7 +30,7 @@ export async function openCollection(options: CollectionOptions = {}): Promise<C
 
   async function close(): Promise<void> {
     await starting;
-    await collection.desk?.close();
+    await collection.enqueueService?.close();
     await collection.stop();
     await Promise.allSettled(calls);
     await collection.close();

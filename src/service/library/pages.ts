@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Alarm, clock } from '../../engine/clock.js';
+import { clock, WakeTimer } from '../../engine/clock.js';
 import type { Document } from '../../model/document.js';
 import { UsageError } from '../../model/errors.js';
 import type { SettingsInput } from '../../model/settings.js';
@@ -11,7 +11,7 @@ import { checkRun, openOrCreate, startRun } from './run.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
 /** No request starts while the loop is this many stored changes behind. */
-const MOST_AHEAD = 100;
+const MAX_AHEAD = 100;
 /** The outlet that keeps the loop's position. It owns itself, since the loop may outlast the worker. */
 const LOOP = 'loop';
 
@@ -45,12 +45,12 @@ async function* follow(
   options: CrawlOptions,
 ): AsyncGenerator<Document, void, undefined> {
   const { feed } = collection.store;
-  const alarm = new Alarm();
+  const wakeTimer = new WakeTimer();
   let { position } = await feed.claim(LOOP, LOOP);
   let saved = position;
   let stored = (await collection.state()).last.change;
   let running = true;
-  const paused = (): boolean => stored - position >= MOST_AHEAD;
+  const paused = (): boolean => stored - position >= MAX_AHEAD;
   const save = async (): Promise<void> => {
     if (position > saved) await feed.advance(LOOP, LOOP, { position, error: null });
     saved = position;
@@ -58,13 +58,13 @@ async function* follow(
   collection.events.on('event', (event) => {
     if (event.type !== 'commit') return;
     stored = event.state.last.change;
-    if (stored > position) alarm.set(0);
+    if (stored > position) wakeTimer.set(0);
   });
 
   const { done } = await startRun(collection, settings, options, paused);
   const ended = (): void => {
     running = false;
-    alarm.set(0);
+    wakeTimer.set(0);
   };
   done.then(ended, ended);
   try {
@@ -82,7 +82,7 @@ async function* follow(
         await save();
       }
       position = Math.max(position, reached);
-      if (more) await alarm.wait(clock() + 1000);
+      if (more) await wakeTimer.wait(clock() + 1000);
     }
     options.signal?.throwIfAborted();
     await checkRun(collection, await done);

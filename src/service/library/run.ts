@@ -37,7 +37,10 @@ export function startRun(
     };
   }
   return collection.start({
-    ...{ forever, signal, paused, sinks: custom },
+    forever,
+    signal,
+    paused,
+    sinks: custom,
     begin: refresh ? 'refresh' : undefined,
     transform: transform && { apply: checkedTransform(transform), digest: hash('sha256', String(transform)) },
     prepare: async () => void (await collection.configure(settings, 'operator', true)),

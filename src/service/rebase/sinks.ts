@@ -6,7 +6,7 @@ import type { CrawlEvent } from '../../model/events.js';
 import { expandSecrets } from '../../model/secrets.js';
 import type { Configuration } from '../../store/store.js';
 import type { Collection } from '../collection.js';
-import { openOutlets } from '../outlets.js';
+import { openSenders } from '../senders.js';
 
 /** Serves a follower's own sinks, which elsewhere is the crawler's job. */
 export class FollowerSinks {
@@ -46,14 +46,17 @@ export class FollowerSinks {
   async #open({ settings: written, trustedEndpoints }: Configuration): Promise<void> {
     const { store, name: collection, allowPrivate } = this.#collection;
     const live = expandSecrets(written, process.env);
-    const couriers = await openOutlets({
-      ...{ store, collection, written, live },
+    const senders = await openSenders({
+      store,
+      collection,
+      written,
+      live,
       senderFor: async (url) => {
         const guard = new AddressGuard([...live.allowPrivate, ...allowPrivate], () => trustedEndpoints.includes(url));
         this.#guards.push(guard);
         return createSend(guard, live);
       },
     });
-    this.#deliveries = new Deliveries(couriers, store.feed, this.#holderId, live.hostWait, this.#emit, () => {});
+    this.#deliveries = new Deliveries(senders, store.feed, this.#holderId, live.hostWait, this.#emit, () => {});
   }
 }

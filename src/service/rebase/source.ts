@@ -14,12 +14,22 @@ const text = z.string().nullable();
 
 /** Content is checked only for what the store relies on, since a program's document hook may have shaped it. */
 const content = z.looseObject({
-  ...{ title: z.string(), text: z.string(), markdown: z.string(), contentType: z.string() },
+  title: z.string(),
+  text: z.string(),
+  markdown: z.string(),
+  contentType: z.string(),
   language: text.optional(),
 });
 const record = z.object({
-  ...{ key: z.string().max(MAX_URL_LENGTH + 25), flags: count, hops: count, fetchedAt: count.nullable() },
-  ...{ bytes: count.nullable(), characters: count.nullable(), sourceHash: text, contentHash: text, vseKey: text },
+  key: z.string().max(MAX_URL_LENGTH + 25),
+  flags: count,
+  hops: count,
+  fetchedAt: count.nullable(),
+  bytes: count.nullable(),
+  characters: count.nullable(),
+  sourceHash: text,
+  contentHash: text,
+  vseKey: text,
 });
 const entry = z.object({
   seq: count.min(1),

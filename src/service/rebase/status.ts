@@ -27,7 +27,12 @@ export function rebaseStatus({ state: { following, last }, followers = [], now }
   const clients = followers
     .filter(({ stage }) => stage !== 'probing')
     .map(({ id, name, stage, position, seenAt }) => ({
-      ...{ id, name, state: stage as FollowerStage, ...connected(now - seenAt < SILENCE), position, head: last.change },
+      id,
+      name,
+      state: stage as FollowerStage,
+      ...connected(now - seenAt < SILENCE),
+      position,
+      head: last.change,
       'last-contact-time': seconds(seenAt),
     }))
     .sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));

@@ -10,8 +10,8 @@ import {
   type PageVersion,
   sameContent,
 } from '../../policy/near-duplicates.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { fetchAgain, forgetValidators } from '../ledger/settle.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { fetchAgain, forgetValidators } from '../commit/settle.js';
 import { addFingerprints, storedVersion } from './stored-text.js';
 
 /** No key has more documents than this, so a look-up reads a bounded number of rows however large the collection is. */
@@ -24,24 +24,24 @@ export const duplicateDetail = (sourceHash: string | null, original: UrlRecord):
 
 /** Finds the documents that have the same content as a page, and keeps the index by which they are found. */
 export class NearDuplicates {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #filed = new Map<number, UrlRecord[]>();
   readonly #versions = new Map<UrlRecord, { contentHash: string | null; version: PageVersion | undefined }>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
   }
 
   /** Reads what the visits will be compared with, and files those of the records' documents that are not filed yet. */
   async prepare(records: UrlRecord[], visits: Visit[]): Promise<void> {
-    const ledger = this.#ledger;
-    await addFingerprints(ledger, records);
+    const commit = this.#commit;
+    await addFingerprints(commit, records);
     const unfiled = records.filter((one) => one.documents && one.lookupKey === null && !(one.flags & Flag.pushed));
     const fingerprints = [...unfiled.map((one) => one.fingerprint), ...visits.map(({ signs }) => signs?.fingerprint)];
     const keys = new Set(fingerprints.flatMap((fingerprint) => (fingerprint ? keysOf(fingerprint) : [])));
     if (!keys.size) return;
-    await ledger.where('lookupKey IN ?', [...keys]);
-    for (const { row } of ledger.tracked()) if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#note(row);
+    await commit.where('lookupKey IN ?', [...keys]);
+    for (const { row } of commit.tracked()) if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#note(row);
     for (const record of unfiled) this.file(record, []);
   }
 
@@ -56,10 +56,10 @@ export class NearDuplicates {
     formerTarget: string | null,
     fetchedAt: number,
   ): Promise<{ original?: UrlRecord; copies: UrlRecord[] }> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const fingerprint = decodeFingerprint(encoded);
-    const former = formerTarget === null ? [] : [ledger.get(formerTarget) ?? []].flat();
-    if (former.length) await addFingerprints(ledger, former);
+    const former = formerTarget === null ? [] : [commit.get(formerTarget) ?? []].flat();
+    if (former.length) await addFingerprints(commit, former);
     const candidates = new Set([...former, ...lookupKeys(fingerprint).flatMap((key) => this.#under(key))]);
     const copies: UrlRecord[] = [];
     let version: PageVersion | undefined;
@@ -72,7 +72,7 @@ export class NearDuplicates {
         if (!stored || !sameContent(stored, version)) continue;
       }
       if (!givesWay(other, record)) {
-        ledger.comparedWith.set(record, other.contentHash);
+        commit.comparedWith.set(record, other.contentHash);
         return { original: other, copies: [] };
       }
       copies.push(other);
@@ -82,14 +82,14 @@ export class NearDuplicates {
 
   /** Files a URL's document. The `copies` lose theirs, since the same content now stands under a better URL. */
   file(record: UrlRecord, copies: UrlRecord[]): void {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     for (const copy of copies) {
-      ledger.documents.set(copy, [], ledger.now);
+      commit.documents.set(copy, [], commit.now);
       if (copy.outcome !== 'indexed' && copy.outcome !== 'unconfirmed') continue;
       copy.outcome = copy.target === record.key ? 'canonical' : 'duplicate';
       copy.target = record.key;
       copy.detail = copy.outcome === 'duplicate' ? duplicateDetail(copy.sourceHash, record) : null;
-      ledger.comparedWith.set(copy, record.contentHash);
+      commit.comparedWith.set(copy, record.contentHash);
     }
     const keys = record.fingerprint === null ? [] : keysOf(record.fingerprint);
     if (record.lookupKey !== null && keys.includes(record.lookupKey)) return;
@@ -105,7 +105,7 @@ export class NearDuplicates {
       if (!isUnchecked || other.fingerprint === null || !sameAnswer(fingerprint, decodeFingerprint(other.fingerprint)))
         continue;
       forgetValidators(other);
-      fetchAgain(this.#ledger, other);
+      fetchAgain(this.#commit, other);
     }
   }
 
@@ -122,7 +122,7 @@ export class NearDuplicates {
   async #versionOf(record: UrlRecord): Promise<PageVersion | undefined> {
     const cached = this.#versions.get(record);
     if (cached && cached.contentHash === record.contentHash) return cached.version;
-    const version = await storedVersion(this.#ledger, record);
+    const version = await storedVersion(this.#commit, record);
     this.#versions.set(record, { contentHash: record.contentHash, version });
     return version;
   }
@@ -140,7 +140,7 @@ function givesWay(indexed: UrlRecord, other: UrlRecord): boolean {
 }
 
 /** Files the documents of an older format, so that duplicates find them from the first refresh on. */
-export async function fileDocuments(ledger: Ledger, records: UrlRecord[]): Promise<void> {
+export async function fileDocuments(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   const lacking = records.filter(({ documents, fingerprint }) => documents && fingerprint === null);
-  if (lacking.length) await new NearDuplicates(ledger).prepare(lacking, []);
+  if (lacking.length) await new NearDuplicates(commit).prepare(lacking, []);
 }

@@ -3,8 +3,8 @@ import { type PackedContent, textOf } from '../../model/packed-content.js';
 import { Flag, type PageSigns, type UrlRecord } from '../../model/records.js';
 import { docId } from '../../model/url-key.js';
 import type { PageVersion } from '../../policy/near-duplicates.js';
-import type { DocumentRow } from '../ledger/document-writes.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import type { DocumentRow } from '../commit/document-writes.js';
 
 /** Documents may be large, so no more than this many are read at once. */
 const BATCH = 50;
@@ -19,11 +19,11 @@ export const signsOfStored = ({ title, text }: PackedContent): PageSigns => ({
 });
 
 /** A URL's document as it now stands in the transaction. */
-export async function storedVersion(ledger: Ledger, { key, url }: UrlRecord): Promise<PageVersion | undefined> {
+export async function storedVersion(commit: CommitBatch, { key, url }: UrlRecord): Promise<PageVersion | undefined> {
   const id = docId(key);
   const row =
-    ledger.documents.unflushed(id) ??
-    (await ledger.sql.all<DocumentRow>('SELECT * FROM documents WHERE id = ?', id))[0];
+    commit.documents.unflushed(id) ??
+    (await commit.sql.all<DocumentRow>('SELECT * FROM documents WHERE id = ?', id))[0];
   if (!row) return;
   const { title, text, markdown, details, changedAt } = row;
   return {
@@ -40,7 +40,7 @@ export async function storedVersion(ledger: Ledger, { key, url }: UrlRecord): Pr
  * Takes the fingerprint of each fetched document that has none, from its stored text. Those are the documents of an
  * older format, and those that were copied from another collection. Returns the records that got one.
  */
-export async function addFingerprints({ sql }: Ledger, records: UrlRecord[]): Promise<UrlRecord[]> {
+export async function addFingerprints({ sql }: CommitBatch, records: UrlRecord[]): Promise<UrlRecord[]> {
   const lacking = [
     ...new Set(records.filter((one) => one.documents && one.fingerprint === null && !(one.flags & Flag.pushed))),
   ];

@@ -1,6 +1,6 @@
 import { Flag, type UrlRecord } from '../../model/records.js';
 import { foldersOf, showsAPage } from '../../policy/incidents.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
 import { keysUnder } from '../url-conditions.js';
 import type { Held } from './held-pages.js';
 import type { Check } from './review-table.js';
@@ -16,10 +16,15 @@ const MAX_FAILED = 40;
 const CANDIDATES_READ = 200;
 
 /** Known pages of a folder, or of the nearest folder above it that has any. Those visited longest ago come first. */
-export async function pagesToCheck(ledger: Ledger, host: string, near: string, count: number): Promise<UrlRecord[]> {
+export async function pagesToCheck(
+  commit: CommitBatch,
+  host: string,
+  near: string,
+  count: number,
+): Promise<UrlRecord[]> {
   for (const folder of foldersOf(near)) {
     const [condition, ...params] = keysUnder(host, folder);
-    const found = await ledger.sql.all<Pick<UrlRecord, 'key' | 'visitedAt'>>(
+    const found = await commit.sql.all<Pick<UrlRecord, 'key' | 'visitedAt'>>(
       `SELECT key, visitedAt FROM urls WHERE ${condition} AND documents > 0 AND hold IS NULL AND heldAt IS NULL
        AND (flags & ${Flag.pushed | Flag.staged}) = 0 LIMIT ?`,
       ...params,
@@ -29,8 +34,8 @@ export async function pagesToCheck(ledger: Ledger, host: string, near: string, c
       .sort((a, b) => (a.visitedAt ?? 0) - (b.visitedAt ?? 0))
       .slice(0, count)
       .map(({ key }) => key);
-    await ledger.load(keys);
-    if (keys.length) return keys.flatMap((key) => ledger.get(key) ?? []);
+    await commit.load(keys);
+    if (keys.length) return keys.flatMap((key) => commit.get(key) ?? []);
   }
   return [];
 }
@@ -38,7 +43,7 @@ export async function pagesToCheck(ledger: Ledger, host: string, near: string, c
 export type CheckResult = { state: 'waiting' | 'healthy' | 'failing' } | { state: 'again'; failed: number };
 
 /** A page that answered as before is healthy, and so is one with a new text of its own. */
-export async function resultOf({ sql }: Ledger, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
+export async function resultOf({ sql }: CommitBatch, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
   if ((await sql.all('SELECT id FROM urls WHERE id IN ? AND lane IS NOT NULL LIMIT 1', check.ids)).length)
     return { state: 'waiting' };
   const unhealthy = check.ids.filter((id) => {

@@ -6,10 +6,10 @@ import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
 import { DAY } from '../../model/units.js';
 import { type Classification, SHORT, sameAnswer, textChange, VERY_SHORT } from '../../policy/answers.js';
 import { lostText } from '../../policy/lost-text.js';
-import { isPassing } from '../../policy/replies.js';
+import { isTransient } from '../../policy/replies.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { dropHold, fetchAgain, forgetValidators, schedule } from '../commit/settle.js';
 import { addFingerprints, storedVersion } from '../duplicates/stored-text.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { dropHold, fetchAgain, forgetValidators, schedule } from '../ledger/settle.js';
 
 /*
  * A radical change to a document never takes effect on the word of one answer, since that answer may be the first of an
@@ -78,13 +78,13 @@ const withoutQuery = (key: string | null): string | undefined => key?.split('?',
 
 /** Holds a document whose URL now redirects, unless its content is known to stand at the target. */
 export async function holdRedirect(
-  ledger: Ledger,
+  commit: CommitBatch,
   record: UrlRecord,
   formerTarget: string | null,
   at: number,
 ): Promise<void> {
-  const target = record.documents && record.target !== null ? await ledger.find(record.target) : undefined;
-  if (!record.documents || (target && (await hasMovedTo(ledger, record, target)))) dropHold(record);
+  const target = record.documents && record.target !== null ? await commit.find(record.target) : undefined;
+  if (!record.documents || (target && (await hasMovedTo(commit, record, target)))) dropHold(record);
   else
     holdAnswer(
       record,
@@ -95,22 +95,22 @@ export async function holdRedirect(
   if (!record.documents) record.fingerprint = null;
 }
 
-async function hasMovedTo(ledger: Ledger, record: UrlRecord, target: UrlRecord): Promise<boolean> {
+async function hasMovedTo(commit: CommitBatch, record: UrlRecord, target: UrlRecord): Promise<boolean> {
   if (target.hold !== null) return false;
   if (target.outcome === 'duplicate') return target.target === record.key;
-  await addFingerprints(ledger, [record, target]);
+  await addFingerprints(commit, [record, target]);
   return target.outcome === 'indexed' && target.fingerprint !== null && target.fingerprint === record.fingerprint;
 }
 
 /** Decides, for the visits of one transaction, which answers are held. */
 export class Holds {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   /** Some of the answers with text that are held on each host. */
   readonly #heldAnswers = new Map<string, Fingerprint[]>();
   readonly #parents = new Map<number, UrlRecord | undefined>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
   }
 
   /** Returns the URL's outcome if its answer is held, and nothing if the answer may take effect. */
@@ -123,7 +123,7 @@ export class Holds {
     const { signs, at } = visit;
     if (answer.kind === 'failure') {
       const isOutage =
-        isPassing(answer.outcome, visit.status) || answer.outcome === 'http-error' || /redirect/.test(answer.outcome);
+        isTransient(answer.outcome, visit.status) || answer.outcome === 'http-error' || /redirect/.test(answer.outcome);
       if (record.documents && isOutage && record.heldAt === null)
         holdAnswer(record, { kind: 'failure', answer: null }, true, at);
       else if (holdOf(record)?.kind === 'failure') dropHold(record);
@@ -145,7 +145,7 @@ export class Holds {
       return OFFERS_TEXT.includes(kind) ? { outcome: 'unconfirmed', detail: UNCONFIRMED[kind] ?? null } : answer;
     }
     // No outcome of a wall deletes a document by itself.
-    if (kind === 'denied') this.#ledger.documents.set(record, [], at);
+    if (kind === 'denied') this.#commit.documents.set(record, [], at);
   }
 
   /** The stored text is read only for a page that has changed and is shorter than it was. */
@@ -154,12 +154,12 @@ export class Holds {
     { outcome }: Classification,
     { page, signs }: Visit,
   ): Promise<LostText | undefined> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     if (!record.documents || !record.fingerprint || outcome !== 'indexed' || !page || !signs) return;
-    if (page.contentHash === record.contentHash || record.flags & Flag.reread || ledger.rules.settings.onlyProcessIfNew)
+    if (page.contentHash === record.contentHash || record.flags & Flag.reread || commit.rules.settings.onlyProcessIfNew)
       return;
     if (decodeFingerprint(signs.fingerprint).words >= decodeFingerprint(record.fingerprint).words) return;
-    const stored = await storedVersion(ledger, record);
+    const stored = await storedVersion(commit, record);
     return stored && lostText(stored.text, textOf(page.content.text));
   }
 
@@ -176,7 +176,7 @@ export class Holds {
     const sameText = signs?.fingerprint === record.fingerprint || page?.sourceHash === record.sourceHash;
     // An outage cannot give the very text that is stored, so that text was never a page.
     if (sameText && (outcome === 'empty' || outcome === 'sign-in')) {
-      this.#ledger.documents.set(record, [], this.#ledger.now);
+      this.#commit.documents.set(record, [], this.#commit.now);
       return;
     }
     if (KINDS[outcome]) return KINDS[outcome];
@@ -185,7 +185,7 @@ export class Holds {
     const estimated = textChange(stored, fingerprint);
     const change = estimated === 'edit' && hasLostText ? 'rewrite' : estimated;
     if (outcome === 'canonical' || outcome === 'duplicate') {
-      const target = this.#ledger.get(record.target ?? '')?.fingerprint;
+      const target = this.#commit.get(record.target ?? '')?.fingerprint;
       const sameTitle = Boolean(target) && decodeFingerprint(target ?? '').title === stored.title;
       return change === 'edit' && sameTitle ? undefined : 'duplicate';
     }
@@ -202,7 +202,7 @@ export class Holds {
   }
 
   #mayBeWall(record: UrlRecord): boolean {
-    const { round, counts } = this.#ledger.state;
+    const { round, counts } = this.#commit.state;
     return record.hold !== null || counts.held > 0 || round.number > 1 || round.endedAt !== null;
   }
 
@@ -213,10 +213,10 @@ export class Holds {
     fingerprint: Fingerprint | undefined,
     lane: Lane,
   ): Promise<HoldKind | undefined> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     if (outcome !== 'indexed' || !fingerprint || record.flags & Flag.wanted) return;
     if (record.hold !== null) return 'new-page';
-    if (!(await ledger.host(record.host)).documents) return;
+    if (!(await commit.host(record.host)).documents) return;
     if (await this.#isLikeHeld(record, fingerprint)) return 'new-page';
     if (lane <= Lane.enqueued || (record.parentId === null && !record.visits)) return;
     if (record.fingerprint !== null) {
@@ -232,7 +232,7 @@ export class Holds {
       record.outcome === 'redirect' || (KINDS[record.outcome] !== undefined && record.outcome !== 'robots');
     const isVeryShort = fingerprint.words < VERY_SHORT;
     if (answeredOtherwise) return 'new-page';
-    if (!isVeryShort && !record.chain && !ledger.state.counts.held) return;
+    if (!isVeryShort && !record.chain && !commit.state.counts.held) return;
     const parent = await this.#parentOf(record);
     const ofParent = parent?.fingerprint ? decodeFingerprint(parent.fingerprint) : undefined;
     if (ofParent && parent?.outcome === 'redirect')
@@ -245,7 +245,7 @@ export class Holds {
 
   async #parentOf({ parentId }: UrlRecord): Promise<UrlRecord | undefined> {
     if (parentId === null) return;
-    if (!this.#parents.has(parentId)) this.#parents.set(parentId, (await this.#ledger.where('id = ?', parentId))[0]);
+    if (!this.#parents.has(parentId)) this.#parents.set(parentId, (await this.#commit.where('id = ?', parentId))[0]);
     return this.#parents.get(parentId);
   }
 
@@ -257,7 +257,7 @@ export class Holds {
   }
 
   async #answersOn(host: string): Promise<Fingerprint[]> {
-    const { sql, state } = this.#ledger;
+    const { sql, state } = this.#commit;
     let answers = this.#heldAnswers.get(host);
     if (answers) return answers;
     const rows = state.counts.held
@@ -286,23 +286,23 @@ const UNCONFIRMED: Partial<Record<HoldKind, string>> = {
  * Accepts a held answer on the operator's word. New text takes effect at the page's next visit, since it was not stored.
  * Returns whether there was anything to release.
  */
-export function release(ledger: Ledger, record: UrlRecord): boolean {
+export function release(commit: CommitBatch, record: UrlRecord): boolean {
   if (record.heldAt === null) return false;
   const hold = holdOf(record);
   if (hold && (hold.cause === 'rewrite' || hold.cause === 'collapse')) {
     record.hold = JSON.stringify({ ...hold, stage: 'approved' } satisfies Hold);
     record.heldAt = null;
-    fetchAgain(ledger, record);
+    fetchAgain(commit, record);
     return true;
   }
-  ledger.documents.set(record, [], ledger.now);
+  commit.documents.set(record, [], commit.now);
   if (hold?.cause === 'same-answer' && record.outcome === 'unconfirmed') {
     // The wall must not become a document at the next visit, so it is remembered.
     record.hold = JSON.stringify({ ...hold, kind: 'new-page', stage: 'kept' } satisfies Hold);
   } else if (record.outcome === 'unconfirmed') {
     record.fingerprint = hold?.answer ?? null;
-    fetchAgain(ledger, record);
+    fetchAgain(commit, record);
   }
-  schedule(ledger, record);
+  schedule(commit, record);
   return true;
 }

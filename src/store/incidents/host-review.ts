@@ -19,8 +19,8 @@ import {
   SMALLEST_SHARE,
   showsAPage,
 } from '../../policy/incidents.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { fetchAgain } from '../ledger/settle.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { fetchAgain } from '../commit/settle.js';
 import { keysUnder } from '../url-conditions.js';
 import { PAGES_AFTER_PASS, PAGES_OTHERWISE, pagesToCheck, resultOf } from './health-checks.js';
 import { type Held, readHeldPages, targetsAmong } from './held-pages.js';
@@ -40,7 +40,7 @@ const folderOf = ({ key }: Held): string => foldersOf(key)[0] ?? '/';
 
 /** One look at all the holds of a host: it finds the incidents among them, and moves the others towards taking effect. */
 export class HostReview {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #host: HostRecord;
   readonly #memory: ReviewMemory;
   readonly #mode: ReviewMode;
@@ -48,16 +48,16 @@ export class HostReview {
   readonly #toFetch = new Set<Held>();
   #pages: Held[] = [];
 
-  constructor(ledger: Ledger, host: HostRecord, memory: ReviewMemory, mode: ReviewMode) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch, host: HostRecord, memory: ReviewMemory, mode: ReviewMode) {
+    this.#commit = commit;
     this.#host = { ...host };
     this.#memory = memory;
     this.#mode = mode;
   }
 
-  /** Returns whether any hold still awaits a decision. The ledger must have been flushed. */
+  /** Returns whether any hold still awaits a decision. The commit batch must have been flushed. */
   async run(flush: () => Promise<void>): Promise<boolean> {
-    const { sql, state, now } = this.#ledger;
+    const { sql, state, now } = this.#commit;
     const pages = await readHeldPages(sql, this.#host.name);
     this.#pages = pages;
     const members = await this.#findMembers();
@@ -109,7 +109,7 @@ export class HostReview {
     for (const [folder, held] of byFolder(pages)) {
       if (folder === '/' || held.filter(({ cause }) => !showsAPage(cause)).length < FEWEST_IN_FOLDER) continue;
       const [condition, ...params] = keysUnder(name, folder);
-      const [row] = await this.#ledger.sql.all<{ n: number }>(
+      const [row] = await this.#commit.sql.all<{ n: number }>(
         `SELECT COUNT(*) AS n FROM (SELECT id FROM urls WHERE ${condition} AND documents > 0 LIMIT ?) AS found`,
         ...params,
         held.length * SMALLEST_SHARE + 1,
@@ -121,7 +121,7 @@ export class HostReview {
 
   /** Has each folder with holds checked, and approves the holds of those that prove healthy. */
   async #decideOthers(members: Set<Held>): Promise<void> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const joined = new Set(targetsAmong(this.#pages, members));
     const open = this.#pages.filter((page) => this.#isUndecided(page) && !members.has(page) && !joined.has(page));
     const heldById = new Map(this.#pages.map((page) => [page.row.id, page]));
@@ -130,7 +130,7 @@ export class HostReview {
     let asked = 0;
     for (const [folder, pages] of groupBy(open, (page) => [folderOf(page)])) {
       const check = checks[folder];
-      const result = check && (await resultOf(ledger, check, heldById));
+      const result = check && (await resultOf(commit, check, heldById));
       if (check && result?.state === 'waiting') this.#memory.checks[folder] = check;
       if (result?.state === 'failing') for (const page of pages) if (!showsAPage(page.cause)) members.add(page);
       if (result?.state === 'healthy')
@@ -138,11 +138,11 @@ export class HostReview {
       const waiting = pages.filter((page) => this.#isUndecided(page) && !members.has(page));
       if (!waiting[0] || result?.state === 'waiting' || asked++ >= MAX_CHECKS) continue;
 
-      const passed = ledger.state.round.endedAt === null && this.#host.pass === 0;
+      const passed = commit.state.round.endedAt === null && this.#host.pass === 0;
       const few = passed || waiting.every(({ cause }) => showsAPage(cause));
       const count =
         check && result?.state === 'again' ? 2 * check.ids.length : few ? PAGES_AFTER_PASS : PAGES_OTHERWISE;
-      const known = await pagesToCheck(ledger, this.#host.name, waiting[0].key, count);
+      const known = await pagesToCheck(commit, this.#host.name, waiting[0].key, count);
       if (!known.length) {
         const rest = open.filter((page) => this.#isUndecided(page) && !members.has(page));
         this.#approveWithoutCheck(members.size ? rest.filter(({ cause }) => showsAPage(cause)) : rest);
@@ -179,14 +179,14 @@ export class HostReview {
   }
 
   #fetch(record: UrlRecord): void {
-    if (this.#mode === 'fetch-as-enqueued') this.#ledger.queue(record, Lane.enqueued);
-    else fetchAgain(this.#ledger, record, -1);
+    if (this.#mode === 'fetch-as-enqueued') this.#commit.queue(record, Lane.enqueued);
+    else fetchAgain(this.#commit, record, -1);
   }
 
   /** One incident for each cause. The few pages with another cause are counted with the largest. */
   async #describe(members: Held[], isDown: boolean): Promise<Incident[]> {
     const { name, pending, documents, reason } = this.#host;
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const held = members.filter(({ hasDocument }) => hasDocument);
     const groups = [...groupBy(held, ({ cause }) => [cause])].sort(([, a], [, b]) => b.length - a.length);
     const named = groups.filter(
@@ -196,7 +196,7 @@ export class HostReview {
     const incidents: Incident[] = [];
     for (const [cause, own] of named) {
       const pages = incidents.length ? own : [...own, ...others];
-      const sample = (await ledger.find(own[0]?.key ?? '')) as UrlRecord;
+      const sample = (await commit.find(own[0]?.key ?? '')) as UrlRecord;
       const target = sample.outcome === 'redirect' ? ` to ${sample.target}` : '';
       incidents.push({
         host: name,
@@ -213,9 +213,9 @@ export class HostReview {
     const failing = this.#pages.filter(({ cause, row }) => cause === 'failure' && row.lane === null);
     const unreached = Math.min(documents, pending + failing.length);
     if (!isDown || !areMany('failure', unreached, documents, true)) return incidents;
-    const [sample] = await ledger.where('host = ? AND lane IS NOT NULL AND documents > 0 LIMIT 1', name);
+    const [sample] = await commit.where('host = ? AND lane IS NOT NULL AND documents > 0 LIMIT 1', name);
     if (!sample) return incidents;
-    const since = failing.reduce((first, { hold }) => Math.min(first, hold.since), ledger.now);
+    const since = failing.reduce((first, { hold }) => Math.min(first, hold.since), commit.now);
     const down: Incident = {
       host: name,
       cause: 'down',
@@ -229,15 +229,15 @@ export class HostReview {
   }
 
   async #write(flush: () => Promise<void>): Promise<void> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const changed = this.#pages.filter(
       (page) => this.#stageOf(page) !== page.hold.stage || page.cause !== page.hold.cause || this.#toFetch.has(page),
     );
     for (let at = 0; at < changed.length; at += BATCH) {
       const batch = changed.slice(at, at + BATCH);
-      await ledger.load(batch.map(({ key }) => key));
+      await commit.load(batch.map(({ key }) => key));
       for (const page of batch) {
-        const record = ledger.get(page.key) as UrlRecord;
+        const record = commit.get(page.key) as UrlRecord;
         record.hold = JSON.stringify({ ...page.hold, cause: page.cause, stage: this.#stageOf(page) } satisfies Hold);
         if (this.#toFetch.has(page)) this.#fetch(record);
       }

@@ -1,5 +1,5 @@
+import type { CommitBatch } from '../commit/commit-batch.js';
 import type { Table } from '../database.js';
-import type { Ledger } from '../ledger/ledger.js';
 
 /** The known pages that were fetched to see whether one folder is healthy. */
 export interface Check {
@@ -32,12 +32,12 @@ export const REVIEWS: Table = { name: 'reviews', columns: ['host', 'dueAt', 'cha
 export const MAX_REVIEW_WAIT = 600_000;
 
 /** A follower's records are its source's, so nothing is held on it any more. */
-export async function forgetReviews({ sql, state }: Ledger): Promise<void> {
+export async function forgetReviews({ sql, state }: CommitBatch): Promise<void> {
   for (const table of ['reviews', 'incidents']) await sql.run(`DELETE FROM ${table}`);
   state.counts.reviews = state.counts.incidents = 0;
 }
 
-export async function requestReviews({ sql, state, now }: Ledger, hosts: string[]): Promise<void> {
+export async function requestReviews({ sql, state, now }: CommitBatch, hosts: string[]): Promise<void> {
   const stored = new Map(
     (await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ?', hosts)).map((row) => [row.host, row]),
   );
@@ -52,14 +52,14 @@ export async function requestReviews({ sql, state, now }: Ledger, hosts: string[
 }
 
 /** Asks for a review of each host on which this transaction has visited a held URL, or has ended a hold. */
-export async function noteChangedHolds(ledger: Ledger): Promise<void> {
+export async function noteChangedHolds(commit: CommitBatch): Promise<void> {
   const hosts = new Set<string>();
-  for (const { row, before } of ledger.tracked()) {
+  for (const { row, before } of commit.tracked()) {
     const released = row.heldAt === null && (before?.heldAt ?? null) !== null;
     const changed = row.hold === null ? (before?.hold ?? null) !== null : released || row.visits !== before?.visits;
     // The pages of a host that is down have no holds, but their removal ends its incident all the same.
-    const removed = ledger.state.counts.incidents > 0 && !row.documents && Boolean(before?.documents);
+    const removed = commit.state.counts.incidents > 0 && !row.documents && Boolean(before?.documents);
     if (changed || removed) hosts.add(row.host);
   }
-  if (hosts.size) await requestReviews(ledger, [...hosts]);
+  if (hosts.size) await requestReviews(commit, [...hosts]);
 }

@@ -1,8 +1,8 @@
 import type { HostRecord } from '../../model/records.js';
 import { hostOf } from '../../model/url-key.js';
 import { openLanes } from '../../policy/budget.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
 import { anyWork } from '../leases.js';
-import type { Ledger } from '../ledger/ledger.js';
 import type { SyncRequest } from '../sync.js';
 import { HostReview, type ReviewMode } from './host-review.js';
 import { MAX_REVIEW_WAIT, REVIEWS, type ReviewMemory, type ReviewRow } from './review-table.js';
@@ -10,16 +10,16 @@ import { MAX_REVIEW_WAIT, REVIEWS, type ReviewMemory, type ReviewRow } from './r
 /* Decides when a host's holds are reviewed. */
 
 interface Transaction {
-  ledger: Ledger;
+  commit: CommitBatch;
   flush(): Promise<void>;
 }
 
 const MAX_PER_COMMIT = 50;
 
-async function review({ ledger, flush }: Transaction, row: ReviewRow, mode: ReviewMode): Promise<void> {
-  const { sql, state, now } = ledger;
+async function review({ commit, flush }: Transaction, row: ReviewRow, mode: ReviewMode): Promise<void> {
+  const { sql, state, now } = commit;
   const memory = JSON.parse(row.body) as ReviewMemory;
-  const undecided = await new HostReview(ledger, await ledger.host(row.host), memory, mode).run(flush);
+  const undecided = await new HostReview(commit, await commit.host(row.host), memory, mode).run(flush);
   if (!undecided) state.counts.reviews--;
   if (!undecided && !memory.members) return sql.run('DELETE FROM reviews WHERE host = ?', row.host);
   const changed = Number(undecided && mode === 'count');
@@ -36,8 +36,8 @@ const hasPassed = ({ forced, enqueued, pass, abandoned }: HostRecord): boolean =
  * ends. Returns true if the crawl must not end yet, because a review has just changed what there is to do.
  */
 export async function reviewHosts(transaction: Transaction, request: SyncRequest): Promise<boolean> {
-  const { ledger } = transaction;
-  const { sql, state, now, rules } = ledger;
+  const { commit } = transaction;
+  const { sql, state, now, rules } = commit;
   if (!state.counts.reviews || state.sweep) return false;
   const select = (condition: string, ...params: (number | string[])[]): Promise<ReviewRow[]> =>
     sql.all(`SELECT * FROM reviews WHERE ${condition} LIMIT ${MAX_PER_COMMIT}`, ...params);
@@ -45,13 +45,13 @@ export async function reviewHosts(transaction: Transaction, request: SyncRequest
   const visited = names.length
     ? await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ? AND dueAt IS NOT NULL', names)
     : [];
-  await ledger.loadHosts(visited.map(({ host }) => host));
+  await commit.loadHosts(visited.map(({ host }) => host));
   const rows: ReviewRow[] = await select('dueAt <= ?', now);
-  const ending = request.idle && !(await anyWork(ledger, openLanes(state, rules.settings, request.enqueuedOnly)));
+  const ending = request.idle && !(await anyWork(commit, openLanes(state, rules.settings, request.enqueuedOnly)));
   if (ending) rows.push(...(await select('changed > 0')));
   for (const row of visited) {
     const { checks, notBefore } = JSON.parse(row.body) as ReviewMemory;
-    const host = await ledger.host(row.host);
+    const host = await commit.host(row.host);
     if (ending || (notBefore <= now && (hasPassed(host) || Object.keys(checks).length))) rows.push(row);
     else if (!row.changed) await sql.put(REVIEWS, [{ ...row, changed: 1 }]);
   }
@@ -63,7 +63,7 @@ export async function reviewHosts(transaction: Transaction, request: SyncRequest
 /** Brings the incidents up to date after the operator has released or deleted pages. */
 export async function recountIncidents(transaction: Transaction): Promise<void> {
   await transaction.flush();
-  const rows = await transaction.ledger.sql.all<ReviewRow>(
+  const rows = await transaction.commit.sql.all<ReviewRow>(
     'SELECT * FROM reviews WHERE changed > 0 AND host IN (SELECT host FROM incidents)',
   );
   for (const row of rows) await review(transaction, row, 'count');

@@ -2,10 +2,10 @@ import type { Item, ItemResult, Siphoned } from '../../model/enqueue.js';
 import { OUTCOMES, type Outcome } from '../../model/outcome.js';
 import { Flag, Lane, type UrlRecord } from '../../model/records.js';
 import { hostOf } from '../../model/url-key.js';
-import { judge, recordFor } from '../ledger/admission.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { forgetValidators, refusedByRule, schedule, settle } from '../ledger/settle.js';
-import { countConversions } from '../ledger/visits.js';
+import { judge, recordFor } from '../commit/admission.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { forgetValidators, refusedByRule, schedule, settle } from '../commit/settle.js';
+import { countConversions } from '../commit/visits.js';
 
 /* What each kind of enqueued item does to the records, once its turn has come. */
 
@@ -18,7 +18,7 @@ export const duplicate = (detail: string): ItemResult => warning('duplicate', de
 const standing = (item: Kind<'fetch' | 'push'>): number => Flag.enqueued | (item.forceAllow ? Flag.allowed : 0);
 
 /** A failure that is plain before the item's turn. */
-export function foreseen({ rules }: Ledger, item: Item, key: string | null): ItemResult | null {
+export function foreseen({ rules }: CommitBatch, item: Item, key: string | null): ItemResult | null {
   if (key === null || (item.kind !== 'fetch' && item.kind !== 'push')) return null;
   const refusal = rules.refusal({ url: item.url, host: hostOf(key), hops: 0, flags: standing(item) }, true);
   if (refusal) return failure('filtered', refusal.detail);
@@ -33,23 +33,23 @@ export const standingOf = (record: UrlRecord | undefined): Standing | undefined 
 
 const laneOf = ({ type }: Kind<'fetch'>): Lane => (type === 'none' ? Lane.enqueued : Lane.forced);
 
-export function noteNewWork({ state }: Ledger): void {
+export function noteNewWork({ state }: CommitBatch): void {
   if (state.complete === 'complete') state.complete = 'unexpected';
 }
 
 /** Queues a URL that has no record and that nothing refuses. For any other it does nothing, and returns false. */
-export function queueNew(ledger: Ledger, item: Kind<'fetch'>, key: string): boolean {
-  if (ledger.get(key) || foreseen(ledger, item, key) || ledger.takeInput({ flags: 0 }, laneOf(item))) return false;
-  const record = recordFor(ledger, key, item.url, 0, null);
+export function queueNew(commit: CommitBatch, item: Kind<'fetch'>, key: string): boolean {
+  if (commit.get(key) || foreseen(commit, item, key) || commit.takeInput({ flags: 0 }, laneOf(item))) return false;
+  const record = recordFor(commit, key, item.url, 0, null);
   record.flags = standing(item);
-  ledger.queue(record, laneOf(item));
-  noteNewWork(ledger);
+  commit.queue(record, laneOf(item));
+  noteNewWork(commit);
   return true;
 }
 
 /** Queues a URL. Returns a result if there is to be no fetch. */
-export async function beginFetch(ledger: Ledger, item: Kind<'fetch'>, key: string): Promise<ItemResult | null> {
-  const record = recordFor(ledger, key, item.url, 0, null);
+export async function beginFetch(commit: CommitBatch, item: Kind<'fetch'>, key: string): Promise<ItemResult | null> {
+  const record = recordFor(commit, key, item.url, 0, null);
   const lane = laneOf(item);
   const unfetched = record.outcome === 'deleted' || (record.outcome === 'pending' && record.lane === null);
   const seen = !unfetched && !record.failures && OUTCOMES[record.outcome].group !== 'refused';
@@ -63,10 +63,10 @@ export async function beginFetch(ledger: Ledger, item: Kind<'fetch'>, key: strin
     forgetValidators(record);
     record.contentHash = null;
   }
-  await judge(ledger, [record], lane);
+  await judge(commit, [record], lane);
   if (refusedByRule(record)) return failure('filtered', record.detail ?? OUTCOMES[record.outcome].label);
   record.chain = 0;
-  ledger.queue(record, lane);
+  commit.queue(record, lane);
   return null;
 }
 
@@ -78,13 +78,13 @@ export function claim(record: UrlRecord, item: Kind<'fetch'>): UrlRecord {
 }
 
 /** Puts a URL back as it stood. Its visit is dropped, since even a 404 would delete a document. */
-export async function undoFetch(ledger: Ledger, record: UrlRecord, before: Standing | undefined): Promise<void> {
-  if (!before) return settle(ledger, record, 'deleted', 'its atomic group was aborted');
+export async function undoFetch(commit: CommitBatch, record: UrlRecord, before: Standing | undefined): Promise<void> {
+  if (!before) return settle(commit, record, 'deleted', 'its atomic group was aborted');
   const { lane, flags, ...rest } = before;
   Object.assign(record, rest, { flags: (flags & ~Flag.staged) | (record.flags & Flag.seed) });
-  ledger.unqueue(record);
-  if (lane !== null) ledger.queue(record, lane);
-  schedule(ledger, record);
+  commit.unqueue(record);
+  if (lane !== null) commit.queue(record, lane);
+  schedule(commit, record);
 }
 
 export function fetchResult(outcome: Outcome | 'unchanged', detail: string | null, changed: boolean): ItemResult {
@@ -100,18 +100,18 @@ export function fetchResult(outcome: Outcome | 'unchanged', detail: string | nul
 }
 
 /** Counts a new URL against the limit before its group is applied, so that a refusal can still abort the group. */
-export function reservePush(ledger: Ledger, key: string): ItemResult | null {
-  const known = ledger.get(key);
-  const refusal = known && !refusedByRule(known) ? undefined : ledger.takeInput({ flags: 0 }, Lane.enqueued);
+export function reservePush(commit: CommitBatch, key: string): ItemResult | null {
+  const known = commit.get(key);
+  const refusal = known && !refusedByRule(known) ? undefined : commit.takeInput({ flags: 0 }, Lane.enqueued);
   return refusal ? failure('filtered', refusal.detail) : null;
 }
 
-export async function push(ledger: Ledger, item: Kind<'push'>, key: string): Promise<UrlRecord> {
-  const { now, state } = ledger;
-  const record = recordFor(ledger, key, item.url, 0, null);
+export async function push(commit: CommitBatch, item: Kind<'push'>, key: string): Promise<UrlRecord> {
+  const { now, state } = commit;
+  const record = recordFor(commit, key, item.url, 0, null);
   const contents = item.pages.map(({ content }) => content);
   const bytes = item.conversions.reduce((sum, { bytesIn }) => sum + bytesIn, 0);
-  ledger.documents.set(record, contents, now);
+  commit.documents.set(record, contents, now);
   forgetValidators(record);
   Object.assign(record, {
     flags: (record.flags & Flag.seed) | standing(item) | Flag.pushed | Flag.processed,
@@ -130,28 +130,28 @@ export async function push(ledger: Ledger, item: Kind<'push'>, key: string): Pro
     tries: 0,
   } satisfies Partial<UrlRecord>);
   await settle(
-    ledger,
+    commit,
     record,
     contents.length ? 'indexed' : 'deleted',
     contents.length ? null : 'it was pushed with no content',
   );
-  ledger.logVisit(record, true);
+  commit.logVisit(record, true);
   for (const conversion of item.conversions) countConversions(state, [conversion], false);
   state.counts.bytes += bytes;
   return record;
 }
 
-export async function remove(ledger: Ledger, records: UrlRecord[]): Promise<ItemResult> {
+export async function remove(commit: CommitBatch, records: UrlRecord[]): Promise<ItemResult> {
   const present = records.some(({ documents, lane }) => documents > 0 || lane !== null);
   // One with no document is marked too: a duplicate would take over from its original, and a 404 may come back.
   for (const record of records) {
     if (record.outcome === 'deleted' || (refusedByRule(record) && !record.documents)) continue;
-    await settle(ledger, record, 'deleted', 'a crawl-delete removed it');
+    await settle(commit, record, 'deleted', 'a crawl-delete removed it');
   }
   return present ? { state: 'success' } : warning('nonexistent', 'there is no such document');
 }
 
-export async function saveCheckpoint({ sql }: Ledger, { name, value }: Kind<'state'>): Promise<ItemResult> {
+export async function saveCheckpoint({ sql }: CommitBatch, { name, value }: Kind<'state'>): Promise<ItemResult> {
   await sql.put({ name: 'checkpoints', columns: ['name', 'value'], key: ['name'] }, [{ name, value }]);
   return { state: 'success' };
 }

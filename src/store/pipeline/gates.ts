@@ -1,7 +1,7 @@
 import type { Item } from '../../model/enqueue.js';
 import { Lane, type UrlRecord } from '../../model/records.js';
 import { docId, urlKey } from '../../model/url-key.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
 import type { Entry, ItemTable } from './item-table.js';
 
 /** It was enqueued and is not fetched yet, whether or not an entry stands for it. */
@@ -17,15 +17,15 @@ export const deletedKey = (item: Item): string | undefined => (item.kind === 'de
  * URL that has that key or is to get it. URLs that only share a key do not wait for each other.
  */
 export class Gates {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #items: ItemTable;
   /** For each vse-key, the URLs that may have it: those that were read, and those that got it since the last flush. */
   readonly #holders = new Map<string, { read: boolean; keys: Set<string> }>();
   /** By Doc ID, the URLs that are on their way to having a document. It is filled only if a vertex is not found. */
   #coming: Map<string, string> | undefined;
 
-  constructor(ledger: Ledger, items: ItemTable) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch, items: ItemTable) {
+    this.#commit = commit;
     this.#items = items;
   }
 
@@ -44,21 +44,21 @@ export class Gates {
   }
 
   async loadAhead(gates: string[]): Promise<void> {
-    await this.#ledger.load(gates);
+    await this.#commit.load(gates);
     await this.#items.loadGates(gates);
   }
 
   /** Reads at once what `blocked` would read for each of these. */
   async load(entries: Entry[]): Promise<void> {
-    await this.#ledger.load(entries.flatMap(({ gate }) => gate ?? []));
+    await this.#commit.load(entries.flatMap(({ gate }) => gate ?? []));
     if (this.#items.anyStored) await this.#items.loadGates(entries.flatMap((entry) => this.#ownGates(entry)));
   }
 
   async holders(vseKey: string): Promise<UrlRecord[]> {
     const known = this.#holdersOf(vseKey);
-    if (!known.read) for (const { key } of await this.#ledger.where('vseKey = ?', vseKey)) known.keys.add(key);
+    if (!known.read) for (const { key } of await this.#commit.where('vseKey = ?', vseKey)) known.keys.add(key);
     known.read = true;
-    return [...known.keys].flatMap((key) => this.#ledger.get(key) ?? []).filter((one) => one.vseKey === vseKey);
+    return [...known.keys].flatMap((key) => this.#commit.get(key) ?? []).filter((one) => one.vseKey === vseKey);
   }
 
   noteHolder({ key, vseKey }: UrlRecord): void {
@@ -70,7 +70,7 @@ export class Gates {
     const operation = members[0]?.operation ?? 0;
     const earlier = (other: Entry): boolean => other.operation < operation;
     const { gates, shared } = await this.around(members);
-    if (!plain && gates.some((gate) => awaitsFetch(this.#ledger.get(gate)))) return true;
+    if (!plain && gates.some((gate) => awaitsFetch(this.#commit.get(gate)))) return true;
     await this.#items.loadGates(gates);
     for (const gate of gates) for (const other of this.#items.at(gate)) if (earlier(other)) return true;
     for (const vseKey of shared) if ((await this.#items.giving(vseKey)).some(earlier)) return true;
@@ -109,7 +109,7 @@ export class Gates {
 
   /** The gates that this transaction's fetches have opened. */
   opened(): string[] {
-    return [...this.#ledger.tracked()]
+    return [...this.#commit.tracked()]
       .filter(({ row, before }) => awaitsFetch(before) && !awaitsFetch(row))
       .flatMap(({ row: { key, vseKey } }) => (vseKey === null ? key : [key, keyGate(vseKey)]));
   }
@@ -122,7 +122,7 @@ export class Gates {
 
   #ownGates({ gate, sharedGate }: Entry): string[] {
     if (gate === null) return [];
-    const held = this.#ledger.get(gate)?.vseKey ?? null;
+    const held = this.#commit.get(gate)?.vseKey ?? null;
     return [gate, ...[sharedGate, held].filter((vseKey) => vseKey !== null).map(keyGate)];
   }
 
@@ -133,12 +133,12 @@ export class Gates {
   }
 
   async #ofVertex(vertex: string, arriving: (string | null)[]): Promise<string | null> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const id = vertex.replace(/-\d+$/, '');
-    const [indexed] = await ledger.where('id IN (SELECT urlId FROM documents WHERE id = ?)', id);
+    const [indexed] = await commit.where('id IN (SELECT urlId FROM documents WHERE id = ?)', id);
     if (indexed) return indexed.key;
     if (!this.#coming) {
-      const stored = await ledger.sql.all<{ key: string }>(
+      const stored = await commit.sql.all<{ key: string }>(
         `SELECT key FROM urls WHERE host IN (SELECT name FROM hosts WHERE pending > 0 AND forced + enqueued > 0) AND lane <= ${Lane.enqueued}
          UNION ALL SELECT gate FROM items WHERE gate IS NOT NULL`,
       );

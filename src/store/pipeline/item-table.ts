@@ -1,9 +1,9 @@
 import type { Item, ItemResult, ItemStage } from '../../model/enqueue.js';
 import { unpack } from '../../model/packed-content.js';
 import type { Visit } from '../../model/records.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { bump } from '../commit/tally.js';
 import type { Param, Table } from '../database.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { bump } from '../ledger/tally.js';
 import type { Standing } from './effects.js';
 
 export interface Entry {
@@ -55,7 +55,7 @@ const visitJson = ({ page, ...visit }: Visit): string =>
 
 /** The enqueued items that one transaction has read or made. Those that finish within it are never written. */
 export class ItemTable {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #entries = new Map<number, Entry>();
   /** How each stored entry stood when it was read. */
   readonly #stored = new Map<Entry, Pick<Entry, 'stage' | 'operation'>>();
@@ -68,13 +68,13 @@ export class ItemTable {
   readonly #wholeSharedGates = new Set<string>();
   readonly #wholeOperations = new Set<number>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
   }
 
   /** Whether any unfinished item is stored. Usually none is, and nothing need be read. */
   get anyStored(): boolean {
-    for (const stage in this.#ledger.state.items) if (stage !== 'done' && stage !== 'expired') return true;
+    for (const stage in this.#commit.state.items) if (stage !== 'done' && stage !== 'expired') return true;
     return false;
   }
 
@@ -105,7 +105,7 @@ export class ItemTable {
 
   async #where(condition: string, ...params: Param[]): Promise<Entry[]> {
     const rows = this.anyStored
-      ? await this.#ledger.sql.all<Row>(`SELECT * FROM items WHERE ${condition}`, ...params)
+      ? await this.#commit.sql.all<Row>(`SELECT * FROM items WHERE ${condition}`, ...params)
       : [];
     return rows.map(({ id, operation, stage, gate, sharedGate, groupId, result, visit, body }) => {
       const known = this.#entries.get(id);
@@ -147,7 +147,7 @@ export class ItemTable {
   async isFetching(operation: number): Promise<boolean> {
     const known = [...(this.#byOperation.get(operation) ?? [])];
     if (known.some(({ stage }) => stage === 'fetching')) return true;
-    const others = await this.#ledger.sql.all(
+    const others = await this.#commit.sql.all(
       `SELECT id FROM items WHERE stage = 'fetching' AND operation = ? AND id NOT IN ? LIMIT 1`,
       operation,
       known.map(({ id }) => id),
@@ -157,7 +157,7 @@ export class ItemTable {
 
   /** Takes the earlier parts of a group out of their wait for its last. */
   async takeParts(groupId: string): Promise<Entry[]> {
-    if (this.#ledger.state.items.open) await this.#where(`groupId = ? AND stage = 'open'`, groupId);
+    if (this.#commit.state.items.open) await this.#where(`groupId = ? AND stage = 'open'`, groupId);
     const parts = byId(this.#byGroup.get(groupId));
     this.#byGroup.delete(groupId);
     for (const entry of parts) entry.groupId = null;
@@ -171,7 +171,7 @@ export class ItemTable {
 
   async oldestOffline(): Promise<Entry[]> {
     const oldest = `stage = 'offline' ORDER BY operation LIMIT ?`;
-    const sizes = await this.#ledger.sql.all<{ size: number }>(
+    const sizes = await this.#commit.sql.all<{ size: number }>(
       `SELECT LENGTH(body) AS size FROM items WHERE ${oldest}`,
       OFFLINE_ITEMS,
     );
@@ -181,7 +181,7 @@ export class ItemTable {
   }
 
   async flush(): Promise<void> {
-    const { sql, state, now } = this.#ledger;
+    const { sql, state, now } = this.#commit;
     const rows: (Row & { finishedAt: number | null })[] = [];
     const dropped: number[] = [];
     for (const entry of this.#entries.values()) {
@@ -229,7 +229,7 @@ export class ItemTable {
 
   /** Drops results that no caller can still be waiting for. */
   async prune(): Promise<void> {
-    const { sql, state, now, rules } = this.#ledger;
+    const { sql, state, now, rules } = this.#commit;
     if (!state.items.done) return;
     const before = now - rules.settings.enqueueWait - 10_000;
     const gone = await sql.all(`DELETE FROM items WHERE finishedAt < ? AND groupId IS NULL RETURNING id`, before);

@@ -1,7 +1,7 @@
 import type { CrawlState } from '../../model/crawl-state.js';
 import type { Settings } from '../../model/settings.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { bump } from '../ledger/tally.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { bump } from '../commit/tally.js';
 
 /* The deadline of groups that are sent in parts. In an open group's rows, `finishedAt` is when their part arrived. */
 
@@ -10,7 +10,7 @@ export const groupsMayBeOverdue = (state: CrawlState, { partialTimeout }: Settin
   Boolean(state.items.open) && now - state.partsSince >= partialTimeout && !state.readOnly && !state.following;
 
 /** The enqueue-ids of the groups that have had no part for `partialTimeout`. The caller must abort them. */
-export async function takeOverdue({ sql, state, rules, now }: Ledger): Promise<string[]> {
+export async function takeOverdue({ sql, state, rules, now }: CommitBatch): Promise<string[]> {
   if (!groupsMayBeOverdue(state, rules.settings, now)) return [];
   // Format 2 kept no time with a part, so its wait begins now.
   await sql.run(`UPDATE items SET finishedAt = ? WHERE stage = 'open' AND finishedAt IS NULL`, now);
@@ -27,7 +27,7 @@ export async function takeOverdue({ sql, state, rules, now }: Ledger): Promise<s
 }
 
 /** Without this row, the parts that come late would be taken for a whole group, and half of one would be applied. */
-export async function markExpired({ sql, state }: Ledger, groupId: string): Promise<void> {
+export async function markExpired({ sql, state }: CommitBatch, groupId: string): Promise<void> {
   const id = ++state.last.item;
   await sql.run(
     `INSERT INTO items (id, operation, stage, groupId, body) VALUES (?, ?, 'expired', ?, '{}')`,
@@ -38,7 +38,7 @@ export async function markExpired({ sql, state }: Ledger, groupId: string): Prom
 }
 
 /** Whether a part belongs to a group that has expired. After the last part, the enqueue-id is free again. */
-export async function isLatePart({ sql, state }: Ledger, groupId: string, partial: boolean): Promise<boolean> {
+export async function isLatePart({ sql, state }: CommitBatch, groupId: string, partial: boolean): Promise<boolean> {
   if (!state.items.expired) return false;
   const [row] = await sql.all<{ id: number }>(`SELECT id FROM items WHERE groupId = ? AND stage = 'expired'`, groupId);
   if (row && !partial) {

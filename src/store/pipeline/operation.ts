@@ -1,9 +1,9 @@
 import type { ItemResult } from '../../model/enqueue.js';
 import { Flag, type UrlRecord, type Visit } from '../../model/records.js';
 import { documentIds } from '../../model/url-key.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { refusedByRule } from '../ledger/settle.js';
-import { VisitRecorder } from '../ledger/visits.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { refusedByRule } from '../commit/settle.js';
+import { VisitRecorder } from '../commit/visits.js';
 import {
   beginFetch,
   claim,
@@ -33,7 +33,7 @@ export function aborts(members: Entry[]): boolean {
 /** What the members so far will have done to a URL by the time that the next is applied. */
 type Plan = Map<string, { last: 'fetch' | 'push' | 'delete'; vseKey: string | null }>;
 
-async function planFor({ item, gate }: Entry, plan: Plan, ledger: Ledger, gates: Gates): Promise<void> {
+async function planFor({ item, gate }: Entry, plan: Plan, commit: CommitBatch, gates: Gates): Promise<void> {
   if (gate === null || item.kind === 'state' || item.kind === 'mark') return;
   const doomed = deletedKey(item);
   if (doomed !== undefined) {
@@ -42,24 +42,24 @@ async function planFor({ item, gate }: Entry, plan: Plan, ledger: Ledger, gates:
     for (const planned of plan.values()) if (planned.vseKey === doomed) planned.last = 'delete';
     return;
   }
-  const held = (plan.get(gate) ?? ledger.get(gate))?.vseKey ?? null;
+  const held = (plan.get(gate) ?? commit.get(gate))?.vseKey ?? null;
   if (item.kind === 'push')
     plan.set(gate, { last: item.pages.length ? 'push' : 'delete', vseKey: item.vseKey ?? null });
   else plan.set(gate, { last: item.kind, vseKey: item.vseKey ?? held });
 }
 
 /** Queues the members' fetches. A `plain` fetch is left to the frontier, and nothing waits for it. */
-export async function begin(ledger: Ledger, gates: Gates, members: Entry[], plain: boolean): Promise<void> {
+export async function begin(commit: CommitBatch, gates: Gates, members: Entry[], plain: boolean): Promise<void> {
   for (const entry of members) {
     const { item, gate } = entry;
     entry.stage = 'fetched';
     // The rules may have changed while it waited.
-    entry.result ??= foreseen(ledger, item, gate);
+    entry.result ??= foreseen(commit, item, gate);
     if (gate === null) continue;
-    if (item.kind === 'push') entry.result ??= reservePush(ledger, gate);
+    if (item.kind === 'push') entry.result ??= reservePush(commit, gate);
     // A URL that was refused at the door still gets a record that says why.
-    if (item.kind === 'fetch' && entry.result && !item.refused && !ledger.get(gate))
-      await beginFetch(ledger, item, gate);
+    if (item.kind === 'fetch' && entry.result && !item.refused && !commit.get(gate))
+      await beginFetch(commit, item, gate);
   }
   if (aborts(members)) return;
 
@@ -68,61 +68,61 @@ export async function begin(ledger: Ledger, gates: Gates, members: Entry[], plai
     const { item, gate } = entry;
     if (item.kind === 'fetch' && gate !== null && !entry.result) {
       const last = plan.get(gate)?.last;
-      entry.before = standingOf(ledger.get(gate));
+      entry.before = standingOf(commit.get(gate));
       // After its group's own push or delete, a 304 would confirm a document that is no longer there.
       if (last === 'fetch' || (last === 'push' && item.type === 'none'))
         entry.result = duplicate('its group names it twice');
-      else entry.result = await beginFetch(ledger, last ? { ...item, type: 'reenqueued' } : item, gate);
+      else entry.result = await beginFetch(commit, last ? { ...item, type: 'reenqueued' } : item, gate);
       if (!entry.result) {
-        noteNewWork(ledger);
+        noteNewWork(commit);
         if (plain) entry.result = { state: 'pending' };
         else {
           entry.stage = 'fetching';
-          (ledger.get(gate) as UrlRecord).flags |= Flag.staged;
+          (commit.get(gate) as UrlRecord).flags |= Flag.staged;
         }
       }
     }
-    if (members.length > 1 && !entry.result) await planFor(entry, plan, ledger, gates);
+    if (members.length > 1 && !entry.result) await planFor(entry, plan, commit, gates);
   }
 }
 
 /** Gives every member its result. All their fetches are in. */
-export async function conclude(ledger: Ledger, gates: Gates, members: Entry[]): Promise<void> {
+export async function conclude(commit: CommitBatch, gates: Gates, members: Entry[]): Promise<void> {
   const visits = members.flatMap(({ visit }) => visit ?? []);
-  const recorder = new VisitRecorder(ledger);
+  const recorder = new VisitRecorder(commit);
   if (visits.length) await recorder.prepare(visits);
-  for (const { key } of visits) (ledger.get(key) as UrlRecord).flags &= ~Flag.staged;
+  for (const { key } of visits) (commit.get(key) as UrlRecord).flags &= ~Flag.staged;
 
   if (aborts(members)) {
     // Backwards, so that a URL that was named twice ends as it was before the first.
     for (const entry of members.toReversed()) {
       const { visit, before } = entry;
-      if (visit) await undoFetch(ledger, ledger.get(visit.key) as UrlRecord, before);
+      if (visit) await undoFetch(commit, commit.get(visit.key) as UrlRecord, before);
       const own = entry.result ?? (visit && fetchResult(visit.outcome, visit.detail, true));
       entry.result = own?.state === 'error' ? own : failure('aborted', 'another member of its group failed');
     }
     return;
   }
-  ledger.documents.batch = members.length > 1 ? ledger.state.last.change + 1 : null;
-  for (const entry of members) entry.result ??= await apply(ledger, gates, entry, recorder);
-  ledger.documents.batch = null;
+  commit.documents.batch = members.length > 1 ? commit.state.last.change + 1 : null;
+  for (const entry of members) entry.result ??= await apply(commit, gates, entry, recorder);
+  commit.documents.batch = null;
   await recorder.finish();
 }
 
-async function apply(ledger: Ledger, gates: Gates, entry: Entry, recorder: VisitRecorder): Promise<ItemResult> {
+async function apply(commit: CommitBatch, gates: Gates, entry: Entry, recorder: VisitRecorder): Promise<ItemResult> {
   const { item, gate, visit, awaited } = entry;
   if (item.kind === 'mark') return { state: 'success' };
-  if (item.kind === 'state') return saveCheckpoint(ledger, item);
-  const named = gate === null ? undefined : ledger.get(gate);
+  if (item.kind === 'state') return saveCheckpoint(commit, item);
+  const named = gate === null ? undefined : commit.get(gate);
   const idsOf = (records: UrlRecord[]) =>
     awaited ? { documents: records.flatMap(({ key, documents }) => documentIds(key, documents)) } : {};
   if (item.kind === 'delete') {
     const records = item.vseKey === undefined ? (named ? [named] : []) : await gates.holders(item.vseKey);
-    return { ...idsOf(records), ...(await remove(ledger, records)) };
+    return { ...idsOf(records), ...(await remove(commit, records)) };
   }
-  noteNewWork(ledger);
+  noteNewWork(commit);
   if (item.kind === 'push') {
-    const record = await push(ledger, item, gate as string);
+    const record = await push(commit, item, gate as string);
     gates.noteHolder(record);
     return { state: 'success', ...idsOf([record]) };
   }
@@ -131,12 +131,12 @@ async function apply(ledger: Ledger, gates: Gates, entry: Entry, recorder: Visit
   const { record, changed } = await recorder.record(visited, visit as Visit);
   gates.noteHolder(visited);
   // A document lives under its final URL, and its key with it.
-  const target = visited.outcome === 'redirect' && visited.target ? ledger.get(visited.target) : undefined;
+  const target = visited.outcome === 'redirect' && visited.target ? commit.get(visited.target) : undefined;
   if (target && item.vseKey !== undefined && !(target.flags & (Flag.staged | Flag.pushed))) {
     target.vseKey = item.vseKey;
     gates.noteHolder(target);
   }
-  const onward = record.outcome === 'redirect' && record.target ? ledger.get(record.target) : undefined;
+  const onward = record.outcome === 'redirect' && record.target ? commit.get(record.target) : undefined;
   // No failure: that would have had to abort its group, whose other members are applied by now.
   if (onward && refusedByRule(onward)) {
     return { state: 'warning', detail: `It redirects to ${onward.url}, which is not fetched: ${onward.detail}` };

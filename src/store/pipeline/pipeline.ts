@@ -1,8 +1,8 @@
 import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation } from '../../model/enqueue.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/records.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { forgetValidators } from '../commit/settle.js';
 import type { Table } from '../database.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { forgetValidators } from '../ledger/settle.js';
 import { failure, foreseen, queueNew } from './effects.js';
 import { Gates } from './gates.js';
 import { type Entry, ItemTable } from './item-table.js';
@@ -38,17 +38,17 @@ function resultOf({ result, id, stage }: Entry): ItemResult {
  * A plain crawl-url that nobody waits for needs none of this: it is only a URL record in an early lane.
  */
 export class Pipeline {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #items: ItemTable;
   readonly #gates: Gates;
   readonly #audit: AuditEntry[] = [];
   /** Operations that may now be able to start. */
   readonly #woken = new Set<number>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
-    this.#items = new ItemTable(ledger);
-    this.#gates = new Gates(ledger, this.#items);
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
+    this.#items = new ItemTable(commit);
+    this.#gates = new Gates(commit, this.#items);
   }
 
   /** Returns a function for each operation's results, which are known once the transaction's work is done. */
@@ -71,18 +71,18 @@ export class Pipeline {
       const entries = items.map((item, i) => this.#entry(item, own[i] ?? null, operation, offline));
       results.push(() => entries.map(resultOf));
       const groupId = atomic?.enqueueId ?? null;
-      if (groupId !== null && (await isLatePart(this.#ledger, groupId, atomic?.partial ?? false))) {
+      if (groupId !== null && (await isLatePart(this.#commit, groupId, atomic?.partial ?? false))) {
         this.#abortExpired(entries);
         continue;
       }
       if (atomic?.partial) {
         for (const entry of entries) Object.assign(entry, { stage: 'open', groupId });
-        this.#items.number(entries, ++this.#ledger.state.last.item);
+        this.#items.number(entries, ++this.#commit.state.last.item);
         continue;
       }
       const members = groupId === null ? entries : [...(await this.#items.takeParts(groupId)), ...entries];
       for (const entry of members) entry.stage = offline ? 'offline' : 'gate';
-      this.#items.number(members, ++this.#ledger.state.last.item);
+      this.#items.number(members, ++this.#commit.state.last.item);
       const hopeless = members.every(({ result }) => result) || aborts(members);
       if (!offline || hopeless) await this.#start(members, hopeless);
     }
@@ -93,7 +93,7 @@ export class Pipeline {
   async stage(record: UrlRecord, visit: Visit): Promise<void> {
     await this.#items.loadGates([record.key]);
     const entries = [...this.#items.at(record.key)].filter(({ stage }) => stage === 'fetching');
-    this.#ledger.unqueue(record);
+    this.#commit.unqueue(record);
     for (const entry of entries) Object.assign(entry, { stage: 'fetched', visit });
     const [entry] = entries;
     if (!entry || (entry.atomic && (await this.#items.isFetching(entry.operation)))) return;
@@ -103,13 +103,13 @@ export class Pipeline {
   /** Discards the visits that are set aside, and has every fetch of an unfinished operation made in full. */
   async refetch(): Promise<void> {
     const entries = (await this.#items.underWay()).filter(({ stage, visit }) => stage === 'fetching' || visit);
-    await this.#ledger.load(entries.flatMap(({ gate }) => gate ?? []));
+    await this.#commit.load(entries.flatMap(({ gate }) => gate ?? []));
     for (const entry of entries) {
-      const record = this.#ledger.get(entry.gate as string) as UrlRecord;
+      const record = this.#commit.get(entry.gate as string) as UrlRecord;
       forgetValidators(record);
       // A URL that an operation owns cannot be queued.
       record.flags &= ~Flag.staged;
-      this.#ledger.queue(record, Lane.forced);
+      this.#commit.queue(record, Lane.forced);
       record.flags |= Flag.staged;
       Object.assign(entry, { stage: 'fetching', visit: null });
     }
@@ -129,16 +129,16 @@ export class Pipeline {
 
   /** An open group has changed nothing and stands at no gate, so its members only need their results. */
   async expireGroups(): Promise<void> {
-    for (const groupId of await takeOverdue(this.#ledger)) {
+    for (const groupId of await takeOverdue(this.#commit)) {
       this.#abortExpired(await this.#items.takeParts(groupId));
-      await markExpired(this.#ledger, groupId);
+      await markExpired(this.#commit, groupId);
     }
   }
 
   /** Starts what waited at gates that this transaction has opened. */
   async advance(): Promise<void> {
     await this.expireGroups();
-    if (this.#ledger.state.items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
+    if (this.#commit.state.items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
     for (const operation of this.#woken) {
       this.#woken.delete(operation);
       const members = await this.#items.members(operation);
@@ -149,21 +149,21 @@ export class Pipeline {
   async flush(): Promise<void> {
     await this.#items.flush();
     this.#gates.forget();
-    await this.#ledger.sql.put(AUDIT, this.#audit.splice(0));
+    await this.#commit.sql.put(AUDIT, this.#audit.splice(0));
   }
 
   #isPlain(item: Item | undefined, awaited: boolean, atomic: boolean): item is Extract<Item, { kind: 'fetch' }> {
-    return item?.kind === 'fetch' && !awaited && !atomic && !item.vseKey && !this.#ledger.rules.settings.auditLog;
+    return item?.kind === 'fetch' && !awaited && !atomic && !item.vseKey && !this.#commit.rules.settings.auditLog;
   }
 
   /** Most of a large batch is plain, new and in nobody's way, and costs half as much without an entry. */
   #queuesAtOnce({ items: [item], awaited, atomic }: Operation, gate: string | null): boolean {
     if (gate === null || !this.#isPlain(item, awaited, atomic !== undefined)) return false;
-    return !this.#items.at(gate).size && queueNew(this.#ledger, item, gate);
+    return !this.#items.at(gate).size && queueNew(this.#commit, item, gate);
   }
 
   #entry(item: Item, gate: string | null, { atomic, awaited }: Operation, offline: boolean): Entry {
-    const id = ++this.#ledger.state.last.item;
+    const id = ++this.#commit.state.last.item;
     return {
       id,
       operation: id,
@@ -171,7 +171,7 @@ export class Pipeline {
       gate,
       sharedGate: item.kind === 'fetch' || item.kind === 'push' ? (item.vseKey ?? null) : null,
       groupId: null,
-      result: foreseen(this.#ledger, item, gate),
+      result: foreseen(this.#commit, item, gate),
       visit: null,
       item,
       awaited: awaited && !offline,
@@ -191,7 +191,7 @@ export class Pipeline {
     const plain = this.#isPlain(first.item, first.awaited, first.atomic);
     await this.#gates.load(members);
     if (!hopeless && (await this.#gates.blocked(members, plain))) return;
-    await begin(this.#ledger, this.#gates, members, plain);
+    await begin(this.#commit, this.#gates, members, plain);
     if (members.every(({ stage }) => stage !== 'fetching')) await this.#finish(members);
   }
 
@@ -199,7 +199,7 @@ export class Pipeline {
     await this.#gates.load(members);
     // Taken before the records change: those who wait were stopped by the records as they were.
     const around = await this.#gates.around(members);
-    await conclude(this.#ledger, this.#gates, members);
+    await conclude(this.#commit, this.#gates, members);
     this.#close(members);
     await this.#wake(around);
   }
@@ -211,7 +211,7 @@ export class Pipeline {
 
   /** Ends entries that have their results, and puts those in the audit log. */
   #close(members: Entry[]): void {
-    const { state, rules, now } = this.#ledger;
+    const { state, rules, now } = this.#commit;
     for (const entry of members) {
       const { item } = entry;
       const result = entry.result as ItemResult;

@@ -5,15 +5,15 @@ import { SHARED_TABLES } from './dialect.js';
 import { migrate, schemaOf } from './schema.js';
 import { textIndex } from './text-index.js';
 
-const MOST_ROWS = 2000;
-const MOST_CHARACTERS = 4_000_000;
+const MAX_ROWS = 2000;
+const MAX_CHARACTERS = 4_000_000;
 
 function* batches(rows: Iterable<object>): Generator<object[]> {
   let [batch, characters]: [object[], number] = [[], 0];
   for (const row of rows) {
     batch.push(row);
     for (const value of Object.values(row)) if (typeof value === 'string') characters += value.length;
-    if (batch.length < MOST_ROWS && characters < MOST_CHARACTERS) continue;
+    if (batch.length < MAX_ROWS && characters < MAX_CHARACTERS) continue;
     yield batch;
     [batch, characters] = [[], 0];
   }

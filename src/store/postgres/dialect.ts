@@ -8,7 +8,7 @@ export type Statement = [text: string, values: unknown[]];
 const TYPES = { INTEGER: 'bigint', REAL: 'double precision', TEXT: 'text COLLATE "C"' };
 
 /** Far below the protocol's 1 GB, and small enough to bound what the server holds of one statement. */
-const MOST_CHARACTERS = 16_000_000;
+const MAX_CHARACTERS = 16_000_000;
 
 const quoteNames = (text: string): string =>
   text.replace(/'[^']*'|"[^"]*"|\b[a-z]+[A-Z]\w*/g, (found) => (/^['"]/.test(found) ? found : `"${found}"`));
@@ -61,7 +61,7 @@ export function* insertions({ name, columns, key }: Table, rows: readonly object
 
   for (let at = 0; at < rows.length; ) {
     const values = columns.map((): unknown[] => []);
-    for (let characters = 0; at < rows.length && characters < MOST_CHARACTERS; at++) {
+    for (let characters = 0; at < rows.length && characters < MAX_CHARACTERS; at++) {
       const row = rows[at] as Record<string, unknown>;
       columns.forEach((column, i) => {
         const value = row[column] instanceof Uint8Array ? textOf(row[column]) : row[column];

@@ -18,9 +18,9 @@ export const TEXT_INDEX = `
 
 /** Stands in for the words of a document that has more than a tsvector's 1 MB. It is a candidate for every query. */
 const ANY_WORD = '_';
-const MOST_LEXEME_BYTES = 900_000;
+const MAX_LEXEME_BYTES = 900_000;
 const LONGEST_LEXEME = 40;
-const MOST_CHARACTERS = 8_000_000;
+const MAX_CHARACTERS = 8_000_000;
 
 // BM25's constants, as SQLite has them.
 const K1 = 1.2;
@@ -37,7 +37,7 @@ function lexemesOf(title: string[], body: string[]): string {
   const distinct = new Set(body);
   for (const word of title) distinct.add(word);
   const lexemes = Array.from(distinct, lexemeOf).join(' ');
-  return Buffer.byteLength(lexemes) > MOST_LEXEME_BYTES ? ANY_WORD : lexemes;
+  return Buffer.byteLength(lexemes) > MAX_LEXEME_BYTES ? ANY_WORD : lexemes;
 }
 
 function candidates(phrases: Phrase[]): string {
@@ -84,7 +84,7 @@ export const textIndex: TextIndex = {
       const [title, body] = [wordsOf(document.title), wordsOf(textOf(document.text))];
       rows.push([document.seq, title.length + body.length, spaced(title), lexemesOf(title, body), spaced(body)]);
       characters += document.text.length;
-      if (characters < MOST_CHARACTERS && document !== documents.at(-1)) continue;
+      if (characters < MAX_CHARACTERS && document !== documents.at(-1)) continue;
       await sql.run(ADD, ...[0, 1, 2, 3, 4].map((column) => rows.map((row) => row[column] as string | number)));
       [rows, characters] = [[], 0];
     }
@@ -93,7 +93,7 @@ export const textIndex: TextIndex = {
   remove: (sql, seqs) => sql.run(counted('DELETE FROM words WHERE seq IN ?', '-'), seqs),
   clear: (sql) => sql.run(counted('DELETE FROM words', '-')),
 
-  async match(sql, { required, barred }, limit) {
+  async match(sql, { required, excluded }, limit) {
     const { weights, averageSize } = await rarities(sql, required);
     const needles = required.map(needleOf);
     const frequencies = needles.map(
@@ -109,10 +109,10 @@ export const textIndex: TextIndex = {
       `SELECT seq, ${terms.join(' + ')} AS score, COUNT(*) OVER () AS total FROM (
          SELECT seq, size, ${frequencies.join()} FROM (
            SELECT seq, size, title, body || '' AS body FROM words WHERE lexemes @@ ?::tsquery OFFSET 0
-         ) AS texts WHERE ${['true', ...barred.map(() => `NOT ${HOLDS}`)].join(' AND ')} OFFSET 0
+         ) AS texts WHERE ${['true', ...excluded.map(() => `NOT ${HOLDS}`)].join(' AND ')} OFFSET 0
        ) AS found WHERE ${needles.map((_, i) => `f${i} > 0`).join(' AND ')} ORDER BY score DESC, seq LIMIT ?`,
       ...params,
-      ...barred.map(needleOf),
+      ...excluded.map(needleOf),
       limit,
     );
     return { total: rows[0]?.total ?? 0, best: rows.map(({ seq, score }) => ({ seq, score })) };

@@ -65,11 +65,11 @@ export function* locateWords(text: string): Generator<Word> {
   }
 }
 
-const MOST_PHRASES = 32;
+const MAX_PHRASES = 32;
 
 /** Any text is a query. "Quotes" keep words together, -word leaves a word out, and word* matches its beginning. */
 export function parseQuery(text: string): Query {
-  const query: Query = { required: [], barred: [] };
+  const query: Query = { required: [], excluded: [] };
   const parts = text
     .slice(0, 2000)
     .replace(/[“”„]/g, '"')
@@ -77,10 +77,10 @@ export function parseQuery(text: string): Query {
   for (const [, minus, quoted, bare] of parts) {
     const words = wordsOf(quoted ?? bare ?? '');
     const prefix = Boolean(bare?.endsWith('*')) && (words.at(-1)?.length ?? 0) > 1;
-    if (words.length && query.required.length + query.barred.length < MOST_PHRASES) {
-      query[minus ? 'barred' : 'required'].push({ words, prefix });
+    if (words.length && query.required.length + query.excluded.length < MAX_PHRASES) {
+      query[minus ? 'excluded' : 'required'].push({ words, prefix });
     }
   }
   // With nothing else to look for, -Xmx is surely an option's name.
-  return query.required.length ? query : { required: query.barred, barred: [] };
+  return query.required.length ? query : { required: query.excluded, excluded: [] };
 }

@@ -9,7 +9,7 @@ type Value = string | number | null;
 const BUSY = 5;
 const IO_ERROR = 10;
 const FULL = 13;
-const MOST_STATEMENTS = 300;
+const MAX_STATEMENTS = 300;
 
 const codeOf = (error: unknown): number => ((error as { errcode?: number } | undefined)?.errcode ?? 0) & 0xff;
 export const isBusy = (error: unknown): boolean => codeOf(error) === BUSY;
@@ -114,7 +114,7 @@ export class Connection implements Sql {
     );
     statement.setReturnArrays(true);
     const prepared = { statement, columns: statement.columns().map(({ name }) => name) };
-    if (this.#statements.size >= MOST_STATEMENTS) this.#statements.clear();
+    if (this.#statements.size >= MAX_STATEMENTS) this.#statements.clear();
     this.#statements.set(text, prepared);
     return prepared;
   }

@@ -1,5 +1,5 @@
 import { isAscii } from 'node:buffer';
-import { type Prose, textOf } from '../../model/packed-content.js';
+import { textOf, type Utf8Text } from '../../model/packed-content.js';
 import type { Param, Query, Sql, TextIndex } from '../database.js';
 import { fold, TITLE_WEIGHT } from '../search/words.js';
 import { countMatches, tellingPhrases } from './common-words.js';
@@ -21,16 +21,16 @@ export const TEXT_TABLES = ['words', 'titles'] as const;
  * Scoring costs about a microsecond a match. Words that match more documents than this tell few of them apart by the
  * body, so then those with the words in their title are scored, and after them the first to have been indexed.
  */
-const MOST_SCORED = 20_000;
+const MAX_SCORED = 20_000;
 
 // A folded word holds no quote or other ASCII punctuation, so nothing that the user types is syntax.
 const spelt = (phrases: Query['required'], joint: string): string =>
   phrases.map(({ words, prefix }) => `"${words.join(' ')}"${prefix ? '*' : ''}`).join(` ${joint} `);
 const allOf = (phrases: Query['required']): string => spelt(phrases, 'AND');
-const expression = ({ required, barred }: Query): string =>
-  barred.length ? `(${allOf(required)}) NOT (${spelt(barred, 'OR')})` : allOf(required);
+const expression = ({ required, excluded }: Query): string =>
+  excluded.length ? `(${allOf(required)}) NOT (${spelt(excluded, 'OR')})` : allOf(required);
 
-const indexed = (text: Prose): Prose =>
+const indexed = (text: Utf8Text): Utf8Text =>
   typeof text !== 'string' && isAscii(text) ? text : fold(textOf(text)).replaceAll('\0', ' ');
 
 interface Scoring {
@@ -78,18 +78,18 @@ export const textIndex: TextIndex = {
         limit,
       );
     };
-    if (total <= MOST_SCORED) return { total, best: await anywhere(total) };
+    if (total <= MAX_SCORED) return { total, best: await anywhere(total) };
 
     const scored = allOf(query.required);
     const within: Scoring['within'] = scored === match ? undefined : [match, total];
     const titled = await bestOf(
       sql,
-      { table: 'titles', scored, within, among: Math.max(MOST_SCORED / 2, limit) },
+      { table: 'titles', scored, within, among: Math.max(MAX_SCORED / 2, limit) },
       limit,
     );
     if (titled.length === limit) return { total, best: titled };
     const found = new Set(titled.map(({ seq }) => seq));
-    const others = (await anywhere(Math.max(MOST_SCORED / 4, limit))).filter(({ seq }) => !found.has(seq));
+    const others = (await anywhere(Math.max(MAX_SCORED / 4, limit))).filter(({ seq }) => !found.has(seq));
     // The two are scored on different scales, and a title match is to come first.
     const lift = others[0]?.score ?? 0;
     return {

@@ -1,8 +1,8 @@
 import type { HostRecord, UrlRecord } from '../../model/records.js';
 import { hostOf, isWebUrl } from '../../model/url-key.js';
 import { DOUBTFUL, type Family, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/families.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
 import type { Sql, Table } from '../database.js';
-import type { Ledger } from '../ledger/ledger.js';
 import type { WatchedFamily } from '../sync.js';
 
 export interface FamilyRow extends FamilyYield {
@@ -40,7 +40,7 @@ const FAMILIES: Table = { name: 'families', columns: Object.keys(blankFamily('',
 const MAX_WATCHED = 5000;
 
 /** What workers must know of the families of their hosts. */
-export async function watchedFamilies({ sql, state }: Ledger, hosts: HostRecord[]): Promise<WatchedFamily[]> {
+export async function watchedFamilies({ sql, state }: CommitBatch, hosts: HostRecord[]): Promise<WatchedFamily[]> {
   if (!state.counts.watchedFamilies || !hosts.length) return [];
   const rows = await sql.all<FamilyRow>(
     `SELECT host, name, watch FROM families WHERE host IN ? AND watch > 0 LIMIT ${MAX_WATCHED}`,
@@ -62,12 +62,12 @@ export async function closedFamilyOf(sql: Sql, key: string): Promise<string | un
 
 /** The families that one transaction reads and changes. */
 export class FamilyTable {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #rows = new Map<string, { row: FamilyRow; stored: string | undefined }>();
   readonly #families = new Map<string, Family | undefined>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
   }
 
   familyOf(key: string): Family | undefined {
@@ -94,7 +94,7 @@ export class FamilyTable {
 
   async #load(wanted: { host: string; names: string[] }[]): Promise<void> {
     const [hosts, names, added] = [new Set<string>(), new Set<string>(), new Set<string>()];
-    const { sql, state } = this.#ledger;
+    const { sql, state } = this.#commit;
     for (const { host, names: ofHost } of wanted)
       for (const name of ofHost) {
         if (this.#rows.has(`${host} ${name}`)) continue;
@@ -120,7 +120,7 @@ export class FamilyTable {
   }
 
   async flush(): Promise<void> {
-    const { sql, state } = this.#ledger;
+    const { sql, state } = this.#commit;
     const changed: FamilyRow[] = [];
     for (const entry of this.#rows.values()) {
       const { row, stored } = entry;

@@ -10,10 +10,10 @@ import {
   namesOf,
   trapDetail,
 } from '../../policy/families.js';
+import type { Link } from '../commit/admission.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
+import { settle } from '../commit/settle.js';
 import type { Param } from '../database.js';
-import type { Link } from '../ledger/admission.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { settle } from '../ledger/settle.js';
 import { keysUnder } from '../url-conditions.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
 import type { Parents } from './parents.js';
@@ -26,19 +26,19 @@ const MAX_REFUSED_READ = 20_000;
 
 /** Refuses the URLs of closed families, and takes some back when a family yields again. */
 export class TrapRefusals {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #table: FamilyTable;
   readonly #parents: Parents;
 
-  constructor(ledger: Ledger, table: FamilyTable, parents: Parents) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch, table: FamilyTable, parents: Parents) {
+    this.#commit = commit;
     this.#table = table;
     this.#parents = parents;
   }
 
   /** Leaves out links that would only add one more record of a page under a new session id. */
   async worthRecording(links: Link[]): Promise<Link[]> {
-    if (!this.#ledger.state.counts.watchedFamilies) return links;
+    if (!this.#commit.state.counts.watchedFamilies) return links;
     const keyed = links.map((link) => ({ link, key: urlKey(link.url) }));
     const withTokens = keyed.filter(({ key }) => this.#table.familyOf(key)?.hasToken);
     await this.#table.prepare(withTokens.map(({ key }) => ({ key, host: hostOf(key) })));
@@ -80,7 +80,7 @@ export class TrapRefusals {
 
   /** Decides at once on newly found URLs of closed families, which spares each a trip to a worker. */
   async screen(discovered: UrlRecord[]): Promise<void> {
-    if (!this.#ledger.state.counts.watchedFamilies) return;
+    if (!this.#commit.state.counts.watchedFamilies) return;
     const fresh = [...new Set(discovered)].filter((record) => record.lane === Lane.pass && mayBeTrapped(record));
     await this.#table.prepare(fresh);
     for (const record of fresh) {
@@ -92,27 +92,27 @@ export class TrapRefusals {
 
   /** A family that yields again gets back some of its refused URLs, those nearest to a seed first. */
   async reopen(earned: [FamilyRow, number][]): Promise<void> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     for (const [row, count] of earned) {
       const [condition, ...params] = this.#keysOf(row);
-      const refused = await ledger.sql.all<Pick<UrlRecord, 'key' | 'hops'>>(
+      const refused = await commit.sql.all<Pick<UrlRecord, 'key' | 'hops'>>(
         `SELECT key, hops FROM urls WHERE ${condition} AND outcome || '' = 'trap' AND detail LIKE 'URLs like %' LIMIT ${MAX_REFUSED_READ}`,
         ...params,
       );
       const members = refused.filter((record) => this.#belongs(record, row)).sort((a, b) => a.hops - b.hops);
       const keys = members.slice(0, count).map(({ key }) => key);
-      await ledger.load(keys);
-      for (const record of keys.flatMap((key) => ledger.get(key) ?? [])) {
+      await commit.load(keys);
+      for (const record of keys.flatMap((key) => commit.get(key) ?? [])) {
         if (record.outcome !== 'trap') continue;
         Object.assign(record, { outcome: 'pending', detail: null });
-        ledger.queue(record, Lane.pass);
+        commit.queue(record, Lane.pass);
       }
       if (members.length <= count && refused.length < MAX_REFUSED_READ) row.refused = 0;
     }
   }
 
   #sampleAgain(closed: FamilyRow): boolean {
-    const { number } = this.#ledger.state.round;
+    const { number } = this.#commit.state.round;
     if (closed.round < number && closed.endless) Object.assign(closed, { round: number, resampled: SAMPLES_PER_ROUND });
     if (closed.resampled <= 0) return false;
     closed.resampled--;
@@ -120,12 +120,12 @@ export class TrapRefusals {
   }
 
   async #refuse(record: UrlRecord, own: FamilyRow, closed: FamilyRow): Promise<void> {
-    const ledger = this.#ledger;
-    await settle(ledger, record, 'trap', trapDetail(closed.name));
+    const commit = this.#commit;
+    await settle(commit, record, 'trap', trapDetail(closed.name));
     for (const row of new Set([own, closed])) {
       row.refused++;
       if (row.endless) continue;
-      Object.assign(row, { endless: 1, round: ledger.state.round.number });
+      Object.assign(row, { endless: 1, round: commit.state.round.number });
       if (row.name !== ANY_PATH) await this.#dropBarrenDocuments(row);
     }
   }
@@ -142,10 +142,10 @@ export class TrapRefusals {
 
   /** Until a family proved endless, its barren pages might have been thin real ones, and so they were indexed. */
   async #dropBarrenDocuments(row: FamilyRow): Promise<void> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const [condition, ...params] = this.#keysOf(row);
-    await ledger.where(`${condition} AND documents > 0 AND (flags & ${Flag.barren}) > 0`, ...params);
-    for (const { row: record } of ledger.tracked()) {
+    await commit.where(`${condition} AND documents > 0 AND (flags & ${Flag.barren}) > 0`, ...params);
+    for (const { row: record } of commit.tracked()) {
       const isSpared = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued | Flag.staged) || record.hold !== null;
       if (
         record.flags & Flag.barren &&
@@ -154,7 +154,7 @@ export class TrapRefusals {
         record.host === row.host &&
         this.#belongs(record, row)
       ) {
-        ledger.documents.set(record, [], ledger.now);
+        commit.documents.set(record, [], commit.now);
         record.outcome = 'repetitive';
       }
     }

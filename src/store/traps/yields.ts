@@ -3,7 +3,7 @@ import type { Outcome } from '../../model/outcome.js';
 import { Flag, type PageFacts, type PageSigns, type UrlRecord } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
 import { ANY_PATH, barrenLimit, DOUBTFUL, type Family, TOKEN_COPY_WEIGHT } from '../../policy/families.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { CommitBatch } from '../commit/commit-batch.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
 import { isFirstLink, pageNovelty, seedOf } from './page-novelty.js';
 import type { Parents } from './parents.js';
@@ -28,7 +28,7 @@ const pathOf = (key: string): string => key.split('?', 1)[0] ?? '';
 
 /** Learns from the visits of one transaction what each family of URLs yields. */
 export class FamilyYields {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #table: FamilyTable;
   readonly #parents: Parents;
   readonly #productive: UrlRecord[] = [];
@@ -36,11 +36,11 @@ export class FamilyYields {
   readonly #reopened = new Map<FamilyRow, number>();
   #anyBarren: boolean;
 
-  constructor(ledger: Ledger, table: FamilyTable, parents: Parents) {
-    this.#ledger = ledger;
+  constructor(commit: CommitBatch, table: FamilyTable, parents: Parents) {
+    this.#commit = commit;
     this.#table = table;
     this.#parents = parents;
-    this.#anyBarren = ledger.state.counts.barren > 0;
+    this.#anyBarren = commit.state.counts.barren > 0;
   }
 
   /**
@@ -61,7 +61,7 @@ export class FamilyYields {
     const rows = await this.#table.rowsOf(record, family);
     const [own] = rows as [FamilyRow];
     const fingerprint = decodeFingerprint(signs.fingerprint);
-    const seed = seedOf(this.#ledger.state.id, record.host, family);
+    const seed = seedOf(this.#commit.state.id, record.host, family);
     const novelty = isOwnPage ? pageNovelty(record, signs, page, family, own, seed, fingerprint.wording) : 'nothing';
 
     if (isFirst && novelty === 'content') {
@@ -176,10 +176,10 @@ export class FamilyYields {
     // To a new process the site's menu is new too, which must not open a trap again in every round.
     if (!isInChain || family.parameterCount > MAX_PAGER_PARAMETERS || rows[0]?.endless) return;
     const keys = links.map(urlKey);
-    await this.#ledger.load(keys);
-    const seed = seedOf(this.#ledger.state.id, record.host, family);
+    await this.#commit.load(keys);
+    const seed = seedOf(this.#commit.state.id, record.host, family);
     const content = keys.flatMap((key) => {
-      const target = this.#ledger.get(key);
+      const target = this.#commit.get(key);
       const isContent =
         target?.documents && !(target.flags & Flag.barren) && this.#table.familyOf(key)?.name !== family.name;
       return isContent ? target : [];

@@ -8,9 +8,9 @@ import { Text } from './host';
 export const TAG_START = 1;
 export const ATTRIBUTE_START = 2;
 
-const MOST_STATES = 1024;
-const STEPS = memory.data(MOST_STATES * 128 * 2);
-const IDS = memory.data(MOST_STATES);
+const MAX_STATES = 1024;
+const STEPS = memory.data(MAX_STATES * 128 * 2);
+const IDS = memory.data(MAX_STATES);
 const TRAITS = memory.data(TAG_IDS * 4);
 let states = ATTRIBUTE_START;
 
@@ -42,7 +42,7 @@ function learn(start: i32, name: Text, id: i32): void {
     const unit = i32(load<u16>(name.units + i * 2));
     let next = step(state, unit);
     if (!next) next = ++states;
-    if (next === MOST_STATES) unreachable();
+    if (next === MAX_STATES) unreachable();
     store<u16>((state * 128 + unit) * 2, next, STEPS);
     if (isLetter(unit)) store<u16>((state * 128 + unit - 32) * 2, next, STEPS);
     state = next;

@@ -12,13 +12,13 @@ class Entry {
 }
 
 const SLOT_BITS = 17;
-const MOST_ENTRIES = 1 << (SLOT_BITS - 1);
+const MAX_ENTRIES = 1 << (SLOT_BITS - 1);
 /** A lookup gives up after this many slots, so that keys made to collide cost only their place in the cache. */
-const MOST_PROBES = 8;
+const MAX_PROBES = 8;
 /** 2^64 divided by the golden ratio, which spreads keys evenly. */
 const GOLDEN: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 const ROOM = 12 << 20;
-const SLOTS = memory.data((4 << SLOT_BITS) + MOST_PROBES * 4);
+const SLOTS = memory.data((4 << SLOT_BITS) + MAX_PROBES * 4);
 const ENTRIES = memory.data(ROOM + 16);
 
 let used = 0;
@@ -38,7 +38,7 @@ export function forgetSpans(): void {
 /** The address of the value, or 0. */
 export function recall(scope: i32, from: i32, to: i32): usize {
   const hash = hashOf(scope, from, to);
-  for (let probe = 0; probe < MOST_PROBES; probe++) {
+  for (let probe = 0; probe < MAX_PROBES; probe++) {
     const address = load<usize>(slotOf(hash, probe));
     if (!address) break;
     const entry = changetype<Entry>(address);
@@ -54,9 +54,9 @@ export function recall(scope: i32, from: i32, to: i32): usize {
 export function remember(scope: i32, from: i32, to: i32, bytes: i32): usize {
   const length = to - from;
   const size = (i32(offsetof<Entry>()) + length * 2 + bytes + 3) & ~3;
-  if (count === MOST_ENTRIES || used + size > ROOM) full = true;
+  if (count === MAX_ENTRIES || used + size > ROOM) full = true;
   const hash = hashOf(scope, from, to);
-  for (let probe = 0; !full && probe < MOST_PROBES; probe++) {
+  for (let probe = 0; !full && probe < MAX_PROBES; probe++) {
     if (load<usize>(slotOf(hash, probe))) continue;
     const address = ENTRIES + used;
     const entry = changetype<Entry>(address);

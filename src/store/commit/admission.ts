@@ -3,7 +3,7 @@ import { hostOf, isWebUrl, MAX_URL_LENGTH, urlKey } from '../../model/url-key.js
 import type { Rules } from '../../policy/rules.js';
 import { scopeProbes, siteOf } from '../../policy/scope.js';
 import type { Sql } from '../database.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 import { forgetValidators, refusedByRule, settle } from './settle.js';
 import { ROOTS } from './tables.js';
 
@@ -36,12 +36,12 @@ export async function addRoots(sql: Sql, roots: string[]): Promise<boolean> {
  * Puts records to the rules. One that they refuse gets that outcome, and one that waited on them joins the queue.
  * Returns those that passed.
  */
-export async function judge(ledger: Ledger, records: UrlRecord[], lane: Lane = Lane.pass): Promise<UrlRecord[]> {
-  const { rules } = ledger;
+export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lane = Lane.pass): Promise<UrlRecord[]> {
+  const { rules } = commit;
   const open = records.filter(({ flags, outcome }) => !(flags & (Flag.staged | Flag.pushed)) && outcome !== 'deleted');
   const unnamed = open.filter(({ flags }) => !(flags & (Flag.seed | Flag.enqueued | Flag.sitemap)));
   const within = await inScope(
-    ledger.sql,
+    commit.sql,
     rules,
     unnamed.map(({ key }) => key),
   );
@@ -49,44 +49,50 @@ export async function judge(ledger: Ledger, records: UrlRecord[], lane: Lane = L
   for (const record of open) {
     const waits = refusedByRule(record) || (record.outcome === 'pending' && record.lane === null);
     const refusal =
-      rules.refusal(record, within.has(record.key)) ?? (waits ? ledger.takeInput(record, lane) : undefined);
+      rules.refusal(record, within.has(record.key)) ?? (waits ? commit.takeInput(record, lane) : undefined);
     if (refusal) {
-      await settle(ledger, record, refusal.outcome, refusal.detail);
+      await settle(commit, record, refusal.outcome, refusal.detail);
       continue;
     }
     passed.push(record);
     if (!waits) continue;
-    Object.assign(record, { outcome: 'pending', detail: null, round: ledger.state.round.number });
-    ledger.queue(record, lane);
+    Object.assign(record, { outcome: 'pending', detail: null, round: commit.state.round.number });
+    commit.queue(record, lane);
   }
   return passed;
 }
 
 /** The record of a key that has been loaded, made if there is none. Of two spellings, the plain one is requested. */
-export function recordFor(ledger: Ledger, key: string, url: string, hops: number, parentId: number | null): UrlRecord {
-  const known = ledger.get(key);
+export function recordFor(
+  commit: CommitBatch,
+  key: string,
+  url: string,
+  hops: number,
+  parentId: number | null,
+): UrlRecord {
+  const known = commit.get(key);
   if (known && url === key && known.outcome === 'pending') known.url = url;
   if (known) return known;
-  const record = ledger.create(key, url.slice(0, MAX_URL_LENGTH + 1));
+  const record = commit.create(key, url.slice(0, MAX_URL_LENGTH + 1));
   record.hops = hops;
   record.parentId = parentId;
   return record;
 }
 
 /** Notes a shorter way to a URL. Under a hop limit its links may now be in reach, so it is read again. */
-export function shorten(ledger: Ledger, record: UrlRecord, hops: number, parentId: number | null): boolean {
+export function shorten(commit: CommitBatch, record: UrlRecord, hops: number, parentId: number | null): boolean {
   if (hops >= record.hops) return false;
   record.hops = hops;
   record.parentId = parentId;
   if (record.lane === Lane.pass) record.turn = Math.min(record.turn, hops);
   if (
-    ledger.rules.settings.maxHops !== null &&
+    commit.rules.settings.maxHops !== null &&
     record.visitedAt !== null &&
     !refusedByRule(record) &&
     record.outcome !== 'deleted'
   ) {
     forgetValidators(record);
-    ledger.queue(record, Lane.pass);
+    commit.queue(record, Lane.pass);
   }
   return true;
 }
@@ -98,15 +104,15 @@ export interface Link {
 }
 
 /** Gives each link a record, and queues those that the rules allow. Returns the records in the links' order. */
-export async function discover(ledger: Ledger, links: Link[], from: 'pages' | 'sitemap'): Promise<UrlRecord[]> {
+export async function discover(commit: CommitBatch, links: Link[], from: 'pages' | 'sitemap'): Promise<UrlRecord[]> {
   const keys = links.map(({ url }) => urlKey(url));
-  await ledger.load(keys);
+  await commit.load(keys);
   const unjudged = new Set<UrlRecord>();
   const records = links.map(({ url, hops, parentId }, i) => {
     const key = keys[i] as string;
-    const isNew = !ledger.get(key);
-    const record = recordFor(ledger, key, url, hops, parentId);
-    if (isNew || (shorten(ledger, record, hops, parentId) && record.outcome === 'too-many-hops')) unjudged.add(record);
+    const isNew = !commit.get(key);
+    const record = recordFor(commit, key, url, hops, parentId);
+    if (isNew || (shorten(commit, record, hops, parentId) && record.outcome === 'too-many-hops')) unjudged.add(record);
     if (hops === 1 && from === 'pages' && !(record.flags & Flag.seedLink)) {
       record.flags |= Flag.seedLink;
       if (record.outcome === 'out-of-scope') unjudged.add(record);
@@ -114,23 +120,23 @@ export async function discover(ledger: Ledger, links: Link[], from: 'pages' | 's
     if (record.chain && record.outcome === 'too-many-redirects') {
       // It failed as the end of a long chain, and now it is the start of a shorter one.
       record.chain = 0;
-      ledger.queue(record, Lane.pass);
+      commit.queue(record, Lane.pass);
     }
     return record;
   });
-  await judge(ledger, [...unjudged]);
+  await judge(commit, [...unjudged]);
   return records;
 }
 
 /** Widens the scope around a URL that a seed led to, also for what was refused on that site before. */
-export async function extendScope(ledger: Ledger, seed: UrlRecord, roots: string[]): Promise<void> {
-  if (!(await addRoots(ledger.sql, roots)) || !ledger.state.outcomes['out-of-scope']) return;
+export async function extendScope(commit: CommitBatch, seed: UrlRecord, roots: string[]): Promise<void> {
+  if (!(await addRoots(commit.sql, roots)) || !commit.state.outcomes['out-of-scope']) return;
   const site = siteOf(seed.key);
   for (const host of new Set([site, `www.${site}`, hostOf(seed.key)])) {
     for (const origin of [`http://${host}`, `https://${host}`]) {
       await judge(
-        ledger,
-        await ledger.where(`key > ? AND key < ? AND outcome || '' = 'out-of-scope'`, origin, `${origin}0`),
+        commit,
+        await commit.where(`key > ? AND key < ? AND outcome || '' = 'out-of-scope'`, origin, `${origin}0`),
       );
     }
   }

@@ -3,7 +3,7 @@ import { urlKey } from '../../model/url-key.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/scope.js';
 import type { Sql } from '../database.js';
 import { addRoots, judge, recordFor, shorten } from './admission.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 import { fetchAgain, refusedByRule } from './settle.js';
 import { startSweep } from './sweep.js';
 
@@ -43,44 +43,49 @@ export async function* storedSeeds(sql: Sql, condition = 'TRUE'): AsyncGenerator
  * Returns how many were not the operator's seeds before, or had been withdrawn. New ones count as replacements if
  * `replacing`, and also while earlier replacements are awaited, since they may be the correction of those.
  */
-export async function addSeeds(ledger: Ledger, urls: string[], trusted: boolean, replacing = false): Promise<number> {
-  const { sql, state } = ledger;
+export async function addSeeds(
+  commit: CommitBatch,
+  urls: string[],
+  trusted: boolean,
+  replacing = false,
+): Promise<number> {
+  const { sql, state } = commit;
   const keys = urls.map(urlKey);
-  await ledger.load(keys);
+  await commit.load(keys);
   const added = new Set<UrlRecord>();
   let restored = 0;
   const records = urls.map((url, i) => {
-    const record = recordFor(ledger, keys[i] as string, url, 0, null);
+    const record = recordFor(commit, keys[i] as string, url, 0, null);
     const known = record.flags & Flag.seed && record.parentId === null;
     if (known && record.flags & Flag.withdrawn) restored++;
     record.flags &= ~Flag.withdrawn;
     if (known) return record;
-    shorten(ledger, record, 0, null);
+    shorten(commit, record, 0, null);
     record.flags |= Flag.seed;
     record.parentId = null;
     if (record.outcome === 'deleted') record.outcome = 'pending';
     // Only a visit takes the scope along.
-    if (record.outcome === 'redirect') ledger.queue(record, Lane.pass);
+    if (record.outcome === 'redirect') commit.queue(record, Lane.pass);
     if (replacing || state.awaitedSeeds.length) {
       record.flags |= Flag.replacement;
       // What it answered before it was a seed may no longer hold.
-      if (record.outcome !== 'pending' && !refusedByRule(record)) fetchAgain(ledger, record);
+      if (record.outcome !== 'pending' && !refusedByRule(record)) fetchAgain(commit, record);
     }
     added.add(record);
     return record;
   });
   const widened = await addRoots(sql, [...added].flatMap(rootsOf));
-  if (widened && state.outcomes['out-of-scope']) startSweep(ledger, false);
+  if (widened && state.outcomes['out-of-scope']) startSweep(commit, false);
   const trust = trusted ? urls.map((url) => trustRoot(new URL(url).hostname)) : [];
   if (await addRoots(sql, trust)) {
-    for (const record of records) if (record.outcome === 'private-address') ledger.queue(record, Lane.pass);
+    for (const record of records) if (record.outcome === 'private-address') commit.queue(record, Lane.pass);
   }
-  await judge(ledger, [...added]);
+  await judge(commit, [...added]);
   return added.size + restored;
 }
 
 /** Makes the scope again from the stored seeds, since seeds share roots and none can be taken away alone. */
-export async function rebuildScope({ sql }: Ledger): Promise<void> {
+export async function rebuildScope({ sql }: CommitBatch): Promise<void> {
   await sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %' AND root NOT LIKE 'list %'`);
   for await (const seeds of storedSeeds(sql)) await addRoots(sql, seeds.flatMap(rootsOf));
 }

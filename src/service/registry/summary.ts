@@ -45,6 +45,17 @@ export async function summarise(collection: Collection): Promise<Summary> {
 }
 
 export const unreadable = (name: string, error: unknown): Summary => ({
-  ...{ name, state: 'failed', complete: null, error: messageOf(error), seed: null },
-  ...{ round: 0, documents: 0, urls: 0, pending: 0, errors: 0, incidents: 0, held: 0, pagesPerSecond: 0 },
+  name,
+  state: 'failed',
+  complete: null,
+  error: messageOf(error),
+  seed: null,
+  round: 0,
+  documents: 0,
+  urls: 0,
+  pending: 0,
+  errors: 0,
+  incidents: 0,
+  held: 0,
+  pagesPerSecond: 0,
 });

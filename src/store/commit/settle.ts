@@ -7,7 +7,7 @@ import { saysMuchTheSame } from '../../policy/near-duplicates.js';
 import { deletesDocument } from '../../policy/replies.js';
 import { revisitInterval } from '../../policy/revisit.js';
 import { addFingerprints } from '../duplicates/stored-text.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 
 const LONGEST_CANONICAL_CHAIN = 20;
 /** A held page is looked at again after as long as it has been held, within these bounds. */
@@ -22,20 +22,20 @@ const hasDocument = (record: UrlRecord | undefined): record is UrlRecord =>
  * back the one before it, for ever.
  */
 export async function yields(
-  ledger: Ledger,
+  commit: CommitBatch,
   record: UrlRecord,
   target: string | null,
   fingerprint: EncodedFingerprint | null,
 ): Promise<boolean> {
-  let at = target === null ? undefined : await ledger.find(target);
+  let at = target === null ? undefined : await commit.find(target);
   if (!hasDocument(at) || fingerprint === null) return false;
-  await addFingerprints(ledger, [at]);
+  await addFingerprints(commit, [at]);
   if (!at.fingerprint || !saysMuchTheSame(decodeFingerprint(fingerprint), decodeFingerprint(at.fingerprint)))
     return false;
   if (!record.documents) return true;
   for (let steps = 0; at !== record && steps < LONGEST_CANONICAL_CHAIN; steps++) {
     if (!at?.target || (at.outcome !== 'canonical' && !at.documents)) return true;
-    at = await ledger.find(at.target);
+    at = await commit.find(at.target);
   }
   return false;
 }
@@ -56,9 +56,9 @@ export function forgetValidators(record: UrlRecord): void {
  * Queues a page that the crawl has already taken in. A round's limit closes the pass, where the page would wait with no
  * next visit until another round, so it then goes among the revisits.
  */
-export function fetchAgain(ledger: Ledger, record: UrlRecord, turn?: number): void {
-  const closed = record.fetchedAt !== null && roundLimit(ledger.state, ledger.rules.settings) !== null;
-  ledger.queue(record, closed ? Lane.revisit : Lane.pass, turn);
+export function fetchAgain(commit: CommitBatch, record: UrlRecord, turn?: number): void {
+  const closed = record.fetchedAt !== null && roundLimit(commit.state, commit.rules.settings) !== null;
+  commit.queue(record, closed ? Lane.revisit : Lane.pass, turn);
 }
 
 /** A crawler that stays up soon notices that an incident is over, and makes the visit that confirms a loss of access. */
@@ -68,12 +68,12 @@ function heldUntil({ heldAt, visitedAt }: UrlRecord): number {
   return visitedAt < heldAt + DAY ? Math.min(visitedAt + wait, heldAt + DAY) : visitedAt + wait;
 }
 
-export function schedule(ledger: Ledger, record: UrlRecord): void {
+export function schedule(commit: CommitBatch, record: UrlRecord): void {
   const { visitedAt } = record;
   const returns = visitedAt !== null && !refusedByRule(record) && record.outcome !== 'deleted';
   const waits = returns && record.lane === null && !(record.flags & Flag.pushed);
   record.dueAt = waits
-    ? Math.min(visitedAt + revisitInterval(record, ledger.rules.settings, visitedAt), heldUntil(record))
+    ? Math.min(visitedAt + revisitInterval(record, commit.rules.settings, visitedAt), heldUntil(record))
     : null;
 }
 
@@ -86,59 +86,59 @@ export function dropHold(record: UrlRecord): void {
  * and not while that evidence is held. The operator's own rules and requests are never held.
  */
 export async function settle(
-  ledger: Ledger,
+  commit: CommitBatch,
   record: UrlRecord,
   outcome: Outcome,
   detail: string | null,
 ): Promise<void> {
   record.outcome = outcome;
   record.detail = detail;
-  record.round = ledger.state.round.number;
-  ledger.unqueue(record);
+  record.round = commit.state.round.number;
+  commit.unqueue(record);
   const byOperator = outcome === 'deleted' || refusedByRule(record);
   if (byOperator) dropHold(record);
   if (record.documents && record.hold === null && (outcome === 'deleted' || deletesDocument(outcome)))
-    ledger.documents.set(record, [], ledger.now);
+    commit.documents.set(record, [], commit.now);
   if (byOperator) {
     forgetValidators(record);
     record.failures = 0;
     record.flags &= ~Flag.shell;
   }
-  schedule(ledger, record);
+  schedule(commit, record);
 }
 
 /**
  * Follows up the pages that depend on those changed in this transaction. A duplicate whose original has gone or
  * changed is fetched again, so that it can take over, and a page yields once its canonical target is indexed.
  */
-export async function settleDependants(ledger: Ledger): Promise<void> {
+export async function settleDependants(commit: CommitBatch): Promise<void> {
   const changed = ({ row, before }: { row: UrlRecord; before: UrlRecord | undefined }): boolean =>
     hasDocument(row) !== hasDocument(before) || (hasDocument(row) && before?.contentHash !== row.contentHash);
-  let shifted = new Set([...ledger.tracked()].filter(changed).map(({ row }) => row.key));
+  let shifted = new Set([...commit.tracked()].filter(changed).map(({ row }) => row.key));
   while (shifted.size) {
-    await ledger.where('target IN ?', [...shifted]);
+    await commit.where('target IN ?', [...shifted]);
     const targets = shifted;
     shifted = new Set();
-    for (const { row } of [...ledger.tracked()]) {
-      const target = row.target !== null && targets.has(row.target) ? ledger.get(row.target) : undefined;
+    for (const { row } of [...commit.tracked()]) {
+      const target = row.target !== null && targets.has(row.target) ? commit.get(row.target) : undefined;
       if (!target || row.flags & Flag.staged) continue;
       if (row.outcome === 'indexed' && row.documents && row.hold === null) {
-        await addFingerprints(ledger, [row]);
-        if (!(await yields(ledger, row, row.target, row.fingerprint))) continue;
-        ledger.documents.set(row, [], ledger.now);
+        await addFingerprints(commit, [row]);
+        if (!(await yields(commit, row, row.target, row.fingerprint))) continue;
+        commit.documents.set(row, [], commit.now);
         row.outcome = 'canonical';
         shifted.add(row.key);
         continue;
       }
       const stillCopy =
         hasDocument(target) &&
-        (row.fingerprint === target.fingerprint || ledger.comparedWith.get(row) === target.contentHash);
+        (row.fingerprint === target.fingerprint || commit.comparedWith.get(row) === target.contentHash);
       const orphaned =
-        (row.outcome === 'canonical' && !(await yields(ledger, row, row.target, row.fingerprint))) ||
+        (row.outcome === 'canonical' && !(await yields(commit, row, row.target, row.fingerprint))) ||
         (row.outcome === 'duplicate' && !stillCopy);
       if (!orphaned) continue;
       forgetValidators(row);
-      fetchAgain(ledger, row);
+      fetchAgain(commit, row);
     }
   }
 }

@@ -27,7 +27,7 @@ function differs<Row extends object>({ row, before }: Tracked<Row>): boolean {
  * `flush`, with every counter that describes them. So the logic is the same on both databases, and its round trips do
  * not grow with the number of visits.
  */
-export class Ledger {
+export class CommitBatch {
   readonly sql: Sql;
   readonly state: CrawlState;
   readonly now: number;

@@ -4,14 +4,14 @@ import { urlKey } from '../../model/url-key.js';
 import { sameDomain } from '../../policy/scope.js';
 import { holdRedirect } from '../incidents/holds.js';
 import { extendScope, judge, recordFor, shorten } from './admission.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 import { rootsOf } from './seeds.js';
 import { forgetValidators, refusedByRule, settle } from './settle.js';
 
 /** A redirect costs no hop, and within a domain its target is as much named by the operator as its source was. */
-async function inherit(ledger: Ledger, source: UrlRecord, url: string): Promise<UrlRecord> {
-  const target = recordFor(ledger, urlKey(url), url, source.hops, source.id);
-  shorten(ledger, target, source.hops, source.id);
+async function inherit(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
+  const target = recordFor(commit, urlKey(url), url, source.hops, source.id);
+  shorten(commit, target, source.hops, source.id);
   target.flags |= source.flags & Flag.seedLink;
   if (source.flags & (Flag.seed | Flag.enqueued) && sameDomain(source.key, target.key)) {
     target.flags |= source.flags & Flag.enqueued;
@@ -19,8 +19,8 @@ async function inherit(ledger: Ledger, source: UrlRecord, url: string): Promise<
       target.flags |= Flag.seed;
       target.parentId = source.id;
       // Only a visit takes the scope further along.
-      if (target.outcome === 'redirect') ledger.queue(target, Lane.pass);
-      await extendScope(ledger, target, rootsOf(target));
+      if (target.outcome === 'redirect') commit.queue(target, Lane.pass);
+      await extendScope(commit, target, rootsOf(target));
     }
   }
   return target;
@@ -30,22 +30,22 @@ async function inherit(ledger: Ledger, source: UrlRecord, url: string): Promise<
  * Records the redirects that a visit followed itself. Returns the record to which its reply belongs, or nothing if
  * that one is not the crawler's to change.
  */
-export async function landAt(ledger: Ledger, visited: UrlRecord, visit: Visit): Promise<UrlRecord | undefined> {
+export async function landAt(commit: CommitBatch, visited: UrlRecord, visit: Visit): Promise<UrlRecord | undefined> {
   if (!visit.redirects || visited.flags & Flag.sitemap) return visited;
   if (urlKey(visit.finalUrl) === visited.key) {
     if (visit.finalUrl.length < visited.url.length && !visited.documents) visited.url = visit.finalUrl;
     return visited;
   }
-  const final = await inherit(ledger, visited, visit.finalUrl);
+  const final = await inherit(commit, visited, visit.finalUrl);
   const formerTarget = visited.target;
   const { at: visitedAt, tries, crawlDelay, redirects, firstStatus: status } = visit;
   Object.assign(visited, { visitedAt, tries, crawlDelay, redirects, status, failures: 0, target: final.key });
   Object.assign(visited, { bytes: null, characters: null, contentType: null });
   visited.flags = (visited.flags & ~(Flag.processed | Flag.shell | Flag.proxied)) | (visit.proxied ? Flag.proxied : 0);
   forgetValidators(visited);
-  await holdRedirect(ledger, visited, formerTarget, visitedAt);
-  await settle(ledger, visited, 'redirect', null);
-  ledger.logVisit(visited, false);
+  await holdRedirect(commit, visited, formerTarget, visitedAt);
+  await settle(commit, visited, 'redirect', null);
+  commit.logVisit(visited, false);
   if (final.flags & (Flag.staged | Flag.pushed) || final.outcome === 'deleted') return;
   // The visit followed these redirects past the rules, and the next sweep would otherwise delete what it found.
   final.flags |= visited.flags & Flag.allowed;
@@ -54,31 +54,31 @@ export async function landAt(ledger: Ledger, visited: UrlRecord, visit: Visit): 
 }
 
 /** The number of redirects by which the stored records lead from `start` back to `source`, or 0. */
-async function loopLength(ledger: Ledger, source: UrlRecord, start: UrlRecord): Promise<number> {
+async function loopLength(commit: CommitBatch, source: UrlRecord, start: UrlRecord): Promise<number> {
   let at: UrlRecord | undefined = start;
-  for (let length = 1; at && length <= ledger.rules.settings.maxRedirects; length++) {
+  for (let length = 1; at && length <= commit.rules.settings.maxRedirects; length++) {
     if (at === source) return length;
-    at = at.outcome === 'redirect' && at.lane === null && at.target ? await ledger.find(at.target) : undefined;
+    at = at.outcome === 'redirect' && at.lane === null && at.target ? await commit.find(at.target) : undefined;
   }
   return 0;
 }
 
 /** Records a redirect whose target gets a visit of its own, under its own host's lease, robots.txt and pace. */
 export async function handOver(
-  ledger: Ledger,
+  commit: CommitBatch,
   source: UrlRecord,
   visit: Visit,
   location: string,
   lane: Lane,
 ): Promise<{ outcome: Outcome; detail: string | null }> {
-  const target = await inherit(ledger, source, location);
-  const loop = await loopLength(ledger, source, target);
+  const target = await inherit(commit, source, location);
+  const loop = await loopLength(commit, source, target);
   if (loop && source.chain >= loop) return { outcome: 'redirect-loop', detail: `${location} leads back here` };
 
   const fresh = target.lane === null && (target.outcome === 'pending' || refusedByRule(target));
   // What is stored may be out of date, or a cookie set on the way may end the loop, so it is walked once more.
-  if (loop) ledger.queue(target, lane, -1);
-  else if (fresh) await judge(ledger, [target], lane === Lane.revisit ? Lane.pass : lane);
+  if (loop) commit.queue(target, lane, -1);
+  else if (fresh) await judge(commit, [target], lane === Lane.revisit ? Lane.pass : lane);
   if (target.lane !== null && (loop || fresh)) Object.assign(target, { chain: source.chain + 1, turn: -1 });
   source.target = target.key;
   source.redirects = 1;

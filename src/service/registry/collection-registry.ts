@@ -5,10 +5,10 @@ import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
 import { checkName, collectionNames, isMissing, resealCollection } from '../open-store.js';
 import { probeSource, type SourceInput } from '../rebase/feed.js';
-import { Hosted, type HubEvents, type StartMode } from './hosted.js';
+import { Hosted, type RegistryEvents, type StartMode } from './hosted.js';
 import { type Summary, summarise, unreadable } from './summary.js';
 
-export type HubOptions = Omit<CollectionOptions, 'collection'>;
+export type RegistryOptions = Omit<CollectionOptions, 'collection'>;
 
 function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
@@ -25,14 +25,14 @@ async function refuseIfShared(collection: Collection): Promise<void> {
  * once, and what changes its life (making, starting, stopping, removing) takes turns. A crawler's failure is an event
  * and part of its status, never a rejection.
  */
-export class Hub {
-  readonly events = new EventEmitter<HubEvents>().setMaxListeners(0);
-  readonly #options: HubOptions;
+export class CollectionRegistry {
+  readonly events = new EventEmitter<RegistryEvents>().setMaxListeners(0);
+  readonly #options: RegistryOptions;
   readonly #open = new Map<string, Hosted>();
   readonly #mutex = new KeyedMutex();
   #closing = false;
 
-  constructor(options: HubOptions) {
+  constructor(options: RegistryOptions) {
     this.#options = options;
   }
 
@@ -61,7 +61,7 @@ export class Hub {
     return found;
   }
 
-  /** Throws `not-found`. The collection stays open until the hub closes or removes it. */
+  /** Throws `not-found`. The collection stays open until the registry closes or removes it. */
   async get(name: string): Promise<Collection> {
     return this.#kept(name) ?? this.#with(name, async ({ collection }) => collection);
   }
@@ -103,7 +103,7 @@ export class Hub {
       try {
         await collection.destroy();
       } catch (error) {
-        // Its enqueue desk has closed for good, so the next call opens it afresh.
+        // Its enqueue service has closed for good, so the next call opens it afresh.
         await collection.close();
         throw error;
       }
@@ -137,7 +137,7 @@ export class Hub {
       const { collection } = hosted;
       const probed = await probeSource(collection, source, signal);
       await refuseIfShared(collection);
-      await Promise.all([collection.desk?.flush(), hosted.halt()]);
+      await Promise.all([collection.enqueueService?.flush(), hosted.halt()]);
       await collection.store.replica.follow(probed);
       await hosted.follow();
     });

@@ -30,7 +30,7 @@ const within = (load: Load, most: Load): boolean => load.items <= most.items && 
  * The calls that have been received and are not on disk yet. They commit in the order of their arrival, however long
  * each takes to prepare, and those that gather during one commit share the next.
  */
-export class Line {
+export class CallQueue {
   readonly load: Load = { items: 0, bytes: 0 };
   readonly #intake: Intake;
   readonly #calls: Call[] = [];

@@ -3,16 +3,16 @@ import { OUTCOMES, type Outcome } from '../../model/outcome.js';
 import { Flag, type UrlRecord, type Visit } from '../../model/records.js';
 import { largestIncidents } from '../incidents/incident-table.js';
 import type { Hook } from '../store.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 
 const SESSIONS_KEPT = 1000;
 /** These may come with a status of success, but the server has delivered no page. */
 const NO_PAGE: readonly Outcome[] = ['unwanted-type', 'redirect', 'soft-404', 'wall'];
 
 /** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
-async function archive(ledger: Ledger, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
-  const { sql, state, rules } = ledger;
-  period.endedAt = ledger.now;
+async function archive(commit: CommitBatch, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
+  const { sql, state, rules } = commit;
+  period.endedAt = commit.now;
   period.incidents = await largestIncidents(sql, state);
   const body = JSON.stringify(period);
   await sql.put({ name: 'periods', columns: ['kind', 'number', 'body'], key: ['kind', 'number'] }, [
@@ -26,26 +26,26 @@ async function archive(ledger: Ledger, kind: 'session' | 'round', period: Period
 }
 
 /** The next session begins at once. One that visited nothing is not a session yet. */
-export async function endSession(ledger: Ledger): Promise<void> {
-  const { state } = ledger;
+export async function endSession(commit: CommitBatch): Promise<void> {
+  const { state } = commit;
   if (!state.session.urls) return;
-  await archive(ledger, 'session', state.session, ['sessionWebhook', 'sessionCommand']);
-  state.session = newPeriod(state.session.number + 1, ledger.now);
+  await archive(commit, 'session', state.session, ['sessionWebhook', 'sessionCommand']);
+  state.session = newPeriod(state.session.number + 1, commit.now);
 }
 
-export async function endRound(ledger: Ledger): Promise<void> {
-  const { round } = ledger.state;
-  await endSession(ledger);
-  await archive(ledger, 'round', round, round.urls ? ['roundWebhook'] : []);
+export async function endRound(commit: CommitBatch): Promise<void> {
+  const { round } = commit.state;
+  await endSession(commit);
+  await archive(commit, 'round', round, round.urls ? ['roundWebhook'] : []);
 }
 
-export async function startRound(ledger: Ledger): Promise<void> {
-  const { state, sql, now } = ledger;
+export async function startRound(commit: CommitBatch): Promise<void> {
+  const { state, sql, now } = commit;
   // A round that has visited nothing yet is as good as new.
   if (state.round.urls) {
-    if (state.round.endedAt === null) await archive(ledger, 'round', state.round, []);
+    if (state.round.endedAt === null) await archive(commit, 'round', state.round, []);
     state.round = newPeriod(state.round.number + 1, now);
-    await sql.run('DELETE FROM history WHERE round <= ?', state.round.number - ledger.rules.settings.keepRounds);
+    await sql.run('DELETE FROM history WHERE round <= ?', state.round.number - commit.rules.settings.keepRounds);
   }
   state.round.endedAt = null;
   state.complete = null;
@@ -58,8 +58,13 @@ function countsFirst(record: UrlRecord, flag: number): boolean {
   return first;
 }
 
-export async function countVisit(ledger: Ledger, record: UrlRecord, visit: Visit, delivered: boolean): Promise<void> {
-  const { counts, round, session } = ledger.state;
+export async function countVisit(
+  commit: CommitBatch,
+  record: UrlRecord,
+  visit: Visit,
+  delivered: boolean,
+): Promise<void> {
+  const { counts, round, session } = commit.state;
   const failed = OUTCOMES[record.outcome].group === 'failed';
   const unchanged = visit.outcome === 'unchanged';
   const bytes = delivered ? (record.bytes ?? 0) : 0;
@@ -68,7 +73,7 @@ export async function countVisit(ledger: Ledger, record: UrlRecord, visit: Visit
   if (unchanged) counts.notModified++;
   else counts.downloadedBytes += bytes;
   if (failed) counts.failedVisits++;
-  if (!session.urls) session.startedAt = Math.min(ledger.now, Math.max(session.startedAt, visit.at));
+  if (!session.urls) session.startedAt = Math.min(commit.now, Math.max(session.startedAt, visit.at));
   const count = (period: Period, pages: number, processed: number): void => {
     period.urls++;
     period.bytes += visit.wireBytes;
@@ -84,8 +89,8 @@ export async function countVisit(ledger: Ledger, record: UrlRecord, visit: Visit
   const newPage = isPage && countsFirst(record, Flag.countedPage);
   const newDocument = isDocument && countsFirst(record, Flag.countedDocument);
   if (round.endedAt === null || newPage || newDocument || record.visits === 1) count(round, +newPage, +newDocument);
-  const host = await ledger.host(record.host);
+  const host = await commit.host(record.host);
   host.sessionUrls = host.session === session.number ? host.sessionUrls + 1 : 1;
   host.session = session.number;
-  if (session.urls >= ledger.rules.settings.sessionUrls) await endSession(ledger);
+  if (session.urls >= commit.rules.settings.sessionUrls) await endSession(commit);
 }

@@ -6,7 +6,7 @@ import { Follower } from '../rebase/follower.js';
 export const START_MODES = ['resume', 'new', 'resume-and-idle', 'refresh-inplace'] as const;
 export type StartMode = (typeof START_MODES)[number];
 
-export interface HubEvents {
+export interface RegistryEvents {
   opened: [collection: Collection];
   started: [name: string, mode: StartMode];
   ended: [name: string, end: RunResult['end']];
@@ -15,17 +15,17 @@ export interface HubEvents {
 }
 
 /**
- * A collection that a hub holds open, with the crawler or the follower that this process runs for it. The stored
- * `serving` says what the next server is to start again. The hub makes one call at a time.
+ * A collection that a registry holds open, with the crawler or the follower that this process runs for it. The stored
+ * `serving` says what the next server is to start again. The registry makes one call at a time.
  */
 export class Hosted {
   readonly collection: Collection;
-  readonly #events: EventEmitter<HubEvents>;
+  readonly #events: EventEmitter<RegistryEvents>;
   #run: { enqueuedOnly: boolean; ended: Promise<void> } | undefined;
   #follower: Follower | undefined;
   #leaving = false;
 
-  constructor(collection: Collection, events: EventEmitter<HubEvents>) {
+  constructor(collection: Collection, events: EventEmitter<RegistryEvents>) {
     this.collection = collection;
     this.#events = events;
   }

@@ -1,6 +1,6 @@
 import { runCommand } from '../engine/command.js';
-import { hookCourier, sinkCourier } from '../engine/couriers.js';
-import type { Courier } from '../engine/deliveries.js';
+import type { Sender } from '../engine/deliveries.js';
+import { hookSender, sinkSender } from '../engine/senders.js';
 import type { Period } from '../model/crawl-state.js';
 import type { Send } from '../model/exchange.js';
 import type { Settings } from '../model/settings.js';
@@ -17,7 +17,7 @@ export const periodView = ({ startedAt, endedAt, incidents, ...counts }: Period)
   endedAt: endedAt === null ? null : new Date(endedAt).toISOString(),
 });
 
-export interface OutletParts {
+export interface SenderParts {
   store: Store;
   collection: string;
   /** As stored, and with its secrets filled in. */
@@ -27,14 +27,14 @@ export interface OutletParts {
   senderFor(url: string): Promise<Send>;
 }
 
-/** A courier for each sink and hook in the settings. */
-export async function openOutlets({ store, collection, written, live, senderFor }: OutletParts): Promise<Courier[]> {
-  const couriers: Courier[] = [];
+/** A sender for each sink and hook in the settings. */
+export async function openSenders({ store, collection, written, live, senderFor }: SenderParts): Promise<Sender[]> {
+  const senders: Sender[] = [];
   const names = sinkNames(written);
   for (const [i, settings] of live.sinks.entries()) {
     const { openSink } = await import('../sinks/open-sink.js');
     const sink = openSink(settings, collection, await senderFor(written.sinks[i]?.url ?? ''));
-    couriers.push(refilling(sinkCourier(names[i] ?? '', sink, store.documents), sink));
+    senders.push(refilling(sinkSender(names[i] ?? '', sink, store.documents), sink));
   }
 
   const { id: collectionId } = await store.reports.state();
@@ -50,8 +50,8 @@ export async function openOutlets({ store, collection, written, live, senderFor 
     if (url === null) continue;
     const { postSigned } = await import('../sinks/webhook.js');
     const send = await senderFor(written[hook] ?? '');
-    couriers.push(
-      hookCourier(hook, store.reports, async (id, period, signal) => {
+    senders.push(
+      hookSender(hook, store.reports, async (id, period, signal) => {
         const own = event(kind, id, period);
         const notice =
           kind === 'round' && live.roundWebhookFormat === 'diffbot'
@@ -65,11 +65,11 @@ export async function openOutlets({ store, collection, written, live, senderFor 
   }
   const { sessionCommand } = live;
   if (sessionCommand !== null) {
-    couriers.push(
-      hookCourier('sessionCommand', store.reports, (id, period, signal) =>
+    senders.push(
+      hookSender('sessionCommand', store.reports, (id, period, signal) =>
         runCommand(sessionCommand, event('session', id, period), signal),
       ),
     );
   }
-  return couriers;
+  return senders;
 }

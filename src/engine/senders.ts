@@ -1,15 +1,15 @@
 import type { Period } from '../model/crawl-state.js';
 import type { Sink } from '../sinks/sink.js';
 import type { Documents, Hook, Reports } from '../store/store.js';
-import type { Courier } from './deliveries.js';
+import type { Sender } from './deliveries.js';
 
 const BATCH = 1000;
 
-export const sinkCourier = (
+export const sinkSender = (
   name: string,
   sink: Pick<Sink, 'deliver' | 'maxBatchBytes'>,
   documents: Documents,
-): Courier => ({
+): Sender => ({
   name,
   async next(position) {
     // Sizes are counted in characters, and JSON in UTF-8 is often larger.
@@ -26,11 +26,11 @@ export const sinkCourier = (
 });
 
 /** `tell` throws to be tried again, and returns a complaint about an event that is not to be repeated. */
-export const hookCourier = (
+export const hookSender = (
   name: Hook,
   reports: Reports,
   tell: (id: number, period: Period, signal: AbortSignal) => Promise<string | null>,
-): Courier => ({
+): Sender => ({
   name,
   async next() {
     const event = await reports.nextHook(name);

@@ -2,14 +2,14 @@ import type { Outcome } from '../../model/outcome.js';
 import { Flag } from '../../model/records.js';
 import { scopeProbes, scopeRoots } from '../../policy/scope.js';
 import type { Sql } from '../database.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 import { IS_SEED, rebuildScope, SEED_COLUMNS, type Seed, storedSeeds } from './seeds.js';
 import { startSweep } from './sweep.js';
 
 /*
  * A withdrawn seed stays a seed, with its scope, until every seed that replaces it has given a page. Nothing says which
  * new seed stands for which old one, so all wait for all. There may be millions of either, so these functions work on
- * the stored rows, and the ledger must have been flushed.
+ * the stored rows, and the commit batch must have been flushed.
  */
 
 const AWAITED_KEPT = 5;
@@ -41,7 +41,7 @@ function isPage(seed: Seed, end: Seed): boolean {
 }
 
 /** Those of the seeds that have not given a page, themselves or at the end of their redirects. */
-async function withoutPage({ sql, rules: { settings } }: Ledger, seeds: Seed[]): Promise<Seed[]> {
+async function withoutPage({ sql, rules: { settings } }: CommitBatch, seeds: Seed[]): Promise<Seed[]> {
   const crawled = new Set<Seed>();
   let walks = seeds.map((seed) => ({ seed, at: seed }));
   for (let step = 0; walks.length && step <= settings.maxRedirects; step++) {
@@ -60,8 +60,8 @@ async function withoutPage({ sql, rules: { settings } }: Ledger, seeds: Seed[]):
 }
 
 /** Drops the withdrawn seeds, and the ends of their redirects unless a remaining seed leads there too. */
-async function dropWithdrawn(ledger: Ledger): Promise<void> {
-  const { sql } = ledger;
+async function dropWithdrawn(commit: CommitBatch): Promise<void> {
+  const { sql } = commit;
   const both = Flag.seed | Flag.withdrawn;
   await sql.run(`UPDATE urls SET flags = flags | ${Flag.withdrawn} WHERE ${IS_SEED} AND parentId IS NOT NULL`);
   const remaining = (link: string): string =>
@@ -76,19 +76,19 @@ async function dropWithdrawn(ledger: Ledger): Promise<void> {
   }
   // A bulk job's other seeds may keep the URL in scope, so there the mark stays for the rules to refuse it by.
   await sql.run(
-    `UPDATE urls SET flags = flags - ${ledger.rules.settings.bulk ? Flag.seed : both} WHERE ${IS_WITHDRAWN}`,
+    `UPDATE urls SET flags = flags - ${commit.rules.settings.bulk ? Flag.seed : both} WHERE ${IS_WITHDRAWN}`,
   );
-  await rebuildScope(ledger);
-  startSweep(ledger, false);
+  await rebuildScope(commit);
+  startSweep(commit, false);
 }
 
 /** Drops the withdrawn seeds if no replacement is still to give a page, and otherwise notes which are. */
-export async function settleWithdrawals(ledger: Ledger): Promise<void> {
-  const { sql, state } = ledger;
+export async function settleWithdrawals(commit: CommitBatch): Promise<void> {
+  const { sql, state } = commit;
   state.awaitedSeeds = [];
   if (await anyWithdrawn(sql)) {
     for await (const seeds of storedSeeds(sql, IS_REPLACEMENT)) {
-      const awaited = [...state.awaitedSeeds, ...(await withoutPage(ledger, seeds)).map(({ key }) => key)];
+      const awaited = [...state.awaitedSeeds, ...(await withoutPage(commit, seeds)).map(({ key }) => key)];
       state.awaitedSeeds = awaited.slice(0, AWAITED_KEPT);
       if (awaited.length >= AWAITED_KEPT) break;
     }
@@ -97,14 +97,14 @@ export async function settleWithdrawals(ledger: Ledger): Promise<void> {
   await sql.run(
     `UPDATE urls SET flags = flags - ${Flag.replacement} WHERE ${IS_SEED} AND (flags & ${Flag.replacement}) > 0`,
   );
-  if (await anyWithdrawn(sql)) await dropWithdrawn(ledger);
+  if (await anyWithdrawn(sql)) await dropWithdrawn(commit);
 }
 
 /** Looks at all the seeds only once an awaited one has given a page. Returns whether that began a sweep. */
-export async function reviewReplacements(ledger: Ledger): Promise<boolean> {
-  const { sql, state } = ledger;
+export async function reviewReplacements(commit: CommitBatch): Promise<boolean> {
+  const { sql, state } = commit;
   if (!state.awaitedSeeds.length) return false;
-  const waiting = await withoutPage(ledger, await byKeys(sql, state.awaitedSeeds));
-  if (waiting.length < state.awaitedSeeds.length) await settleWithdrawals(ledger);
+  const waiting = await withoutPage(commit, await byKeys(sql, state.awaitedSeeds));
+  if (waiting.length < state.awaitedSeeds.length) await settleWithdrawals(commit);
   return state.sweep !== null;
 }

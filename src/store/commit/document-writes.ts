@@ -1,6 +1,6 @@
 import type { CrawlState } from '../../model/crawl-state.js';
 import type { Content } from '../../model/document.js';
-import type { PackedContent, Prose } from '../../model/packed-content.js';
+import type { PackedContent, Utf8Text } from '../../model/packed-content.js';
 import type { UrlRecord } from '../../model/records.js';
 import { documentIds } from '../../model/url-key.js';
 import type { Sql, Table, TextIndex } from '../database.js';
@@ -19,12 +19,14 @@ export interface DocumentRow {
   text: string;
   markdown: string;
 }
-type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Prose; markdown: Prose };
+type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };
 type Tombstone = Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'>;
 
 export const contentOf = ({ title, text, markdown, details }: DocumentRow): Content => ({
   ...(JSON.parse(details) as Content),
-  ...{ title, text, markdown },
+  title,
+  text,
+  markdown,
 });
 
 const DOCUMENTS: Table = {

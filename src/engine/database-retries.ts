@@ -3,7 +3,7 @@ import { JobError } from '../model/errors.js';
 import type { CrawlEvent } from '../model/events.js';
 import { clock } from './clock.js';
 
-export type Patiently = <T>(call: () => Promise<T>) => Promise<T>;
+export type WithRetries = <T>(call: () => Promise<T>) => Promise<T>;
 
 const ONE_OFF_WAIT = 600_000;
 
@@ -11,7 +11,7 @@ const ONE_OFF_WAIT = 600_000;
  * Makes calls wait for a database that is restarting, so each must be safe to repeat. A worker that stays up waits
  * until it is stopped. An outage is announced once, however many calls meet it.
  */
-export function patience(staysUp: boolean, signal: AbortSignal, emit: (event: CrawlEvent) => void): Patiently {
+export function databaseRetries(staysUp: boolean, signal: AbortSignal, emit: (event: CrawlEvent) => void): WithRetries {
   let announced = false;
   return async (call) => {
     for (const began = clock(); ; await sleep(500, undefined, { signal }).catch(() => {})) {

@@ -5,7 +5,7 @@ import { OUTCOMES, type Outcome } from '../../model/outcome.js';
 import { Flag, Lane, type PageFacts, type PageSigns, type UrlRecord, type Visit } from '../../model/records.js';
 import { urlKey } from '../../model/url-key.js';
 import { classifyAnswer } from '../../policy/answers.js';
-import { isPassing } from '../../policy/replies.js';
+import { isTransient } from '../../policy/replies.js';
 import { observe } from '../../policy/revisit.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { signsOfStored } from '../duplicates/stored-text.js';
@@ -15,7 +15,7 @@ import { Parents } from '../traps/parents.js';
 import { TrapRefusals } from '../traps/refusals.js';
 import { FamilyYields } from '../traps/yields.js';
 import { discover, extendScope, type Link } from './admission.js';
-import type { Ledger } from './ledger.js';
+import type { CommitBatch } from './commit-batch.js';
 import { countVisit } from './periods.js';
 import { handOver, landAt } from './redirects.js';
 import { isWaypoint, rootsOf } from './seeds.js';
@@ -49,7 +49,7 @@ const hasUsefulLinks = ({ outcome, key }: UrlRecord): boolean =>
 
 /** Applies visits to the records of one transaction. `prepare` reads all that they need; `finish` adds their links. */
 export class VisitRecorder {
-  readonly #ledger: Ledger;
+  readonly #commit: CommitBatch;
   readonly #duplicates: NearDuplicates;
   readonly #holds: Holds;
   readonly #families: FamilyTable;
@@ -58,30 +58,30 @@ export class VisitRecorder {
   readonly #links = new Map<string, Link>();
   readonly #actionLinks = new Set<string>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
-    this.#duplicates = new NearDuplicates(ledger);
-    this.#holds = new Holds(ledger);
-    const parents = new Parents(ledger);
-    this.#families = new FamilyTable(ledger);
-    this.#yields = new FamilyYields(ledger, this.#families, parents);
-    this.#traps = new TrapRefusals(ledger, this.#families, parents);
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
+    this.#duplicates = new NearDuplicates(commit);
+    this.#holds = new Holds(commit);
+    const parents = new Parents(commit);
+    this.#families = new FamilyTable(commit);
+    this.#yields = new FamilyYields(commit, this.#families, parents);
+    this.#traps = new TrapRefusals(commit, this.#families, parents);
   }
 
   async prepare(visits: Visit[]): Promise<void> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     // A visit that an older format stored for its atomic group has no signs.
     for (const visit of visits) if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
     const others = visits.flatMap(({ redirects, finalUrl, location, page }) =>
       [redirects ? finalUrl : null, location, page?.canonical].filter((url) => typeof url === 'string'),
     );
     const keys = [...visits.map(({ key }) => key), ...others.map(urlKey)];
-    await ledger.load(keys);
-    await ledger.load(visits.flatMap(({ key }) => ledger.get(key)?.target ?? []));
-    const records = keys.flatMap((key) => ledger.get(key) ?? []);
-    await ledger.loadHosts(records.map(({ host }) => host));
+    await commit.load(keys);
+    await commit.load(visits.flatMap(({ key }) => commit.get(key)?.target ?? []));
+    const records = keys.flatMap((key) => commit.get(key) ?? []);
+    await commit.loadHosts(records.map(({ host }) => host));
     await this.#duplicates.prepare(records, visits);
-    await this.#families.prepare(visits.flatMap(({ key }) => ledger.get(key) ?? []));
+    await this.#families.prepare(visits.flatMap(({ key }) => commit.get(key) ?? []));
   }
 
   /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */
@@ -91,10 +91,10 @@ export class VisitRecorder {
 
   /** Returns the record that took the reply, which is not the visited one after a redirect. */
   async record(visited: UrlRecord, visit: Visit): Promise<{ record: UrlRecord; changed: boolean }> {
-    const ledger = this.#ledger;
-    const { state } = ledger;
+    const commit = this.#commit;
+    const { state } = commit;
     const lane = visited.lane ?? Lane.enqueued;
-    const record = await landAt(ledger, visited, visit);
+    const record = await landAt(commit, visited, visit);
     if (!record) return { record: visited, changed: false };
 
     const { status, at, page } = visit;
@@ -103,7 +103,7 @@ export class VisitRecorder {
     const lastChange = state.last.change;
     const lastAnswer = record.failures ? record.fetchedAt : record.visitedAt;
     Object.assign(record, { visitedAt: at, status, tries: visit.tries, crawlDelay: visit.crawlDelay });
-    record.failures = isPassing(visit.outcome, status) ? record.failures + 1 : 0;
+    record.failures = isTransient(visit.outcome, status) ? record.failures + 1 : 0;
     setFlag(record, Flag.proxied, visit.proxied);
 
     const { outcome, detail } =
@@ -116,16 +116,16 @@ export class VisitRecorder {
     // A 404 or a redirect that stays as it is comes back less and less often, like any page.
     if (!record.failures && lastAnswer !== null) Object.assign(record, observe(record, at - lastAnswer, changed));
     if (delivered && (outcome === 'indexed' || !record.documents)) record.fetchedAt = at;
-    await settle(ledger, record, outcome, detail);
-    if (wasWaypoint && !isWaypoint(record)) await extendScope(ledger, record, rootsOf(record));
-    ledger.logVisit(record, changed);
+    await settle(commit, record, outcome, detail);
+    if (wasWaypoint && !isWaypoint(record)) await extendScope(commit, record, rootsOf(record));
+    commit.logVisit(record, changed);
     const failed = visit.outcome !== 'unchanged' && OUTCOMES[visit.outcome].group === 'failed';
     countConversions(state, visit.conversions, failed);
-    if (!(record.flags & Flag.sitemap)) await countVisit(ledger, record, visit, delivered);
+    if (!(record.flags & Flag.sitemap)) await countVisit(commit, record, visit, delivered);
 
     if (hasUsefulLinks(record)) for (const url of visit.links) this.#link(url, record.hops + 1, record.id);
     for (const url of visit.actionLinks ?? []) this.#actionLinks.add(url);
-    if (page?.canonical && outcome === 'indexed' && record.target && !ledger.rules.settings.bulk) {
+    if (page?.canonical && outcome === 'indexed' && record.target && !commit.rules.settings.bulk) {
       this.#link(page.canonical, record.hops + 1, record.id);
     }
     return { record, changed };
@@ -134,7 +134,7 @@ export class VisitRecorder {
   async finish(): Promise<void> {
     const links = await this.#traps.worthRecording([...this.#links.values()]);
     this.#links.clear();
-    const records = links.length ? await discover(this.#ledger, links, 'pages') : [];
+    const records = links.length ? await discover(this.#commit, links, 'pages') : [];
     if (this.#actionLinks.size)
       records.forEach((record, i) => {
         if (this.#actionLinks.has(links[i]?.url ?? '')) record.flags |= Flag.action;
@@ -158,7 +158,7 @@ export class VisitRecorder {
     if (
       outcome === 'indexed' &&
       record.target !== null &&
-      (await yields(this.#ledger, record, record.target, record.fingerprint))
+      (await yields(this.#commit, record, record.target, record.fingerprint))
     )
       outcome = 'canonical';
     return { outcome, detail: outcome === record.outcome ? record.detail : null };
@@ -166,7 +166,7 @@ export class VisitRecorder {
 
   /** Classifies a full answer, and lets it take effect unless it must be held. */
   async #weigh(record: UrlRecord, visit: Visit, outcome: Outcome, lane: Lane): Promise<Result> {
-    const ledger = this.#ledger;
+    const commit = this.#commit;
     const { page, signs, location, at, detail, links } = visit;
     const { target: formerTarget } = record;
     const stored = record.documents && record.fingerprint && signs ? decodeFingerprint(record.fingerprint) : undefined;
@@ -178,8 +178,8 @@ export class VisitRecorder {
     else this.#describe(record, visit, answer.kind === 'page');
     if (record.flags & Flag.sitemap) return answer;
     if (location) {
-      const result = await handOver(ledger, record, visit, location, lane);
-      if (result.outcome === 'redirect') await holdRedirect(ledger, record, formerTarget, at);
+      const result = await handOver(commit, record, visit, location, lane);
+      if (result.outcome === 'redirect') await holdRedirect(commit, record, formerTarget, at);
       return result;
     }
 
@@ -225,7 +225,7 @@ export class VisitRecorder {
   ): Promise<{ outcome: Outcome; target: string | null; original?: UrlRecord; copies: UrlRecord[] }> {
     const named = page.canonical === null ? null : urlKey(page.canonical);
     const target = named === record.key ? null : named;
-    if (target !== null && (await yields(this.#ledger, record, target, fingerprint)))
+    if (target !== null && (await yields(this.#commit, record, target, fingerprint)))
       return { outcome: 'canonical', target, copies: [] };
     const { original, copies } = await this.#duplicates.find(record, page, fingerprint, formerTarget, at);
     return original
@@ -234,10 +234,10 @@ export class VisitRecorder {
   }
 
   #index(record: UrlRecord, page: PageFacts, copies: UrlRecord[], at: number): void {
-    const ledger = this.#ledger;
-    if (record.documents && ledger.rules.settings.onlyProcessIfNew) setFlag(record, Flag.processed, false);
+    const commit = this.#commit;
+    if (record.documents && commit.rules.settings.onlyProcessIfNew) setFlag(record, Flag.processed, false);
     else if (!record.documents || record.contentHash !== page.contentHash) {
-      ledger.documents.set(record, [page.content], at);
+      commit.documents.set(record, [page.content], at);
       record.contentHash = page.contentHash;
     }
     this.#duplicates.file(record, copies);
