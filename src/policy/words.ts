@@ -19,8 +19,11 @@ export const wordsInUrl = (url: string): Set<string> => new Set(wordsOf(pathAndQ
 export const hasDigit = (text: string): boolean => /\d/.test(text);
 
 /** A word such as a request id or a session id, which a machine made and nobody reads. */
-export const isOpaque = (word: string): boolean =>
-  word.length >= 12 && /\d/.test(word) && /^[\da-z]+$/.test(word) && !/[g-z]{5}/.test(word);
+export function isOpaque(word: string): boolean {
+  if (word.length < 12) return false;
+  const changes = word.match(/[a-z](?=\d)|\d(?=[a-z])/g)?.length ?? 0;
+  return /^[\da-f]+$/.test(word) ? changes > 0 : word.length >= 20 && changes >= word.length / 4;
+}
 
 /** The items of `list` that `other` lacks, counting repeats. */
 export function missingFrom(other: string[], list: string[]): string[] {

@@ -16,7 +16,9 @@ export async function crawlGenerated(generate, settings = {}, database = undefin
     '*': (request, response) =>
       answer(generate(new URL(request.url, 'http://site'), request) || respond(404), request, response),
   });
-  const driven = await driveCollection({ seeds: [site.url()], perHost: 8, timeLimit: '90s', ...settings }, database);
+  // With few pages awaiting a commit, the number of requests depends little on the speed of the machine.
+  const pace = { perHost: 8, outputQueue: 60, timeLimit: '90s' };
+  const driven = await driveCollection({ seeds: [site.url()], ...pace, ...settings }, database);
   expect((await driven.crawl()).end).toBe('finished');
   const indexed = async () => site.paths(await driven.documents());
   /** Each of the real pages has exactly one document. Returns their paths, and how many other documents there are. */

@@ -157,7 +157,8 @@ export class FamilyYields {
         const parent = await this.#parents.of(child);
         const family = parent && parent.flags & Flag.barren ? this.#table.familyOf(parent.key) : undefined;
         // A copy under a session id passes that id on, and leads to new pages only because it was fetched first.
-        const passesTokenOn = family?.hasToken && this.#table.familyOf(child.key)?.parameters === family.parameters;
+        const mayHoldId = family?.hasToken || (family?.parameterCount && parent?.outcome === 'duplicate');
+        const passesTokenOn = mayHoldId && this.#table.familyOf(child.key)?.parameters === family?.parameters;
         if (!parent || !family || passesTokenOn) continue;
         this.#credit(parent, family, await this.#table.rowsOf(parent, family));
         parents.push(parent);
