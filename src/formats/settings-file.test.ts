@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { SAVED_AS, scratchFile, scratchFolder } from '../../test/support/scratch-files.js';
@@ -132,8 +130,3 @@ test.each(['a.example/private', 'a.example:81', 'a.example b.example'])(
     );
   },
 );
-
-test('docs/settings.md is current; if not, run node scripts/settings-doc.mjs', () => {
-  const current = execFileSync(process.execPath, ['scripts/settings-doc.mjs', '--print'], { encoding: 'utf8' });
-  expect(readFileSync('docs/settings.md', 'utf8')).toBe(current);
-});

@@ -16,7 +16,7 @@ test.each([
   [{ maxPgaes: 1 }, 'maxPgaes', 'There is no setting "maxPgaes". Did you mean maxPages?'],
   [{ MAX_PAGES: 1 }, 'MAX_PAGES', 'Did you mean maxPages?'],
   [{ proxy: 'x' }, 'proxy', 'Did you mean proxies?'],
-  [{ zzzzzz: 1 }, 'zzzzzz', 'docs/settings.md lists them all.'],
+  [{ zzzzzz: 1 }, 'zzzzzz', 'docs/reference/settings.md lists them all.'],
   [
     { scope: 'domian' },
     'scope',

@@ -46,7 +46,7 @@ function expectation(issue: Issue): string {
 
 /** `otherNames` are further right spellings, such as Nutch's. */
 export function unknownSetting(name: string, otherNames: readonly string[] = []): UsageError {
-  const mend = suggestion(name, [...SETTING_NAMES, ...otherNames]) || ' docs/settings.md lists them all.';
+  const mend = suggestion(name, [...SETTING_NAMES, ...otherNames]) || ' docs/reference/settings.md lists them all.';
   return new UsageError(`There is no setting ${shown(name)}.${mend}`, name);
 }
 
