@@ -1,4 +1,4 @@
-# The API and console, two more workers, and PostgreSQL. See docs/deployment.md.
+# The API and console, two more workers, and PostgreSQL. See docs/guides/production.md.
 x-seine: &seine
   build: .
   init: true

@@ -1,13 +1,19 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, normalize } from 'node:path';
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, normalize, resolve } from 'node:path';
 import markdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { program } from '../src/cli/program.js';
+import { SEINE } from './support/command.js';
+import { outputOf } from './support/program.js';
+import { scratchFolder } from './support/scratch-files.js';
+import { freePort } from './support/services-process.js';
+import { html, links, respond, startSite, text } from './support/site.js';
 
-const DOCS = readdirSync('docs')
+const DOCS = readdirSync('docs', { recursive: true, encoding: 'utf8' })
   .filter((name) => name.endsWith('.md'))
   .map((name) => join('docs', name));
-const PAGES = ['README.md', ...DOCS];
+const PAGES = ['README.md', 'CHANGELOG.md', ...DOCS];
 const seine = await program(['urls']);
 
 const read = (page: string) => readFileSync(page, 'utf8');
@@ -79,8 +85,8 @@ test('the README links every page', () => {
 });
 
 test('a broken link, anchor, command or flag is found', () => {
-  const links = '# A `b`: c\n[1](#a-b-c) [2](#d) ![3](gone.png) [4](../README.md#seine) [5](../README.md#gone)';
-  expect(brokenLinks('docs/api.md', links)).toEqual(['#d', 'gone.png', '../README.md#gone']);
+  const page = '# A `b`: c\n[1](#a-b-c) [2](#d) ![3](gone.png) [4](../README.md#seine) [5](../README.md#gone)';
+  expect(brokenLinks('docs/performance.md', page)).toEqual(['#d', 'gone.png', '../README.md#gone']);
   const commands = [
     '`seine crawls`',
     '```sh',
@@ -90,4 +96,94 @@ test('a broken link, anchor, command or flag is found', () => {
     '```',
   ].join('\n');
   expect(commandLines(commands).flatMap(unknownWords)).toEqual(['crawls', 'crawl --json', 'urls --gone']);
+});
+
+test('the generated sections are current', async () => {
+  await expect(outputOf(process.execPath, ['scripts/reference-docs.mjs', '--check'])).resolves.toBe('');
+});
+
+/** A guide's shell blocks as one script, without those that follow a `<!-- not run: REASON -->` comment. */
+const scriptOf = (markdown: string): string =>
+  blocksOf(markdown)
+    .filter(({ info }, at, blocks) => info === 'sh' && !blocks[at - 1]?.content.startsWith('<!-- not run:'))
+    .map(({ content }) => content)
+    .join('');
+
+/** Runs a guide in an empty project, with a loopback site in place of its example host, and returns what it printed. */
+async function followGuide(name: string, site: { origin: string; host: string }, serveFlags = '') {
+  const script = scriptOf(read(`docs/guides/${name}.md`))
+    .replace(/https:\/\/(docs\.example\.com|wiki\.corp\.example)/g, site.origin)
+    .replaceAll('wiki.corp.example', site.host)
+    .replace('--port 7346', `--port 7346 ${serveFlags}`)
+    .replace(/(?<=--port |127\.0\.0\.1:)7346\b/g, String(await freePort()));
+  // An example host that was not replaced must never be contacted.
+  expect(script).not.toMatch(/https?:\/\/(?!127\.0\.0\.1:)/);
+
+  const cwd = scratchFolder();
+  const modules = join(cwd, 'node_modules');
+  mkdirSync(join(modules, '.bin'), { recursive: true });
+  symlinkSync(resolve('.'), join(modules, 'seine-crawler'));
+  writeFileSync(join(modules, '.bin/seine'), `#!/bin/sh\nexec "${process.execPath}" "${SEINE}" "$@"\n`, {
+    mode: 0o755,
+  });
+  const env = { PATH: `${join(modules, '.bin')}${delimiter}${process.env.PATH}`, no_proxy: '127.0.0.1' };
+  const stopServer = `trap 'for job in $(jobs -p); do kill $job; done; wait' EXIT`;
+  const output = await outputOf('bash', ['-eo', 'pipefail', '-c', `${stopServer}\n${script}`], { cwd, env });
+  return { cwd, output };
+}
+
+/** CI installs these programs, so nothing is skipped there. */
+const lacks = (...programs: string[]) =>
+  process.env.CI !== 'true' && programs.some((name) => spawnSync(name, ['--help']).error);
+
+describe('the commands of a guide run as typed', () => {
+  test.skipIf(lacks('curl', 'openssl'))('site search', async () => {
+    const site = await startSite({
+      '/robots.txt': text('User-agent: *\nDisallow: /drafts\n'),
+      '/': html('home', links('/pool', '/tags/pool', '/drafts/plan', '/broken')),
+      '/pool': html('the connection pool', '<p class="feedback">Was this helpful?</p>'),
+      '/tags/pool': html('pages tagged connection pool'),
+    });
+    const { output } = await followGuide('site-search', site);
+    const shown = blocksOf(read('docs/guides/site-search.md')).find(({ info }) => info === 'text');
+    expect(output).toContain(shown?.content);
+    expect(output).toContain(site.url('/broken'));
+    expect(JSON.parse(output.slice(output.lastIndexOf('{"total"')))).toMatchObject({
+      total: 1,
+      hits: [{ url: site.url('/pool'), snippet: expect.not.stringContaining('helpful') }],
+    });
+  });
+
+  test('intranet', async () => {
+    const site = await startSite({
+      '/': (request, response) => {
+        const signedIn = request.headers.authorization === `Basic ${btoa('crawler:correct horse')}`;
+        (signedIn ? respond(200, {}, html('the holiday policy')) : respond(401))(request, response);
+      },
+    });
+    const { output } = await followGuide('intranet', site);
+    expect(output).toContain('about the holiday policy');
+    expect(output).toContain('third floor');
+  });
+
+  test('retrieval', async () => {
+    let visits = 0;
+    const site = await startSite({
+      '/': html('home', links('/news')),
+      '/news': (request, response) => respond(200, {}, html('news', `<p>Edition ${++visits}</p>`))(request, response),
+    });
+    const { cwd, output } = await followGuide('retrieval', site);
+    expect(read(join(cwd, 'pages', site.host.replace(':', '-'), 'news.md'))).toContain('Edition 1');
+    const changes = output.split('\n').filter((line) => line.startsWith('{"cursor"'));
+    expect(changes).toEqual([expect.stringContaining('Edition 2')]);
+    expect(output).toContain(`upsert ${site.url('/news')}`);
+  });
+
+  test.skipIf(lacks('curl', 'openssl', 'sqlite3'))('production', async () => {
+    const site = await startSite({ '/': html('home') });
+    const { cwd, output } = await followGuide('production', site, '--allow-private 127.0.0.1');
+    expect(output).toContain('seine_incidents{collection="docs"} 0');
+    expect(output).toContain('seine_collection_state{collection="docs",state=');
+    expect(existsSync(join(cwd, 'restored/docs/collection.sqlite'))).toBe(true);
+  });
 });

@@ -55,7 +55,7 @@ test("the library's exports and their types, all of which are documented", async
   const script = join(import.meta.dirname, '../scripts/declarations.mjs');
   const outline = execFileSync(process.execPath, [script, '--outline'], { encoding: 'utf8' });
   const values = Object.keys(await import('../src/index.js')).sort();
-  const manual = readFileSync(join(import.meta.dirname, '../docs/library.md'), 'utf8');
+  const manual = readFileSync(join(import.meta.dirname, '../docs/reference/library.md'), 'utf8');
   const names = [...outline.matchAll(/^export (?:declare )?\w+ (\w+)/gm)].map(([, name]) => name);
   expect(names).toEqual(expect.arrayContaining(values));
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
