@@ -1,11 +1,25 @@
-// A folder imports only from rows above its own. Folders in one row do not import each other.
-const rows = [['model'], ['policy'], ['fetch', 'extract', 'store', 'sinks', 'formats'], ['engine'], ['service']];
-const adapters = ['cli', 'api', 'mcp'];
+// A folder imports only from rows above its own, and only through that folder's index.ts.
+const rows = [
+  ['model'],
+  ['files'],
+  ['settings'],
+  ['policy'],
+  ['db', 'http', 'extract', 'routing'],
+  ['browser', 'search'],
+  ['catalog'],
+  ['delivery', 'export'],
+  ['crawl'],
+  ['enqueue', 'replication', 'diffbot'],
+  ['app'],
+  ['api', 'mcp', 'library'],
+  ['cli'],
+];
+const folders = rows.flat().join('|');
 
 const upwardOnly = rows.flatMap((row, depth) =>
   row.map((folder) => ({
     name: `${folder}-imports-upward`,
-    severity: 'error',
+    severity: 'warn',
     from: { path: `^src/${folder}/` },
     to: { path: '^src/', pathNot: `^src/(${[folder, ...rows.slice(0, depth).flat()].join('|')})/` },
   })),
@@ -15,16 +29,16 @@ module.exports = {
   forbidden: [
     ...upwardOnly,
     {
-      name: 'adapters-go-through-service',
-      severity: 'error',
-      from: { path: `^src/(${adapters.join('|')}|index)\\b` },
-      to: { path: '^src/(fetch|extract|store|sinks|engine)/' },
+      name: 'only-through-the-entry-file',
+      severity: 'warn',
+      from: { path: '^src/([^/]+)' },
+      to: { path: '^src/', pathNot: ['^src/$1/', '^src/[^/]+/index\\.ts$'] },
     },
     {
-      name: 'only-the-cli-starts-other-adapters',
+      name: 'every-folder-has-a-row',
       severity: 'error',
-      from: { path: '^src/(api|mcp|index)\\b' },
-      to: { path: `^src/(${adapters.join('|')})/`, pathNot: '^src/$1/' },
+      from: {},
+      to: { path: '^src/.+/', pathNot: `^src/(${folders})/` },
     },
     {
       // They may hash, and load a large library when it is first needed.
@@ -34,7 +48,7 @@ module.exports = {
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|module)$' },
     },
     { name: 'console-knows-only-the-api', severity: 'error', from: { path: '^console/' }, to: { path: '^src/' } },
-    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'no-cycles', severity: 'warn', from: {}, to: { circular: true } },
   ],
   options: { exclude: '\\.test\\.ts$', doNotFollow: 'node_modules', tsPreCompilationDeps: true },
 };

@@ -1,15 +1,16 @@
 // Times the look-up of near duplicates in a SQLite collection of 10,000 documents, and of a million.
 // A tenth of them share all their long lines, as a shop's variants do.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { transactor } from '../dist/catalog/transaction.js';
+import { NearDuplicates } from '../dist/crawl/duplicates/near-duplicates.js';
+import { Connection } from '../dist/db/sqlite/connection.js';
+import { migrate, sqliteDatabase } from '../dist/db/sqlite/database.js';
 import { takeFingerprint } from '../dist/model/fingerprint.js';
-import { settingsSchema } from '../dist/model/settings.js';
 import { Rules } from '../dist/policy/rules.js';
-import { NearDuplicates } from '../dist/store/duplicates/near-duplicates.js';
-import { Connection } from '../dist/store/sqlite/connection.js';
-import { migrate, sqliteDatabase } from '../dist/store/sqlite/database.js';
-import { transactor } from '../dist/store/transaction.js';
+import { settingsSchema } from '../dist/settings/schema.js';
 
 const BATCH = 200;
 const TIMED_BATCHES = 50;

@@ -1,9 +1,11 @@
 // The enqueue protocol's speed, without HTTP: node bench/enqueue.mjs [URLS]. Build first.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Collection } from '../dist/service/collection.js';
-import { enqueue, writeEnqueueResponse } from '../dist/service/enqueue/enqueue.js';
+import { Collection } from '../dist/app/collection.js';
+import { writeEnqueueResponse } from '../dist/enqueue/protocol/response.js';
+import { enqueue } from '../dist/enqueue/service.js';
 
 const URLS = Number(process.argv[2] ?? 200_000);
 const BATCH = 1000;

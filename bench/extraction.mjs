@@ -6,13 +6,14 @@
 // for that area and NAVIGATION one for parts of it that are not content:
 //   kept /usr/share/doc/python3/html '[role=main]'
 //   kept /usr/share/doc/postgresql-doc-15/html body '.navheader, .navfooter'
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Readability } from '@mozilla/readability';
 import { parseHTML } from 'linkedom';
 import { readHtml } from '../dist/extract/html/read-html.js';
-import { settingsSchema } from '../dist/model/settings.js';
+import { settingsSchema } from '../dist/settings/schema.js';
 
 const settings = settingsSchema.parse({});
 const INLINE = /^(?:a|abbr|acronym|b|big|cite|code|dfn|em|font|i|kbd|q|s|samp|small|span|strong|sub|sup|tt|u|var|wbr)$/;

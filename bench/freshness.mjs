@@ -2,8 +2,9 @@
 //   node bench/freshness.mjs
 // Pages change at random times, each at its own rate, and both schedules meet the same changes. No sitemap helps.
 // "fresh" is the share of time for which the index matches a page; "age" is how long it has been wrong, on average.
-import { settingsSchema } from '../dist/model/settings.js';
+
 import { observe, revisitInterval } from '../dist/policy/revisit.js';
+import { settingsSchema } from '../dist/settings/schema.js';
 
 const DAY = 86_400_000;
 const SPAN = 365 * DAY;

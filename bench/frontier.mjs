@@ -1,6 +1,7 @@
 // Fills a collection with pending URLs on many hosts, then times a resume and status, and watches memory while it crawls.
 // usage: node bench/frontier.mjs [--urls 5000000] [--hosts 100000] [--seconds 60] [--keep DIR]
 // Every host is a loopback address, and all of them reach the one server here through its port as their proxy.
+
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -8,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Collection } from '../dist/service/collection.js';
+import { Collection } from '../dist/app/collection.js';
 import { measuredRun, quantile } from './measured-run.mjs';
 
 const option = (value) => ({ type: 'string', default: value });

@@ -1,6 +1,6 @@
 // Times search and the URL browser on a collection crawled from the test web.
 // usage: npm run bench -- --pages 200000 --keep DIR && node bench/queries.mjs DIR
-import { Collection } from '../dist/service/collection.js';
+import { Collection } from '../dist/app/collection.js';
 import { quantile } from './measured-run.mjs';
 import { randomNumbers, someRank, word } from './test-web.mjs';
 

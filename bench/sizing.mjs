@@ -1,6 +1,7 @@
 // Bytes and CPU time per page on each store, from a crawl of a real site served on loopback. Build first. Linux only.
 //   node bench/sizing.mjs FOLDER [POSTGRES_URL]
 // The server must be on this machine, version 14 or later, and otherwise idle: its CPU time and WAL are read as a whole.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -10,9 +11,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { openStore } from '../dist/service/open-store.js';
-import { Connection } from '../dist/store/sqlite/connection.js';
-import { databaseFile } from '../dist/store/sqlite/open.js';
+import { databaseFile } from '../dist/app/store/open-sqlite.js';
+import { openStore } from '../dist/app/store/open-store.js';
+import { Connection } from '../dist/db/sqlite/connection.js';
 
 const [folder, database] = process.argv.slice(2);
 if (!folder) throw new Error('Usage: node bench/sizing.mjs FOLDER [POSTGRES_URL]');

@@ -1,12 +1,13 @@
 // Three workers against one, on a crawl that waits for its servers. Build first, and give it a scratch database.
 //   node bench/workers.mjs POSTGRES_URL [CONCURRENCY] [LATENCY_MS]
 // The rate is that of committed pages over 20 seconds, once every worker has its share of the hosts.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openPostgres } from '../dist/store/postgres/open.js';
+import { openPostgres } from '../dist/app/store/open-postgres.js';
 
 const [database, concurrency = 32, latency = 500] = process.argv.slice(2);
 if (!database) throw new Error('Usage: node bench/workers.mjs POSTGRES_URL [CONCURRENCY] [LATENCY_MS]');

@@ -4,13 +4,18 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from
 import { dirname, join } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
+import { build as bundle } from 'rolldown';
 
 const KERNEL = join('extract', 'html', 'kernel');
+const KYSELY = join('src', 'db', 'kysely.ts');
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.ts') && !/\.(test|d)\.ts$/.test(file) && dirname(file) !== KERNEL)
   .map((file) => join('src', file));
+// Their licences ask that the notice go with every copy.
+const notice = (name) => `/*! ${name}
+${readFileSync(`node_modules/${name}/LICENSE`)}*/`;
 
 rmSync('dist', { recursive: true, force: true });
 const { error } = await asc.main(
@@ -25,15 +30,17 @@ const { error } = await asc.main(
 );
 if (error) process.exit(1);
 
-await build({
-  entryPoints: sources,
-  outbase: 'src',
-  outdir: 'dist',
-  platform: 'node',
-  format: 'esm',
-  target: 'node20.19',
+const forNode = { platform: 'node', transform: { target: 'node20.19' }, treeshake: { moduleSideEffects: false } };
+// Imports of a folder's entry file become imports of the files that declare the names, so a thread loads only what it uses.
+await bundle({
+  ...forNode,
+  input: sources.filter((file) => file !== KYSELY),
+  external: (id, importer) => Boolean(importer) && (/^[\w@]/.test(id) || id.endsWith('/kysely.js')),
+  checks: { ineffectiveDynamicImport: false },
+  output: { dir: 'dist', preserveModules: true, preserveModulesRoot: 'src' },
 });
-if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755);
+await bundle({ ...forNode, input: KYSELY, output: { file: 'dist/db/kysely.js', banner: notice('kysely') } });
+chmodSync('dist/cli/main.js', 0o755);
 
 // Adobe's CMaps, with their licence. The rest of pdfjs-dist, and its native canvas, would add some 70 MB to every install.
 if (!existsSync('node_modules/pdfjs-dist')) throw new Error('pdfjs-dist is not installed. Run npm install.');
@@ -52,8 +59,5 @@ await build({
   format: 'esm',
   target: 'es2023',
   loader: { '.html': 'copy', '.svg': 'copy' },
-  // Their licences ask that the notice go with every copy.
-  banner: {
-    js: ['preact', 'uplot'].map((name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`)}*/`).join('\n'),
-  },
+  banner: { js: ['preact', 'uplot'].map(notice).join('\n') },
 });

@@ -17,7 +17,7 @@ await build({
     contents: `
       export { createApp } from './api/app.js';
       export { openApiDocument } from './api/openapi.js';
-      export { CollectionRegistry } from './service/registry/collection-registry.js';`,
+      export { CollectionRegistry } from './app/registry/collection-registry.js';`,
     resolveDir: 'src',
   },
   outfile: BUNDLE,

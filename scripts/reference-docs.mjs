@@ -1,5 +1,6 @@
 // Fills the generated sections of docs/reference/ from the built product. With --check, it lists the pages that are out
 // of date and changes nothing. It asks the real server and MCP server, so the pages show what a user would get.
+
 import { spawn } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,7 +9,7 @@ import { createInterface } from 'node:readline';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { program } from '../dist/cli/program.js';
-import { NUTCH_OPTIONS } from '../dist/formats/nutch-options.js';
+import { NUTCH_OPTIONS } from '../dist/settings/nutch-options.js';
 
 const SEINE = join(import.meta.dirname, '../dist/cli/main.js');
 const PAGES = join(import.meta.dirname, '../docs/reference');

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
-import { Collection } from '../src/service/collection.js';
-import { DiffbotJobs } from '../src/service/diffbot/jobs.js';
-import { CollectionRegistry } from '../src/service/registry/collection-registry.js';
+import { Collection } from '../src/app/collection.js';
+import { CollectionRegistry } from '../src/app/registry/collection-registry.js';
+import { DiffbotJobs } from '../src/diffbot/jobs.js';
 import { commandsOn } from './support/command.js';
 import { onBothDatabases } from './support/databases.js';
 import { until } from './support/server.js';

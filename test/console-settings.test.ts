@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SETTING_GROUPS, settingsWith } from '../src/model/settings.js';
+import { SETTING_GROUPS, settingsWith } from '../src/settings/schema.js';
 import { consoleBrowser, crawledShop } from './support/console.js';
 import { hasService } from './support/services.js';
 import { respond, startSite } from './support/site.js';

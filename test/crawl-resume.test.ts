@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Connection } from '../src/store/sqlite/connection.js';
+import { Connection } from '../src/db/sqlite/connection.js';
 import { commandsOn, SEINE } from './support/command.js';
 import { hang, inTurn } from './support/local-crawl.js';
 import { scratchFolder } from './support/scratch-files.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readAuditLog } from '../src/service/enqueue/audit-log.js';
-import { Connection } from '../src/store/sqlite/connection.js';
+import { Connection } from '../src/db/sqlite/connection.js';
+import { readAuditLog } from '../src/enqueue/audit-log.js';
 import { commandsOn } from './support/command.js';
 import { fates, group, openCollection, pushed } from './support/enqueue.js';
 

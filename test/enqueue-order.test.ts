@@ -1,16 +1,17 @@
 // The store's pipeline against a model that applies each operation whole, at once, in the order of arrival.
+
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { openSqlite } from '../src/app/store/open-sqlite.js';
+import { createWriters } from '../src/app/store/writers.js';
+import { createDocuments } from '../src/catalog/documents.js';
+import { createReports } from '../src/catalog/reports.js';
+import { Connection } from '../src/db/sqlite/connection.js';
+import { migrate, sqliteDatabase } from '../src/db/sqlite/database.js';
 import { pipelineSize } from '../src/model/crawl-state.js';
 import { Flag } from '../src/model/records.js';
 import { docId } from '../src/model/url-key.js';
-import { createDocuments } from '../src/store/documents.js';
-import { createReports } from '../src/store/reports.js';
-import { Connection } from '../src/store/sqlite/connection.js';
-import { migrate, sqliteDatabase } from '../src/store/sqlite/database.js';
-import { openSqlite } from '../src/store/sqlite/open.js';
-import { createWriters } from '../src/store/writers.js';
 import { at, expectConsistent, gone, page, push, redirect, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { readEnqueueFile } from '../src/formats/enqueue-file.js';
-import { readRequest } from '../src/formats/enqueue-request.js';
-import { Refusal } from '../src/formats/enqueue-response.js';
-import { parseEnqueue } from '../src/formats/enqueue-syntax.js';
+import { readEnqueueFile } from '../src/enqueue/protocol/file.js';
+import { readRequest } from '../src/enqueue/protocol/request.js';
+import { Refusal } from '../src/enqueue/protocol/response.js';
+import { parseEnqueue } from '../src/enqueue/protocol/syntax.js';
 import { SAVED_AS, scratchFile } from './support/scratch-files.js';
 
 const read = (text, format = text.startsWith('<') ? 'xml' : 'json') => readRequest(parseEnqueue(format, text));

@@ -1,8 +1,9 @@
 // A transform may be all that keeps a secret out of the index, so no way of crawling may go around it.
+
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { Connection } from '../src/db/sqlite/connection.js';
 import { openCollection } from '../src/index.js';
-import { Connection } from '../src/store/sqlite/connection.js';
 import { commandsOn } from './support/command.js';
 import { get, group, held, pushed } from './support/enqueue.js';
 import { scratchFolder } from './support/scratch-files.js';

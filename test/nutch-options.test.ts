@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseAssignments } from '../src/formats/assignments.js';
-import { Connection } from '../src/store/sqlite/connection.js';
+import { Connection } from '../src/db/sqlite/connection.js';
+import { parseAssignments } from '../src/settings/assignments.js';
 import { after, answer, crawled, gaps, hang, inTurn, localCollection, mostAtOnce } from './support/local-crawl.js';
 import { scratchFile } from './support/scratch-files.js';
 import { html, links, redirect, respond, startSite, text, tree } from './support/site.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { AddressGuard } from '../src/fetch/address-guard.js';
+import { AddressGuard } from '../src/http/address-guard.js';
 import { get as enqueued, fates, openCollection } from './support/enqueue.js';
 import { certificateMaker, fetcherWith, namesFrom, needs, serve } from './support/fetch-servers.js';
 import { answer, crawled, localCollection } from './support/local-crawl.js';

@@ -1,8 +1,9 @@
 // Behind a pooler in transaction mode, all collections and other programs take turns on the same server sessions.
+
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { Connections } from '../src/store/postgres/connections.js';
-import { openPostgres, postgresCollections } from '../src/store/postgres/open.js';
+import { openPostgres, postgresCollections } from '../src/app/store/open-postgres.js';
+import { Connections } from '../src/db/postgres/connections.js';
 import { push, StandIn } from './store-contract/stand-in.js';
 import { commandsOn } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';

@@ -1,16 +1,17 @@
 // What only a database with several clients can meet.
+
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { FORMAT } from '../src/store/migrations.js';
-import { Connections } from '../src/store/postgres/connections.js';
-import { copyToPostgres } from '../src/store/postgres/copy.js';
-import { postgresDatabase } from '../src/store/postgres/database.js';
-import { openPostgres, postgresCollections } from '../src/store/postgres/open.js';
-import { openSqlite } from '../src/store/sqlite/open.js';
-import { withSnapshot } from '../src/store/sqlite/snapshot.js';
+import { copyToPostgres } from '../src/app/store/copy-to-postgres.js';
+import { openPostgres, postgresCollections } from '../src/app/store/open-postgres.js';
+import { openSqlite } from '../src/app/store/open-sqlite.js';
+import { withSnapshot } from '../src/app/store/snapshot.js';
+import { FORMAT } from '../src/db/migrations.js';
+import { Connections } from '../src/db/postgres/connections.js';
+import { postgresDatabase } from '../src/db/postgres/database.js';
 import { at, expectConsistent, gone, page, push, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';

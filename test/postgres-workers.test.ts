@@ -1,7 +1,8 @@
 // Real workers, a real database and a real search engine, each of which fails in its turn.
+
 import { text as readText } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { openPostgres } from '../src/store/postgres/open.js';
+import { openPostgres } from '../src/app/store/open-postgres.js';
 import { expectConsistent } from './store-contract/stand-in.js';
 import { commandsOn, runSeine } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';

@@ -5,9 +5,9 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { createApp } from '../src/api/app.js';
 import { openApiDocument } from '../src/api/openapi.js';
+import { CollectionRegistry } from '../src/app/registry/collection-registry.js';
 import { program } from '../src/cli/program.js';
-import { NUTCH_OPTIONS } from '../src/formats/nutch-options.js';
-import { CollectionRegistry } from '../src/service/registry/collection-registry.js';
+import { NUTCH_OPTIONS } from '../src/settings/nutch-options.js';
 import { connectMcp } from './support/mcp.js';
 import { scratchFolder } from './support/scratch-files.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { SETTING_GROUPS } from '../src/model/settings.js';
+import { SETTING_GROUPS } from '../src/settings/schema.js';
 import { jsonLines, runSeine } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { startServer, TOKEN, until } from './support/server.js';

@@ -1,10 +1,11 @@
 // One set of cases, run against both databases.
+
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe } from 'vitest';
-import { Connections } from '../src/store/postgres/connections.js';
-import { openPostgres } from '../src/store/postgres/open.js';
-import { Connection } from '../src/store/sqlite/connection.js';
-import { databaseFile, openSqlite } from '../src/store/sqlite/open.js';
+import { openPostgres } from '../src/app/store/open-postgres.js';
+import { databaseFile, openSqlite } from '../src/app/store/open-sqlite.js';
+import { Connections } from '../src/db/postgres/connections.js';
+import { Connection } from '../src/db/sqlite/connection.js';
 import { controlCases } from './store-contract/control-cases.js';
 import { enqueueCases } from './store-contract/enqueue-cases.js';
 import { feedCases } from './store-contract/feed-cases.js';

@@ -1,11 +1,12 @@
 // Every secret here has "hunter" in it, so one search of a file, a dump, a log or a reply finds any of them.
+
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { feedKey } from '../src/service/rebase/feed-key.js';
-import { Connections } from '../src/store/postgres/connections.js';
-import { Connection } from '../src/store/sqlite/connection.js';
+import { Connections } from '../src/db/postgres/connections.js';
+import { Connection } from '../src/db/sqlite/connection.js';
+import { feedKey } from '../src/replication/feed-key.js';
 import { commandsOn, runSeine } from './support/command.js';
 import { pushed } from './support/enqueue.js';
 import { scratchFolder } from './support/scratch-files.js';

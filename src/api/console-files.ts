@@ -3,9 +3,10 @@ import { readFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getMimeType } from 'hono/utils/mime';
-import type { App } from './route.js';
+import { builtFile } from '../model/index.js';
+import type { App } from '../routing/route.js';
 
-const FOLDER = fileURLToPath(new URL('../../dist/console/', import.meta.url));
+const FOLDER = fileURLToPath(builtFile('console/'));
 
 /** A route for each file that is there at the start, so no request's path ever reaches the file system. */
 export function addConsoleFiles(app: App): void {

@@ -1,11 +1,11 @@
 import { z } from '@hono/zod-openapi';
-import type { Collection } from '../service/collection.js';
-import type { CollectionRegistry } from '../service/registry/collection-registry.js';
-import { START_MODES } from '../service/registry/hosted.js';
-import { summarise } from '../service/registry/summary.js';
-import { readJson } from './body.js';
+import type { Collection } from '../app/collection.js';
+import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import { START_MODES } from '../app/registry/hosted.js';
+import { summarise } from '../app/registry/summary.js';
+import { readJson } from '../routing/body.js';
+import { type App, COLLECTION, route } from '../routing/route.js';
 import { SETTINGS } from './openapi.js';
-import { type App, COLLECTION, route } from './route.js';
 import * as schemas from './schemas.js';
 
 const view = async (collection: Collection) => ({

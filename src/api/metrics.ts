@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { CollectionRegistry } from '../service/registry/collection-registry.js';
-import { COLLECTION_STATES } from '../service/registry/summary.js';
+import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import { COLLECTION_STATES } from '../app/registry/summary.js';
 
 const GAUGES = {
   documents: ['seine_documents', 'Live documents'],

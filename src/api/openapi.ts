@@ -1,8 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { OUTCOMES } from '../model/outcome.js';
-import { SETTING_GROUPS, settingsSchema, settingsWith } from '../model/settings.js';
-import { VERSION } from '../model/version.js';
-import type { App } from './route.js';
+import { OUTCOMES, VERSION } from '../model/index.js';
+import type { App } from '../routing/route.js';
+import { SETTING_GROUPS, settingsSchema, settingsWith } from '../settings/index.js';
 
 export const SETTINGS = { $ref: '#/components/schemas/Settings' };
 

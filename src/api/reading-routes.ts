@@ -1,15 +1,15 @@
 import { z } from '@hono/zod-openapi';
-import { documentCsv } from '../formats/document-csv.js';
-import { jsonLines } from '../formats/json-lines.js';
-import { UsageError } from '../model/errors.js';
-import { URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../model/url-filter.js';
-import { checkCount, isBlankFilter, parseCursor } from '../service/arguments.js';
-import { firstBatch, upTo } from '../service/batches.js';
-import type { CollectionRegistry } from '../service/registry/collection-registry.js';
-import { periodView } from '../service/senders.js';
-import { urlCsv } from '../service/urls/csv.js';
-import { judgeDraft } from '../service/urls/draft-rules.js';
-import { type App, COLLECTION, download, route } from './route.js';
+import { checkCount, isBlankFilter, parseCursor } from '../app/arguments.js';
+import { firstBatch, upTo } from '../app/batches.js';
+import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import { periodView } from '../app/senders.js';
+import { URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
+import { urlCsv } from '../catalog/urls/csv.js';
+import { judgeDraft } from '../catalog/urls/draft-rules.js';
+import { documentCsv } from '../export/index.js';
+import { jsonLines } from '../files/index.js';
+import { UsageError } from '../model/index.js';
+import { type App, COLLECTION, download, route } from '../routing/route.js';
 import * as schemas from './schemas.js';
 
 const { next, whole } = schemas;

@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { OUTCOMES, type Outcome } from '../model/outcome.js';
-import { COLLECTION_STATES } from '../service/registry/summary.js';
-import { STATUS_OF } from './errors.js';
+import { COLLECTION_STATES } from '../app/registry/summary.js';
+import { OUTCOMES, type Outcome } from '../model/index.js';
+import { STATUS_OF } from '../routing/errors.js';
 import { incident } from './status-schema.js';
 
 /* The shapes of replies. Handlers are typed by them. */

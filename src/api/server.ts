@@ -4,10 +4,10 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
-import { JobError, messageOf, UsageError } from '../model/errors.js';
-import { CollectionRegistry, type RegistryOptions } from '../service/registry/collection-registry.js';
+import { CollectionRegistry, type RegistryOptions } from '../app/registry/collection-registry.js';
+import { JobError, messageOf, UsageError } from '../model/index.js';
+import { problemOf, STATUS_OF } from '../routing/errors.js';
 import { createApp } from './app.js';
-import { problemOf, STATUS_OF } from './errors.js';
 
 /** On a stop, requests under way get this long to finish. */
 const GRACE = 5000;

@@ -2,12 +2,12 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { accepts } from 'hono/accepts';
-import { statusXml } from '../formats/status-xml.js';
-import type { CrawlEvent } from '../model/events.js';
-import type { Collection } from '../service/collection.js';
-import type { CollectionRegistry } from '../service/registry/collection-registry.js';
-import { problemOf } from './errors.js';
-import { type App, COLLECTION, route } from './route.js';
+import type { Collection } from '../app/collection.js';
+import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import { statusXml } from '../app/status/xml.js';
+import type { CrawlEvent } from '../model/index.js';
+import { problemOf } from '../routing/errors.js';
+import { type App, COLLECTION, route } from '../routing/route.js';
 import { crawlerStatus } from './status-schema.js';
 
 const STATUS_EVERY = 1000;

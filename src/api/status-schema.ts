@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import { INCIDENT_CAUSES } from '../model/incident.js';
-import { FOLLOWER_STAGES } from '../model/replication.js';
+import { INCIDENT_CAUSES } from '../model/index.js';
+import { FOLLOWER_STAGES } from '../replication/protocol.js';
 
 const count = z.int();
 const seconds = z.int().describe('Seconds since the epoch');

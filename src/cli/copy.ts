@@ -1,7 +1,6 @@
-import { UsageError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import { copyCollection } from '../service/copy.js';
-import { commandLine, type LocationFlags } from './place.js';
+import { copyCollection } from '../app/store/copy.js';
+import { counted, UsageError } from '../model/index.js';
+import { commandLine, type LocationFlags } from './location.js';
 import { write } from './terminal.js';
 
 export async function copy(flags: LocationFlags): Promise<void> {

@@ -1,12 +1,10 @@
-import { parseSink } from '../formats/assignments.js';
-import { UsageError } from '../model/errors.js';
-import { expandSecrets } from '../model/secrets.js';
-import type { SettingsInput } from '../model/settings.js';
-import type { Collection } from '../service/collection.js';
-import { reconfigure } from '../service/configuration.js';
-import { isMissing } from '../service/open-store.js';
+import type { Collection } from '../app/collection.js';
+import { reconfigure } from '../app/configuration.js';
+import { isMissing } from '../app/store/open-store.js';
+import { UsageError } from '../model/index.js';
+import { expandSecrets, parseSink, type SettingsInput } from '../settings/index.js';
 import { tuneAtFirstVisit } from './engine-flags.js';
-import { type LocationFlags, withCollection } from './place.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { Progress } from './progress.js';
 import { keptWarning, openSeedList, untilStopped } from './seed-file.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
@@ -122,8 +120,6 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
       progress.end();
     }
   };
-  // It loads while the database is being made.
-  void import('../service/crawler.js');
   await withCollection(flags, run, seeded).catch((error: unknown) => {
     throw !seeded && isMissing(error) ? new UsageError(NO_SEEDS) : error;
   });

@@ -1,18 +1,17 @@
-import { readRequest } from '../formats/enqueue-request.js';
+import type { Collection } from '../app/collection.js';
+import { seedUrl } from '../app/configuration.js';
+import { firstFailure } from '../enqueue/answer.js';
+import { readRequest } from '../enqueue/protocol/request.js';
 import {
   type EnqueueFormat,
   type EnqueueResponse,
   Refusal,
   writeEnqueueResponse,
-} from '../formats/enqueue-response.js';
-import { parseEnqueue } from '../formats/enqueue-syntax.js';
-import { JobError, UsageError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import type { Collection } from '../service/collection.js';
-import { seedUrl } from '../service/configuration.js';
-import { firstFailure } from '../service/enqueue/answer.js';
-import { enqueueNode } from '../service/enqueue/enqueue.js';
-import { commandLine, type LocationFlags, withCollection } from './place.js';
+} from '../enqueue/protocol/response.js';
+import { parseEnqueue } from '../enqueue/protocol/syntax.js';
+import { enqueueNode } from '../enqueue/service.js';
+import { counted, JobError, UsageError } from '../model/index.js';
+import { commandLine, type LocationFlags, withCollection } from './location.js';
 import { interruption, write } from './terminal.js';
 
 interface EnqueueFlags extends LocationFlags {
@@ -23,7 +22,7 @@ interface EnqueueFlags extends LocationFlags {
 
 /** The file is checked by itself, so that a bad one makes no collection and its errors count its own nodes. */
 async function readDocument(path: string): Promise<{ format: EnqueueFormat; root: object }> {
-  const { format, text } = await (await import('../formats/enqueue-file.js')).readEnqueueFile(path);
+  const { format, text } = await (await import('../enqueue/protocol/file.js')).readEnqueueFile(path);
   try {
     const root = parseEnqueue(format, text);
     readRequest(root);

@@ -1,10 +1,8 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { jsonLines } from '../formats/json-lines.js';
-import type { Change, Document } from '../model/document.js';
-import { JobError, UsageError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import { type LocationFlags, withCollection } from './place.js';
+import { jsonLines } from '../files/index.js';
+import { type Change, counted, type Document, JobError, UsageError } from '../model/index.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { plain, write, writeAll } from './terminal.js';
 
 async function syncFolder(
@@ -12,7 +10,7 @@ async function syncFolder(
   batches: AsyncIterable<Document[]>,
   feed: AsyncIterable<Change[]>,
 ): Promise<void> {
-  const { syncMarkdownFolder } = await import('../formats/markdown-folder.js');
+  const { syncMarkdownFolder } = await import('../export/index.js');
   const { written, unchanged, removed, skipped } = await syncMarkdownFolder(folder, batches, feed);
   for (const path of skipped)
     console.error(plain(`seine: left alone, because Seine did not write it or it has been edited: ${path}`));
@@ -28,8 +26,7 @@ export async function exportDocuments(
   await withCollection(flags, async (collection) => {
     const batches = collection.documents();
     if (format === 'markdown') return syncFolder(out ?? '', batches, collection.changes());
-    const pieces =
-      format === 'csv' ? (await import('../formats/document-csv.js')).documentCsv(batches) : jsonLines(batches);
+    const pieces = format === 'csv' ? (await import('../export/index.js')).documentCsv(batches) : jsonLines(batches);
     if (out === undefined || out === '-') return writeAll(pieces);
     await pipeline(pieces, createWriteStream(out)).catch((error: NodeJS.ErrnoException) => {
       throw error.syscall ? new JobError('failed', `${out} cannot be written: ${error.message}`) : error;

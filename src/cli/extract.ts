@@ -1,8 +1,7 @@
-import { jsonLine } from '../formats/json-lines.js';
-import { JobError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import { reconfigure } from '../service/configuration.js';
-import { extractFiles } from '../service/local-files.js';
+import { reconfigure } from '../app/configuration.js';
+import { extractFiles } from '../app/local-files.js';
+import { jsonLine } from '../files/index.js';
+import { counted, JobError } from '../model/index.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
 import { plain, write } from './terminal.js';
 

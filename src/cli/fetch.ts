@@ -1,12 +1,10 @@
 import { basename, dirname, resolve } from 'node:path';
-import { statisticsLine, traceLines } from '../formats/trace.js';
-import { JobError } from '../model/errors.js';
-import type { CrawlEvent } from '../model/events.js';
-import { counted } from '../model/units.js';
-import { isMissing } from '../service/open-store.js';
-import { withCollection } from './place.js';
+import { isMissing } from '../app/store/open-store.js';
+import { type CrawlEvent, counted, JobError } from '../model/index.js';
+import { withCollection } from './location.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
 import { interruption, plain, write } from './terminal.js';
+import { statisticsLine, traceLines } from './trace.js';
 
 export async function fetchPending(dir: string, flags: SettingsFlags & { verbose?: boolean }): Promise<void> {
   const [file, assigned] = await givenSettings(flags);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { JobError, UsageError } from '../model/errors.js';
+import { JobError, UsageError } from '../model/index.js';
 import { program } from './program.js';
 import { plain } from './terminal.js';
 

@@ -1,6 +1,6 @@
+import { checkName } from '../app/store/open-store.js';
 import { serveMcp } from '../mcp/stdio.js';
-import { checkName } from '../service/open-store.js';
-import type { LocationFlags } from './place.js';
+import type { LocationFlags } from './location.js';
 import { checkRanges } from './ranges.js';
 import { interruption } from './terminal.js';
 

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { VERSION } from '../model/version.js';
+import { VERSION } from '../model/index.js';
 
 /* Only the commands' shapes are here. Each loads its code when it runs, so that help is quick. */
 
@@ -81,7 +81,7 @@ function addCrawling(seine: Command): void {
     .addOption(allowPrivate())
     .option('--quiet', 'no progress and no summary; warnings and errors only');
   onCollection(withSettings(crawl)).action(async (urls, flags) => {
-    (await import('../service/warm-up.js')).warmUp(flags);
+    (await import('./warm-up.js')).warmUp(flags);
     await (await import('./crawl.js')).crawl(urls, flags);
   });
 
@@ -188,7 +188,7 @@ async function addUrls(seine: Command, wanted: boolean): Promise<void> {
     'urls --release      # accept what the site now answers for held documents',
   ]);
   // The filters come from their schema, which is slow to load.
-  const filters = wanted ? (await import('../model/url-filter.js')).urlFilterSchema.shape : {};
+  const filters = wanted ? (await import('../catalog/url-filter.js')).urlFilterSchema.shape : {};
   for (const [name, schema] of Object.entries<{ unwrap(): { description?: string | undefined } }>(filters)) {
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     const description = schema.unwrap().description?.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase());

@@ -1,7 +1,6 @@
-import type { CrawlEvent } from '../model/events.js';
-import { formatDuration } from '../model/units.js';
-import type { Collection } from '../service/collection.js';
-import type { CrawlerStatus } from '../service/status.js';
+import type { Collection } from '../app/collection.js';
+import type { CrawlerStatus } from '../app/status/status.js';
+import { type CrawlEvent, formatDuration } from '../model/index.js';
 import { number, plain } from './terminal.js';
 
 const REDRAW = 250;

@@ -1,5 +1,5 @@
-import { UsageError } from '../model/errors.js';
-import { rangeProblem } from '../policy/address.js';
+import { UsageError } from '../model/index.js';
+import { rangeProblem } from '../policy/index.js';
 
 /** For `--allow-private` where it holds for the process, and so passes no check of settings. */
 export function checkRanges(ranges: string[] = []): void {

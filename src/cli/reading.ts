@@ -1,7 +1,6 @@
-import { jsonLines } from '../formats/json-lines.js';
-import type { SearchHit } from '../model/document.js';
-import { counted } from '../model/units.js';
-import { type LocationFlags, withCollection } from './place.js';
+import { jsonLines } from '../files/index.js';
+import { counted, type SearchHit } from '../model/index.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { plain, printJson, styled, table, write, writeAll } from './terminal.js';
 
 function marked({ snippet, highlights }: SearchHit): string {

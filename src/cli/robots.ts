@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { messageOf, UsageError } from '../model/errors.js';
-import { parseTypedUrl } from '../model/typed-url.js';
-import { MAX_ROBOTS_BYTES, parseRobots } from '../policy/robots.js';
+import { messageOf, parseTypedUrl, UsageError } from '../model/index.js';
+import { MAX_ROBOTS_BYTES, parseRobots } from '../policy/index.js';
 import { plain, write } from './terminal.js';
 
 /** Only the path and query matter, so a bare path will do. */

@@ -1,9 +1,8 @@
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { SeedBatch } from '../formats/seed-list.js';
-import { JobError, UsageError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import type { SeedList } from '../service/collection.js';
+import type { SeedList } from '../app/collection.js';
+import type { SeedBatch } from '../crawl/seeds/list-reader.js';
+import { counted, JobError, UsageError } from '../model/index.js';
 import { plain } from './terminal.js';
 
 const PROBLEMS_SHOWN = 50;
@@ -17,7 +16,7 @@ async function versionOf(file: string): Promise<string | undefined> {
 
 /** Reads up to the first usable URL, so that a list with none is refused before anything is made. */
 export async function openSeedList(file: string): Promise<SeedList> {
-  const { readSeedList } = await import('../formats/seed-list.js');
+  const { readSeedList } = await import('../crawl/seeds/list-reader.js');
   const version = await versionOf(file);
   let skippedLines = 0;
   let endsMidLine = false;

@@ -1,5 +1,4 @@
-import { parseAssignments } from '../formats/assignments.js';
-import type { SettingsInput } from '../model/settings.js';
+import { parseAssignments, type SettingsInput } from '../settings/index.js';
 import { plain } from './terminal.js';
 
 export interface SettingsFlags {
@@ -9,8 +8,7 @@ export interface SettingsFlags {
 
 /** The settings of `--config` and of `--set`, apart. */
 export async function givenSettings({ config, set = [] }: SettingsFlags): Promise<[SettingsInput, SettingsInput]> {
-  const file =
-    config === undefined ? undefined : await (await import('../formats/settings-file.js')).readSettingsFile(config);
+  const file = config === undefined ? undefined : await (await import('../settings/index.js')).readSettingsFile(config);
   for (const warning of file?.warnings ?? []) console.error(`seine: ${plain(warning)}`);
   return [file?.settings ?? {}, parseAssignments(set)];
 }

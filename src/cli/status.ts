@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { statusXml } from '../formats/status-xml.js';
-import type { Period } from '../model/crawl-state.js';
-import { counted, formatDuration } from '../model/units.js';
-import type { CrawlerStatus } from '../service/status.js';
-import { type LocationFlags, withCollection } from './place.js';
+import type { CrawlerStatus } from '../app/status/status.js';
+import { statusXml } from '../app/status/xml.js';
+import { counted, formatDuration, type Period } from '../model/index.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { incidentLines, outcomeRows } from './summary.js';
 import { plain, printJson, styled, table, write } from './terminal.js';
 

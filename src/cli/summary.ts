@@ -1,10 +1,9 @@
-import { OUTCOMES, type Outcome } from '../model/outcome.js';
-import { counted, formatDuration } from '../model/units.js';
-import type { Collection } from '../service/collection.js';
-import type { RunResult } from '../service/crawler.js';
-import { checkCrawled, checkDelivered } from '../service/run-checks.js';
-import type { CrawlerStatus } from '../service/status.js';
-import { commandLine, type LocationFlags } from './place.js';
+import type { Collection } from '../app/collection.js';
+import type { RunResult } from '../app/crawler.js';
+import { checkCrawled, checkDelivered } from '../app/run-checks.js';
+import type { CrawlerStatus } from '../app/status/status.js';
+import { counted, formatDuration, OUTCOMES, type Outcome } from '../model/index.js';
+import { commandLine, type LocationFlags } from './location.js';
 import { plain, styled, table, write } from './terminal.js';
 
 const HOSTS_SHOWN = 10;

@@ -1,11 +1,10 @@
-import { jsonLine } from '../formats/json-lines.js';
-import { messageOf, UsageError } from '../model/errors.js';
-import { counted } from '../model/units.js';
-import { URL_ACTIONS, type UrlAction, type UrlFilterInput, urlFilterSchema } from '../model/url-filter.js';
-import { isBlankFilter, parseFilter } from '../service/arguments.js';
-import { upTo } from '../service/batches.js';
-import type { UrlView } from '../service/urls/view.js';
-import { type LocationFlags, withCollection } from './place.js';
+import { isBlankFilter, parseFilter } from '../app/arguments.js';
+import { upTo } from '../app/batches.js';
+import { URL_ACTIONS, type UrlAction, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
+import type { UrlView } from '../catalog/urls/view.js';
+import { jsonLine } from '../files/index.js';
+import { counted, messageOf, UsageError } from '../model/index.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { plain, write, writeAll } from './terminal.js';
 
 type UrlsFlags = LocationFlags & Record<string, unknown> & { limit?: number; json?: boolean; csv?: boolean };
@@ -50,7 +49,7 @@ export async function urls(flags: UrlsFlags): Promise<void> {
       return write(flags.json ? jsonLine({ action, count }) : `${counted(count, 'URL')} ${DONE[action]}.\n`);
     }
     const batches = upTo(collection.urls(filter), flags.limit);
-    if (flags.csv) return writeAll((await import('../service/urls/csv.js')).urlCsv(batches));
+    if (flags.csv) return writeAll((await import('../catalog/urls/csv.js')).urlCsv(batches));
     let any = false;
     for await (const batch of batches) {
       any = true;

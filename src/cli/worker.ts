@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JobError, UsageError } from '../model/errors.js';
-import type { Collection } from '../service/collection.js';
-import { type LocationFlags, withCollection } from './place.js';
+import type { Collection } from '../app/collection.js';
+import { JobError, UsageError } from '../model/index.js';
+import { type LocationFlags, withCollection } from './location.js';
 import { Progress } from './progress.js';
 import { interruption } from './terminal.js';
 

@@ -1,8 +1,5 @@
 import { hash } from 'node:crypto';
-import { messageOf } from '../model/errors.js';
-import type { ExtractSettings } from '../model/extraction.js';
-import { takeFingerprint } from '../model/fingerprint.js';
-import { textOf, type Utf8Text } from '../model/packed-content.js';
+import { type ExtractSettings, messageOf, takeFingerprint, textOf, type Utf8Text } from '../model/index.js';
 import { readHtml } from './html/read-html.js';
 import type { Format } from './media-type.js';
 import { type Converter, longestDocument, tooLong, Unreadable } from './reading.js';

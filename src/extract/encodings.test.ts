@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { CJK_FONTS, cidFont, madePdf } from '../../test/support/made-pdf.js';
-import { settingsSchema } from '../model/settings.js';
+import { settingsSchema } from '../settings/schema.js';
 import { Extractor } from './extractor.js';
 
 const extractor = new Extractor(settingsSchema.parse({ extractThreads: 1 }));

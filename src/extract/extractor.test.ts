@@ -6,7 +6,7 @@ import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
 import JSZip from 'jszip';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { settingsSchema } from '../model/settings.js';
+import { settingsSchema } from '../settings/schema.js';
 import { Extractor } from './extractor.js';
 
 const S = 'https://harbour.example';
@@ -236,7 +236,7 @@ describe('a program that uses an extractor', () => {
   const program = (bytes, rest) => [
     '--input-type=module',
     '-e',
-    `import { Extractor } from '${new URL('../../dist/extract/extractor.js', import.meta.url)}';
+    `import { Extractor } from '${new URL('../../dist/extract/index.js', import.meta.url)}';
      const extractor = new Extractor(${JSON.stringify(settingsWith({ convertTimeout: '1d' }))});
      const convert = async (bytes) => (await extractor.extract({ url: '${S}/', bytes })).conversion.converter;
      const pdf = Buffer.from('${bytes.toString('base64')}', 'base64');

@@ -1,7 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { availableParallelism } from 'node:os';
-import type { ExtractResult, ExtractSettings, Source } from '../model/extraction.js';
-import { type PackedContent, unpack } from '../model/packed-content.js';
+import { type ExtractResult, type ExtractSettings, type PackedContent, type Source, unpack } from '../model/index.js';
 import { type Format, mediaTypeOf } from './media-type.js';
 import { Pool } from './pool.js';
 import { startProcess } from './process-runner.js';

@@ -1,5 +1,4 @@
-import type { ExtractSettings } from '../model/extraction.js';
-import { unpack } from '../model/packed-content.js';
+import { type ExtractSettings, unpack } from '../model/index.js';
 import { readHtml } from './html/read-html.js';
 import { described } from './properties.js';
 import { firstLine, type Reading } from './reading.js';

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder } from '../../test/support/scratch-files.js';
-import { settingsSchema } from '../model/settings.js';
+import { settingsSchema } from '../settings/schema.js';
 import { Extractor } from './extractor.js';
 
 /** Loaded into each thread and process, it records the environment there and all that is sent there. */

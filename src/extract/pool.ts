@@ -1,6 +1,4 @@
-import { JobError } from '../model/errors.js';
-import type { ExtractSettings } from '../model/extraction.js';
-import { formatDuration } from '../model/units.js';
+import { type ExtractSettings, formatDuration, JobError } from '../model/index.js';
 import { failed, type Report, type Runner, type Task, type TaskResult } from './task.js';
 
 interface Job {

@@ -1,11 +1,10 @@
 import { fork } from 'node:child_process';
-import { childEnvironment } from '../model/child-environment.js';
-import type { ExtractSettings } from '../model/extraction.js';
+import { builtFile, childEnvironment, type ExtractSettings } from '../model/index.js';
 import type { Report, Runner } from './task.js';
 
 /** A child process, for sources that can take memory outside the heap: only a process can be measured, and killed, whole. */
 export function startProcess(settings: ExtractSettings, listener: (report: Report) => void): Runner {
-  const child = fork(new URL('../../dist/extract/supervisor.js', import.meta.url), {
+  const child = fork(builtFile('extract/supervisor.js'), {
     execArgv: [],
     env: childEnvironment(process.env),
     serialization: 'advanced',

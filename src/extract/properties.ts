@@ -1,4 +1,4 @@
-import type { Content } from '../model/document.js';
+import type { Content } from '../model/index.js';
 
 type Described = Pick<Content, 'title' | 'description' | 'language' | 'author' | 'publishedAt'>;
 

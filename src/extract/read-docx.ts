@@ -1,7 +1,7 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import JSZip from 'jszip';
 import mammoth from 'mammoth';
-import type { ExtractSettings, Source } from '../model/extraction.js';
+import type { ExtractSettings, Source } from '../model/index.js';
 import { readGeneratedHtml } from './generated-html.js';
 import { holdsPagePattern, type Reading, Unreadable } from './reading.js';
 

@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
 import { parseDocument } from 'yaml';
-import type { ExtractSettings, Source } from '../model/extraction.js';
+import type { ExtractSettings, Source } from '../model/index.js';
 import { readGeneratedHtml } from './generated-html.js';
 import { decodeText } from './read-text.js';
 import { holdsPagePattern, type Reading } from './reading.js';

@@ -1,8 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { getDocumentProxy, getResolvedPDFJS } from 'unpdf';
-import { messageOf } from '../model/errors.js';
-import type { ExtractSettings, Source } from '../model/extraction.js';
-import { counted } from '../model/units.js';
+import { builtFile, counted, type ExtractSettings, messageOf, type Source } from '../model/index.js';
 import { headingLevels, type Paragraph, paragraphsOf } from './pdf-layout.js';
 import { described } from './properties.js';
 import { literalMarkdown } from './read-text.js';
@@ -16,7 +14,7 @@ const { PDFDateString } = await getResolvedPDFJS();
 /** Without Adobe's CMaps, PDF.js drops the text of many Chinese, Japanese and Korean fonts and reports nothing. */
 const OPTIONS = {
   verbosity: 0,
-  cMapUrl: `${fileURLToPath(new URL('../../dist/extract/cmaps', import.meta.url))}/`,
+  cMapUrl: `${fileURLToPath(builtFile('extract/cmaps'))}/`,
   cMapPacked: true,
   // unpdf sets these when it finds pdfjs-dist installed, and a file must read the same whether it is or not.
   disableFontFace: true,

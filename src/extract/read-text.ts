@@ -1,5 +1,5 @@
 import { decodeBuffer } from 'encoding-sniffer';
-import type { ExtractSettings, Source } from '../model/extraction.js';
+import type { ExtractSettings, Source } from '../model/index.js';
 import { holdsPagePattern, plainReading, type Reading, writtenUrls } from './reading.js';
 
 /** The text of a source, with line feeds for line ends. */

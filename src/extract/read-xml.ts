@@ -1,5 +1,5 @@
 import { Parser } from 'htmlparser2';
-import type { ExtractSettings, Source } from '../model/extraction.js';
+import type { ExtractSettings, Source } from '../model/index.js';
 import { decodeText, literalMarkdown } from './read-text.js';
 import { holdsPagePattern, plainReading, type Reading, Unreadable, writtenUrls } from './reading.js';
 

@@ -1,7 +1,4 @@
-import type { Content } from '../model/document.js';
-import type { Extraction, ExtractSettings, Source } from '../model/extraction.js';
-import type { ConversionFailure } from '../model/outcome.js';
-import type { PackedContent } from '../model/packed-content.js';
+import type { Content, ConversionFailure, Extraction, ExtractSettings, PackedContent, Source } from '../model/index.js';
 
 /** What a converter makes of a source. */
 export type Reading<Made = Content> = Omit<

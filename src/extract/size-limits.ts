@@ -1,8 +1,5 @@
-import type { FileLimit } from '../model/exchange.js';
-import type { Source } from '../model/extraction.js';
-import type { Verdict } from '../model/outcome.js';
-import type { Settings } from '../model/settings.js';
-import { counted } from '../model/units.js';
+import { counted, type FileLimit, type Source, type Verdict } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 import { isFile } from './media-type.js';
 
 type SizeSettings = Pick<Settings, 'maxPageSize' | 'maxFileSize'>;

@@ -1,5 +1,5 @@
 // The entry point of a conversion process. A thread converts, so that this one stays free to watch memory and the parent.
-import type { ExtractSettings } from '../model/extraction.js';
+import type { ExtractSettings } from '../model/index.js';
 import type { Task } from './task.js';
 import { startThread } from './thread-runner.js';
 

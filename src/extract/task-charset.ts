@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { charsetOf } from '../model/charset.js';
+import { charsetOf } from '../model/index.js';
 import type { Task } from './task.js';
 
 /** The task, with its encoding named in its Content-Type wherever the converters' default of UTF-8 could be wrong. */

@@ -1,6 +1,4 @@
-import type { ExtractResult, Source } from '../model/extraction.js';
-import type { ConversionFailure } from '../model/outcome.js';
-import type { PackedContent } from '../model/packed-content.js';
+import type { ConversionFailure, ExtractResult, PackedContent, Source } from '../model/index.js';
 import type { NumberedLinks } from './link-table.js';
 import type { Format } from './media-type.js';
 

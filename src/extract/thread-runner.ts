@@ -1,4 +1,4 @@
-import type { ExtractSettings } from '../model/extraction.js';
+import type { ExtractSettings } from '../model/index.js';
 import { LinkTable } from './link-table.js';
 import type { Report, Runner, Task, ThreadReport } from './task.js';
 import { threadWithin } from './thread-start.js';

@@ -1,14 +1,12 @@
 import { Worker } from 'node:worker_threads';
-import { childEnvironment } from '../model/child-environment.js';
-import { CONVERT_MEMORY_MB } from '../model/convert-memory.js';
-import { headStart } from '../model/head-start.js';
+import { builtFile, CONVERT_MEMORY_MB, childEnvironment, headStart } from '../model/index.js';
 
 const YOUNG_HEAP_MB = 24;
 /** For the converters' own code and tables. */
 const BASE_HEAP_MB = 32;
 
 const start = (memoryMb: number): Worker =>
-  new Worker(new URL('../../dist/extract/worker.js', import.meta.url), {
+  new Worker(builtFile('extract/worker.js'), {
     // Some of the host program's flags, such as --input-type, would keep the thread from starting.
     execArgv: [],
     env: childEnvironment(process.env),

@@ -1,8 +1,8 @@
 // The entry point of a conversion thread. It is sent the settings, and then lists of tasks.
+
 import { on } from 'node:events';
 import { parentPort } from 'node:worker_threads';
-import type { ExtractSettings } from '../model/extraction.js';
-import { buffersOf } from '../model/packed-content.js';
+import { buffersOf, type ExtractSettings } from '../model/index.js';
 import { CONVERTERS, convert } from './convert.js';
 import { LinkNumberer } from './link-table.js';
 import type { Format } from './media-type.js';

@@ -1,7 +1,7 @@
-import { UsageError } from '../model/errors.js';
-import type { Settings } from '../model/settings.js';
-import { isNarrower } from '../policy/scope.js';
-import type { SettingsUpdate } from '../service/configuration.js';
+import type { SettingsUpdate } from '../app/configuration.js';
+import { UsageError } from '../model/index.js';
+import { isNarrower } from '../policy/index.js';
+import type { Settings } from '../settings/index.js';
 
 /** A model may not know how large a site is, so a collection that it makes has a limit unless it gives one. */
 export const FIRST_PAGE_LIMIT = 1000;

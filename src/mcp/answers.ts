@@ -1,5 +1,5 @@
-import { JobError, UsageError } from '../model/errors.js';
-import type { Collection } from '../service/collection.js';
+import type { Collection } from '../app/collection.js';
+import { JobError, UsageError } from '../model/index.js';
 
 /* What the tools answer. A model pays for every word, so each is a part of what the API gives. */
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../model/errors.js';
-import type { Collection } from '../service/collection.js';
+import type { Collection } from '../app/collection.js';
+import { messageOf } from '../model/index.js';
 
 /**
  * The crawls that tools have started. Unlike a server's, each ends once nothing is due: an assistant may stay open for

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { JobError } from '../model/errors.js';
-import { VERSION } from '../model/version.js';
-import type { Collection } from '../service/collection.js';
-import { seedUrl } from '../service/configuration.js';
-import type { CollectionRegistry } from '../service/registry/collection-registry.js';
+import type { Collection } from '../app/collection.js';
+import { seedUrl } from '../app/configuration.js';
+import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import { JobError, VERSION } from '../model/index.js';
 import { addSite, FIRST_PAGE_LIMIT } from './add-site.js';
 import { pageAnswer, searchAnswer, statusAnswer } from './answers.js';
 import type { Crawls } from './crawls.js';

@@ -1,7 +1,7 @@
-import type { ItemStage } from './enqueue.js';
+import type { ItemStage } from '../enqueue/items.js';
+import type { Following } from '../replication/protocol.js';
 import type { Incident } from './incident.js';
 import { type Outcome, type OutcomeGroup, outcomesOf } from './outcome.js';
-import type { Following } from './replication.js';
 
 export type Completion =
   'complete' | 'aborted' | 'unexpected' | 'docs-limit' | 'urls-limit' | 'input-urls-limit' | 'time-limit';

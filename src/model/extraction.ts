@@ -1,7 +1,7 @@
+import type { Settings } from '../settings/schema.js';
 import type { Content } from './document.js';
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { ConversionFailure, Verdict } from './outcome.js';
-import type { Settings } from './settings.js';
 
 export type ExtractSettings = Pick<
   Settings,

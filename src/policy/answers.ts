@@ -1,6 +1,11 @@
-import { decodeFingerprint, type Fingerprint, resemblance, shareKept } from '../model/fingerprint.js';
-import type { Outcome } from '../model/outcome.js';
-import type { PageSigns } from '../model/records.js';
+import {
+  decodeFingerprint,
+  type Fingerprint,
+  type Outcome,
+  type PageSigns,
+  resemblance,
+  shareKept,
+} from '../model/index.js';
 
 /** Sizes in words. Walls and pages for missing URLs are nearly always short. */
 export const VERY_SHORT = 30;

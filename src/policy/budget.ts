@@ -1,6 +1,5 @@
-import type { Completion, CrawlState } from '../model/crawl-state.js';
-import { Lane } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
+import { type Completion, type CrawlState, Lane } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 

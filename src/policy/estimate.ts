@@ -1,5 +1,5 @@
-import type { HostRecord } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
+import type { HostRecord } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 
 export interface Backlog {
   pending: number;

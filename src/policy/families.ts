@@ -1,4 +1,4 @@
-import { Flag, type UrlRecord } from '../model/records.js';
+import { Flag, type UrlRecord } from '../model/index.js';
 
 /*
  * An endless site cannot be told from a large one by its URLs, only by what they yield. So URLs of one shape form a

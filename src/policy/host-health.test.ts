@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { settingsSchema } from '../model/settings.js';
+import { settingsSchema } from '../settings/schema.js';
 import { HostHealth } from './host-health.js';
 import { retryAfter } from './replies.js';
 

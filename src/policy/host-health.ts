@@ -1,6 +1,5 @@
-import type { HostCondition } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
-import { DAY } from '../model/units.js';
+import { DAY, type HostCondition } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 
 type Limits = Pick<Settings, 'deadAfterFailures' | 'deadFailureRate' | 'deadMinRequests' | 'hostWait' | 'attempts'>;
 

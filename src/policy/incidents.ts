@@ -1,5 +1,4 @@
-import type { Fingerprint } from '../model/fingerprint.js';
-import { type HoldCause, isWall } from '../model/incident.js';
+import { type Fingerprint, type HoldCause, isWall } from '../model/index.js';
 import { SHORT, sameAnswer, textChange } from './answers.js';
 
 /* Decides, from all the held answers of one host, which of them belong to an incident. */

@@ -1,5 +1,4 @@
-import { hashText } from '../model/fingerprint.js';
-import type { LostText } from '../model/incident.js';
+import { hashText, type LostText } from '../model/index.js';
 import { hasDigit, missingFrom, wordsOf } from './words.js';
 
 const FEWEST_LOST = 8;

@@ -1,6 +1,4 @@
-import type { Content } from '../model/document.js';
-import { type Fingerprint, mix, resemblance } from '../model/fingerprint.js';
-import { DAY } from '../model/units.js';
+import { type Content, DAY, type Fingerprint, mix, resemblance } from '../model/index.js';
 import { hasDigit, missingFrom, wordsInUrl, wordsOf } from './words.js';
 
 /*

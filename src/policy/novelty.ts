@@ -1,4 +1,4 @@
-import { hashText, mix } from '../model/fingerprint.js';
+import { hashText, mix } from '../model/index.js';
 import { isOpaque, MARKDOWN_LINK, wordsInUrl, wordsOf } from './words.js';
 
 /* Tells whether a page says anything that the other pages of its family have not said. */

@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
-import { messageOf } from '../model/errors.js';
-import { asInUrls } from '../model/url-key.js';
+import { asInUrls, messageOf } from '../model/index.js';
 
 type Matcher = (url: string) => boolean;
 

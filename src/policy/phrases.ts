@@ -1,4 +1,4 @@
-import type { PageSigns } from '../model/records.js';
+import type { PageSigns } from '../model/index.js';
 
 /* These lists can never be complete, so no decision rests on a phrase alone. */
 

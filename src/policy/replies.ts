@@ -1,4 +1,4 @@
-import { NETWORK_FAILURES, type Outcome, type Verdict } from '../model/outcome.js';
+import { NETWORK_FAILURES, type Outcome, type Verdict } from '../model/index.js';
 
 export const isRedirect = (status: number): boolean => [300, 301, 302, 303, 307, 308].includes(status);
 

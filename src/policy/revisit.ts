@@ -1,5 +1,5 @@
-import { Flag, type UrlRecord } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
+import { Flag, type UrlRecord } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 
 type Schedule = Pick<Settings, 'refetchInterval' | 'adaptiveRefetch' | 'refetchMin' | 'refetchMax'>;
 type History = Pick<UrlRecord, 'changeScore' | 'watched'>;

@@ -1,5 +1,5 @@
 import { decodeBuffer } from 'encoding-sniffer';
-import { isWebUrl } from '../model/url-key.js';
+import { isWebUrl } from '../model/index.js';
 import { productToken } from './robots-agent.js';
 import { matchesPath, normalisePath, type PathPattern, parsePattern } from './robots-pattern.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Flag } from '../model/records.js';
-import { settingsSchema } from '../model/settings.js';
+import { settingsSchema } from '../settings/schema.js';
 import { compilePattern, patternProblem } from './patterns.js';
 import { Rules } from './rules.js';
 import { trapIn } from './traps.js';

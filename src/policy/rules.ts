@@ -1,6 +1,5 @@
-import type { Verdict } from '../model/outcome.js';
-import { Flag, type UrlRecord } from '../model/records.js';
-import type { Settings } from '../model/settings.js';
+import { Flag, type UrlRecord, type Verdict } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 import { firstMatch, patternList } from './patterns.js';
 import { OUTSIDE } from './scope.js';
 import { trapIn } from './traps.js';

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import type { Settings } from '../model/settings.js';
-import { hostOf } from '../model/url-key.js';
+import { hostOf } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
 
 /*
  * A collection may have a million seeds, so its scope is a stored set of strings, the roots. A URL is in scope when one

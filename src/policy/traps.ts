@@ -1,4 +1,4 @@
-import { MAX_URL_LENGTH } from '../model/url-key.js';
+import { MAX_URL_LENGTH } from '../model/index.js';
 
 const MAX_REPEATS = 3;
 

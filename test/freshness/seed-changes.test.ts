@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { checkCrawled } from '../../src/service/run-checks.js';
+import { checkCrawled } from '../../src/app/run-checks.js';
 import { commandsOn, runSeine } from '../support/command.js';
 import { onBothDatabases } from '../support/databases.js';
 import { driveCollection } from '../support/driven-collection.js';

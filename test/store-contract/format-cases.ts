@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { VERSION } from '../../src/model/version.js';
-import { FORMAT } from '../../src/store/migrations.js';
+import { FORMAT } from '../../src/db/migrations.js';
+import { VERSION } from '../../src/model/package.js';
 import { at, page, type Start } from './stand-in.js';
 
 /** Reaches the collection that was opened last, past its store. */

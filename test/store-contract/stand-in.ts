@@ -1,12 +1,13 @@
 // Plays the engine's part against a store, with no network: a test says what each URL answers.
+
 import { hash } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
+import type { Store } from '../../src/app/store/store.js';
+import type { SyncResult } from '../../src/crawl/frontier/sync.js';
 import { queuedPages } from '../../src/model/crawl-state.js';
 import { blankActivity, LANE_NAMES } from '../../src/model/records.js';
-import { effectsOfChange, settingsSchema } from '../../src/model/settings.js';
 import { urlKey } from '../../src/model/url-key.js';
-import type { Store } from '../../src/store/store.js';
-import type { SyncResult } from '../../src/store/sync.js';
+import { effectsOfChange, settingsSchema } from '../../src/settings/schema.js';
 
 export const at = (path: string) => (URL.canParse(path) ? path : `https://site.test${path}`);
 const pathOf = (url: string) => url.replace('https://site.test', '');

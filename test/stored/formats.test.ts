@@ -1,11 +1,12 @@
 // Collections that keep.mjs made with each released format. They are never made again.
+
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { FORMAT } from '../../src/store/migrations.js';
-import { Connection } from '../../src/store/sqlite/connection.js';
+import { FORMAT } from '../../src/db/migrations.js';
+import { Connection } from '../../src/db/sqlite/connection.js';
 import { commandsOn } from '../support/command.js';
 import { scratchFolder } from '../support/scratch-files.js';
 import { hasService, servicePath } from '../support/services.js';

@@ -1,6 +1,7 @@
 // Keeps a small collection in the current format, on both databases, with all that can be read of it.
 // Run it once for each format, before that format is released. It needs pg_dump and an empty database.
 // usage: node test/stored/keep.mjs POSTGRES_URL
+
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,7 +9,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { FORMAT } from '../../dist/store/migrations.js';
+import { FORMAT } from '../../dist/db/migrations.js';
 import { ORIGIN, page, serve } from './site.mjs';
 import { viewsOf } from './views.mjs';
 

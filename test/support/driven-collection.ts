@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { onTestFinished } from 'vitest';
-import { Collection } from '../../src/service/collection.js';
+import { Collection } from '../../src/app/collection.js';
 import { commandsOn } from './command.js';
 import { scratchFolder } from './scratch-files.js';
 

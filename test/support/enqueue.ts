@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { Collection } from '../../src/service/collection.js';
-import { enqueue, enqueueNode } from '../../src/service/enqueue/enqueue.js';
+import { Collection } from '../../src/app/collection.js';
+import { enqueue, enqueueNode } from '../../src/enqueue/service.js';
 import { scratchFolder } from './scratch-files.js';
 
 export const get = (url, more = {}) => ({ node: 'crawl-url', url, ...more });

@@ -1,4 +1,5 @@
-// Loopback servers and certificates for the tests of src/fetch. Each ends with the test that made it.
+// Loopback servers and certificates for the tests of src/http. Each ends with the test that made it.
+
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,9 +9,9 @@ import { createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { AddressGuard } from '../../src/fetch/address-guard.js';
-import { Fetcher } from '../../src/fetch/fetcher.js';
-import { settingsSchema } from '../../src/model/settings.js';
+import { AddressGuard } from '../../src/http/address-guard.js';
+import { Fetcher } from '../../src/http/fetcher.js';
+import { settingsSchema } from '../../src/settings/schema.js';
 
 /** Whether a program is installed. In CI it must be. */
 export function needs(program) {

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { Collection } from '../../src/service/collection.js';
+import { Collection } from '../../src/app/collection.js';
 import { scratchFolder } from './scratch-files.js';
 
 async function all(batches) {

@@ -1,10 +1,11 @@
 // What every index sink must do. Each engine's test file runs these cases against its real server.
+
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { AddressGuard } from '../../src/fetch/address-guard.js';
-import { createSend } from '../../src/fetch/send.js';
+import { type Sink, SinkUnavailable } from '../../src/delivery/sinks/sink.js';
+import { AddressGuard } from '../../src/http/address-guard.js';
+import { createSend } from '../../src/http/send.js';
 import type { Change, Document } from '../../src/model/document.js';
-import { type Sink, SinkUnavailable } from '../../src/sinks/sink.js';
 import { sampleDocument } from './sample-document.js';
 import type { Service } from './services-process.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { unpack } from '../../model/packed-content.js';
-import { settingsSchema } from '../../model/settings.js';
+import { settingsSchema } from '../../settings/schema.js';
 import { readHtml } from './read-html.js';
 
 const settings = settingsSchema.parse({});

@@ -1,4 +1,4 @@
-import type { ExtractSettings } from '../../model/extraction.js';
+import type { ExtractSettings } from '../../model/index.js';
 import { findArticle } from './article.js';
 import { Tag, UNREAD } from './codes.js';
 import { findContentArea } from './content-area.js';

@@ -1,5 +1,7 @@
 // Runs the WebAssembly that is built from `kernel/`. Each thread has one instance, which holds one page at a time.
+
 import { readFileSync } from 'node:fs';
+import { builtFile } from '../../model/index.js';
 import { ATTRIBUTE_NAMES, TAG_NAMES, traitsOf } from './vocabulary.js';
 
 interface Memory {
@@ -61,9 +63,7 @@ const MAX_BYTES = 2 ** 31 - 2 * GROWTH;
 /** WebAssembly's memory never shrinks, so an instance that one page has swollen past this is replaced. */
 const KEPT_BYTES = 96 << 20;
 
-const compiled = new WebAssembly.Module(
-  readFileSync(new URL('../../../dist/extract/html/kernel.wasm', import.meta.url)),
-);
+const compiled = new WebAssembly.Module(readFileSync(builtFile('extract/html/kernel.wasm')));
 
 export class Kernel {
   readonly calls: Calls;

@@ -1,4 +1,4 @@
-import { isActionLabel } from '../../policy/action-links.js';
+import { isActionLabel } from '../../policy/index.js';
 import { Attribute, Tag } from './codes.js';
 import type { LinkResolver } from './link-resolver.js';
 import type { Target } from './targets.js';

@@ -1,5 +1,5 @@
 import { decodeHTML } from 'entities/decode';
-import type { Content, DocumentData, PageType } from '../../model/document.js';
+import type { Content, DocumentData, PageType } from '../../model/index.js';
 import { Attribute, Tag } from './codes.js';
 import { isoDate } from './dates.js';
 import { isThing, readJsonLd, type Thing, thingsIn } from './json-ld.js';

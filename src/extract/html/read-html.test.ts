@@ -3,7 +3,7 @@ import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { unpack } from '../../model/packed-content.js';
-import { settingsSchema } from '../../model/settings.js';
+import { settingsSchema } from '../../settings/schema.js';
 import { readHtml } from './read-html.js';
 import { selectorProblem } from './selectors.js';
 

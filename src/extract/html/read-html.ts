@@ -1,6 +1,5 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
-import type { ExtractSettings, Source } from '../../model/extraction.js';
-import type { PackedContent } from '../../model/packed-content.js';
+import type { ExtractSettings, PackedContent, Source } from '../../model/index.js';
 import { longestDocument, type Reading, tooLong } from '../reading.js';
 import { chooseContent } from './choose-content.js';
 import { MAX_DEPTH } from './codes.js';

@@ -1,4 +1,5 @@
 // The kernel writes the text and the Markdown. What it asks about rarer elements is answered here.
+
 import { decodeHTML } from 'entities/decode';
 import { codeOf, languageOf } from './code-block.js';
 import { Attribute } from './codes.js';

@@ -1,4 +1,4 @@
-import { textOf } from '../../model/packed-content.js';
+import { textOf } from '../../model/index.js';
 import { Attribute, Tag } from './codes.js';
 import type { Tree } from './tree.js';
 

@@ -1,0 +1,110 @@
+import type { UrlFilterInput } from '../catalog/url-filter.js';
+import { type Explanation, explain } from '../catalog/urls/explain.js';
+import { type ReportOptions, urlReport } from '../catalog/urls/report.js';
+import { type UrlView, urlView } from '../catalog/urls/view.js';
+import { type Change, type CrawlState, type Document, type SearchResult, UsageError, urlKey } from '../model/index.js';
+import { Rules } from '../policy/index.js';
+import { redactSecrets, type SettingsInput } from '../settings/index.js';
+import { anyUrl, checkCount, parseCursor, parseFilter } from './arguments.js';
+import { reconfigure } from './configuration.js';
+import type { Configuration, Store } from './store/store.js';
+
+const DOCUMENTS_AT_ONCE = 100;
+const CHANGE_BYTES = 8 * 2 ** 20;
+
+/** The views of what a collection has stored. None changes anything, or depends on what runs in this process. */
+export class CollectionReader {
+  readonly name: string;
+  readonly store: Store;
+  #configuration: { epoch: number; value: Configuration } | undefined;
+
+  protected constructor(name: string, store: Store) {
+    this.name = name;
+    this.store = store;
+  }
+
+  state(): Promise<CrawlState> {
+    return this.store.reports.state();
+  }
+
+  async configuration(): Promise<Configuration> {
+    const { epoch } = await this.store.reports.state();
+    if (this.#configuration?.epoch !== epoch) {
+      const stored = (await this.store.reports.configuration()) ?? (await reconfigure(undefined, {}, 'api'));
+      this.#configuration = { epoch, value: stored };
+    }
+    return this.#configuration.value;
+  }
+
+  /** The settings that were given, with any secret masked. */
+  async settings(): Promise<SettingsInput> {
+    return redactSecrets((await this.configuration()).input);
+  }
+
+  async search(
+    query: string,
+    { limit = 10, offset = 0 }: { limit?: number | undefined; offset?: number | undefined } = {},
+  ): Promise<SearchResult> {
+    await this.store.ready;
+    return this.store.documents.search(
+      query,
+      checkCount(limit, 'limit', 0, 10_000),
+      checkCount(offset, 'offset', 0, 100_000),
+    );
+  }
+
+  async document(url: string): Promise<Document | undefined> {
+    const { id } = await this.explain(url);
+    return this.store.documents.get(id);
+  }
+
+  /** Every live document after the one with this id, in batches. */
+  async *documents(afterId = '', batchSize = DOCUMENTS_AT_ONCE): AsyncGenerator<Document[]> {
+    await this.store.ready;
+    for (let after = afterId; ; ) {
+      const batch = await this.store.documents.page(after, batchSize);
+      if (!batch.length) return;
+      yield batch;
+      after = batch.at(-1)?.id ?? after;
+    }
+  }
+
+  /** The change feed after a cursor, to its present end, in batches. */
+  async *changes(cursor?: string, batchSize = DOCUMENTS_AT_ONCE): AsyncGenerator<Change[]> {
+    await this.store.ready;
+    if (parseCursor(cursor) > (await this.state()).last.change)
+      throw new UsageError(
+        `after: ${cursor} is beyond the end of the feed, so it is another collection's. Read from the start.`,
+        'after',
+      );
+    for (let after = parseCursor(cursor); ; ) {
+      const batch = await this.store.documents.changes(after, batchSize, CHANGE_BYTES);
+      if (!batch.length) return;
+      yield batch;
+      after = Number(batch.at(-1)?.cursor);
+    }
+  }
+
+  async *report(options: ReportOptions = {}): AsyncGenerator<string> {
+    await this.store.ready;
+    yield* urlReport(this.store.reports, this.name, (await this.configuration()).settings.keepRounds, options);
+  }
+
+  /** The URLs that match, in order of discovery, in batches. */
+  async *urls(input: UrlFilterInput, cursor?: string, batchSize = 1000): AsyncGenerator<UrlView[]> {
+    const filter = parseFilter(input);
+    await this.store.ready;
+    for (let after = parseCursor(cursor); ; ) {
+      const batch = await this.store.reports.urls(filter, after, batchSize);
+      if (batch.length) yield batch.map(urlView);
+      if (batch.length < batchSize) return;
+      after = batch.at(-1)?.id ?? after;
+    }
+  }
+
+  async explain(typed: string): Promise<Explanation> {
+    const url = anyUrl(typed);
+    await this.store.ready;
+    return explain(url, await this.store.reports.facts(urlKey(url)), new Rules((await this.configuration()).settings));
+  }
+}

@@ -1,0 +1,272 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { Renderer } from '../browser/index.js';
+import { type RunTransform, TransformGuard } from '../crawl/transform/guard.js';
+import { PageReader } from '../crawl/visit/page-reader.js';
+import { Crawl, type CrawlEnd } from '../crawl/worker/crawl.js';
+import { databaseRetries, type WithRetries } from '../crawl/worker/database-retries.js';
+import { Paces } from '../crawl/worker/pace.js';
+import { MACHINE } from '../db/machine.js';
+import { Deliveries } from '../delivery/deliveries.js';
+import { sinkSender } from '../delivery/senders.js';
+import type { Sink } from '../delivery/sinks/sink.js';
+import { Extractor } from '../extract/index.js';
+import { AddressGuard, Fetcher } from '../http/index.js';
+import {
+  type Activity,
+  blankActivity,
+  type Completion,
+  type CrawlEvent,
+  clock,
+  type Exchange,
+  type FetchRequest,
+  messageOf,
+  type WorkerIdentity,
+} from '../model/index.js';
+import { Rules } from '../policy/index.js';
+import { expandSecrets, type Settings } from '../settings/index.js';
+import { openSenders } from './senders.js';
+import type { Configuration, Store } from './store/store.js';
+
+export interface RunOptions {
+  /** Stay up for ever, and fetch each URL again when its interval has passed. */
+  forever?: boolean | undefined;
+  /** Under `serve`: like `forever`, unless the `idleTime` setting says otherwise. */
+  served?: boolean | undefined;
+  /** Fetch only what is enqueued. */
+  enqueuedOnly?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  /** Null drops the collection's transform. Without either, a collection that has one refuses the run. */
+  transform?: RunTransform | null | undefined;
+  /** Sinks of the program's own, by the names under which their positions are kept. */
+  sinks?: Record<string, Pick<Sink, 'deliver' | 'maxBatchBytes'>> | undefined;
+  /** While it returns true, no request starts. */
+  paused?: (() => boolean) | undefined;
+  /** Runs once this worker has joined, before it fetches anything. */
+  prepare?: (() => Promise<void>) | undefined;
+}
+
+export interface RunResult {
+  end: Exclude<CrawlEnd, 'reconfigured'>;
+  /** Sinks and hooks that were failing when it ended. What they have not had is kept for the next run. */
+  undelivered: { name: string; error: string }[];
+}
+
+export interface CrawlerContext {
+  store: Store;
+  collection: string;
+  /** Ranges that the operator allows for this process, besides those stored. */
+  allowPrivate: string[];
+  configuration(): Promise<Configuration>;
+  emit(event: CrawlEvent): void;
+}
+
+/** Every collection in this process shares the politeness of a host. */
+const paces = new Paces();
+
+const COMPLETIONS: Partial<Record<CrawlEnd, Completion>> = {
+  stopped: 'aborted',
+  asked: 'aborted',
+  'time-limit': 'time-limit',
+};
+
+function isNamedProxy(
+  { settings, trustedEndpoints }: Configuration,
+  live: Settings,
+  host: string,
+  port: number,
+): boolean {
+  return live.proxies.some((proxy, i) => {
+    const url = new URL(proxy);
+    return (
+      trustedEndpoints.includes(settings.proxies[i] ?? '') &&
+      url.hostname.toLowerCase() === host &&
+      (!url.port || Number(url.port) === port)
+    );
+  });
+}
+
+/** One worker's run, from joining the collection to leaving it. A change of settings makes it start a new `Crawl`. */
+export class Crawler {
+  readonly worker: WorkerIdentity = {
+    id: `${hostname()}-${process.pid}-${randomBytes(2).toString('hex')}`,
+    machine: MACHINE,
+    pid: process.pid,
+  };
+  readonly #context: CrawlerContext;
+  readonly #options: RunOptions;
+  readonly #stop = new AbortController();
+  readonly #startedAt = clock();
+  readonly #withRetries: WithRetries;
+  readonly #transformGuard: TransformGuard;
+  #crawl: Crawl | undefined;
+  #undelivered: RunResult['undelivered'] = [];
+
+  constructor(context: CrawlerContext, options: RunOptions) {
+    this.#context = context;
+    this.#options = options;
+    this.#withRetries = databaseRetries(Boolean(options.forever || options.served), this.#stop.signal, context.emit);
+    this.#transformGuard = new TransformGuard(context.store, context.collection, options.transform, this.#withRetries);
+  }
+
+  get activity(): Activity | undefined {
+    return this.#crawl?.activity;
+  }
+
+  wake(): void {
+    this.#crawl?.wake();
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  /** `onStart` is called once nothing can refuse the run any more. */
+  async run(onStart: () => void): Promise<RunResult> {
+    const { frontier, reports } = this.#context.store;
+    const { signal, enqueuedOnly = false, prepare } = this.#options;
+    const stop = (): void => this.stop();
+    const state = await reports.state();
+    const resuming = state.run !== null;
+    await this.#transformGuard.admit(state);
+    await frontier.join(this.worker, blankActivity(resuming ? 'resuming' : 'crawling'), enqueuedOnly);
+    signal?.addEventListener('abort', stop);
+    if (signal?.aborted) stop();
+    let end: CrawlEnd;
+    try {
+      await prepare?.();
+      await this.#transformGuard.declare();
+      end = await this.#crawlOnce(resuming, onStart);
+      while (end === 'reconfigured') end = await this.#crawlOnce(false, onStart);
+    } catch (error) {
+      // On a full disk this fails too, and the next run finds that this one has gone.
+      await frontier.leave(this.worker, { complete: 'aborted', error: messageOf(error) }).catch(() => {});
+      throw error;
+    } finally {
+      signal?.removeEventListener('abort', stop);
+      this.#crawl = undefined;
+    }
+    await this.#withRetries(() => frontier.leave(this.worker, { complete: COMPLETIONS[end] ?? null, error: null }));
+    return { end, undelivered: this.#undelivered };
+  }
+
+  async #crawlOnce(resuming: boolean, onStart: () => void): Promise<CrawlEnd> {
+    const { store, collection, emit } = this.#context;
+    const { reports } = store;
+    const options = this.#options;
+    const withRetries = this.#withRetries;
+    // In this order: with settings newer than the epoch, the crawl only starts once more.
+    const epoch = await this.#transformGuard.epoch(this.#stop.signal);
+    if (epoch === null) {
+      onStart();
+      return 'stopped';
+    }
+    const configuration = await withRetries(() => this.#context.configuration());
+    const settings = expandSecrets(configuration.settings, process.env);
+    const closers: (() => unknown)[] = [];
+    const owned = <Part extends { close(): unknown }>(part: Part): Part => {
+      closers.unshift(() => part.close());
+      return part;
+    };
+    try {
+      const extractor = owned(new Extractor(settings));
+      const ranges = [...settings.allowPrivate, ...this.#context.allowPrivate];
+      const guard = owned(
+        new AddressGuard(
+          ranges,
+          (host, port) => isNamedProxy(configuration, settings, host, port) || withRetries(() => reports.trusts(host)),
+        ),
+      );
+      const findStartUrls = (text: string) => withRetries(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
+      const fetcher = owned(
+        new Fetcher(settings, guard, { findStartUrls, roomForFile: () => extractor.roomForFile() }),
+      );
+      const warc =
+        settings.warc === null
+          ? undefined
+          : owned(await (await import('../export/index.js')).WarcWriter.open(settings.warc, settings.warcFileSize));
+      const archived = async (request: FetchRequest): Promise<Exchange> => {
+        const pieces: Uint8Array[] = [];
+        const { stream } = request;
+        const tee = (piece: Uint8Array): Promise<void> | undefined =>
+          stream?.(pieces[pieces.push(piece) - 1] as Uint8Array);
+        const exchange = await fetcher.get(stream ? { ...request, stream: async (piece) => tee(piece) } : request);
+        if (!exchange.failure)
+          await warc?.write(request.url, stream ? { ...exchange, body: Buffer.concat(pieces) } : exchange, Date.now());
+        return exchange;
+      };
+
+      let renderer: Renderer | undefined;
+      if (settings.render !== 'never') {
+        const { Renderer } = await import('../browser/index.js');
+        renderer = owned(
+          new Renderer(settings, async (request) => (this.#crawl?.allows(request.url) ? fetcher.get(request) : null)),
+        );
+        await renderer.check();
+      }
+
+      const senders = await withRetries(() =>
+        openSenders({
+          store,
+          collection,
+          written: configuration.settings,
+          live: settings,
+          // Each endpoint has a guard of its own, so that trust in one opens the way for no other.
+          senderFor: async (url) =>
+            (await import('../http/index.js')).createSend(
+              owned(new AddressGuard(ranges, () => configuration.trustedEndpoints.includes(url))),
+              settings,
+            ),
+        }),
+      );
+      for (const [name, sink] of Object.entries(options.sinks ?? {}))
+        senders.push(sinkSender(`custom=${name}`, sink, store.documents));
+      const deliveries = owned(
+        new Deliveries(senders, store.feed, this.worker.id, settings.hostWait, emit, () => this.wake()),
+      );
+
+      const rules = new Rules(settings);
+      const idleTime = options.forever ? -1 : (settings.idleTime ?? (options.served ? -1 : 0));
+      this.#crawl = new Crawl(
+        {
+          rules,
+          epoch,
+          paces,
+          deliveries,
+          emit,
+          withRetries,
+          worker: this.worker,
+          frontier: store.frontier,
+          reader: new PageReader(rules, extractor, renderer, options.transform?.apply),
+          get: warc ? archived : (request) => fetcher.get(request),
+          addressOf: (url) => fetcher.addressOf(url),
+          carriesIdentity: (url) => fetcher.carriesIdentity(url),
+          inScope: (key) => withRetries(() => reports.inScope(key)),
+          beforeCommit: async () => warc?.flush(),
+        },
+        {
+          idleTime: idleTime < 0 ? Number.POSITIVE_INFINITY : idleTime,
+          revisits: Boolean(options.forever || options.served || idleTime < 0),
+          enqueuedOnly: options.enqueuedOnly ?? false,
+          resuming,
+          endsAt: this.#startedAt + (settings.timeLimit ?? Number.POSITIVE_INFINITY),
+          signal: this.#stop.signal,
+          paused: options.paused ?? (() => false),
+        },
+      );
+      onStart();
+      const end = await this.#crawl.run();
+      if (end === 'finished' || end === 'time-limit') await deliveries.drain(this.#stop.signal);
+      this.#undelivered = deliveries.failing;
+      return end;
+    } finally {
+      await closeAll(closers);
+    }
+  }
+}
+
+/** Every part is closed, even after one has failed to. */
+async function closeAll(closers: (() => unknown)[]): Promise<void> {
+  const results = await Promise.allSettled(closers.map(async (close) => close()));
+  for (const result of results) if (result.status === 'rejected') throw result.reason;
+}

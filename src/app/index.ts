@@ -1,0 +1,1 @@
+export type { CrawlerStatus } from './status/status.js';

@@ -1,0 +1,88 @@
+import type { EventEmitter } from 'node:events';
+import { Follower } from '../../replication/follower.js';
+import type { Collection } from '../collection.js';
+import type { RunResult } from '../crawler.js';
+
+export const START_MODES = ['resume', 'new', 'resume-and-idle', 'refresh-inplace'] as const;
+export type StartMode = (typeof START_MODES)[number];
+
+export interface RegistryEvents {
+  opened: [collection: Collection];
+  started: [name: string, mode: StartMode];
+  ended: [name: string, end: RunResult['end']];
+  failed: [name: string, error: unknown];
+  removed: [name: string];
+}
+
+/**
+ * A collection that a registry holds open, with the crawler or the follower that this process runs for it. The stored
+ * `serving` says what the next server is to start again. The registry makes one call at a time.
+ */
+export class Hosted {
+  readonly collection: Collection;
+  readonly #events: EventEmitter<RegistryEvents>;
+  #run: { enqueuedOnly: boolean; ended: Promise<void> } | undefined;
+  #follower: Follower | undefined;
+  #leaving = false;
+
+  constructor(collection: Collection, events: EventEmitter<RegistryEvents>) {
+    this.collection = collection;
+    this.#events = events;
+  }
+
+  /** Resolves once the crawler is up. One that is running already goes over to the mode. */
+  async start(mode: StartMode): Promise<void> {
+    const { collection } = this;
+    const run = collection.running ? this.#run : undefined;
+    if (mode === 'refresh-inplace' && !run?.enqueuedOnly && (await collection.isCrawled())) await collection.refresh();
+    else if (!run || mode === 'new' || run.enqueuedOnly !== (mode === 'resume-and-idle')) {
+      await this.halt();
+      await this.#launch(mode);
+    }
+  }
+
+  /** Stops the crawler in this process, and waits until its end has been recorded. */
+  async halt(): Promise<void> {
+    const run = this.#run;
+    await this.collection.stop();
+    await run?.ended;
+  }
+
+  async follow(): Promise<void> {
+    await this.stopFollowing();
+    this.#follower = new Follower(this.collection);
+  }
+
+  async stopFollowing(): Promise<void> {
+    await this.#follower?.stop();
+    this.#follower = undefined;
+  }
+
+  /** Ends all its work, and leaves the record of what was running as it is. */
+  async leave(): Promise<void> {
+    this.#leaving = true;
+    await this.halt();
+    await this.stopFollowing();
+  }
+
+  async #launch(mode: StartMode): Promise<void> {
+    const { name, store } = this.collection;
+    const enqueuedOnly = mode === 'resume-and-idle';
+    const begin = mode === 'new' ? 'new' : mode === 'refresh-inplace' ? 'refresh' : undefined;
+    const { done } = await this.collection.start({ served: true, enqueuedOnly, begin });
+    const recorded = store.control.patch({ serving: enqueuedOnly ? mode : 'resume' });
+    const ended = done
+      .then(async ({ end }) => {
+        await recorded;
+        if (!this.#leaving && !store.orphaned) await store.control.patch({ serving: null });
+        this.#events.emit('ended', name, end);
+      })
+      .catch((error: unknown) => void this.#events.emit('failed', name, error))
+      .finally(() => {
+        this.#run = undefined;
+      });
+    this.#run = { enqueuedOnly, ended };
+    await recorded;
+    this.#events.emit('started', name, mode);
+  }
+}

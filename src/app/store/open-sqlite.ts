@@ -1,0 +1,94 @@
+import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { createDocuments } from '../../catalog/documents.js';
+import { createReports } from '../../catalog/reports.js';
+import { FORMAT, refuseNewer } from '../../db/migrations.js';
+import { Connection } from '../../db/sqlite/connection.js';
+import { formatOf, sqliteDatabase } from '../../db/sqlite/database.js';
+import { JobError, messageOf } from '../../model/index.js';
+import type { Store } from './store.js';
+import { WriterClient } from './writer-client.js';
+
+const FILE = 'collection.sqlite';
+
+export const databaseFile = (folder: string): string => join(folder, FILE);
+
+export const sqliteCollections = (data: string): string[] =>
+  existsSync(data) ? readdirSync(data).filter((name) => existsSync(join(data, name, FILE))) : [];
+
+function makeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw new JobError(
+      'database',
+      `The folder ${folder} cannot be made (${messageOf(error)}). Choose another with --data.`,
+    );
+  }
+}
+
+/** Reads go through a connection of this thread, and never wait for a write. Returns nothing if there is no collection. */
+export async function openSqlite(folder: string, create: boolean): Promise<Store | undefined> {
+  const file = databaseFile(folder);
+  const writer = new WriterClient(file);
+  if (!existsSync(file)) {
+    if (!create) return;
+    makeFolder(folder);
+    await writer.call('thread', 'open');
+  }
+  const connection = new Connection(file);
+  const inodeNow = () => statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
+  const inode = inodeNow();
+  const close = async (): Promise<void> => {
+    connection.close();
+    await writer.close();
+  };
+
+  let format: number;
+  try {
+    format = formatOf(connection);
+    refuseNewer(format, file);
+    // Room for the entries of the commonest words, which most searches read.
+    connection.exec('PRAGMA cache_size = -32000');
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  const upgrade = async (): Promise<void> => {
+    if (format < FORMAT) await writer.call('thread', 'open');
+    format = FORMAT;
+  };
+  const ready = upgrade();
+  // A process that was killed while making the file left it empty.
+  if (format === 0) await ready;
+  else ready.catch(() => {});
+
+  const database = sqliteDatabase(connection);
+  return {
+    frontier: writer.role('frontier'),
+    control: writer.role('control'),
+    intake: writer.role('intake'),
+    feed: writer.role('feed'),
+    replica: writer.role('replica'),
+    transforms: writer.role('transforms'),
+    secrets: writer.role('secrets'),
+    documents: createDocuments(database),
+    reports: createReports(database),
+    ready,
+    get upgrading() {
+      return format < FORMAT;
+    },
+    get orphaned() {
+      return inodeNow() !== inode;
+    },
+    close,
+    async destroy() {
+      await writer.call('thread', 'lock');
+      await close();
+      for (const name of [FILE, `${FILE}-wal`, `${FILE}-shm`, 'crawl.lock'])
+        rmSync(join(folder, name), { force: true });
+      // Whatever else the user keeps there stays.
+      if (!readdirSync(folder).length) rmdirSync(folder);
+    },
+  };
+}

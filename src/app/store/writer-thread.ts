@@ -1,0 +1,71 @@
+import { parentPort } from 'node:worker_threads';
+import { Connection } from '../../db/sqlite/connection.js';
+import { crawlLock } from '../../db/sqlite/crawl-lock.js';
+import { checkpointIfDue, migrate, sqliteDatabase } from '../../db/sqlite/database.js';
+import { JobError, type JobErrorCode, messageOf, Semaphore } from '../../model/index.js';
+import { createWriters } from './writers.js';
+
+/* All writing happens here, so that indexing and waiting for the disk never hold up a request or a status call. */
+
+export interface Call {
+  id: number;
+  role: string;
+  method: string;
+  args: unknown[];
+}
+
+export interface Answer {
+  id: number;
+  /** The thread holds the crawl lock, which would go with it. */
+  locked: boolean;
+  result?: unknown;
+  error?: { message: string; stack: string | undefined; code: JobErrorCode | undefined };
+}
+
+type Roles = Record<string, Record<string, (...args: unknown[]) => unknown>>;
+
+let file: string;
+let lock: ReturnType<typeof crawlLock>;
+let connection: Connection | undefined;
+
+function open(): Roles {
+  connection = new Connection(file);
+  migrate(connection, file);
+  const close = (): void => {
+    lock.release();
+    connection?.close();
+    connection = undefined;
+  };
+  const thread = { open: () => {}, close, lock: () => lock.take() };
+  return { ...createWriters(sqliteDatabase(connection), lock), thread } as unknown as Roles;
+}
+
+let roles: Roles | undefined;
+/** There is one connection, so a call must not begin inside another's transaction. */
+const mutex = new Semaphore(1);
+
+function answer({ id, role, method, args }: Call): void {
+  void mutex.run(async () => {
+    try {
+      roles ??= open();
+      const result = await roles[role]?.[method]?.(...args);
+      parentPort?.postMessage({ id, locked: lock.isHeld(), result } satisfies Answer);
+    } catch (error) {
+      const code = error instanceof JobError ? error.code : undefined;
+      parentPort?.postMessage({
+        id,
+        locked: lock.isHeld(),
+        error: { message: messageOf(error), stack: (error as Error).stack, code },
+      } satisfies Answer);
+    }
+    if (connection) checkpointIfDue(connection);
+  });
+}
+
+// The first message names the file, so that the thread can start before that is known. Null ends it unused.
+parentPort?.once('message', (path: string | null) => {
+  if (path === null) return;
+  file = path;
+  lock = crawlLock(file);
+  parentPort?.on('message', answer);
+});

@@ -1,0 +1,164 @@
+import type { CDPSession } from 'playwright-core';
+import { type Exchange, type FetchRequest, type Reply, Semaphore } from '../model/index.js';
+
+/** `shared` marks a script or a style sheet, which other pages will want too. */
+export type Subload = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
+
+interface Paused {
+  requestId: string;
+  frameId: string;
+  resourceType: string;
+  request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
+}
+
+export interface Document {
+  url: string;
+  contentType: string;
+  bytes: Uint8Array;
+}
+
+const AT_ONCE = 4;
+const MAX_REQUESTS = 500;
+/** Application bundles are often larger than any page. */
+const MAX_BYTES = 32 * 2 ** 20;
+const WANTED = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Preflight', 'Other']);
+/** A crawler reads. POST is let through because queries often travel in one. */
+const METHODS = new Set(['GET', 'HEAD', 'POST', 'OPTIONS']);
+/** The body is already decoded, cookies stay in the fetcher's jar, and a challenge would raise a prompt. */
+const WITHHELD = /^(content-encoding|content-length|transfer-encoding|set-cookie|www-authenticate|link)$/i;
+
+const base64 = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+
+function headersFor({ rawHeaders, status, location }: Reply): { name: string; value: string }[] {
+  return rawHeaders.flatMap((name, i) => {
+    const value = (status >= 300 && /^location$/i.test(name) ? location : rawHeaders[i + 1]) ?? '';
+    const usable = i % 2 === 0 && /^[\w-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value) && !WITHHELD.test(name);
+    return usable ? [{ name, value }] : [];
+  });
+}
+
+/**
+ * Answers every request of one page. It uses the DevTools protocol and not Playwright's routes, which let the second
+ * hop of a redirect past and add headers that defeat CORS.
+ */
+export class PageTraffic {
+  /** Where a script tried to take the page. */
+  destination: string | undefined;
+  /** Why some part of the page is missing, if a later visit may well get it. */
+  trouble: string | undefined;
+  readonly #session: CDPSession;
+  readonly #document: Document;
+  readonly #load: Subload;
+  readonly #signal: AbortSignal;
+  readonly #requestSlots = new Semaphore(AT_ONCE);
+  readonly #seen = new Set<string>();
+  #frame: string | undefined;
+  #requests = 0;
+  #pending = 0;
+  #newPending = 0;
+  #news = false;
+
+  constructor(session: CDPSession, document: Document, load: Subload, signal: AbortSignal) {
+    this.#session = session;
+    this.#document = document;
+    this.#load = load;
+    this.#signal = signal;
+  }
+
+  async start(): Promise<void> {
+    this.#session.on('Fetch.requestPaused', (paused) => {
+      // Either call fails once the page has gone.
+      this.#answer(paused).catch(() => this.#refuse(paused).catch(() => {}));
+    });
+    await this.#session.send('Fetch.enable');
+  }
+
+  get busy(): boolean {
+    return this.#pending > 0;
+  }
+
+  /** Whether, since the last call, the page has waited for anything that it had not asked for before. Polling is not news. */
+  takeNews(): boolean {
+    const news = this.#news;
+    this.#news = this.#newPending > 0;
+    return news;
+  }
+
+  async #refuse({ requestId }: Paused): Promise<void> {
+    await this.#session.send('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
+  }
+
+  async #answer(paused: Paused): Promise<void> {
+    const { requestId, request, resourceType } = paused;
+    if (resourceType === 'Document') return this.#navigate(paused);
+    const wanted = WANTED.has(resourceType) && METHODS.has(request.method) && /^https?:/.test(request.url);
+    const icon = resourceType === 'Other' && request.headers.Accept?.startsWith('image/');
+    if (!wanted || icon || ++this.#requests > MAX_REQUESTS) return this.#refuse(paused);
+
+    const identity = `${request.method} ${request.url} ${request.postDataEntries?.[0]?.bytes ?? ''}`;
+    const news = !this.#seen.has(identity);
+    this.#seen.add(identity);
+    this.#pending++;
+    if (news) this.#newPending++;
+    this.#news ||= news;
+    try {
+      const reply = await this.#requestSlots.run(() => this.#fetch(paused), this.#signal);
+      if (!reply) return await this.#refuse(paused);
+      await this.#session.send('Fetch.fulfillRequest', {
+        requestId,
+        responseCode: reply.status,
+        // Chromium refuses a status that it does not know unless it has a phrase.
+        responsePhrase: 'Relayed',
+        responseHeaders: headersFor(reply),
+        body: base64(reply.body),
+      });
+    } finally {
+      this.#pending--;
+      if (news) this.#newPending--;
+    }
+  }
+
+  /** The first navigation gets the bytes already fetched. A 204 leaves a frame where it is. */
+  async #navigate({ requestId, frameId, request }: Paused): Promise<void> {
+    if (this.#frame !== undefined) {
+      if (frameId === this.#frame && request.method === 'GET') this.destination = request.url;
+      await this.#session.send('Fetch.fulfillRequest', { requestId, responseCode: 204, body: '' });
+      return;
+    }
+    this.#frame = frameId;
+    await this.#session.send('Fetch.fulfillRequest', {
+      requestId,
+      responseCode: 200,
+      responseHeaders: [{ name: 'Content-Type', value: this.#document.contentType }],
+      body: base64(this.#document.bytes),
+    });
+  }
+
+  async #fetch({ request, resourceType }: Paused): Promise<Reply | undefined> {
+    const { url, method, headers, postDataEntries } = request;
+    const exchange = await this.#load(
+      {
+        url,
+        method,
+        // The client hints would name the browser, and the crawler goes by its own name.
+        headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !/^sec-ch-/i.test(name))),
+        body: postDataEntries && Buffer.concat(postDataEntries.map(({ bytes = '' }) => Buffer.from(bytes, 'base64'))),
+        initiator: this.#document.url,
+        anyStatus: true,
+        maxBytes: MAX_BYTES,
+        wants: (type = '') => !/^(image|audio|video|font)\/|^text\/event-stream/i.test(type),
+        signal: this.#signal,
+      },
+      method === 'GET' && (resourceType === 'Script' || resourceType === 'Stylesheet'),
+    );
+    if (!exchange) return undefined;
+    if (resourceType !== 'Stylesheet' && isTransientFailure(exchange)) {
+      // The query may hold a token.
+      this.trouble ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
+    }
+    return exchange.failure || exchange.truncated || exchange.unwanted ? undefined : exchange;
+  }
+}
+
+export const isTransientFailure = (exchange: Exchange): boolean =>
+  exchange.failure ? exchange.failure.outcome !== 'private-address' : exchange.status >= 500 || exchange.status === 429;

@@ -1,0 +1,198 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Browser, BrowserContext, Page } from 'playwright-core';
+import { userAgentOf } from '../http/index.js';
+import {
+  abortWatchers,
+  charsetOf,
+  type Exchange,
+  type FetchRequest,
+  messageOf,
+  Semaphore,
+  type Verdict,
+} from '../model/index.js';
+import type { Settings } from '../settings/index.js';
+import { BrowserPool } from './browser-pool.js';
+import { type PageState, type Snapshot, STATE, snapshotScript, WATCH } from './page-scripts.js';
+import { type Document, isTransientFailure, PageTraffic } from './page-traffic.js';
+
+/** Makes one of a page's requests, exactly as given. Null means that it is refused, as by robots.txt. */
+export type Load = (request: FetchRequest) => Promise<Exchange | null>;
+export type Rendering = { html: string } | { failure: Verdict<'render-failed'> };
+type Source = { url: string; contentType: string | undefined; bytes: Uint8Array };
+
+const PAGES_AT_ONCE = 4;
+const POLL = 100;
+/** A page has settled after this many polls without a change, a request or a short timer. */
+const QUIET_POLLS = 3;
+/** One with a clock or a carousel never does, and is taken once it has had nothing new from the network for this long. */
+const RESTLESS_TIME = 3000;
+/** For a step that a healthy browser does at once, on a machine that may be busy. */
+const STEP_TIME = 10_000;
+/** With less text than this, a page that lost one of its parts is taken for an empty shell. */
+const LITTLE_TEXT = 200;
+const ASSET_BYTES = 64 * 2 ** 20;
+const ASSET_TTL = 300_000;
+
+const failed = (detail: string): Rendering => ({ failure: { outcome: 'render-failed', detail } });
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    const watchers = abortWatchers(signal).add(abort);
+    if (signal.aborted) abort();
+    work.then(resolve, reject).finally(() => watchers.delete(abort));
+  });
+}
+
+/** The work's result, or undefined if it takes too long. A page's script can block any call to the browser. */
+function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1), undefined);
+    (signal ? unlessAborted(work, signal) : work).then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+/** Names the encoding that extraction would use, since Chromium guesses differently. */
+async function asDocument({ url, contentType = '', bytes }: Source): Promise<Document> {
+  const charset = await charsetOf(bytes, contentType, true);
+  const type = /^\s*application\/xhtml/i.test(contentType) ? 'application/xhtml+xml' : 'text/html';
+  return { url, contentType: `${type}; charset=${charset}`, bytes };
+}
+
+async function settle(page: Page, traffic: PageTraffic, url: string, signal: AbortSignal): Promise<true> {
+  await page.goto(url, { waitUntil: 'commit', timeout: 0 });
+  let changes = -1;
+  for (let quiet = 0, restless = 0; quiet < QUIET_POLLS && restless < RESTLESS_TIME / POLL; ) {
+    await sleep(POLL, undefined, { signal });
+    const state = await page.evaluate<PageState>(STATE);
+    // Polls are counted, not time: a busy machine or a long script must not pass for a quiet page.
+    const news = traffic.takeNews();
+    restless = news ? 0 : restless + 1;
+    quiet = news || traffic.busy || state.waiting || state.changes !== changes ? 0 : quiet + 1;
+    changes = state.changes;
+  }
+  return true;
+}
+
+/** Runs pages in Chromium. The browser has no network: whatever a page asks for comes through `load`. */
+export class Renderer {
+  readonly #settings: Settings;
+  readonly #load: Load;
+  readonly #browsers: BrowserPool;
+  readonly #pageSlots = new Semaphore(PAGES_AT_ONCE);
+  readonly #closing = new AbortController();
+  readonly #assets = new LRUCache<string, Exchange>({
+    maxSize: ASSET_BYTES,
+    ttl: ASSET_TTL,
+    sizeCalculation: (exchange) => (exchange.failure ? 0 : exchange.body.length) + 4096,
+  });
+  readonly #loading = new Map<string, Promise<Exchange | null>>();
+
+  constructor(settings: Settings, load: Load) {
+    this.#settings = settings;
+    this.#load = load;
+    this.#browsers = new BrowserPool(settings.chromium);
+  }
+
+  /** Starts the browser. Rejects with a JobError that says what to install. */
+  check(): Promise<void> {
+    return this.#browsers.use(async () => {});
+  }
+
+  /** Rejects only when the signal aborts. The HTML is text: a <meta charset> in it no longer applies. */
+  async render(source: Source, signal: AbortSignal): Promise<Rendering> {
+    signal.throwIfAborted();
+    const over = new AbortController();
+    const stop = () => over.abort(new Error('the renderer was closed'));
+    const watchers = [signal, this.#closing.signal].map((one) => abortWatchers(one).add(stop));
+    try {
+      this.#closing.signal.throwIfAborted();
+      const document = await asDocument(source);
+      const visit = () => this.#browsers.use((browser, retire) => this.#visit(browser, retire, document, over.signal));
+      // An abort does not wait for the browser to start or for the page to close.
+      return await unlessAborted(this.#pageSlots.run(visit, over.signal), over.signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      return failed(
+        messageOf(error)
+          .split('\n', 1)
+          .join('')
+          .replace(/^\w+\.\w+: /, '')
+          .slice(0, 300),
+      );
+    } finally {
+      for (const set of watchers) set.delete(stop);
+      stop();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('the renderer was closed'));
+    this.#assets.clear();
+    await this.#browsers.close();
+  }
+
+  /** Each page has a context of its own, so that none sees another's storage. */
+  async #visit(browser: Browser, retire: () => void, document: Document, signal: AbortSignal): Promise<Rendering> {
+    const userAgent = userAgentOf(this.#settings);
+    const opening = browser.newContext({ userAgent, serviceWorkers: 'block', acceptDownloads: false });
+    try {
+      const tab = await within(
+        6 * STEP_TIME,
+        opening.then((context) => this.#open(context, document, signal)),
+        signal,
+      );
+      if (!tab) {
+        retire();
+        return failed('the browser stopped responding');
+      }
+      const { page, traffic } = tab;
+      const { timeout, maxPageSize: most } = this.#settings;
+      const settled = await within(timeout, settle(page, traffic, document.url, signal), signal);
+      const script = snapshotScript({ url: document.url, destination: traffic.destination, most });
+      const patience = settled ? Math.max(timeout, STEP_TIME) : Math.min(timeout, STEP_TIME);
+      const snapshot = await within(patience, page.evaluate<Snapshot>(script), signal);
+      if (typeof snapshot?.html !== 'string')
+        return failed(`the page's scripts were still running after ${timeout / 1000} s`);
+      // An empty shell must not replace a good document because one request failed.
+      const trouble = traffic.trouble ?? (settled ? undefined : `it was still loading after ${timeout / 1000} s`);
+      if (trouble && snapshot.textLength < LITTLE_TEXT) return failed(`the page stayed empty; ${trouble}`);
+      return { html: snapshot.html };
+    } finally {
+      const closed = opening
+        .then((context) => context.close())
+        .then(
+          () => true,
+          () => false,
+        );
+      if (!(await within(STEP_TIME, closed))) retire();
+    }
+  }
+
+  async #open(context: BrowserContext, document: Document, signal: AbortSignal) {
+    await context.addInitScript(WATCH);
+    const page = await context.newPage();
+    const load = (request: FetchRequest, shared: boolean) => (shared ? this.#asset(request) : this.#load(request));
+    const traffic = new PageTraffic(await context.newCDPSession(page), document, load, signal);
+    await traffic.start();
+    return { page, traffic };
+  }
+
+  async #asset(request: FetchRequest): Promise<Exchange | null> {
+    // What a page may load, and the CORS headers that it gets, depend on its origin.
+    const key = `${URL.parse(request.initiator ?? '')?.origin} ${request.url}`;
+    const known = this.#assets.get(key) ?? this.#loading.get(key);
+    if (known) return known;
+    // Other pages may come to wait on this load, so it outlives the page that began it.
+    const loading = this.#load({ ...request, signal: this.#closing.signal });
+    this.#loading.set(key, loading);
+    try {
+      const exchange = await loading;
+      if (exchange && !isTransientFailure(exchange)) this.#assets.set(key, exchange);
+      return exchange;
+    } finally {
+      this.#loading.delete(key);
+    }
+  }
+}

@@ -1,0 +1,200 @@
+import type { Param, Sql, TextIndex } from '../db/database.js';
+import {
+  type CrawlState,
+  Flag,
+  type HostRecord,
+  hostOf,
+  inputUrls,
+  Lane,
+  type UrlRecord,
+  type Verdict,
+  type VisitRecord,
+} from '../model/index.js';
+import type { Rules } from '../policy/index.js';
+import { DocumentWrites } from './document-writes.js';
+import { blankHost, blankUrl, HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
+import { tally } from './tally.js';
+
+const VISITS_KEPT = 10;
+
+interface Tracked<Row> {
+  row: Row;
+  /** As stored; undefined for a new row. */
+  before: Row | undefined;
+}
+
+function differs<Row extends object>({ row, before }: Tracked<Row>): boolean {
+  if (!before) return true;
+  for (const column in row) if (row[column] !== before[column]) return true;
+  return false;
+}
+
+/**
+ * The working set of one write transaction. Records are read in batches, changed in memory, and written in batches by
+ * `flush`, with every counter that describes them. So the logic is the same on both databases, and its round trips do
+ * not grow with the number of visits.
+ */
+export class CommitBatch {
+  readonly sql: Sql;
+  readonly state: CrawlState;
+  readonly now: number;
+  readonly documents: DocumentWrites;
+  rules: Rules;
+  /** For each duplicate that this transaction has found, the version of its original that it was compared with. */
+  readonly comparedWith = new WeakMap<UrlRecord, string | null>();
+  readonly #index: TextIndex;
+  /** Null marks a key that is known to have no record. */
+  readonly #urls = new Map<string, Tracked<UrlRecord> | null>();
+  readonly #hosts = new Map<string, Tracked<HostRecord>>();
+  readonly #visits = new Map<string, VisitRecord & { urlId: number; slot: number }>();
+  #taken = 0;
+
+  constructor(sql: Sql, index: TextIndex, state: CrawlState, rules: Rules, now: number) {
+    this.sql = sql;
+    this.#index = index;
+    this.state = state;
+    this.rules = rules;
+    this.now = now;
+    this.documents = new DocumentWrites(state);
+  }
+
+  async load(keys: Iterable<string>): Promise<void> {
+    const missing: string[] = [];
+    for (const key of keys) {
+      if (this.#urls.has(key)) continue;
+      this.#urls.set(key, null);
+      missing.push(key);
+    }
+    if (missing.length) await this.where('key IN ?', missing);
+  }
+
+  /** A record whose key has been loaded. */
+  get(key: string): UrlRecord | undefined {
+    return this.#urls.get(key)?.row;
+  }
+
+  async find(key: string): Promise<UrlRecord | undefined> {
+    await this.load([key]);
+    return this.get(key);
+  }
+
+  /** Selects by what is stored, but returns the records as they now stand. */
+  async where(condition: string, ...params: Param[]): Promise<UrlRecord[]> {
+    const rows = await this.sql.all<UrlRecord>(`SELECT * FROM urls WHERE ${condition}`, ...params);
+    return rows.map((stored) => {
+      const known = this.get(stored.key);
+      if (known) return known;
+      const before = Object.assign(blankUrl(), stored);
+      const row = { ...before };
+      this.#urls.set(row.key, { row, before });
+      return row;
+    });
+  }
+
+  *tracked(): Generator<Tracked<UrlRecord>> {
+    for (const entry of this.#urls.values()) if (entry) yield entry;
+  }
+
+  create(key: string, url: string): UrlRecord {
+    const row = blankUrl();
+    row.id = ++this.state.last.url;
+    row.key = key;
+    row.url = url;
+    row.host = hostOf(key.startsWith('sitemap:') ? key.slice(8) : key);
+    row.discoveredAt = this.now;
+    row.round = this.state.round.number;
+    this.#urls.set(key, { row, before: undefined });
+    return row;
+  }
+
+  /** The turn orders a lane: breadth first in the pass, and first come first served in the others. */
+  queue(record: UrlRecord, lane: Lane, turn = lane === Lane.pass ? record.hops : this.now): void {
+    if (record.flags & (Flag.staged | Flag.pushed)) return;
+    record.lane = record.lane !== null && record.lane < lane ? record.lane : lane;
+    record.turn = turn;
+    record.stamp++;
+    record.dueAt = null;
+  }
+
+  /** Counts a URL against the limit on input URLs, or says that there is no room for it. */
+  takeInput(record: Pick<UrlRecord, 'flags'>, lane: Lane): Verdict | undefined {
+    const limit = this.rules.settings.maxInputUrls;
+    if (limit === null || record.flags & Flag.sitemap) return;
+    if (lane !== Lane.forced && inputUrls(this.state) + this.#taken >= limit) {
+      return { outcome: 'input-limit', detail: `maxInputUrls is ${limit}` };
+    }
+    this.#taken++;
+  }
+
+  unqueue(record: UrlRecord): void {
+    if (record.lane === null) return;
+    record.lane = null;
+    record.stamp++;
+  }
+
+  logVisit(record: UrlRecord, changed: boolean): void {
+    const { id: urlId, round, outcome, status, tries, detail } = record;
+    const slot = record.visits++ % VISITS_KEPT;
+    const at = record.visitedAt ?? this.now;
+    this.#visits.set(`${urlId} ${slot}`, { urlId, slot, at, round, outcome, status, tries, detail, changed: +changed });
+  }
+
+  async loadHosts(names: Iterable<string>): Promise<void> {
+    const missing = [...new Set(names)].filter((name) => !this.#hosts.has(name));
+    if (!missing.length) return;
+    await this.hostsWhere('name IN ?', missing);
+    for (const name of missing) {
+      if (!this.#hosts.has(name)) this.#hosts.set(name, { row: blankHost(name, this.now), before: undefined });
+    }
+  }
+
+  async hostsWhere(condition: string, ...params: Param[]): Promise<HostRecord[]> {
+    const rows = await this.sql.all<HostRecord>(`SELECT * FROM hosts WHERE ${condition}`, ...params);
+    return rows.map((before) => {
+      const entry = this.#hosts.get(before.name) ?? { row: { ...before }, before };
+      this.#hosts.set(before.name, entry);
+      return entry.row;
+    });
+  }
+
+  /** Its counts of URLs and documents are those of the last flush. */
+  async host(name: string): Promise<HostRecord> {
+    if (!this.#hosts.has(name)) await this.loadHosts([name]);
+    return (this.#hosts.get(name) as Tracked<HostRecord>).row;
+  }
+
+  /** Writes everything and empties the working set. Records from before a flush must not be used after it. */
+  async flush(): Promise<void> {
+    const { sql, state } = this;
+    const changed = [...this.tracked()].filter(differs);
+    const counts = (record?: UrlRecord): boolean =>
+      record !== undefined && (record.lane !== null || record.documents > 0);
+    await this.loadHosts(changed.filter(({ row, before }) => counts(row) || counts(before)).map(({ row }) => row.host));
+
+    const unvisited: UrlRecord[] = [];
+    const others: UrlRecord[] = [];
+    const history: UrlRecord[] = [];
+    for (const { row, before } of changed) {
+      const host = this.#hosts.get(row.host)?.row;
+      if (before) tally(state, host, before, -1);
+      tally(state, host, row, 1);
+      (before || row.visits || row.documents || row.dueAt ? others : unvisited).push(row);
+      // A record's last state in a round is kept for the report when a later round first evaluates it.
+      const kept = before && before.round < row.round && before.round > row.round - this.rules.settings.keepRounds;
+      if (kept && !(row.flags & Flag.sitemap)) history.push(before);
+    }
+    await sql.put(UNVISITED_URLS, unvisited);
+    await sql.put(URLS, others);
+    await sql.put(HISTORY, history);
+    await sql.put(VISITS, [...this.#visits.values()]);
+    await sql.put(
+      HOSTS,
+      [...this.#hosts.values()].filter(differs).map(({ row }) => row),
+    );
+    await this.documents.flush(sql, this.#index);
+    this.#urls.clear();
+    this.#hosts.clear();
+    this.#visits.clear();
+    this.#taken = 0;
+  }
+}

@@ -1,0 +1,105 @@
+import type { ReportRow, Reports } from '../../app/store/store.js';
+import { docId, Flag, OUTCOMES, UsageError } from '../../model/index.js';
+import { isoTime, reasonOf } from './view.js';
+
+type Cell = string | number | null;
+
+const IDS_AT_ONCE = 1000;
+
+/** Names a document apart from any server's address. Its last part is the document's `id`. */
+export const documentUri = (collection: string, id: string): string => `seine://${collection}/${id}`;
+
+/** A row that no request made in its round may still hold the facts of an earlier one. */
+const requested = ({ outcome, tries }: ReportRow): boolean =>
+  tries > 0 && outcome !== 'pending' && OUTCOMES[outcome].group !== 'refused';
+
+function crawled(row: ReportRow): boolean {
+  const { status, outcome, flags } = row;
+  if (outcome === 'deleted' || outcome === 'unwanted-type' || outcome === 'redirect') return false;
+  return Boolean(flags & Flag.pushed) || (requested(row) && status !== null && (status < 300 || status === 304));
+}
+
+const processed = (row: ReportRow): boolean => crawled(row) && Boolean(row.flags & Flag.processed);
+
+function processResponse(row: ReportRow): string | null {
+  if (!crawled(row)) return null;
+  if (row.outcome !== 'indexed') return reasonOf(row);
+  if (!processed(row)) return row.status === 304 ? 'Not modified' : 'Already processed';
+  return row.detail ? `Success (${row.detail})` : 'Success';
+}
+
+/** Diffbot's columns, in its order. */
+const COLUMNS: Record<string, (row: ReportRow, collection: string) => Cell> = {
+  URL: ({ url }) => url,
+  'Doc ID': ({ key }) => docId(key),
+  'URL Discovered Time': ({ discoveredAt }) => isoTime(discoveredAt),
+  'Crawled Time': (row) => (requested(row) || row.flags & Flag.pushed ? isoTime(row.visitedAt) : null),
+  'Content Length': (row) => (crawled(row) ? row.characters : null),
+  'Duplicate Of': ({ outcome, target }) => (outcome === 'duplicate' && target ? docId(target) : null),
+  Redirects: ({ outcome, redirects }) => (outcome === 'redirect' ? redirects : 0),
+  'Redirected To': ({ redirectedTo }) => redirectedTo ?? null,
+  'Robots.txt Crawl Delay (ms)': ({ crawlDelay }) => crawlDelay,
+  'Crawl Round': ({ round }) => round,
+  'Crawl Try #': (row) => (requested(row) ? row.tries : 0),
+  'Hop Count': ({ hops }) => hops,
+  'Crawl Status': (row) => (crawled(row) ? 'Success' : reasonOf(row)),
+  'Diffbot URI': ({ documents, key }, collection) => (documents ? documentUri(collection, docId(key)) : null),
+  'Process Attempted': (row) => (processed(row) ? 'Yes' : 'No'),
+  'Process Response': processResponse,
+  'Proxy Used': (row) => (requested(row) && row.flags & Flag.proxied ? 'Yes' : 'No'),
+};
+
+export interface ReportOptions {
+  /** By default, every round that is kept. */
+  round?: number | undefined;
+  /** The most rows. */
+  limit?: number | undefined;
+}
+
+async function* rows(
+  reports: Reports,
+  collection: string,
+  rounds: { first: number; last: number },
+  lastId: number,
+  limit: number,
+): AsyncGenerator<Cell[][]> {
+  const columns = Object.values(COLUMNS);
+  let left = limit;
+  for (let round = rounds.first; round <= rounds.last; round++) {
+    for (let after = 0; after < lastId && left > 0; after += IDS_AT_ONCE) {
+      const found = (await reports.report(round, after, after + IDS_AT_ONCE)).slice(0, left);
+      left -= found.length;
+      if (found.length) yield found.map((row) => columns.map((cell) => cell(row, collection)));
+    }
+  }
+}
+
+/** The URL report as CSV, in pieces, so that its size does not matter. */
+export async function* urlReport(
+  reports: Reports,
+  collection: string,
+  keepRounds: number,
+  { round, limit = Number.POSITIVE_INFINITY }: ReportOptions,
+): AsyncGenerator<string> {
+  const state = await reports.state();
+  const last = state.round.number;
+  const first = Math.max(1, last - keepRounds + 1);
+  if (round !== undefined && (round < first || round > last)) {
+    const kept = first === last ? `only round ${last}` : `rounds ${first} to ${last}`;
+    throw new UsageError(`There is no round ${round} in the report, which holds ${kept}.`, 'round');
+  }
+  const { csvLines } = await import('../../files/index.js');
+  const rounds = { first: round ?? first, last: round ?? last };
+  yield* csvLines(Object.keys(COLUMNS), rows(reports, collection, rounds, state.last.url, limit));
+}
+
+/** The same for the URLs that were visited last, the latest first. */
+export async function* latestReport(reports: Reports, collection: string, limit: number): AsyncGenerator<string> {
+  const { csvLines } = await import('../../files/index.js');
+  async function* latest(): AsyncGenerator<Cell[][]> {
+    const found = await reports.latestReport(limit);
+    for (let at = 0; at < found.length; at += IDS_AT_ONCE)
+      yield found.slice(at, at + IDS_AT_ONCE).map((row) => Object.values(COLUMNS).map((cell) => cell(row, collection)));
+  }
+  yield* csvLines(Object.keys(COLUMNS), latest());
+}

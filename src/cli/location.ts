@@ -1,0 +1,33 @@
+import { Collection } from '../app/collection.js';
+
+export interface LocationFlags {
+  data: string;
+  collection: string;
+  database?: string;
+}
+
+export async function withCollection<T>(
+  flags: LocationFlags,
+  work: (collection: Collection) => Promise<T>,
+  create = false,
+): Promise<T> {
+  const { data, collection: name, database } = flags;
+  const collection = await Collection.open({ data, collection: name, database }, create);
+  try {
+    return await work(collection);
+  } finally {
+    await collection.close();
+  }
+}
+
+const quoted = (word: string): string => (/^[\w./:=@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A command on this collection, as this user would have to type it. */
+export function commandLine({ data, collection, database }: LocationFlags, words: string): string {
+  const where = [
+    !database && (data !== 'seine-data' || process.env.SEINE_DATABASE) ? ` --data ${quoted(data)}` : '',
+    collection === 'default' ? '' : ` --collection ${collection}`,
+    database && database !== process.env.SEINE_DATABASE ? ' --database POSTGRES_URL' : '',
+  ];
+  return `${process.env.npm_lifecycle_event === 'start' ? 'npm start --' : 'seine'} ${words}${where.join('')}`;
+}

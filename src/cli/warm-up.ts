@@ -1,0 +1,8 @@
+import { writerThreads } from '../app/store/writer-start.js';
+import { usualThreads } from '../extract/index.js';
+
+/** Starts the threads that a crawl is about to need. Call it before the rest of the service is imported. */
+export function warmUp({ database }: { database?: string }): void {
+  if (!database) writerThreads.early();
+  usualThreads.early();
+}

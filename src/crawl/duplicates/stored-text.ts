@@ -1,0 +1,62 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { DocumentRow } from '../../catalog/document-writes.js';
+import {
+  docId,
+  Flag,
+  type PackedContent,
+  type PageSigns,
+  takeFingerprint,
+  textOf,
+  type UrlRecord,
+} from '../../model/index.js';
+import type { PageVersion } from '../../policy/index.js';
+
+/** Documents may be large, so no more than this many are read at once. */
+const BATCH = 50;
+
+export const signsOfStored = ({ title, text }: PackedContent): PageSigns => ({
+  ...takeFingerprint(title, Buffer.from(text)),
+  blank: false,
+  shell: false,
+  passwordField: false,
+  phrase: null,
+  likeMadeUpUrl: false,
+});
+
+/** A URL's document as it now stands in the transaction. */
+export async function storedVersion(commit: CommitBatch, { key, url }: UrlRecord): Promise<PageVersion | undefined> {
+  const id = docId(key);
+  const row =
+    commit.documents.unflushed(id) ??
+    (await commit.sql.all<DocumentRow>('SELECT * FROM documents WHERE id = ?', id))[0];
+  if (!row) return;
+  const { title, text, markdown, details, changedAt } = row;
+  return {
+    url,
+    title,
+    text: textOf(text),
+    markdown: textOf(markdown),
+    data: JSON.parse(details).data,
+    fetchedAt: changedAt,
+  };
+}
+
+/**
+ * Takes the fingerprint of each fetched document that has none, from its stored text. Those are the documents of an
+ * older format, and those that were copied from another collection. Returns the records that got one.
+ */
+export async function addFingerprints({ sql }: CommitBatch, records: UrlRecord[]): Promise<UrlRecord[]> {
+  const lacking = [
+    ...new Set(records.filter((one) => one.documents && one.fingerprint === null && !(one.flags & Flag.pushed))),
+  ];
+  for (let at = 0; at < lacking.length; at += BATCH) {
+    const byId = new Map(lacking.slice(at, at + BATCH).map((record) => [docId(record.key), record]));
+    const rows = await sql.all<Pick<DocumentRow, 'id' | 'title' | 'text'>>(
+      'SELECT id, title, text FROM documents WHERE id IN ?',
+      [...byId.keys()],
+    );
+    for (const { id, title, text } of rows)
+      (byId.get(id) as UrlRecord).fingerprint = takeFingerprint(title, Buffer.from(text)).fingerprint;
+  }
+  return lacking;
+}

@@ -1,0 +1,141 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { ROOTS } from '../../catalog/tables.js';
+import type { Sql } from '../../db/database.js';
+import { Flag, hostOf, isWebUrl, Lane, MAX_URL_LENGTH, type UrlRecord, urlKey } from '../../model/index.js';
+import { type Rules, scopeProbes, siteOf } from '../../policy/index.js';
+import { forgetValidators, refusedByRule, settle } from '../record/settle.js';
+
+export async function knownRoots(sql: Sql, roots: Iterable<string>): Promise<Set<string>> {
+  const asked = [...new Set(roots)];
+  const rows = asked.length ? await sql.all<{ root: string }>('SELECT root FROM roots WHERE root IN ?', asked) : [];
+  return new Set(rows.map(({ root }) => root));
+}
+
+/** Those of the keys that are in scope. */
+export async function inScope(sql: Sql, { settings: { scope } }: Rules, keys: string[]): Promise<Set<string>> {
+  if (scope === 'any') return new Set(keys);
+  const probes = keys.map((key) => (isWebUrl(key) ? scopeProbes(key, scope) : []));
+  const roots = await knownRoots(sql, probes.flat());
+  return new Set(keys.filter((_, i) => probes[i]?.some((probe) => roots.has(probe))));
+}
+
+/** Returns whether any of them was new. */
+export async function addRoots(sql: Sql, roots: string[]): Promise<boolean> {
+  const known = await knownRoots(sql, roots);
+  const fresh = [...new Set(roots)].filter((root) => !known.has(root));
+  await sql.put(
+    ROOTS,
+    fresh.map((root) => ({ root })),
+  );
+  return fresh.length > 0;
+}
+
+/**
+ * Puts records to the rules. One that they refuse gets that outcome, and one that waited on them joins the queue.
+ * Returns those that passed.
+ */
+export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lane = Lane.pass): Promise<UrlRecord[]> {
+  const { rules } = commit;
+  const open = records.filter(({ flags, outcome }) => !(flags & (Flag.staged | Flag.pushed)) && outcome !== 'deleted');
+  const unnamed = open.filter(({ flags }) => !(flags & (Flag.seed | Flag.enqueued | Flag.sitemap)));
+  const within = await inScope(
+    commit.sql,
+    rules,
+    unnamed.map(({ key }) => key),
+  );
+  const passed: UrlRecord[] = [];
+  for (const record of open) {
+    const waits = refusedByRule(record) || (record.outcome === 'pending' && record.lane === null);
+    const refusal =
+      rules.refusal(record, within.has(record.key)) ?? (waits ? commit.takeInput(record, lane) : undefined);
+    if (refusal) {
+      await settle(commit, record, refusal.outcome, refusal.detail);
+      continue;
+    }
+    passed.push(record);
+    if (!waits) continue;
+    Object.assign(record, { outcome: 'pending', detail: null, round: commit.state.round.number });
+    commit.queue(record, lane);
+  }
+  return passed;
+}
+
+/** The record of a key that has been loaded, made if there is none. Of two spellings, the plain one is requested. */
+export function recordFor(
+  commit: CommitBatch,
+  key: string,
+  url: string,
+  hops: number,
+  parentId: number | null,
+): UrlRecord {
+  const known = commit.get(key);
+  if (known && url === key && known.outcome === 'pending') known.url = url;
+  if (known) return known;
+  const record = commit.create(key, url.slice(0, MAX_URL_LENGTH + 1));
+  record.hops = hops;
+  record.parentId = parentId;
+  return record;
+}
+
+/** Notes a shorter way to a URL. Under a hop limit its links may now be in reach, so it is read again. */
+export function shorten(commit: CommitBatch, record: UrlRecord, hops: number, parentId: number | null): boolean {
+  if (hops >= record.hops) return false;
+  record.hops = hops;
+  record.parentId = parentId;
+  if (record.lane === Lane.pass) record.turn = Math.min(record.turn, hops);
+  if (
+    commit.rules.settings.maxHops !== null &&
+    record.visitedAt !== null &&
+    !refusedByRule(record) &&
+    record.outcome !== 'deleted'
+  ) {
+    forgetValidators(record);
+    commit.queue(record, Lane.pass);
+  }
+  return true;
+}
+
+export interface Link {
+  url: string;
+  hops: number;
+  parentId: number;
+}
+
+/** Gives each link a record, and queues those that the rules allow. Returns the records in the links' order. */
+export async function discover(commit: CommitBatch, links: Link[], from: 'pages' | 'sitemap'): Promise<UrlRecord[]> {
+  const keys = links.map(({ url }) => urlKey(url));
+  await commit.load(keys);
+  const unjudged = new Set<UrlRecord>();
+  const records = links.map(({ url, hops, parentId }, i) => {
+    const key = keys[i] as string;
+    const isNew = !commit.get(key);
+    const record = recordFor(commit, key, url, hops, parentId);
+    if (isNew || (shorten(commit, record, hops, parentId) && record.outcome === 'too-many-hops')) unjudged.add(record);
+    if (hops === 1 && from === 'pages' && !(record.flags & Flag.seedLink)) {
+      record.flags |= Flag.seedLink;
+      if (record.outcome === 'out-of-scope') unjudged.add(record);
+    }
+    if (record.chain && record.outcome === 'too-many-redirects') {
+      // It failed as the end of a long chain, and now it is the start of a shorter one.
+      record.chain = 0;
+      commit.queue(record, Lane.pass);
+    }
+    return record;
+  });
+  await judge(commit, [...unjudged]);
+  return records;
+}
+
+/** Widens the scope around a URL that a seed led to, also for what was refused on that site before. */
+export async function extendScope(commit: CommitBatch, seed: UrlRecord, roots: string[]): Promise<void> {
+  if (!(await addRoots(commit.sql, roots)) || !commit.state.outcomes['out-of-scope']) return;
+  const site = siteOf(seed.key);
+  for (const host of new Set([site, `www.${site}`, hostOf(seed.key)])) {
+    for (const origin of [`http://${host}`, `https://${host}`]) {
+      await judge(
+        commit,
+        await commit.where(`key > ? AND key < ? AND outcome || '' = 'out-of-scope'`, origin, `${origin}0`),
+      );
+    }
+  }
+}

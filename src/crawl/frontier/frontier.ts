@@ -1,0 +1,197 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { refuseIfReadOnly, type Transact, type Transaction } from '../../catalog/transaction.js';
+import type { Database } from '../../db/database.js';
+import { type Activity, Flag, type QueuedUrl, type WorkerIdentity, type WorkerRecord } from '../../model/index.js';
+import { openLanes } from '../../policy/index.js';
+import { reviewHosts } from '../incidents/reviews.js';
+import { VisitRecorder } from '../record/visit-recorder.js';
+import { endSession } from '../sessions/periods.js';
+import { keepTime, reopenRound } from '../sessions/timekeeping.js';
+import { recordListing, recordRobots } from '../sitemaps/listings.js';
+import { watchedFamilies } from '../traps/family-table.js';
+import { lease, noteHosts, reviveHosts } from './leases.js';
+import { continueSweep, promoteDue, retryFailed } from './sweep.js';
+import type { Frontier, SyncRequest, SyncResult } from './sync.js';
+import { liveWorkers, readWorkers, retire, saveWorker } from './workers.js';
+
+export const QUEUED_COLUMNS =
+  'id, key, url, host, flags, hops, lane, stamp, chain, etag, lastModified, target, outcome, visits, documents, fingerprint';
+
+/** Only one process may crawl a SQLite collection. It holds this from `join` to `leave`. */
+export interface CrawlLock {
+  take(): void;
+  release(): void;
+}
+
+/** A visit commits at most once: it is void unless its URL is still queued as it was, under the same lease. */
+async function commitVisits(
+  { commit, pipeline }: Transaction,
+  { visits, worker }: SyncRequest,
+): Promise<SyncResult['outcomes']> {
+  const recorder = new VisitRecorder(commit);
+  await recorder.prepare(visits);
+  const outcomes: SyncResult['outcomes'] = [];
+  for (const visit of visits) {
+    const record = commit.get(visit.key);
+    const host = record && (await commit.host(record.host));
+    const valid =
+      record?.stamp === visit.stamp &&
+      host?.owner === worker.id &&
+      host.token === visit.token &&
+      record.lane !== null &&
+      openLanes(commit.state, commit.rules.settings, false).includes(record.lane);
+    if (!valid) outcomes.push(null);
+    else if (visit.referred) outcomes.push(await recorder.refer(record));
+    else if (record.flags & Flag.staged) {
+      await pipeline.stage(record, visit);
+      outcomes.push(visit.outcome);
+    } else {
+      const { record: final } = await recorder.record(record, visit);
+      outcomes.push(visit.outcome === 'unchanged' ? visit.outcome : final.outcome);
+    }
+  }
+  await recorder.finish();
+  return outcomes;
+}
+
+async function defer(commit: CommitBatch, keys: string[]): Promise<void> {
+  await commit.load(keys);
+  for (const record of keys.map((key) => commit.get(key))) if (record) record.turn = commit.now;
+}
+
+const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }: CommitBatch): WorkerRecord => ({
+  ...identity,
+  startedAt: now,
+  seenAt: now,
+  endedAt: null,
+  round: state.round.number,
+  fetched: 0,
+  activity,
+});
+
+async function sync(transaction: Transaction, request: SyncRequest): Promise<SyncResult> {
+  const { commit, pipeline } = transaction;
+  const { sql, state, now, rules } = commit;
+  const { worker, activity } = request;
+  const live = await liveWorkers(commit, worker.id);
+  const current = request.epoch === state.epoch && !state.readOnly;
+  // As it happened, so that sitemaps go before a seed's links however the results were cut into commits.
+  if (current) await recordRobots(commit, request.robots);
+  const outcomes = current ? await commitVisits(transaction, request) : request.visits.map(() => null);
+  if (current) {
+    for (const listing of request.listings) await recordListing(commit, listing);
+    await defer(commit, request.deferred);
+  }
+  await noteHosts(commit, worker.id, request.hosts);
+
+  // A worker that was retired while it stalled has lost its hosts, and carries on without them.
+  const own = live.find(({ id }) => id === worker.id);
+  const self = own ?? (await readWorkers(sql, 'endedAt IS NOT NULL')).find(({ id }) => id === worker.id);
+  const record = self ?? (activity && newWorker(worker, activity, commit));
+  if (record && (activity || !own || outcomes.length)) {
+    const round = state.round.number;
+    const fetched = (record.round === round ? record.fetched : 0) + outcomes.filter(Boolean).length;
+    await saveWorker(sql, {
+      ...record,
+      seenAt: now,
+      endedAt: null,
+      round,
+      fetched,
+      activity: activity ?? record.activity,
+    });
+    state.run = { startedAt: now, firstSession: state.session.number, ...state.run, seenAt: now };
+  }
+
+  // Only a worker that is on record can be retired, so no other may hold hosts.
+  const working = current && request.wantsWork && Boolean(record);
+  const sweeping = working && state.sweep !== null;
+  if (sweeping) await continueSweep(commit);
+  else if (working && state.items.offline) await pipeline.drainOffline();
+  else if (working && request.revisits && !request.enqueuedOnly) await promoteDue(commit);
+  const banned = [...commit.tracked()].flatMap(({ row, before }) =>
+    row.outcome === 'excluded-host' && before?.outcome !== row.outcome ? row.url : [],
+  );
+  await transaction.flush();
+  if (sweeping) reopenRound(commit);
+
+  const reviewing = working && (await reviewHosts(transaction, request));
+  const finished = working && !reviewing && (await keepTime(commit, request));
+  const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
+  const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
+  if (request.leaving && !peers) await endSession(commit);
+  const leased = await lease(commit, worker.id, lanes, peers + 1);
+  const families = await watchedFamilies(commit, leased.hosts);
+  return { state, now, outcomes, banned, finished, families, ...leased };
+}
+
+async function beginRun(commit: CommitBatch, enqueuedOnly: boolean): Promise<void> {
+  const { state, now, sql } = commit;
+  if (state.run) state.earlierRunsMs += state.run.seenAt - state.run.startedAt;
+  await endSession(commit);
+  state.run = { startedAt: now, seenAt: now, firstSession: state.session.number };
+  state.error = null;
+  await sql.run('DELETE FROM workers WHERE round < ? OR fetched = 0', state.round.number);
+  await reviveHosts(commit);
+  if (!enqueuedOnly) await retryFailed(commit);
+}
+
+export function createFrontier(database: Database, transact: Transact, lock?: CrawlLock): Frontier {
+  return {
+    async join(worker, activity, enqueuedOnly) {
+      lock?.take();
+      try {
+        return await transact(async ({ commit, flush }) => {
+          refuseIfReadOnly(commit.state);
+          // Whoever else is on record cannot be alive, since the lock was free.
+          if (lock) for (const other of await readWorkers(commit.sql, 'endedAt IS NULL')) await retire(commit, other);
+          if (!(await liveWorkers(commit)).length) await beginRun(commit, enqueuedOnly);
+          await saveWorker(commit.sql, newWorker(worker, activity, commit));
+          commit.state.stoppingAt = null;
+          await flush();
+          if (!enqueuedOnly) reopenRound(commit);
+          return commit.state;
+        });
+      } catch (error) {
+        lock?.release();
+        throw error;
+      }
+    },
+
+    sync: (request) => transact((transaction) => sync(transaction, request)),
+
+    async load(requests) {
+      const urls: QueuedUrl[] = [];
+      for (const { host, lane, count, except } of requests) {
+        const rows = await database.sql.all<QueuedUrl>(
+          `SELECT ${QUEUED_COLUMNS} FROM urls
+           WHERE host = ? AND lane = ? AND id NOT IN ? ORDER BY turn, id LIMIT ?`,
+          host,
+          lane,
+          except,
+          count,
+        );
+        for (const row of rows) urls.push(row);
+      }
+      return urls;
+    },
+
+    async leave(worker, { complete, error }) {
+      try {
+        await transact(async ({ commit }) => {
+          const { state, now } = commit;
+          const live = await liveWorkers(commit, worker.id);
+          const self = live.find(({ id }) => id === worker.id);
+          if (self) await retire(commit, { ...self, seenAt: now });
+          if (live.some((other) => other !== self)) return;
+          if (state.run) state.run.seenAt = now;
+          if (complete && state.round.endedAt === null) state.complete ??= complete;
+          if (complete === 'aborted') state.stoppingAt ??= now;
+          state.error = error;
+          await endSession(commit);
+        });
+      } finally {
+        lock?.release();
+      }
+    },
+  };
+}

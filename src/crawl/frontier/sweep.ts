@@ -1,0 +1,76 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { Flag, Lane } from '../../model/index.js';
+import { roundLimit } from '../../policy/index.js';
+import { fileDocuments } from '../duplicates/near-duplicates.js';
+import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
+import { judge } from './admission.js';
+
+const PAGE = 2000;
+
+export function startSweep({ state }: CommitBatch, reread: boolean): void {
+  if (state.last.url)
+    state.sweep = { afterId: 0, round: state.sweep?.round ?? false, reread: reread || (state.sweep?.reread ?? false) };
+}
+
+/** Puts the next page of known URLs to the rules as they now stand, and queues those that the sweep is for. */
+export async function continueSweep(commit: CommitBatch): Promise<void> {
+  const { state, rules } = commit;
+  const { sweep } = state;
+  if (!sweep) return;
+  const records = await commit.where('id > ? ORDER BY id LIMIT ?', sweep.afterId, PAGE);
+  await fileDocuments(commit, records);
+  if (sweep.round) for (const record of records) record.flags &= ~(Flag.countedPage | Flag.countedDocument);
+  for (const record of await judge(commit, records)) {
+    if (record.flags & Flag.sitemap && !rules.readsSitemaps) {
+      commit.unqueue(record);
+      record.dueAt = null;
+      continue;
+    }
+    const again = sweep.round && (record.round < state.round.number || record.failures > 0);
+    // A seed passes the include patterns for the sake of its links, but its document does not.
+    const unwanted = record.documents > 0 && record.lane === null && rules.unprocessed(record.url, record.flags);
+    if (unwanted) {
+      record.flags &= ~Flag.processed;
+      dropHold(record);
+      await settle(commit, record, 'not-processed', unwanted);
+    }
+    if (sweep.reread) forgetValidators(record);
+    if (sweep.reread && record.documents) record.flags |= Flag.reread;
+    if (sweep.round) record.chain = 0;
+    if (sweep.round && record.outcome === 'pending') record.round = state.round.number;
+    if ((sweep.reread || again || record.outcome === 'private-address') && record.outcome !== 'pending') {
+      // Among the revisits, a page that now gets its first document would pass maxDocuments.
+      if (record.outcome === 'not-processed' && rules.settings.maxDocuments !== null) commit.queue(record, Lane.pass);
+      else fetchAgain(commit, record);
+    }
+    schedule(commit, record);
+  }
+  sweep.afterId = records.at(-1)?.id ?? sweep.afterId;
+  if (records.length < PAGE) state.sweep = null;
+}
+
+/** Queues URLs whose interval has passed. */
+export async function promoteDue(commit: CommitBatch): Promise<void> {
+  const due = await commit.where('dueAt <= ? ORDER BY dueAt LIMIT ?', commit.now, PAGE);
+  const turns = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
+  for (const record of due) record.dueAt = null;
+  const limited = roundLimit(commit.state, commit.rules.settings) !== null;
+  for (const record of await judge(commit, due)) {
+    if (record.lane !== null) continue;
+    // One that has never given a page would be a new one if it did now.
+    if (limited && record.fetchedAt === null) commit.queue(record, Lane.pass);
+    else commit.queue(record, Lane.revisit, turns.get(record));
+  }
+}
+
+const CHANCES = 3;
+
+/** Queues again what met a passing failure: everywhere when a run starts, or on one host that has come back. */
+export async function retryFailed(commit: CommitBatch, host?: string): Promise<void> {
+  const worthIt = `failures > 0 AND lane IS NULL AND (failures < ${CHANCES}${host ? '' : ` OR (flags & ${Flag.seed}) > 0`})`;
+  const failed = await (host
+    ? commit.where(`host = ? AND ${worthIt} LIMIT 10000`, host)
+    : commit.where(`${worthIt} LIMIT 10000`));
+  // They go last, since they may be what made the host seem dead.
+  for (const record of failed) if (record.failures && record.lane === null) fetchAgain(commit, record, commit.now);
+}

@@ -1,0 +1,57 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { keysUnder } from '../../catalog/url-conditions.js';
+import { Flag, type UrlRecord } from '../../model/index.js';
+import { foldersOf, showsAPage } from '../../policy/index.js';
+import type { Held } from './held-pages.js';
+import type { Check } from './review-table.js';
+
+/* A site is vouched for by fetching some of its known pages again, from as near to the held ones as there are any. */
+
+/** At the end of a pass every page has just been counted, so a check only has to show that no outage has begun since. */
+export const PAGES_AFTER_PASS = 2;
+/** Otherwise the check is all that is known of the other pages. */
+export const PAGES_OTHERWISE = 12;
+/** Checks that keep failing have found an incident, however large the site is. */
+const MAX_FAILED = 40;
+const CANDIDATES_READ = 200;
+
+/** Known pages of a folder, or of the nearest folder above it that has any. Those visited longest ago come first. */
+export async function pagesToCheck(
+  commit: CommitBatch,
+  host: string,
+  near: string,
+  count: number,
+): Promise<UrlRecord[]> {
+  for (const folder of foldersOf(near)) {
+    const [condition, ...params] = keysUnder(host, folder);
+    const found = await commit.sql.all<Pick<UrlRecord, 'key' | 'visitedAt'>>(
+      `SELECT key, visitedAt FROM urls WHERE ${condition} AND documents > 0 AND hold IS NULL AND heldAt IS NULL
+       AND (flags & ${Flag.pushed | Flag.staged}) = 0 LIMIT ?`,
+      ...params,
+      Math.max(count, CANDIDATES_READ),
+    );
+    const keys = found
+      .sort((a, b) => (a.visitedAt ?? 0) - (b.visitedAt ?? 0))
+      .slice(0, count)
+      .map(({ key }) => key);
+    await commit.load(keys);
+    if (keys.length) return keys.flatMap((key) => commit.get(key) ?? []);
+  }
+  return [];
+}
+
+export type CheckResult = { state: 'waiting' | 'healthy' | 'failing' } | { state: 'again'; failed: number };
+
+/** A page that answered as before is healthy, and so is one with a new text of its own. */
+export async function resultOf({ sql }: CommitBatch, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
+  if ((await sql.all('SELECT id FROM urls WHERE id IN ? AND lane IS NOT NULL LIMIT 1', check.ids)).length)
+    return { state: 'waiting' };
+  const unhealthy = check.ids.filter((id) => {
+    const held = heldById.get(id);
+    return held !== undefined && (held.hasTwin || !showsAPage(held.cause));
+  }).length;
+  if (unhealthy <= check.ids.length / 6) return { state: 'healthy' };
+  const failed = check.failed + unhealthy;
+  if (failed < MAX_FAILED) return { state: 'again', failed };
+  return { state: unhealthy >= check.ids.length / 4 ? 'failing' : 'healthy' };
+}

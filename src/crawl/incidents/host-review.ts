@@ -1,0 +1,261 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { keysUnder } from '../../catalog/url-conditions.js';
+import {
+  type Hold,
+  type HoldStage,
+  type HostRecord,
+  INCIDENT_CAUSES,
+  type Incident,
+  type IncidentCause,
+  isWall,
+  Lane,
+  OUTCOMES,
+  type UrlRecord,
+  waitsADay,
+} from '../../model/index.js';
+import {
+  areMany,
+  byFolder,
+  FEWEST_IN_FOLDER,
+  findIncidentPages,
+  foldersOf,
+  groupBy,
+  SMALLEST_SHARE,
+  showsAPage,
+} from '../../policy/index.js';
+import { fetchAgain } from '../record/settle.js';
+import { PAGES_AFTER_PASS, PAGES_OTHERWISE, pagesToCheck, resultOf } from './health-checks.js';
+import { type Held, readHeldPages, targetsAmong } from './held-pages.js';
+import { MAX_DISAGREEMENTS } from './holds.js';
+import { replaceIncidents } from './incident-table.js';
+import type { ReviewMemory } from './review-table.js';
+
+/** How far a review may go. `count` only brings the incidents up to date, and fetches nothing. */
+export type ReviewMode = 'count' | 'fetch' | 'fetch-as-enqueued';
+
+const MAX_CHECKS = 200;
+/** If every page of a host is held, this many are let through first, so that the others can be checked against them. */
+const FIRST_APPROVED = 3;
+const BATCH = 2000;
+
+const folderOf = ({ key }: Held): string => foldersOf(key)[0] ?? '/';
+
+/** One look at all the holds of a host: it finds the incidents among them, and moves the others towards taking effect. */
+export class HostReview {
+  readonly #commit: CommitBatch;
+  readonly #host: HostRecord;
+  readonly #memory: ReviewMemory;
+  readonly #mode: ReviewMode;
+  readonly #stages = new Map<Held, HoldStage>();
+  readonly #toFetch = new Set<Held>();
+  #pages: Held[] = [];
+
+  constructor(commit: CommitBatch, host: HostRecord, memory: ReviewMemory, mode: ReviewMode) {
+    this.#commit = commit;
+    this.#host = { ...host };
+    this.#memory = memory;
+    this.#mode = mode;
+  }
+
+  /** Returns whether any hold still awaits a decision. The commit batch must have been flushed. */
+  async run(flush: () => Promise<void>): Promise<boolean> {
+    const { sql, state, now } = this.#commit;
+    const pages = await readHeldPages(sql, this.#host.name);
+    this.#pages = pages;
+    const members = await this.#findMembers();
+    const isDown = this.#host.health !== 'ok' && this.#host.abandoned === 1;
+    if (this.#mode !== 'count' && !isDown) await this.#decideOthers(members);
+    for (const page of [...members, ...targetsAmong(pages, members)]) this.#stages.set(page, 'incident');
+
+    const incidents = await this.#describe([...members], isDown);
+    await replaceIncidents(sql, state, this.#host.name, incidents);
+    this.#memory.members = pages.filter((page) => this.#stageOf(page) === 'incident').length;
+    this.#memory.notBefore = now + pages.length / 10;
+    await this.#write(flush);
+    return pages.some((page) => this.#isUndecided(page));
+  }
+
+  #stageOf(page: Held): HoldStage {
+    return this.#stages.get(page) ?? page.hold.stage;
+  }
+
+  #isUndecided(page: Held): boolean {
+    return page.cause !== 'failure' && ['new', 'checking'].includes(this.#stageOf(page));
+  }
+
+  async #findMembers(): Promise<Set<Held>> {
+    // Those that the operator has released are no longer in question.
+    const pages = this.#pages.filter(({ hold, row }) => hold.stage !== 'approved' || row.lane === null);
+    const members = findIncidentPages(pages, await this.#countDocuments(pages));
+    const former = pages.filter(({ hold }) => hold.stage === 'incident');
+    if (former.length >= this.#memory.members) {
+      // An incident that checks have found is too small a share of its site to be found by counting, so it carries over.
+      const troubles = new Set(former.map((page) => `${page.cause} ${folderOf(page)}`));
+      for (const page of pages)
+        if (!showsAPage(page.cause) && troubles.has(`${page.cause} ${folderOf(page)}`)) members.add(page);
+    }
+    // What a page answered during an incident says nothing of it now.
+    const joined = new Set(targetsAmong(pages, members));
+    for (const page of former.filter((one) => !members.has(one) && !joined.has(one))) {
+      // A wall is still one when few pages show it, and a site keeps its maintenance page after the maintenance.
+      const wasWall = isWall(page.hold.cause);
+      this.#stages.set(page, wasWall ? 'kept' : page.cause === 'failure' ? 'new' : 'outdated');
+      if (page.row.lane === null) this.#toFetch.add(page);
+    }
+    return members;
+  }
+
+  async #countDocuments(pages: Held[]): Promise<Map<string, number>> {
+    const { name, documents } = this.#host;
+    const counts = new Map([['/', documents]]);
+    for (const [folder, held] of byFolder(pages)) {
+      if (folder === '/' || held.filter(({ cause }) => !showsAPage(cause)).length < FEWEST_IN_FOLDER) continue;
+      const [condition, ...params] = keysUnder(name, folder);
+      const [row] = await this.#commit.sql.all<{ n: number }>(
+        `SELECT COUNT(*) AS n FROM (SELECT id FROM urls WHERE ${condition} AND documents > 0 LIMIT ?) AS found`,
+        ...params,
+        held.length * SMALLEST_SHARE + 1,
+      );
+      counts.set(folder, row?.n ?? 0);
+    }
+    return counts;
+  }
+
+  /** Has each folder with holds checked, and approves the holds of those that prove healthy. */
+  async #decideOthers(members: Set<Held>): Promise<void> {
+    const commit = this.#commit;
+    const joined = new Set(targetsAmong(this.#pages, members));
+    const open = this.#pages.filter((page) => this.#isUndecided(page) && !members.has(page) && !joined.has(page));
+    const heldById = new Map(this.#pages.map((page) => [page.row.id, page]));
+    const { checks } = this.#memory;
+    this.#memory.checks = {};
+    let asked = 0;
+    for (const [folder, pages] of groupBy(open, (page) => [folderOf(page)])) {
+      const check = checks[folder];
+      const result = check && (await resultOf(commit, check, heldById));
+      if (check && result?.state === 'waiting') this.#memory.checks[folder] = check;
+      if (result?.state === 'failing') for (const page of pages) if (!showsAPage(page.cause)) members.add(page);
+      if (result?.state === 'healthy')
+        for (const page of pages) if (page.hold.stage === 'checking' || showsAPage(page.cause)) this.#approve(page);
+      const waiting = pages.filter((page) => this.#isUndecided(page) && !members.has(page));
+      if (!waiting[0] || result?.state === 'waiting' || asked++ >= MAX_CHECKS) continue;
+
+      const passed = commit.state.round.endedAt === null && this.#host.pass === 0;
+      const few = passed || waiting.every(({ cause }) => showsAPage(cause));
+      const count =
+        check && result?.state === 'again' ? 2 * check.ids.length : few ? PAGES_AFTER_PASS : PAGES_OTHERWISE;
+      const known = await pagesToCheck(commit, this.#host.name, waiting[0].key, count);
+      if (!known.length) {
+        const rest = open.filter((page) => this.#isUndecided(page) && !members.has(page));
+        this.#approveWithoutCheck(members.size ? rest.filter(({ cause }) => showsAPage(cause)) : rest);
+        return;
+      }
+      for (const record of known) this.#fetch(record);
+      for (const page of waiting) this.#stages.set(page, 'checking');
+      this.#memory.checks[folder] = {
+        ids: known.map(({ id }) => id),
+        failed: result?.state === 'again' ? result.failed : 0,
+      };
+    }
+  }
+
+  /** Every document of the host is held, and these are in no incident. So they have been rewritten or have moved. */
+  #approveWithoutCheck(pages: Held[]): void {
+    if (
+      this.#pages.some(
+        (page) => this.#stageOf(page) === 'approved' && (page.row.lane !== null || this.#toFetch.has(page)),
+      )
+    )
+      return;
+    const own = pages
+      .filter(({ cause, hasTwin }) => showsAPage(cause) && !hasTwin)
+      .sort((a, b) => a.hold.since - b.hold.since);
+    const first = own.length ? own.slice(0, FIRST_APPROVED) : pages;
+    for (const page of [...first, ...targetsAmong(pages, first)]) this.#approve(page);
+  }
+
+  #approve(page: Held): void {
+    this.#stages.set(page, isWall(page.cause) ? 'kept' : 'approved');
+    const confirmsNow = !isWall(page.cause) && !waitsADay({ ...page.hold, cause: page.cause });
+    if (confirmsNow && page.hold.disagreements <= MAX_DISAGREEMENTS) this.#toFetch.add(page);
+  }
+
+  #fetch(record: UrlRecord): void {
+    if (this.#mode === 'fetch-as-enqueued') this.#commit.queue(record, Lane.enqueued);
+    else fetchAgain(this.#commit, record, -1);
+  }
+
+  /** One incident for each cause. The few pages with another cause are counted with the largest. */
+  async #describe(members: Held[], isDown: boolean): Promise<Incident[]> {
+    const { name, pending, documents, reason } = this.#host;
+    const commit = this.#commit;
+    const held = members.filter(({ hasDocument }) => hasDocument);
+    const groups = [...groupBy(held, ({ cause }) => [cause])].sort(([, a], [, b]) => b.length - a.length);
+    const named = groups.filter(
+      ([cause], i) => isIncidentCause(cause) && (i === 0 || (groups[i]?.[1].length ?? 0) >= FEWEST_IN_FOLDER),
+    );
+    const others = held.filter(({ cause }) => !named.some(([one]) => one === cause));
+    const incidents: Incident[] = [];
+    for (const [cause, own] of named) {
+      const pages = incidents.length ? own : [...own, ...others];
+      const sample = (await commit.find(own[0]?.key ?? '')) as UrlRecord;
+      const target = sample.outcome === 'redirect' ? ` to ${sample.target}` : '';
+      incidents.push({
+        host: name,
+        cause: cause as IncidentCause,
+        folder: commonFolder(pages.map(({ key }) => key)),
+        since: pages.reduce((first, { hold }) => Math.min(first, hold.since), Number.POSITIVE_INFINITY),
+        pages: pages.length,
+        sampleUrl: sample.url,
+        detail: target ? `it redirects${target}` : (sample.detail ?? OUTCOMES[sample.outcome].label),
+      });
+    }
+
+    // A host that has been given up on has its pages still in the queue, so most of them have no hold to be counted by.
+    const failing = this.#pages.filter(({ cause, row }) => cause === 'failure' && row.lane === null);
+    const unreached = Math.min(documents, pending + failing.length);
+    if (!isDown || !areMany('failure', unreached, documents, true)) return incidents;
+    const [sample] = await commit.where('host = ? AND lane IS NOT NULL AND documents > 0 LIMIT 1', name);
+    if (!sample) return incidents;
+    const since = failing.reduce((first, { hold }) => Math.min(first, hold.since), commit.now);
+    const down: Incident = {
+      host: name,
+      cause: 'down',
+      folder: `${new URL(sample.key).origin}/`,
+      since,
+      pages: unreached,
+      sampleUrl: sample.url,
+      detail: reason ?? 'the host does not answer',
+    };
+    return [...incidents.filter(({ cause }) => cause !== 'failure'), down];
+  }
+
+  async #write(flush: () => Promise<void>): Promise<void> {
+    const commit = this.#commit;
+    const changed = this.#pages.filter(
+      (page) => this.#stageOf(page) !== page.hold.stage || page.cause !== page.hold.cause || this.#toFetch.has(page),
+    );
+    for (let at = 0; at < changed.length; at += BATCH) {
+      const batch = changed.slice(at, at + BATCH);
+      await commit.load(batch.map(({ key }) => key));
+      for (const page of batch) {
+        const record = commit.get(page.key) as UrlRecord;
+        record.hold = JSON.stringify({ ...page.hold, cause: page.cause, stage: this.#stageOf(page) } satisfies Hold);
+        if (this.#toFetch.has(page)) this.#fetch(record);
+      }
+      await flush();
+    }
+    await flush();
+  }
+}
+
+const isIncidentCause = (cause: string): boolean => (INCIDENT_CAUSES as readonly string[]).includes(cause);
+
+/** The URL of the deepest folder that holds all of these keys. */
+function commonFolder([first = '', ...others]: string[]): string {
+  const { origin } = new URL(first);
+  const shared = foldersOf(first.replace(/\/$/, '/.')).find((folder) =>
+    others.every((key) => key.startsWith(folder, key.indexOf('/', 8))),
+  );
+  return origin + (shared ?? '/');
+}

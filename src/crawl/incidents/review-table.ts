@@ -1,0 +1,65 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { Table } from '../../db/database.js';
+
+/** The known pages that were fetched to see whether one folder is healthy. */
+export interface Check {
+  ids: number[];
+  /** How many of its earlier batches' pages were not healthy. */
+  failed: number;
+}
+
+/** What one review of a host leaves for the next. */
+export interface ReviewMemory {
+  /** By folder. */
+  checks: Record<string, Check>;
+  /** The pages that were in an incident. If fewer are now, the site is recovering. */
+  members: number;
+  /** A review reads all holds of its host, so a host with very many is reviewed less often. */
+  notBefore: number;
+}
+
+export interface ReviewRow {
+  host: string;
+  /** Null unless a review is awaited. It takes place when the host's pass is done, and at this time at the latest. */
+  dueAt: number | null;
+  /** 1 if the host's holds have changed since its last review. */
+  changed: number;
+  /** A `ReviewMemory` as JSON. */
+  body: string;
+}
+
+export const REVIEWS: Table = { name: 'reviews', columns: ['host', 'dueAt', 'changed', 'body'], key: ['host'] };
+export const MAX_REVIEW_WAIT = 600_000;
+
+/** A follower's records are its source's, so nothing is held on it any more. */
+export async function forgetReviews({ sql, state }: CommitBatch): Promise<void> {
+  for (const table of ['reviews', 'incidents']) await sql.run(`DELETE FROM ${table}`);
+  state.counts.reviews = state.counts.incidents = 0;
+}
+
+export async function requestReviews({ sql, state, now }: CommitBatch, hosts: string[]): Promise<void> {
+  const stored = new Map(
+    (await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ?', hosts)).map((row) => [row.host, row]),
+  );
+  const blank: ReviewMemory = { checks: {}, members: 0, notBefore: 0 };
+  const rows = hosts.flatMap((host): ReviewRow[] => {
+    const row = stored.get(host);
+    if (row?.changed) return [];
+    if ((row?.dueAt ?? null) === null) state.counts.reviews++;
+    return [{ host, dueAt: row?.dueAt ?? now + MAX_REVIEW_WAIT, changed: 1, body: row?.body ?? JSON.stringify(blank) }];
+  });
+  await sql.put(REVIEWS, rows);
+}
+
+/** Asks for a review of each host on which this transaction has visited a held URL, or has ended a hold. */
+export async function noteChangedHolds(commit: CommitBatch): Promise<void> {
+  const hosts = new Set<string>();
+  for (const { row, before } of commit.tracked()) {
+    const released = row.heldAt === null && (before?.heldAt ?? null) !== null;
+    const changed = row.hold === null ? (before?.hold ?? null) !== null : released || row.visits !== before?.visits;
+    // The pages of a host that is down have no holds, but their removal ends its incident all the same.
+    const removed = commit.state.counts.incidents > 0 && !row.documents && Boolean(before?.documents);
+    if (changed || removed) hosts.add(row.host);
+  }
+  if (hosts.size) await requestReviews(commit, [...hosts]);
+}

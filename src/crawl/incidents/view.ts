@@ -1,0 +1,55 @@
+import { counted, type Incident, type IncidentCause } from '../../model/index.js';
+
+/** What happened, as it reads after "12 pages under URL". */
+const HAPPENED: Record<IncidentCause, string> = {
+  gone: 'said that they are gone',
+  'soft-404': "turned to the site's answer for a made-up URL",
+  redirect: 'began to redirect, and not each to a page of its own',
+  duplicate: 'turned into copies of another page',
+  denied: 'began to refuse access or to ask for a sign-in',
+  wall: 'turned to an error page, a bot check or an empty page',
+  'same-answer': 'turned to the same answer',
+  collapse: 'lost most of their text',
+  failure: 'began to fail',
+  down: 'cannot be reached',
+};
+
+const quoted = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** The filter of the URL browser that finds an incident's pages. */
+function filterOf({ host, folder }: Incident): { host: string; text?: string } {
+  return folder.indexOf('/', 8) === folder.length - 1 ? { host } : { host, text: folder };
+}
+
+/** A failure proposes no change, so it leaves nothing to release. To accept it is to delete the pages. */
+const DELETIONS: Partial<Record<IncidentCause, string>> = { failure: '--outcome failed --delete', down: '--delete' };
+
+/** The arguments of the command that accepts an incident. */
+function acceptance(incident: Incident): string {
+  const { host, text } = filterOf(incident);
+  const action = DELETIONS[incident.cause] ?? '--release';
+  return `urls ${action} --host ${quoted(host)}${text ? ` --text ${quoted(text)}` : ''}`;
+}
+
+/** An incident as the status, the hooks and the library give it. */
+export function incidentView(incident: Incident) {
+  const { host, cause, folder, since, pages, sampleUrl, detail } = incident;
+  const began = new Date(since).toISOString();
+  const ends =
+    cause === 'gone'
+      ? 'It ends when they answer again, and otherwise they are deleted after 7 days.'
+      : 'It ends when they answer again.';
+  return {
+    host,
+    folder,
+    cause,
+    since: began,
+    pages,
+    sampleUrl,
+    detail,
+    message:
+      `${counted(pages, 'page')} under ${folder} ${HAPPENED[cause]}, since ${began.slice(0, 16)}Z. ` +
+      `One is ${sampleUrl}: ${detail}. Their documents are kept as they were. ${ends}`,
+    accept: `seine ${acceptance(incident)}`,
+  };
+}

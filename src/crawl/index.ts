@@ -1,0 +1,18 @@
+export { createControl, shelveItems } from './control.js';
+export { inScope, judge, knownRoots, recordFor } from './frontier/admission.js';
+export { type CrawlLock, createFrontier, QUEUED_COLUMNS } from './frontier/frontier.js';
+export type { Frontier, LoadRequest, SyncRequest } from './frontier/sync.js';
+export { isAlive, liveWorkers, processExists, readWorkers } from './frontier/workers.js';
+export { incidentsOn, largestIncidents } from './incidents/incident-table.js';
+export { forgetReviews, noteChangedHolds } from './incidents/review-table.js';
+export { incidentView } from './incidents/view.js';
+export { forgetValidators, refusedByRule, schedule, settle, settleDependants } from './record/settle.js';
+export { countConversions, VisitRecorder } from './record/visit-recorder.js';
+export { readSeedList, type SeedBatch } from './seeds/list-reader.js';
+export { type RunTransform, TransformGuard } from './transform/guard.js';
+export { createTransforms } from './transform/transforms.js';
+export { closedFamilyOf } from './traps/family-table.js';
+export { PageReader, type Transform } from './visit/page-reader.js';
+export { Crawl, type CrawlEnd } from './worker/crawl.js';
+export { databaseRetries, type WithRetries } from './worker/database-retries.js';
+export { Paces } from './worker/pace.js';

@@ -1,0 +1,90 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { Sql } from '../../db/database.js';
+import { Flag, Lane, type UrlRecord, urlKey } from '../../model/index.js';
+import { scopeRoots, siteRoots, trustRoot } from '../../policy/index.js';
+import { addRoots, judge, recordFor, shorten } from '../frontier/admission.js';
+import { startSweep } from '../frontier/sweep.js';
+import { fetchAgain, refusedByRule } from '../record/settle.js';
+
+/* A seed that the operator gave has no parent. One with a parent is where another seed's redirect led. */
+
+export type Seed = Pick<
+  UrlRecord,
+  'id' | 'key' | 'url' | 'flags' | 'parentId' | 'outcome' | 'target' | 'fetchedAt' | 'lane'
+>;
+
+const PAGE = 2000;
+
+/** A seed's redirects lead to it, and are not known to end there. It may be a step on the way to a sign-on page. */
+export const isWaypoint = ({ flags, parentId, outcome, fetchedAt }: Seed): boolean =>
+  Boolean(flags & Flag.seed) && parentId !== null && (fetchedAt === null || outcome === 'redirect');
+
+/** A waypoint's folder stays out of the scope. Its site is let in at once, since robots.txt names its sitemaps first. */
+export const rootsOf = (seed: Seed): string[] => (isWaypoint(seed) ? siteRoots(seed.key) : scopeRoots(seed.key));
+
+export const SEED_COLUMNS = 'id, key, url, flags, parentId, outcome, target, fetchedAt, lane';
+/** Written as in the partial index on seeds, so that both databases use it. */
+export const IS_SEED = `(flags & ${Flag.seed}) > 0`;
+
+/** The seeds that meet a condition, a page at a time, since there may be millions. */
+export async function* storedSeeds(sql: Sql, condition = 'TRUE'): AsyncGenerator<Seed[]> {
+  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+    const seeds: Seed[] = await sql.all(
+      `SELECT ${SEED_COLUMNS} FROM urls WHERE ${IS_SEED} AND id > ? AND ${condition} ORDER BY id LIMIT ${PAGE}`,
+      afterId,
+    );
+    if (seeds.length) yield seeds;
+    afterId = seeds[PAGE - 1]?.id;
+  }
+}
+
+/**
+ * Returns how many were not the operator's seeds before, or had been withdrawn. New ones count as replacements if
+ * `replacing`, and also while earlier replacements are awaited, since they may be the correction of those.
+ */
+export async function addSeeds(
+  commit: CommitBatch,
+  urls: string[],
+  trusted: boolean,
+  replacing = false,
+): Promise<number> {
+  const { sql, state } = commit;
+  const keys = urls.map(urlKey);
+  await commit.load(keys);
+  const added = new Set<UrlRecord>();
+  let restored = 0;
+  const records = urls.map((url, i) => {
+    const record = recordFor(commit, keys[i] as string, url, 0, null);
+    const known = record.flags & Flag.seed && record.parentId === null;
+    if (known && record.flags & Flag.withdrawn) restored++;
+    record.flags &= ~Flag.withdrawn;
+    if (known) return record;
+    shorten(commit, record, 0, null);
+    record.flags |= Flag.seed;
+    record.parentId = null;
+    if (record.outcome === 'deleted') record.outcome = 'pending';
+    // Only a visit takes the scope along.
+    if (record.outcome === 'redirect') commit.queue(record, Lane.pass);
+    if (replacing || state.awaitedSeeds.length) {
+      record.flags |= Flag.replacement;
+      // What it answered before it was a seed may no longer hold.
+      if (record.outcome !== 'pending' && !refusedByRule(record)) fetchAgain(commit, record);
+    }
+    added.add(record);
+    return record;
+  });
+  const widened = await addRoots(sql, [...added].flatMap(rootsOf));
+  if (widened && state.outcomes['out-of-scope']) startSweep(commit, false);
+  const trust = trusted ? urls.map((url) => trustRoot(new URL(url).hostname)) : [];
+  if (await addRoots(sql, trust)) {
+    for (const record of records) if (record.outcome === 'private-address') commit.queue(record, Lane.pass);
+  }
+  await judge(commit, [...added]);
+  return added.size + restored;
+}
+
+/** Makes the scope again from the stored seeds, since seeds share roots and none can be taken away alone. */
+export async function rebuildScope({ sql }: CommitBatch): Promise<void> {
+  await sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %' AND root NOT LIKE 'list %'`);
+  for await (const seeds of storedSeeds(sql)) await addRoots(sql, seeds.flatMap(rootsOf));
+}

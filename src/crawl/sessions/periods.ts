@@ -1,0 +1,94 @@
+import type { Hook } from '../../app/store/store.js';
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { Flag, newPeriod, OUTCOMES, type Outcome, type Period, type UrlRecord, type Visit } from '../../model/index.js';
+import { largestIncidents } from '../incidents/incident-table.js';
+
+const SESSIONS_KEPT = 1000;
+/** These may come with a status of success, but the server has delivered no page. */
+const NO_PAGE: readonly Outcome[] = ['unwanted-type', 'redirect', 'soft-404', 'wall'];
+
+/** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
+async function archive(commit: CommitBatch, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
+  const { sql, state, rules } = commit;
+  period.endedAt = commit.now;
+  period.incidents = await largestIncidents(sql, state);
+  const body = JSON.stringify(period);
+  await sql.put({ name: 'periods', columns: ['kind', 'number', 'body'], key: ['kind', 'number'] }, [
+    { kind, number: period.number, body },
+  ]);
+  await sql.run('DELETE FROM periods WHERE kind = ? AND number <= ?', kind, period.number - SESSIONS_KEPT);
+  for (const outlet of hooks.filter((hook) => rules.settings[hook] !== null)) {
+    const id = ++state.last.hook;
+    await sql.put({ name: 'hooks', columns: ['id', 'outlet', 'body'] }, [{ id, outlet, body }]);
+  }
+}
+
+/** The next session begins at once. One that visited nothing is not a session yet. */
+export async function endSession(commit: CommitBatch): Promise<void> {
+  const { state } = commit;
+  if (!state.session.urls) return;
+  await archive(commit, 'session', state.session, ['sessionWebhook', 'sessionCommand']);
+  state.session = newPeriod(state.session.number + 1, commit.now);
+}
+
+export async function endRound(commit: CommitBatch): Promise<void> {
+  const { round } = commit.state;
+  await endSession(commit);
+  await archive(commit, 'round', round, round.urls ? ['roundWebhook'] : []);
+}
+
+export async function startRound(commit: CommitBatch): Promise<void> {
+  const { state, sql, now } = commit;
+  // A round that has visited nothing yet is as good as new.
+  if (state.round.urls) {
+    if (state.round.endedAt === null) await archive(commit, 'round', state.round, []);
+    state.round = newPeriod(state.round.number + 1, now);
+    await sql.run('DELETE FROM history WHERE round <= ?', state.round.number - commit.rules.settings.keepRounds);
+  }
+  state.round.endedAt = null;
+  state.complete = null;
+  state.sweep = { afterId: 0, round: true, reread: state.sweep?.reread ?? false };
+}
+
+function countsFirst(record: UrlRecord, flag: number): boolean {
+  const first = !(record.flags & flag);
+  record.flags |= flag;
+  return first;
+}
+
+export async function countVisit(
+  commit: CommitBatch,
+  record: UrlRecord,
+  visit: Visit,
+  delivered: boolean,
+): Promise<void> {
+  const { counts, round, session } = commit.state;
+  const failed = OUTCOMES[record.outcome].group === 'failed';
+  const unchanged = visit.outcome === 'unchanged';
+  const bytes = delivered ? (record.bytes ?? 0) : 0;
+  counts.visits++;
+  counts.bytes += bytes;
+  if (unchanged) counts.notModified++;
+  else counts.downloadedBytes += bytes;
+  if (failed) counts.failedVisits++;
+  if (!session.urls) session.startedAt = Math.min(commit.now, Math.max(session.startedAt, visit.at));
+  const count = (period: Period, pages: number, processed: number): void => {
+    period.urls++;
+    period.bytes += visit.wireBytes;
+    period.pages += pages;
+    period.processed += processed;
+    if (unchanged) period.notModified++;
+    if (failed) period.errors++;
+  };
+  const isPage = delivered && !NO_PAGE.includes(record.outcome);
+  const isDocument = record.outcome === 'indexed' || record.outcome === 'unconfirmed';
+  count(session, +isPage, +isDocument);
+  // What is new still counts after the round has ended, so its limits also hold for a crawler that stays up.
+  const newPage = isPage && countsFirst(record, Flag.countedPage);
+  const newDocument = isDocument && countsFirst(record, Flag.countedDocument);
+  if (round.endedAt === null || newPage || newDocument || record.visits === 1) count(round, +newPage, +newDocument);
+  const host = await commit.host(record.host);
+  host.sessionUrls = host.session === session.number ? host.sessionUrls + 1 : 1;
+  host.session = session.number;
+  if (session.urls >= commit.rules.settings.sessionUrls) await endSession(commit);
+}

@@ -1,0 +1,57 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { type Completion, type CrawlState, Lane, queuedPages } from '../../model/index.js';
+import { nextRoundAt, openLanes, roundLimit, sessionBudget } from '../../policy/index.js';
+import { anyWork } from '../frontier/leases.js';
+import type { SyncRequest } from '../frontier/sync.js';
+import { reviewReplacements } from '../seeds/withdrawal.js';
+import { endRound, endSession, startRound } from './periods.js';
+
+/** Between rounds work comes in a trickle, and a session for each drop would say nothing. */
+const QUIET_SESSION = 60_000;
+
+const isLimit = (complete: Completion | null): boolean => complete === 'urls-limit' || complete === 'docs-limit';
+
+/** A limit is the cause only if it keeps pages waiting. */
+function completion(state: CrawlState, limit: Completion | null): Completion {
+  if (limit && queuedPages(state) > 0 && state.lanes[Lane.pass] + state.lanes[Lane.enqueued] > 0) return limit;
+  return state.outcomes['input-limit'] ? 'input-urls-limit' : 'complete';
+}
+
+/** Ends the session and the round, and starts the next round, when it is time. Returns whether no work is left. */
+export async function keepTime(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
+  const { state, rules, now } = commit;
+  const { settings } = rules;
+  if (state.sweep || state.items.offline) return false;
+  const lanes = openLanes(state, settings, enqueuedOnly);
+  const finished = idle && !(await anyWork(commit, lanes));
+  if (idle && !finished && settings.sessionUrlsPerHost !== null && !(await anyWork(commit, lanes, true)))
+    await endSession(commit);
+  if (enqueuedOnly) return finished;
+
+  const limit = roundLimit(state, settings);
+  const spent = !sessionBudget(state, settings);
+  // The pages of replaced seeds stay searchable until those of the new seeds are in.
+  const crawled = limit !== null || state.lanes[Lane.pass] === 0 || (finished && !spent);
+  if (crawled && (await reviewReplacements(commit))) return false;
+  if (state.round.endedAt === null) {
+    const passed = state.lanes[Lane.pass] === 0 && (state.lanes[Lane.revisit] > 0 || idle);
+    if (limit || passed || (finished && !spent)) {
+      await endRound(commit);
+      state.complete = completion(state, limit);
+    } else if (spent) state.complete = 'urls-limit';
+  } else {
+    // A limit may be reached or lifted after the round's end.
+    const verdict = completion(state, limit);
+    if (isLimit(verdict) || isLimit(state.complete)) state.complete = verdict;
+    if (finished && state.session.urls && now - state.session.startedAt >= QUIET_SESSION) await endSession(commit);
+  }
+  if ((nextRoundAt(state, settings) ?? Number.POSITIVE_INFINITY) > now) return finished;
+  await startRound(commit);
+  return false;
+}
+
+/** New seeds, wider rules or a higher limit may give a round that has ended more to do. */
+export function reopenRound({ state, rules }: CommitBatch): void {
+  if (state.round.endedAt !== null && (!state.lanes[Lane.pass] || roundLimit(state, rules.settings))) return;
+  state.round.endedAt = state.complete = null;
+}

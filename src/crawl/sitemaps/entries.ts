@@ -1,0 +1,68 @@
+import { counted } from '../../model/index.js';
+
+export interface SitemapEntry {
+  url: string;
+  /** Milliseconds since 1970. */
+  lastmod: number | null;
+  /** True for the children of a sitemap index. */
+  sitemap: boolean;
+}
+
+const MAX_URLS = 50_000;
+/** Well past the crawler's own limit, so that a long URL is still refused by name. */
+export const MAX_LOCATION = 8192;
+
+function parseDate(written: string): number | null {
+  const text = written.trim();
+  // Date.parse finds a date in nearly anything, and reads a time without a zone as local.
+  if (text.length > 64 || !/^\d{4}(-\d|$)|\d [a-z]{3,9} \d\d/i.test(text)) return null;
+  const time = Date.parse(/^\d{4}-.*[T ]\d\d:[\d:.]+$/.test(text) ? `${text}Z` : text);
+  return Number.isNaN(time) ? null : time;
+}
+
+/** Takes what a reader of any format finds, keeps the usable URLs up to the protocol's limit, and notes the rest. */
+export class SitemapEntries {
+  readonly found: SitemapEntry[] = [];
+  recognised = false;
+  stopped = false;
+  readonly #warnings: string[] = [];
+  readonly #base: string;
+  #taken = 0;
+  #unusable = 0;
+
+  constructor(base: string) {
+    this.#base = base;
+  }
+
+  add(location: string, date: string, sitemap: boolean): void {
+    if (this.stopped) return;
+    const written = location.length <= MAX_LOCATION ? location.trim() : '';
+    const url = written ? URL.parse(written, this.#base) : null;
+    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') this.skip();
+    else if (this.#taken++ === MAX_URLS) this.stop('only the first 50,000 URLs of the sitemap were read');
+    else this.found.push({ url: url.href, lastmod: parseDate(date), sitemap });
+  }
+
+  skip(): void {
+    if (!this.stopped) this.#unusable++;
+  }
+
+  stop(warning?: string): void {
+    if (warning && !this.stopped) this.#warnings.push(warning);
+    this.stopped = true;
+  }
+
+  get warnings(): string[] {
+    if (this.#unusable === 0 || !this.recognised) return this.#warnings;
+    return [
+      ...this.#warnings,
+      `${counted(this.#unusable, 'entry', 'entries')} of the sitemap had no usable http(s) URL`,
+    ];
+  }
+}
+
+/** Reads one format into a `SitemapEntries`. `end` is called only when the input is whole. */
+export interface SitemapReader {
+  write(text: string): void;
+  end(): void;
+}

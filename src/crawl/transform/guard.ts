@@ -1,0 +1,74 @@
+import type { Store } from '../../app/store/store.js';
+import { type CrawlState, JobError } from '../../model/index.js';
+import type { Transform } from '../visit/page-reader.js';
+import type { WithRetries } from '../worker/database-retries.js';
+
+/** `digest` tells one transform from another between runs. */
+export interface RunTransform {
+  apply: Transform;
+  digest: string;
+}
+
+/** Keeps one run from storing a page that has not passed through its collection's transform. */
+export class TransformGuard {
+  readonly #store: Store;
+  readonly #collection: string;
+  readonly #transform: RunTransform | null | undefined;
+  readonly #withRetries: WithRetries;
+
+  /** Null is the operator's word that the collection is to have no transform any more. */
+  constructor(store: Store, collection: string, transform: RunTransform | null | undefined, withRetries: WithRetries) {
+    this.#store = store;
+    this.#collection = collection;
+    this.#transform = transform;
+    this.#withRetries = withRetries;
+  }
+
+  /** Before the run joins, so that one which is refused changes nothing. */
+  async admit(state: CrawlState): Promise<void> {
+    const checked = state.transformChecked || state.following ? state : await this.#store.transforms.detect();
+    if (checked.transform && !checked.following && this.#transform === undefined) throw this.#refusal();
+  }
+
+  /** Once for each run. Workers with different transforms would otherwise take turns to replace each other's for ever. */
+  async declare(): Promise<void> {
+    const { transforms } = this.#store;
+    if (this.#transform) await transforms.adopt(this.#transform.digest);
+    else if (this.#transform === null) await transforms.drop();
+  }
+
+  /**
+   * The epoch under which the run may crawl and deliver. A new mark ends that epoch, which brings a crawler that is
+   * already running back here. Null if the run was stopped before the stored documents had all been transformed.
+   */
+  async epoch(signal: AbortSignal): Promise<number | null> {
+    const { reports, transforms } = this.#store;
+    const own = this.#transform;
+    for (;;) {
+      const { epoch, transform: mark } = await this.#withRetries(() => reports.state());
+      if (mark && !own) throw this.#refusal();
+      if (!own || (mark && !mark.backlog)) return epoch;
+      if (signal.aborted) return null;
+      if (mark) await this.#transformStored(own.apply);
+      else await this.#withRetries(() => transforms.adopt(own.digest));
+    }
+  }
+
+  async #transformStored(apply: Transform): Promise<void> {
+    const { transforms } = this.#store;
+    const next = await this.#withRetries(() => transforms.backlog());
+    if (!next) return;
+    const results: Parameters<typeof transforms.rewrite>[0] = [];
+    for (const { seq, url, content } of next.pages) results.push({ seq, content: await apply(content, url) });
+    await this.#withRetries(() => transforms.rewrite(results, next.position));
+  }
+
+  #refusal(): JobError {
+    return new JobError(
+      'needs-transform',
+      `The pages of "${this.#collection}" pass through a program's transform, and this process has none, so it would ` +
+        'store what that transform removes. Crawl it with that program. To do without the transform from now on, run ' +
+        'seine crawl --drop-transform, or give the library transform: null.',
+    );
+  }
+}

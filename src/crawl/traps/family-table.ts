@@ -1,0 +1,136 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { Sql, Table } from '../../db/database.js';
+import { type HostRecord, hostOf, isWebUrl, type UrlRecord } from '../../model/index.js';
+import { DOUBTFUL, type Family, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/index.js';
+import type { WatchedFamily } from '../frontier/sync.js';
+
+export interface FamilyRow extends FamilyYield {
+  host: string;
+  name: string;
+  /** 1 while it is doubtful, and 2 while it is closed. */
+  watch: number;
+  /** URLs that have been refused in its name since it last yielded. */
+  refused: number;
+  /** 1 once it has refused a URL, from when on its barren pages have no documents. */
+  endless: number;
+  /** The last round in which it was sampled again, and how many URLs that took. */
+  round: number;
+  resampled: number;
+  /** The features of a barren member as JSON, so that a new process knows what is nothing new. */
+  template: string;
+}
+
+const blankFamily = (host: string, name: string, round: number): FamilyRow => ({
+  host,
+  name,
+  watch: 0,
+  yields: 0,
+  barren: 0,
+  copies: 0,
+  samples: 0,
+  refused: 0,
+  endless: 0,
+  round,
+  resampled: 0,
+  template: '[]',
+});
+
+const FAMILIES: Table = { name: 'families', columns: Object.keys(blankFamily('', '', 0)), key: ['host', 'name'] };
+const MAX_WATCHED = 5000;
+
+/** What workers must know of the families of their hosts. */
+export async function watchedFamilies({ sql, state }: CommitBatch, hosts: HostRecord[]): Promise<WatchedFamily[]> {
+  if (!state.counts.watchedFamilies || !hosts.length) return [];
+  const rows = await sql.all<FamilyRow>(
+    `SELECT host, name, watch FROM families WHERE host IN ? AND watch > 0 LIMIT ${MAX_WATCHED}`,
+    hosts.map(({ name }) => name),
+  );
+  return rows.map(({ host, name, watch }) => ({ host, name, closed: watch === 2 }));
+}
+
+export async function closedFamilyOf(sql: Sql, key: string): Promise<string | undefined> {
+  const family = isWebUrl(key) ? familyOf(key) : undefined;
+  if (!family) return;
+  const rows = await sql.all<FamilyRow>(
+    'SELECT name FROM families WHERE host = ? AND name IN ? AND watch = 2',
+    hostOf(key),
+    namesOf(family),
+  );
+  return rows[0]?.name;
+}
+
+/** The families that one transaction reads and changes. */
+export class FamilyTable {
+  readonly #commit: CommitBatch;
+  readonly #rows = new Map<string, { row: FamilyRow; stored: string | undefined }>();
+  readonly #families = new Map<string, Family | undefined>();
+
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
+  }
+
+  familyOf(key: string): Family | undefined {
+    if (!this.#families.has(key)) this.#families.set(key, isWebUrl(key) ? familyOf(key) : undefined);
+    return this.#families.get(key);
+  }
+
+  /** Reads the families of these URLs in one query. */
+  async prepare(records: Pick<UrlRecord, 'key' | 'host'>[]): Promise<void> {
+    await this.#load(
+      records.flatMap(({ key, host }) => {
+        const family = this.familyOf(key);
+        return family ? { host, names: namesOf(family) } : [];
+      }),
+    );
+  }
+
+  /** Its own family comes first. */
+  async rowsOf({ host }: UrlRecord, family: Family): Promise<FamilyRow[]> {
+    const names = namesOf(family);
+    await this.#load([{ host, names }]);
+    return names.map((name) => this.get(host, name));
+  }
+
+  async #load(wanted: { host: string; names: string[] }[]): Promise<void> {
+    const [hosts, names, added] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    const { sql, state } = this.#commit;
+    for (const { host, names: ofHost } of wanted)
+      for (const name of ofHost) {
+        if (this.#rows.has(`${host} ${name}`)) continue;
+        this.#rows.set(`${host} ${name}`, { row: blankFamily(host, name, state.round.number), stored: undefined });
+        added.add(`${host} ${name}`);
+        hosts.add(host);
+        names.add(name);
+      }
+    if (!names.size) return;
+    for (const row of await sql.all<FamilyRow>(
+      'SELECT * FROM families WHERE host IN ? AND name IN ?',
+      [...hosts],
+      [...names],
+    )) {
+      const id = `${row.host} ${row.name}`;
+      if (added.has(id)) this.#rows.set(id, { row, stored: JSON.stringify(row) });
+    }
+  }
+
+  /** A family that has been loaded. Changes to it are written by `flush`. */
+  get(host: string, name: string): FamilyRow {
+    return (this.#rows.get(`${host} ${name}`) as { row: FamilyRow }).row;
+  }
+
+  async flush(): Promise<void> {
+    const { sql, state } = this.#commit;
+    const changed: FamilyRow[] = [];
+    for (const entry of this.#rows.values()) {
+      const { row, stored } = entry;
+      const watch = isClosed(row) ? 2 : Number(row.barren >= DOUBTFUL);
+      state.counts.watchedFamilies += Math.sign(watch) - Math.sign(row.watch);
+      row.watch = watch;
+      const isBlank = stored === undefined && !row.yields && !row.barren && !row.copies && !row.samples && !row.refused;
+      if (isBlank || JSON.stringify(row) === stored) continue;
+      entry.stored = JSON.stringify(row);
+      changed.push(row);
+    }
+    await sql.put(FAMILIES, changed);
+  }
+}

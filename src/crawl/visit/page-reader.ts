@@ -1,0 +1,176 @@
+import { hash } from 'node:crypto';
+import type { Renderer } from '../../browser/index.js';
+import { type Extractor, fileTooLarge } from '../../extract/index.js';
+import {
+  type Content,
+  type Conversion,
+  counted,
+  type Extraction,
+  type ExtractResult,
+  type PackedContent,
+  type PageSigns,
+  type Reply,
+  textOf,
+  unpack,
+  type Verdict,
+} from '../../model/index.js';
+import { MARKDOWN_LINK, type Rules, robotsAgents, robotsTag, tellingPhrase, type Wording } from '../../policy/index.js';
+import type { Reading } from './reading.js';
+
+/** Changes a page's content before it is stored, or drops its document by returning null. */
+export type Transform = (content: Content, url: string) => Content | null | Promise<Content | null>;
+
+export const NOINDEX_BY_HEADER: Verdict = { outcome: 'noindex', detail: 'its X-Robots-Tag header says so' };
+
+const MAX_VALIDATOR = 1000;
+const validator = (value: string | undefined): string | null => (value && value.length <= MAX_VALIDATOR ? value : null);
+
+/** In bytes. A phrase tells something only at the start of a page that is no longer than this. */
+const MAX_NOTICE = 2500;
+const OPENING = 300;
+const MAX_WORDING = 20_000;
+
+function signsOf(
+  { content, fingerprint, paragraphs, shell, passwordField }: Extraction<PackedContent>,
+  rendered: boolean,
+): PageSigns {
+  const isNotice = content.text.length <= MAX_NOTICE && content.contentType.includes('html');
+  const opening = isNotice ? `${content.title} ${textOf(content.text).slice(0, OPENING)}` : '';
+  return {
+    fingerprint,
+    paragraphs,
+    blank: !content.markdown.length,
+    shell: shell && !rendered,
+    passwordField,
+    phrase: isNotice ? tellingPhrase(opening, passwordField) : null,
+    likeMadeUpUrl: false,
+  };
+}
+
+const wordingOf = (url: string, { content }: Extraction<PackedContent>): Wording => ({
+  url,
+  title: content.title,
+  text: textOf(content.markdown.slice(0, MAX_WORDING)).replace(MARKDOWN_LINK, ' ').replaceAll('\\', ''),
+});
+
+/** Decides what a successful reply amounts to: a document, links alone, or a redirect in disguise. */
+export class PageReader {
+  readonly #rules: Rules;
+  readonly #extractor: Extractor;
+  readonly #renderer: Renderer | undefined;
+  readonly #transform: Transform | undefined;
+
+  constructor(rules: Rules, extractor: Extractor, renderer: Renderer | undefined, transform: Transform | undefined) {
+    this.#rules = rules;
+    this.#extractor = extractor;
+    this.#renderer = renderer;
+    this.#transform = transform;
+  }
+
+  headerRules({ headers, rawHeaders }: Reply): { noindex: boolean; nofollow: boolean } {
+    const { settings } = this.#rules;
+    if (!settings.obeyRobots || headers['x-robots-tag'] === undefined) return { noindex: false, nofollow: false };
+    const values = rawHeaders.filter((_, i) => i % 2 === 1 && rawHeaders[i - 1]?.toLowerCase() === 'x-robots-tag');
+    return robotsTag(values, robotsAgents(settings));
+  }
+
+  async read(
+    url: string,
+    flags: number,
+    reply: Reply,
+    signal: AbortSignal,
+  ): Promise<Reading & { wording?: () => Wording }> {
+    const { obeyRobots } = this.#rules.settings;
+    const declared = reply.headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase().slice(0, 100) || null;
+    if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
+    if (reply.tooLarge) {
+      // A failure keeps the stored document, which a header that forbids indexing must still remove.
+      const verdict = this.headerRules(reply).noindex ? NOINDEX_BY_HEADER : fileTooLarge(this.#rules.settings);
+      return { ...verdict, contentType: declared };
+    }
+    const conversions: Conversion[] = [];
+    const facts = { contentType: declared, bytes: reply.body.length, conversions };
+    const cut = reply.truncated ? `truncated after ${counted(facts.bytes, 'byte')}` : null;
+    const { extraction, failure, rendered } = await this.#extract(url, reply, conversions, signal);
+    if (!extraction)
+      return { ...facts, outcome: failure.outcome, detail: cut ? `${failure.detail}; ${cut}` : failure.detail };
+
+    const { content, characters, sourceHash, canonical } = extraction;
+    if (extraction.refresh)
+      return { ...facts, characters, outcome: 'redirect', detail: 'by meta refresh', location: extraction.refresh };
+    const header = this.headerRules(reply);
+    const follows = this.#rules.follows(url, flags) && !header.nofollow && !(obeyRobots && extraction.nofollow);
+    // A rendered page changes without its shell changing, and a 304 would not show that a header has been taken away.
+    const conditional = !rendered && !header.noindex && !header.nofollow;
+    const unindexed = this.#whyUnindexed(url, flags, extraction, header.noindex);
+    const reading: Reading & { wording?: () => Wording } = {
+      outcome: unindexed?.outcome ?? 'indexed',
+      detail: unindexed?.detail ?? ((cut ? [cut, ...extraction.warnings] : extraction.warnings).join('; ') || null),
+      contentType: content.contentType,
+      bytes: facts.bytes,
+      conversions,
+      characters,
+      links: follows ? extraction.links : [],
+      actionLinks: extraction.actionLinks,
+      signs: signsOf(extraction, Boolean(rendered)),
+      wording: () => wordingOf(url, extraction),
+      etag: conditional ? validator(reply.headers.etag) : null,
+      lastModified: conditional ? validator(reply.headers['last-modified']) : null,
+    };
+    if (unindexed) return reading;
+
+    const final = this.#transform ? await this.#transform(unpack(content), url) : content;
+    if (!final) return { ...reading, outcome: 'not-processed', detail: 'the document hook dropped it' };
+    const contentHash = this.#transform ? hash('sha256', JSON.stringify(final), 'base64url') : extraction.contentHash;
+    reading.page = { content: final, sourceHash, contentHash, canonical };
+    return reading;
+  }
+
+  /** The title and text of the answer for a made-up URL. It is not rendered, and the user's transform does not see it. */
+  async wording(url: string, reply: Reply): Promise<Wording | null> {
+    const { extraction } = await this.#extractor.extractPacked({
+      url,
+      contentType: reply.headers['content-type'],
+      bytes: reply.body,
+    });
+    return extraction ? wordingOf(url, extraction) : null;
+  }
+
+  #whyUnindexed(url: string, flags: number, page: Extraction<PackedContent>, byHeader: boolean): Verdict | undefined {
+    if (byHeader) return NOINDEX_BY_HEADER;
+    if (this.#rules.settings.obeyRobots && page.noindex)
+      return { outcome: 'noindex', detail: 'its robots meta tag says so' };
+    const detail =
+      this.#rules.unprocessed(url, flags) ?? (page.matchesPagePatterns ? null : 'it holds none of the page patterns');
+    return detail ? { outcome: 'not-processed', detail } : undefined;
+  }
+
+  async #extract(
+    url: string,
+    reply: Reply,
+    conversions: Conversion[],
+    signal: AbortSignal,
+  ): Promise<(ExtractResult<PackedContent> | { extraction?: undefined; failure: Verdict }) & { rendered?: boolean }> {
+    const source = { url, contentType: reply.headers['content-type'], bytes: reply.body };
+    const raw = await this.#extractor.extractPacked(source);
+    conversions.push(raw.conversion);
+    const { extraction } = raw;
+    const wanted =
+      this.#rules.settings.render === 'always' ? extraction?.content.contentType.includes('html') : extraction?.shell;
+    if (!this.#renderer || !wanted || extraction?.refresh) return raw;
+
+    const began = performance.now();
+    const rendering = await this.#renderer.render(source, signal);
+    const bytes = Buffer.from('html' in rendering ? rendering.html : '');
+    conversions.push({
+      converter: 'chromium',
+      ms: performance.now() - began,
+      bytesIn: reply.body.length,
+      bytesOut: bytes.length,
+    });
+    if ('failure' in rendering) return rendering;
+    const result = await this.#extractor.extractPacked({ url, contentType: 'text/html; charset=utf-8', bytes });
+    conversions.push(result.conversion);
+    return { ...result, rendered: true };
+  }
+}

@@ -1,0 +1,141 @@
+import pg from 'pg';
+import { JobError, messageOf, UsageError } from '../../model/index.js';
+import type { Param, Sql, Table } from '../database.js';
+import { insertions, type Statement, translate } from './dialect.js';
+import { explained } from './failures.js';
+import { beginRead, beginWrite, HAS_LZ4 } from './transaction-settings.js';
+
+const { INT8, NUMERIC } = pg.types.builtins;
+const types: pg.CustomTypesConfig = {
+  getTypeParser: (oid: number) => (oid === INT8 || oid === NUMERIC ? Number : pg.types.getTypeParser(oid)),
+};
+
+function describe(url: string): string {
+  // The text is never repeated, since it may hold a password. An @ past the host is one that was not escaped.
+  const wrong = (cause: string): UsageError =>
+    new UsageError(
+      `The database URL ${cause}. Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, with any / ? # or @ in the password percent-encoded.`,
+      'database',
+    );
+  if (!/^postgres(ql)?:\/\//i.test(url)) throw wrong('does not start with postgres://');
+  if (/^\w+:\/\/[^/?#]*[/?#].*@/s.test(url) || !URL.canParse(url.replace('@/', '@host/'))) throw wrong('is not valid');
+  try {
+    const { host, port, database } = new pg.Client(url);
+    return `${host}:${port}/${database}`;
+  } catch (error) {
+    throw wrong(`cannot be used (${messageOf(error)})`);
+  }
+}
+
+type Send = (...statement: Statement) => Promise<pg.QueryResult>;
+
+/** `post` sends a statement whose rows nobody wants. */
+const sqlOver = (send: Send, post: (...statement: Statement) => unknown): Sql => ({
+  all: async <Row>(text: string, ...params: Param[]) => (await send(...translate(text, params))).rows as Row[],
+  run: async (text, ...params) => void (await post(...translate(text, params))),
+  async put(table: Table, rows) {
+    for (const statement of insertions(table, rows)) await post(...statement);
+  },
+});
+
+export interface OpenTransaction {
+  /** Its `run` and `put` do not wait for the server. A failure surfaces at the next `all`, or at the commit. */
+  sql: Sql;
+  /** Statements in PostgreSQL's own dialect. Returns the rows of each. */
+  script(text: string): Promise<Record<string, unknown>[][]>;
+}
+
+/**
+ * A few connections to one schema. A lost one is replaced by the next call, so nothing here outlives a restart. No
+ * state is kept in a session: a pooler may give each transaction another, which other collections use in between.
+ */
+export class Connections {
+  /** The host, port and database, for messages. */
+  readonly server: string;
+  readonly schema: string;
+  readonly sql: Sql;
+  readonly #pool: pg.Pool;
+  #hasLz4: boolean | undefined;
+
+  constructor(url: string, schema: string) {
+    this.server = describe(url);
+    this.schema = schema;
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      types,
+      max: 4,
+      pipeline: true,
+      allowExitOnIdle: true,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+      connectionTimeoutMillis: 15_000,
+      fallback_application_name: 'seine',
+    });
+    // Whatever query meets the lost connection reports it.
+    this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    const send: Send = (...statement) => this.#guarded(() => this.#read(statement));
+    this.sql = sqlOver(send, send);
+  }
+
+  /** For a statement that cannot run in a transaction. It has no search path, so it must name its tables' schema. */
+  async outsideTransaction(text: string): Promise<void> {
+    await this.#guarded(() => this.#pool.query(text));
+  }
+
+  async transaction<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
+    this.#hasLz4 ??= (await this.sql.all(HAS_LZ4)).length > 0;
+    const client = await this.#guarded(() => this.#pool.connect());
+    let failure: JobError | undefined;
+    // After one statement fails the rest fail too, and COMMIT quietly rolls back. So the first failure stands for all.
+    const send: Send = async (text, values) => {
+      const result = await client.query(text, values).catch((error) => {
+        failure ??= explained(error, this.server);
+      });
+      if (failure || !result) throw failure;
+      return result;
+    };
+    const post = (...statement: Statement): void => void send(...statement).catch(() => {});
+    const script = async (text: string) => [await send(text, [])].flat().map(({ rows }) => rows);
+    try {
+      post(beginWrite(this.schema, this.#hasLz4), []);
+      const result = await work({ sql: sqlOver(send, post), script });
+      await send('COMMIT', []);
+      return result;
+    } catch (error) {
+      if (!failure) await send('ROLLBACK', []).catch(() => {});
+      throw error;
+    } finally {
+      client.release(failure);
+    }
+  }
+
+  async close(): Promise<void> {
+    if (!this.#pool.ending) await this.#pool.end();
+  }
+
+  /** The statement and the transaction around it leave in one write, so a read costs one round trip. */
+  async #read(statement: Statement): Promise<pg.QueryResult> {
+    const client = await this.#pool.connect();
+    const { stream } = client.connection;
+    stream.cork();
+    const sent = [client.query(beginRead(this.schema)), client.query(...statement), client.query('COMMIT')] as const;
+    stream.uncork();
+    try {
+      const [, result] = await Promise.all(sent);
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+
+  async #guarded<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#pool.ending) throw new JobError('database', 'The collection has been closed.');
+    try {
+      return await work();
+    } catch (error) {
+      throw explained(error, this.server);
+    }
+  }
+}

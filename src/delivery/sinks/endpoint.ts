@@ -1,0 +1,89 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { messageOf, type Send } from '../../model/index.js';
+import type { SinkSettings } from '../../settings/index.js';
+import { SinkUnavailable } from './sink.js';
+
+export type Answer = Awaited<ReturnType<Send>>;
+export type Login = Pick<SinkSettings, 'username' | 'password' | 'token'>;
+type Call = Omit<Parameters<Send>[0], 'url'> & { path?: string };
+
+const MAX_RETRY_AFTER = 3_600_000;
+
+export const succeeded = (answer: Answer): boolean => answer.status >= 200 && answer.status < 300;
+
+/** Another server's words, cut to one short line that is safe in a terminal and in any database. */
+export const excerpt = (text: string): string =>
+  text
+    .slice(0, 400)
+    .replace(/[\s\p{Cc}\p{Cs}]+/gu, ' ')
+    .trim();
+
+/** Undefined when the body is not a JSON object, as when a proxy or some other server answered. */
+export function jsonOf<T extends object>(answer: Answer): Partial<T> | undefined {
+  try {
+    const value = JSON.parse(answer.body);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function retryAfter(header = ''): number | null {
+  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms >= 0 ? Math.min(ms, MAX_RETRY_AFTER) : null;
+}
+
+function advice(status: number): string {
+  if (status === 401 || status === 403) return ' (check the credentials and their rights)';
+  return status >= 300 && status < 400 ? ' (redirects are not followed: give the final URL)' : '';
+}
+
+function authorization(url: URL, login: Login, tokenScheme: string): Record<string, string> {
+  if (login.token) return { authorization: `${tokenScheme} ${login.token}` };
+  const pair = `${login.username ?? percentDecode(url.username)}:${login.password ?? percentDecode(url.password)}`;
+  return pair === ':' ? {} : { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
+}
+
+/** A server and our login to it. Messages name only its host, since the rest of a URL can be a secret. */
+export class Endpoint {
+  readonly #send: Send;
+  readonly #base: string;
+  readonly #host: string;
+  readonly #authorization: Record<string, string>;
+  readonly #secrets: string[];
+
+  constructor(send: Send, address: string, login: Login = {}, tokenScheme = 'Bearer') {
+    const url = new URL(address);
+    this.#send = send;
+    this.#base = url.origin + url.pathname + url.search;
+    this.#host = url.host;
+    this.#authorization = authorization(url, login, tokenScheme);
+    const sent = this.#authorization.authorization?.replace(/^\S+ /, '');
+    this.#secrets = [sent ?? '', login.password ?? percentDecode(url.password)].filter(Boolean);
+  }
+
+  /** Returns an answer of any status, and throws SinkUnavailable when there is none. */
+  async call({ path = '', headers, ...request }: Call): Promise<Answer> {
+    request.signal?.throwIfAborted();
+    const type: Record<string, string> = request.body === undefined ? {} : { 'content-type': 'application/json' };
+    try {
+      return await this.#send({
+        ...request,
+        url: this.#base + path,
+        headers: { ...type, ...this.#authorization, ...headers },
+      });
+    } catch (error) {
+      request.signal?.throwIfAborted();
+      throw new SinkUnavailable(messageOf(error));
+    }
+  }
+
+  unavailable(answer: Answer, detail = answer.body): SinkUnavailable {
+    // A server that refuses a login may repeat it, and this message is stored and logged.
+    const words = excerpt(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '********'), detail));
+    return new SinkUnavailable(
+      `${this.#host} answered ${answer.status}${advice(answer.status)}${words && `: ${words}`}`,
+      retryAfter(answer.headers['retry-after']),
+    );
+  }
+}

@@ -1,0 +1,13 @@
+import { unescape as percentDecode } from 'node:querystring';
+import type { SinkSettings } from '../../settings/index.js';
+
+/** Splits a sink's URL. The last segment names the index; the server's part keeps a proxy's prefix and ends in "/". */
+export function indexAddress({ kind, url }: SinkSettings): { server: string; index: string } {
+  const server = new URL(url);
+  const segments = server.pathname.split('/').filter(Boolean);
+  const route = segments.lastIndexOf('indexes');
+  const hasRoute = kind === 'meilisearch' && route >= Math.max(0, segments.length - 2);
+  const [index = ''] = hasRoute ? segments.splice(route).slice(1) : segments.splice(-1);
+  server.pathname = `${segments.join('/')}/`;
+  return { server: server.href, index: percentDecode(index) };
+}

@@ -1,0 +1,72 @@
+import { createHash, createHmac } from 'node:crypto';
+import type { Send } from '../../model/index.js';
+import type { SinkSettings } from '../../settings/index.js';
+import { bisect, TOO_LARGE } from './bisect.js';
+import { type Answer, Endpoint, succeeded } from './endpoint.js';
+import type { Sink } from './sink.js';
+import { toJson } from './wire-format.js';
+
+interface WebhookEvent {
+  /** The same for every attempt at one event. It travels in a header, so it is ASCII. */
+  id: string;
+  type: string;
+  [key: string]: unknown;
+}
+
+type Secret = string | null | undefined;
+
+/** The headers of the Standard Webhooks specification. The timestamp is the attempt's, which limits replays. */
+function post(
+  receiver: Endpoint,
+  secret: Secret,
+  event: WebhookEvent,
+  signal?: AbortSignal,
+  more = {},
+): Promise<Answer> {
+  const body = toJson(event);
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const headers: Record<string, string> = { ...more, 'webhook-id': event.id, 'webhook-timestamp': timestamp };
+  if (secret) {
+    const key = secret.startsWith('whsec_') ? Buffer.from(secret.slice('whsec_'.length), 'base64') : secret;
+    const digest = createHmac('sha256', key).update(`${event.id}.${timestamp}.`).update(body).digest('base64');
+    headers['webhook-signature'] = `v1,${digest}`;
+  }
+  return receiver.call({ method: 'POST', headers, body, signal });
+}
+
+/** The answer's body is left out: error pages often repeat the URL, whose path may be the secret. */
+const refusal = (receiver: Endpoint, answer: Answer) => receiver.unavailable(answer, '');
+
+/** One attempt at one event. Throws SinkUnavailable unless the answer is 2xx. */
+export async function postSigned(
+  send: Send,
+  url: string,
+  secret: Secret,
+  event: WebhookEvent,
+  signal?: AbortSignal,
+  headers: Record<string, string> = {},
+): Promise<void> {
+  const receiver = new Endpoint(send, url);
+  const answer = await post(receiver, secret, event, signal, headers);
+  if (!succeeded(answer)) throw refusal(receiver, answer);
+}
+
+export function webhookSink(settings: SinkSettings, collection: string, send: Send): Sink {
+  const receiver = new Endpoint(send, settings.url, settings);
+  return {
+    // Under the 1 MiB that nginx and many frameworks take by default, with room for the envelope.
+    maxBatchBytes: 900_000,
+    // A receiver has no index to set up.
+    prepare: async () => {},
+    deliver: (batch, signal) =>
+      bisect(batch, async (changes) => {
+        const content = { type: 'changes', collection, changes };
+        const id = `msg_${createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 32)}`;
+        const answer = await post(receiver, settings.secret, { id, ...content }, signal);
+        if (succeeded(answer)) return [];
+        // Any other refusal may be the receiver's own fault, and setting changes aside for that would lose them.
+        if (answer.status === 413) return TOO_LARGE;
+        throw refusal(receiver, answer);
+      }),
+  };
+}

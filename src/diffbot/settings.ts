@@ -1,0 +1,102 @@
+import { getSubdomain } from 'tldts';
+import { DAY, UsageError } from '../model/index.js';
+import { isNarrower } from '../policy/index.js';
+import { mentionsEnvironment, type Settings, type SettingsInput } from '../settings/index.js';
+import type { JobArguments, JobType } from './arguments.js';
+import { splitStrings, writePatterns } from './patterns.js';
+
+type Credential = Settings['credentials'][number];
+
+/** Each request looks through them all. */
+const MAX_HEADER_HOSTS = 1000;
+
+/** Where Diffbot's defaults are not Seine's. A job ends, and only a round fetches a page again. */
+export const newJobSettings = (type: JobType): SettingsInput => ({
+  ...(type === 'bulk' ? { bulk: true } : { maxPages: 100_000, maxDocuments: 100_000 }),
+  onlyProcessIfNew: true,
+  useProxies: false,
+  sitemaps: false,
+  idleTime: 0,
+  refetchInterval: '36500d',
+  adaptiveRefetch: false,
+});
+
+/** The arguments that each setting comes from, for errors. */
+export const ARGUMENT_OF: Partial<Record<string, string>> = {
+  collection: 'name',
+  crawlPatterns: 'urlCrawlRegEx',
+  processPatterns: 'urlProcessRegEx',
+  pagePatterns: 'pageProcessPattern',
+  delay: 'crawlDelay',
+  credentials: 'customHeaders',
+  roundWebhook: 'notifyWebhook',
+};
+
+/** Whether an entry is no more than what `customHeaders` makes. Any other is the operator's, and is left alone. */
+export const isCustomHeaders = (entry: Credential): boolean =>
+  Object.keys(entry).every((key) => key === 'host' || key === 'headers') && !mentionsEnvironment(entry);
+
+function credentialsFor(lines: string[], seeds: string[], stored: Credential[]): Credential[] {
+  const pairs = lines
+    .flatMap((line) => line.split(/\r?\n/))
+    .filter((line) => line.trim())
+    .map((line) => {
+      const [, name, value] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:([\t -~]*)$/.exec(line) ?? [];
+      if (name && value !== undefined) return [name, value.trim()];
+      throw new UsageError(
+        'customHeaders: expected Name:value in printable ASCII, once for each header.',
+        'customHeaders',
+      );
+    });
+  const hosts = new Set(seeds.map((seed) => new URL(seed).host));
+  if (pairs.length && hosts.size > MAX_HEADER_HOSTS)
+    throw new UsageError(`customHeaders can go to ${MAX_HEADER_HOSTS} hosts at most. Split the job.`, 'customHeaders');
+  return [
+    ...stored.filter((entry) => !(hosts.has(entry.host) && isCustomHeaders(entry))),
+    ...(pairs.length ? [...hosts].map((host) => ({ host, headers: Object.fromEntries(pairs) })) : []),
+  ];
+}
+
+/** A pattern for what to crawl holds on any domain. Without one, only a bare or `www` seed opens its whole domain. */
+function scopeFor(seeds: string[], crawlPatterns: string[]): Settings['scope'] {
+  if (crawlPatterns.some((pattern) => !pattern.startsWith('!'))) return 'any';
+  const isBare = (seed: string): boolean => /^(www)?$/.test(getSubdomain(seed, { allowPrivateDomains: true }) ?? '-');
+  return seeds.every(isBare) ? 'domain' : 'host';
+}
+
+const ifGiven = <T, R>(value: T | undefined, make: (value: T) => R): R | undefined =>
+  value === undefined ? undefined : make(value);
+const limit = (value: number | undefined, least: number) => ifGiven(value, (n) => (n < least ? null : n));
+
+/** The settings that a call changes, and no others. `added` are its seeds, which join the stored ones. */
+export function jobSettings(given: JobArguments, added: string[], stored: Settings): Record<string, unknown> {
+  const seeds = [...new Set([...stored.seeds, ...added])];
+  const patterns = (list: string[], pattern?: string, regex?: string) =>
+    ifGiven(pattern ?? regex, () => writePatterns(list, pattern, regex));
+  const crawlPatterns = patterns(stored.crawlPatterns, given.urlCrawlPattern, given.urlCrawlRegEx);
+  const rescoped = !stored.bulk && (added.length > 0 || crawlPatterns !== undefined);
+  const scope = scopeFor(seeds, crawlPatterns ?? stored.crawlPatterns);
+  // Only the end of a pattern narrows the scope. A new seed must not cost the earlier ones their pages.
+  const narrows = isNarrower(scope, stored.scope) && scopeFor(stored.seeds, stored.crawlPatterns) !== 'any';
+  const changes = {
+    seeds: added.length ? seeds : undefined,
+    scope: rescoped && !narrows ? scope : undefined,
+    seedLinksAnywhere: ifGiven(given.restrictDomain, (restricted) => !restricted),
+    crawlPatterns,
+    processPatterns: patterns(stored.processPatterns, given.urlProcessPattern, given.urlProcessRegEx),
+    pagePatterns: ifGiven(given.pageProcessPattern, splitStrings),
+    maxHops: limit(given.maxHops, 0),
+    maxPages: limit(given.maxToCrawl, 1),
+    maxDocuments: limit(given.maxToProcess, 1),
+    maxRounds: limit(given.maxRounds, 1),
+    delay: limit(given.crawlDelay, 0),
+    repeat: ifGiven(given.repeat, (days) => (days > 0 ? Math.max(1, Math.round(days * DAY)) / 1000 : null)),
+    onlyProcessIfNew: given.onlyProcessIfNew,
+    obeyRobots: given.obeyRobots,
+    useProxies: given.useProxies,
+    credentials: ifGiven(given.customHeaders, (lines) => credentialsFor(lines, seeds, stored.credentials)),
+    roundWebhook: ifGiven(given.notifyWebhook, (url) => url.trim() || null),
+    roundWebhookFormat: ifGiven(given.notifyWebhook, (url) => (url.trim() ? 'diffbot' : null)),
+  } satisfies Partial<Record<keyof Settings, unknown>>;
+  return Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,81 @@
+import { type CrawlState, pipelineSize } from '../model/index.js';
+import { ITEM_NODES } from './items.js';
+import type { RequestedItem, RequestedOperation } from './protocol/request.js';
+import type { EnqueuedNode, EnqueueResponse } from './protocol/response.js';
+import type { Progress } from './wait.js';
+
+const failed = ({ result, awaits }: Progress): boolean => result.state === 'error' || awaits !== null;
+
+function nodeOf(item: RequestedItem, { result, awaits, level }: Progress): EnqueuedNode {
+  const node = { node: ITEM_NODES[item.kind] } as EnqueuedNode;
+  if ('url' in item && item.url) node.url = item.url;
+  if (item.kind === 'delete' && item.vseKey) node['vse-key'] = item.vseKey;
+  if (item.kind === 'delete' && item.vertex) node.vertex = item.vertex;
+  if (item.kind === 'state') node.name = item.name;
+  if (item.originator) node.originator = item.originator;
+  if (item.enqueueId) node['enqueue-id'] = item.enqueueId;
+  node.state = awaits ? 'pending' : result.state;
+  if (awaits) node.message = `it has not reached ${level} yet, and carries on; it waits for ${awaits}`;
+  else {
+    if (result.siphoned) node.siphoned = result.siphoned;
+    if (result.detail) node.message = result.detail;
+  }
+  return node;
+}
+
+function groupOf(members: EnqueuedNode[], enqueueId: string | undefined): EnqueuedNode {
+  // A part with no members speaks for itself.
+  if (members[0]?.node === 'index-atomic') return members[0];
+  const state = (['error', 'pending', 'warning'] as const).find((one) => members.some(({ state }) => state === one));
+  return {
+    node: 'index-atomic',
+    ...(enqueueId && { 'enqueue-id': enqueueId }),
+    state: state ?? 'success',
+    items: members,
+  };
+}
+
+/** A node that is pending has a message only if it missed its level. */
+export function firstFailure({ items: [first] }: EnqueueResponse): EnqueuedNode | undefined {
+  const node = first?.items?.[0] ?? first;
+  return node?.state === 'error' || (node?.state === 'pending' && node.message) ? node : undefined;
+}
+
+/**
+ * The first `n-failed` crawl-urls and crawl-deletes must be the failures, so a group that partly failed is listed twice.
+ * A crawl-state is not counted, and is listed only if it failed.
+ */
+export function answer(
+  requested: RequestedOperation[],
+  progress: Progress[][],
+  state: CrawlState,
+  offlineQueue: boolean,
+): EnqueueResponse {
+  const failures: EnqueuedNode[] = [];
+  const others: EnqueuedNode[] = [];
+  const counts = { success: 0, failed: 0, offline: 0 };
+  for (const [n, { items, atomic }] of requested.entries()) {
+    const [bad, good] = atomic ? [[], []] : [failures, others];
+    for (const [i, item] of items.entries()) {
+      const one = progress[n]?.[i] as Progress;
+      if (failed(one)) bad.push(nodeOf(item, one));
+      else if (item.kind !== 'state') good.push(nodeOf(item, one));
+      if (item.kind === 'state' || item.kind === 'mark') continue;
+      counts[failed(one) ? 'failed' : 'success']++;
+      if (one.result.offline) counts.offline++;
+    }
+    if (atomic && bad.length) failures.push(groupOf(bad, atomic.enqueueId));
+    if (atomic && good.length) others.push(groupOf(good, atomic.enqueueId));
+  }
+  const offline = state.items.offline ?? 0;
+  return {
+    node: 'crawler-service-enqueue-response',
+    'n-success': counts.success,
+    'n-failed': counts.failed,
+    ...(counts.offline > 0 && { 'n-offline': counts.offline }),
+    ...((offlineQueue || offline > 0) && { 'offline-queue-size': offline }),
+    'pipeline-size': pipelineSize(state),
+    ...(state.throttle.on && { 'throttle-id': state.throttle.id }),
+    items: failures.concat(others),
+  };
+}

@@ -1,0 +1,61 @@
+import { hash } from 'node:crypto';
+import { checkCount } from '../app/arguments.js';
+import type { Collection } from '../app/collection.js';
+import { UsageError } from '../model/index.js';
+import { overviewAfterExpiry } from './expiry.js';
+import type { AuditEntry } from './items.js';
+
+export interface AuditLog {
+  /** Purges these entries and no others. */
+  token: string;
+  /** Further entries follow. They are read once these are purged. */
+  more: boolean;
+  entries: ReturnType<typeof entryView>[];
+}
+
+const entryView = ({ at, node, subject, originator, enqueueId, state, siphoned, detail }: AuditEntry) => ({
+  time: new Date(at).toISOString(),
+  node,
+  subject,
+  originator,
+  'enqueue-id': enqueueId,
+  state,
+  siphoned,
+  message: detail,
+});
+
+/** Entries are numbered in commit order, so a last number and a filter name just what was read. */
+async function tokenFor(collection: Collection, throughId: number, originator: string | null): Promise<string> {
+  const range = `${throughId}.${Buffer.from(originator ?? '').toString('base64url')}`;
+  // A token that was cut short, or is another collection's, would purge what nobody has read.
+  return `${range}.${hash('sha256', `${(await collection.state()).id} ${range}`).slice(0, 12)}`;
+}
+
+/** The oldest entries, of one originator or of all. */
+export async function readAuditLog(
+  collection: Collection,
+  { originator, limit = 1000 }: { originator?: string | undefined; limit?: number | undefined } = {},
+): Promise<AuditLog> {
+  await collection.store.ready;
+  await overviewAfterExpiry(collection.store, (await collection.configuration()).settings);
+  const found = await collection.store.reports.audit(originator || null, checkCount(limit, 'limit', 1, 10_000) + 1);
+  const entries = found.slice(0, limit);
+  const token = await tokenFor(collection, entries.at(-1)?.id ?? 0, originator || null);
+  return { token, more: found.length > limit, entries: entries.map(entryView) };
+}
+
+/** Returns how many entries it removed. */
+export async function purgeAuditLog(collection: Collection, token: string): Promise<number> {
+  const [through = '', encoded = ''] = token.split('.');
+  const originator = Buffer.from(encoded, 'base64url').toString() || null;
+  if (token !== (await tokenFor(collection, Number(through), originator)))
+    throw new UsageError("token: it is not from this collection's audit log. Read the log to get one.", 'token');
+  await collection.store.ready;
+  return collection.store.intake.purgeAudit(Number(through), originator);
+}
+
+/** The text of the last crawl-state of this name that has been applied. */
+export async function readCheckpoint(collection: Collection, name: string): Promise<string | undefined> {
+  await collection.store.ready;
+  return collection.store.reports.checkpoint(name);
+}

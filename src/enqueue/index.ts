@@ -1,0 +1,1 @@
+export type { EnqueuedNode } from './protocol/response.js';

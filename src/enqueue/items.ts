@@ -1,0 +1,86 @@
+import type { Content, Conversion } from '../model/index.js';
+
+export const ENQUEUE_TYPES = ['none', 'forced', 'reenqueued'] as const;
+
+/** A crawl-url, crawl-delete or crawl-state as the store takes it: checked, and with pushed content converted. */
+export type Item = {
+  originator?: string | undefined;
+  enqueueId?: string | undefined;
+} & (
+  | {
+      kind: 'fetch';
+      url: string;
+      type: (typeof ENQUEUE_TYPES)[number];
+      forceAllow: boolean;
+      vseKey?: string | undefined;
+      /** Why the address guard will refuse it, where that is plain without a fetch. */
+      refused?: string | undefined;
+    }
+  | {
+      kind: 'push';
+      url: string;
+      forceAllow: boolean;
+      vseKey?: string | undefined;
+      pages: { content: Content; contentHash: string }[];
+      conversions: Conversion[];
+      /** Why its content could not be converted. */
+      problem?: string | undefined;
+    }
+  | { kind: 'delete'; url?: string | undefined; vseKey?: string | undefined; vertex?: string | undefined }
+  | { kind: 'state'; name: string; value: string }
+  /** Stands in a part of a group that has no members, so that its caller has a result to wait for. */
+  | { kind: 'mark' }
+);
+
+export const ITEM_NODES = {
+  fetch: 'crawl-url',
+  push: 'crawl-url',
+  delete: 'crawl-delete',
+  state: 'crawl-state',
+  mark: 'index-atomic',
+} as const;
+
+/** One item, or the members of an index-atomic group. It becomes visible in one commit. */
+export interface Operation {
+  items: Item[];
+  /** The caller will ask for the items' final results, and not only whether they were taken. */
+  awaited: boolean;
+  /** The caller has been told that it was taken, so it can no longer be refused. */
+  promised?: boolean;
+  atomic?: { abortOnError: boolean; partial: boolean; enqueueId?: string | undefined };
+}
+
+/**
+ * Where a stored item waits: for the crawler to start, for its group's last part, for an earlier operation on its
+ * URL, for its fetch, for the fetches of the rest of its group, or for the caller to read its result. An `expired`
+ * row is no item: it stands for a group that was aborted while open, until that group's last part comes.
+ */
+export type ItemStage = 'offline' | 'open' | 'gate' | 'fetching' | 'fetched' | 'done' | 'expired';
+
+export type Siphoned = 'duplicate' | 'filtered' | 'unchanged' | 'error' | 'aborted' | 'nonexistent';
+
+export interface ItemResult {
+  state: 'pending' | 'success' | 'warning' | 'error';
+  siphoned?: Siphoned;
+  detail?: string;
+  /** While it is pending: the number under which its result can be asked for. */
+  ticket?: number;
+  offline?: boolean;
+  /** Once it is done: the position in the change feed that a sink must pass to have it. */
+  cursor?: number;
+  /** If it was awaited: the ids of the documents that it wrote, confirmed or deleted. */
+  documents?: string[];
+}
+
+export interface AuditEntry {
+  id: number;
+  at: number;
+  originator: string | null;
+  enqueueId: string | null;
+  node: 'crawl-url' | 'crawl-delete' | 'crawl-state';
+  /** Its URL, vse-key, vertex or name. */
+  subject: string;
+  state: ItemResult['state'];
+  siphoned: Siphoned | null;
+  detail: string | null;
+}

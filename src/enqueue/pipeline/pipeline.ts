@@ -1,0 +1,235 @@
+import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { forgetValidators } from '../../crawl/record/settle.js';
+import type { Table } from '../../db/database.js';
+import { Flag, Lane, type UrlRecord, type Visit } from '../../model/index.js';
+import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation } from '../items.js';
+import { failure, foreseen, queueNew } from './effects.js';
+import { Gates } from './gates.js';
+import { type Entry, ItemTable } from './item-table.js';
+import { isLatePart, markExpired, takeOverdue } from './open-groups.js';
+import { aborts, begin, conclude } from './operation.js';
+
+const AUDIT: Table = {
+  name: 'audit',
+  columns: ['id', 'at', 'originator', 'enqueueId', 'node', 'subject', 'state', 'siphoned', 'detail'],
+};
+
+const EXPIRED =
+  'its group had no further part within partialTimeout, so none of it was applied; send the whole group again';
+
+function subjectOf(item: Exclude<Item, { kind: 'mark' }>): string {
+  if (item.kind === 'state') return item.name;
+  return item.kind === 'delete' ? (item.url ?? item.vseKey ?? item.vertex ?? '') : item.url;
+}
+
+const queued = (): ItemResult[] => [{ state: 'pending' }];
+
+function resultOf({ result, id, stage }: Entry): ItemResult {
+  // A member that needs no fetch may still be aborted with its group.
+  if (result && (stage === 'done' || result.state === 'error')) return result;
+  return { state: 'pending', ticket: id, ...(stage === 'offline' && { offline: true }) };
+}
+
+/**
+ * Takes enqueued operations from their arrival to their one commit. An operation starts when no earlier one shares a
+ * gate with it, and it takes all its gates at once, so they cannot deadlock. Its fetches are set aside until the last
+ * is in, and then all its members are applied together.
+ *
+ * A plain crawl-url that nobody waits for needs none of this: it is only a URL record in an early lane.
+ */
+export class Pipeline {
+  readonly #commit: CommitBatch;
+  readonly #items: ItemTable;
+  readonly #gates: Gates;
+  readonly #audit: AuditEntry[] = [];
+  /** Operations that may now be able to start. */
+  readonly #woken = new Set<number>();
+
+  constructor(commit: CommitBatch) {
+    this.#commit = commit;
+    this.#items = new ItemTable(commit);
+    this.#gates = new Gates(commit, this.#items);
+  }
+
+  /** Returns a function for each operation's results, which are known once the transaction's work is done. */
+  async admit(operations: Operation[], offline: boolean): Promise<(() => ItemResult[])[]> {
+    await this.expireGroups();
+    const gates = await this.#gates.of(operations.flatMap(({ items }) => items));
+    if (!offline) await this.#gates.loadAhead(gates.filter((gate) => gate !== null));
+    await this.#items.prune();
+
+    const results: (() => ItemResult[])[] = [];
+    let at = 0;
+    for (const operation of operations) {
+      const { items, atomic } = operation;
+      const own = gates.slice(at, at + items.length);
+      at += items.length;
+      if (!offline && this.#queuesAtOnce(operation, own[0] ?? null)) {
+        results.push(queued);
+        continue;
+      }
+      const entries = items.map((item, i) => this.#entry(item, own[i] ?? null, operation, offline));
+      results.push(() => entries.map(resultOf));
+      const groupId = atomic?.enqueueId ?? null;
+      if (groupId !== null && (await isLatePart(this.#commit, groupId, atomic?.partial ?? false))) {
+        this.#abortExpired(entries);
+        continue;
+      }
+      if (atomic?.partial) {
+        for (const entry of entries) Object.assign(entry, { stage: 'open', groupId });
+        this.#items.number(entries, ++this.#commit.state.last.item);
+        continue;
+      }
+      const members = groupId === null ? entries : [...(await this.#items.takeParts(groupId)), ...entries];
+      for (const entry of members) entry.stage = offline ? 'offline' : 'gate';
+      this.#items.number(members, ++this.#commit.state.last.item);
+      const hopeless = members.every(({ result }) => result) || aborts(members);
+      if (!offline || hopeless) await this.#start(members, hopeless);
+    }
+    return results;
+  }
+
+  /** Sets aside the visit of a URL that an operation owns. */
+  async stage(record: UrlRecord, visit: Visit): Promise<void> {
+    await this.#items.loadGates([record.key]);
+    const entries = [...this.#items.at(record.key)].filter(({ stage }) => stage === 'fetching');
+    this.#commit.unqueue(record);
+    for (const entry of entries) Object.assign(entry, { stage: 'fetched', visit });
+    const [entry] = entries;
+    if (!entry || (entry.atomic && (await this.#items.isFetching(entry.operation)))) return;
+    await this.#finish(entry.atomic ? await this.#items.members(entry.operation) : entries);
+  }
+
+  /** Discards the visits that are set aside, and has every fetch of an unfinished operation made in full. */
+  async refetch(): Promise<void> {
+    const entries = (await this.#items.underWay()).filter(({ stage, visit }) => stage === 'fetching' || visit);
+    await this.#commit.load(entries.flatMap(({ gate }) => gate ?? []));
+    for (const entry of entries) {
+      const record = this.#commit.get(entry.gate as string) as UrlRecord;
+      forgetValidators(record);
+      // A URL that an operation owns cannot be queued.
+      record.flags &= ~Flag.staged;
+      this.#commit.queue(record, Lane.forced);
+      record.flags |= Flag.staged;
+      Object.assign(entry, { stage: 'fetching', visit: null });
+    }
+  }
+
+  /** Starts the oldest part of the offline queue. */
+  async drainOffline(): Promise<void> {
+    const entries = await this.#items.oldestOffline();
+    await this.#gates.load(entries);
+    for (const entry of entries) {
+      if (entry.stage !== 'offline') continue;
+      const members = entry.atomic ? await this.#items.members(entry.operation) : [entry];
+      for (const member of members) member.stage = 'gate';
+      await this.#start(members, false);
+    }
+  }
+
+  /** An open group has changed nothing and stands at no gate, so its members only need their results. */
+  async expireGroups(): Promise<void> {
+    for (const groupId of await takeOverdue(this.#commit)) {
+      this.#abortExpired(await this.#items.takeParts(groupId));
+      await markExpired(this.#commit, groupId);
+    }
+  }
+
+  /** Starts what waited at gates that this transaction has opened. */
+  async advance(): Promise<void> {
+    await this.expireGroups();
+    if (this.#commit.state.items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
+    for (const operation of this.#woken) {
+      this.#woken.delete(operation);
+      const members = await this.#items.members(operation);
+      if (members.every(({ stage }) => stage === 'gate')) await this.#start(members, false);
+    }
+  }
+
+  async flush(): Promise<void> {
+    await this.#items.flush();
+    this.#gates.forget();
+    await this.#commit.sql.put(AUDIT, this.#audit.splice(0));
+  }
+
+  #isPlain(item: Item | undefined, awaited: boolean, atomic: boolean): item is Extract<Item, { kind: 'fetch' }> {
+    return item?.kind === 'fetch' && !awaited && !atomic && !item.vseKey && !this.#commit.rules.settings.auditLog;
+  }
+
+  /** Most of a large batch is plain, new and in nobody's way, and costs half as much without an entry. */
+  #queuesAtOnce({ items: [item], awaited, atomic }: Operation, gate: string | null): boolean {
+    if (gate === null || !this.#isPlain(item, awaited, atomic !== undefined)) return false;
+    return !this.#items.at(gate).size && queueNew(this.#commit, item, gate);
+  }
+
+  #entry(item: Item, gate: string | null, { atomic, awaited }: Operation, offline: boolean): Entry {
+    const id = ++this.#commit.state.last.item;
+    return {
+      id,
+      operation: id,
+      stage: 'gate',
+      gate,
+      sharedGate: item.kind === 'fetch' || item.kind === 'push' ? (item.vseKey ?? null) : null,
+      groupId: null,
+      result: foreseen(this.#commit, item, gate),
+      visit: null,
+      item,
+      awaited: awaited && !offline,
+      atomic: atomic !== undefined,
+      abortOnError: atomic?.abortOnError ?? false,
+    };
+  }
+
+  async #wake(around: { gates: string[]; shared: string[] }): Promise<void> {
+    for (const operation of await this.#gates.next(around)) this.#woken.add(operation);
+  }
+
+  /** `hopeless` says that it will change nothing, and so need not wait its turn. */
+  async #start(members: Entry[], hopeless: boolean): Promise<void> {
+    const [first] = members;
+    if (!first) return;
+    const plain = this.#isPlain(first.item, first.awaited, first.atomic);
+    await this.#gates.load(members);
+    if (!hopeless && (await this.#gates.blocked(members, plain))) return;
+    await begin(this.#commit, this.#gates, members, plain);
+    if (members.every(({ stage }) => stage !== 'fetching')) await this.#finish(members);
+  }
+
+  async #finish(members: Entry[]): Promise<void> {
+    await this.#gates.load(members);
+    // Taken before the records change: those who wait were stopped by the records as they were.
+    const around = await this.#gates.around(members);
+    await conclude(this.#commit, this.#gates, members);
+    this.#close(members);
+    await this.#wake(around);
+  }
+
+  #abortExpired(members: Entry[]): void {
+    for (const entry of members) entry.result ??= failure('aborted', EXPIRED);
+    this.#close(members);
+  }
+
+  /** Ends entries that have their results, and puts those in the audit log. */
+  #close(members: Entry[]): void {
+    const { state, rules, now } = this.#commit;
+    for (const entry of members) {
+      const { item } = entry;
+      const result = entry.result as ItemResult;
+      this.#items.close(entry);
+      if (result.state === 'pending') continue;
+      result.cursor = state.last.change;
+      if (!rules.settings.auditLog || item.kind === 'mark') continue;
+      this.#audit.push({
+        id: ++state.last.audit,
+        at: now,
+        originator: item.originator ?? null,
+        enqueueId: item.enqueueId ?? null,
+        node: ITEM_NODES[item.kind],
+        subject: subjectOf(item),
+        state: result.state,
+        siphoned: result.siphoned ?? null,
+        detail: result.detail ?? null,
+      });
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { element, XML_DECLARATION } from '../../files/index.js';
+import type { ItemResult, Siphoned } from '../items.js';
+
+export type EnqueueFormat = 'xml' | 'json';
+
+export type EnqueueError =
+  | 'database'
+  | 'invalid-node'
+  | 'invalid-attr'
+  | 'malformed-crawl-url'
+  | 'malformed-crawl-delete'
+  | 'malformed-index-atomic'
+  | 'malformed-crawl-state'
+  | 'terminating'
+  | 'read-only'
+  | 'audit-log-disabled';
+
+/** Nothing of a call can be taken. */
+export class Refusal extends Error {
+  readonly code: EnqueueError;
+
+  constructor(code: EnqueueError, message: string) {
+    super(message);
+    this.code = code;
+  }
+
+  get response(): EnqueueResponse {
+    return { node: 'crawler-service-enqueue-response', error: this.code, message: this.message, items: [] };
+  }
+}
+
+/** A node of the request, with what became of it. */
+export interface EnqueuedNode {
+  node: 'crawl-url' | 'crawl-delete' | 'crawl-state' | 'index-atomic';
+  url?: string;
+  'vse-key'?: string;
+  vertex?: string;
+  name?: string;
+  originator?: string;
+  'enqueue-id'?: string;
+  state: ItemResult['state'];
+  siphoned?: Siphoned;
+  /** Why it failed or left early. */
+  message?: string;
+  items?: EnqueuedNode[];
+}
+
+export interface EnqueueResponse {
+  node: 'crawler-service-enqueue-response';
+  /** Nothing was taken. `message` has the cause and the mend. */
+  error?: EnqueueError;
+  message?: string;
+  'n-success'?: number;
+  'n-failed'?: number;
+  'n-offline'?: number;
+  'offline-queue-size'?: number;
+  'pipeline-size'?: number;
+  'throttle-id'?: number;
+  items: EnqueuedNode[];
+}
+
+const toXml = ({ node, items, ...attributes }: EnqueueResponse | EnqueuedNode): string =>
+  element(node, attributes, items?.map(toXml));
+
+export const writeEnqueueResponse = (response: EnqueueResponse, format: EnqueueFormat): string =>
+  format === 'xml' ? `${XML_DECLARATION}${toXml(response)}\n` : `${JSON.stringify(response)}\n`;

@@ -1,0 +1,153 @@
+import { setMaxListeners } from 'node:events';
+import type { Collection } from '../app/collection.js';
+import type { Caller } from '../app/configuration.js';
+import { type CrawlState, JobError, messageOf } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
+import { answer } from './answer.js';
+import { CallQueue, type Load } from './call-queue.js';
+import { Preparer } from './preparer.js';
+import { type RequestedOperation, readRequest } from './protocol/request.js';
+import { type EnqueueFormat, type EnqueueResponse, Refusal } from './protocol/response.js';
+import { parseEnqueue } from './protocol/syntax.js';
+import { awaitLevels, progressOf } from './wait.js';
+
+export interface EnqueueOptions {
+  /** The hosts that an operator names may be at private addresses. */
+  caller: Caller;
+  /** Ends the wait for the synchronization level. The items carry on. */
+  signal?: AbortSignal | undefined;
+}
+
+const CLOSED = {
+  'read-only': 'The collection is read-only, or follows another. Turn that off to enqueue.',
+  terminating: 'The crawler is stopped or stopping, and offlineQueue is off. Start the crawler, or set offlineQueue.',
+};
+const closed = (code: keyof typeof CLOSED): Refusal => new Refusal(code, CLOSED[code]);
+
+function loadOf(requested: RequestedOperation[]): Load {
+  const load = { items: 0, bytes: 0 };
+  for (const item of requested.flatMap(({ items }) => items)) {
+    load.items++;
+    load.bytes += 'url' in item ? (item.url?.length ?? 0) : 0;
+    if (item.kind === 'state') load.bytes += item.value.length;
+    if (item.kind === 'push') for (const { bytes } of item.data) load.bytes += bytes.length;
+  }
+  return load;
+}
+
+/** Takes one collection's enqueue calls in this process, from their receipt to their answer. */
+class EnqueueService {
+  readonly line: CallQueue;
+  readonly #collection: Collection;
+  readonly #preparer: Preparer;
+  readonly #closing = new AbortController();
+  readonly #calls = new Set<Promise<unknown>>();
+
+  constructor(collection: Collection) {
+    this.#collection = collection;
+    this.#preparer = new Preparer(collection);
+    this.line = new CallQueue(collection.store.intake);
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  take(requested: RequestedOperation[], options: EnqueueOptions): Promise<EnqueueResponse> {
+    const call = this.#take(requested, options).finally(() => this.#calls.delete(call));
+    this.#calls.add(call);
+    return call;
+  }
+
+  flush(): Promise<void> {
+    return this.line.flush();
+  }
+
+  /** Stores what was received, and answers those who still wait. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled([this.line.flush(), ...this.#calls]);
+    this.#preparer.release();
+  }
+
+  async #take(requested: RequestedOperation[], { caller, signal }: EnqueueOptions): Promise<EnqueueResponse> {
+    const collection = this.#collection;
+    if (this.#closing.signal.aborted)
+      throw new Refusal('terminating', 'The collection is being closed. Send this again once it is open.');
+    if (collection.turningReadOnly) throw closed('read-only');
+    const receivedAt = performance.now();
+    const promised = this.line.hasRoom && requested.every(({ level }) => level === 'none');
+    const checked = this.#check(requested, promised);
+    // The call takes its place before anything is awaited.
+    const committed = this.line.join(
+      loadOf(requested),
+      checked.then(async ({ settings }) => {
+        const operations = await this.#preparer.prepare(requested, settings, caller);
+        return promised ? operations.map((operation) => ({ ...operation, promised })) : operations;
+      }),
+    );
+    committed.then(
+      () => collection.wake(),
+      () => {},
+    );
+    const { settings, state: before } = await checked;
+
+    if (promised) {
+      committed.catch((error: unknown) => {
+        const message = `An enqueue call with synchronization none could not be stored: ${messageOf(error)}`;
+        collection.events.emit('event', { type: 'notice', message });
+      });
+      const received = requested.map(({ items }) => items.map(() => progressOf('none', { state: 'pending' })));
+      return answer(requested, received, before, settings.offlineQueue);
+    }
+
+    const { state, results } = await committed;
+    if (typeof results === 'string') throw closed(results);
+    const progress = requested.map(({ level }, n) => results[n]?.map((result) => progressOf(level, result)) ?? []);
+    const waiting = progress.flat().filter(({ awaits }) => awaits);
+    const signals = signal ? [signal, this.#closing.signal] : [this.#closing.signal];
+    await awaitLevels(collection, waiting, receivedAt + settings.enqueueWait, signals);
+    const after = waiting.length ? await collection.state().catch(() => state) : state;
+    return answer(requested, progress, after, settings.offlineQueue);
+  }
+
+  /** The commit checks again. This spares a refused call its conversion, and is all that `none` gets. */
+  async #check(requested: RequestedOperation[], promised: boolean): Promise<{ settings: Settings; state: CrawlState }> {
+    const collection = this.#collection;
+    await collection.store.ready;
+    const [{ settings }, state] = await Promise.all([collection.configuration(), collection.state()]);
+    if (state.readOnly || state.following) throw closed('read-only');
+    if (!settings.auditLog && requested.some(({ items }) => items.some(({ originator }) => originator))) {
+      const mend = 'Set auditLog, or leave the attribute out.';
+      throw new Refusal('audit-log-disabled', `A node has an originator, but the audit log is off. ${mend}`);
+    }
+    if (promised && !settings.offlineQueue && (state.stoppingAt !== null || !(await collection.isCrawled())))
+      throw closed('terminating');
+    return { settings, state };
+  }
+}
+
+function enqueueServiceOf(collection: Collection): EnqueueService {
+  if (collection.enqueueService instanceof EnqueueService) return collection.enqueueService;
+  const enqueueService = new EnqueueService(collection);
+  collection.enqueueService = enqueueService;
+  return enqueueService;
+}
+
+async function respond(collection: Collection, read: () => unknown, options: EnqueueOptions): Promise<EnqueueResponse> {
+  try {
+    return await enqueueServiceOf(collection).take(readRequest(read()), options);
+  } catch (error) {
+    if (error instanceof Refusal) return error.response;
+    if (!(error instanceof JobError)) throw error;
+    return new Refusal(error.code === 'read-only' ? error.code : 'database', error.message).response;
+  }
+}
+
+/** Takes an enqueue document. A call that cannot be taken is answered with `error`, and does not throw. */
+export const enqueue = (
+  collection: Collection,
+  { format, text }: { format: EnqueueFormat; text: string },
+  options: EnqueueOptions,
+): Promise<EnqueueResponse> => respond(collection, () => parseEnqueue(format, text), options);
+
+/** The same for a node in the JSON form that is already parsed. */
+export const enqueueNode = (collection: Collection, node: unknown, options: EnqueueOptions): Promise<EnqueueResponse> =>
+  respond(collection, () => node, options);

@@ -1,0 +1,140 @@
+import { lstat, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { errorCode, isAbandoned, ownerTag, unwritable } from '../files/index.js';
+import type { Document } from '../model/index.js';
+import { idIn, isUnedited, markdownFile } from './markdown-file.js';
+import { markdownPaths, pathKey } from './markdown-names.js';
+
+export interface FolderChanges {
+  written: number;
+  unchanged: number;
+  removed: number;
+  /** Paths within the folder that are out of step because the user's own edit, file or link is there. */
+  skipped: string[];
+}
+
+/** The collection's change feed from its start. It is read only if some file has no page. */
+type Feed = AsyncIterable<{ type: string; id: string }[]>;
+
+const nothing = (): undefined => undefined;
+
+async function startOf(file: string): Promise<string> {
+  const handle = await open(file);
+  try {
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(256));
+    return buffer.toString('utf8', 0, bytesRead);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** One pass over a folder. Paths are relative to it, with `/`. Symbolic links are never followed. */
+class FolderSync {
+  readonly changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, skipped: [] };
+  readonly #root: string;
+  readonly #draft: string;
+  /** By path key, all that is in the folder. `id` marks a file that began as Seine's and that no page has claimed yet. */
+  readonly #entries = new Map<string, { path: string; id: string | undefined }>();
+  readonly #realFolders = new Set<string>(['.']);
+
+  constructor(root: string) {
+    this.#root = root;
+    this.#draft = join(root, `.seine-${ownerTag()}.tmp`);
+  }
+
+  async scan(folder = '.'): Promise<void> {
+    const listing = readdir(join(this.#root, folder), { withFileTypes: true });
+    for (const entry of await (folder === '.' ? listing : listing.catch(() => []))) {
+      const path = posix.join(folder, entry.name);
+      const file = join(this.#root, path);
+      if (/^\.seine-.*\.tmp$/.test(path) && (await isAbandoned(file))) await rm(file, { force: true });
+      if (entry.name.startsWith('.')) continue;
+      if (entry.isDirectory()) await this.scan(path);
+      if (!/\.md$/i.test(path)) continue;
+      const id = entry.isFile() ? await startOf(file).then(idIn, nothing) : undefined;
+      const key = pathKey(path);
+      if (!this.#entries.has(key) || path === path.toLowerCase()) this.#entries.set(key, { path, id });
+    }
+  }
+
+  async put(document: Document): Promise<void> {
+    const paths = markdownPaths(document.id, document.url);
+    // A page keeps the name that it has, whichever others come and go.
+    const own = paths.map((path) => this.#entries.get(pathKey(path))).find((entry) => entry?.id === document.id);
+    const path = own?.path ?? paths.find((free) => !this.#entries.has(pathKey(free)));
+    if (path) this.#entries.set(pathKey(path), { path, id: undefined });
+    const result = path ? await this.#write(path, document, own !== undefined) : 'skipped';
+    if (result === 'skipped') this.changes.skipped.push(path ?? paths[1]);
+    else this.changes[result]++;
+  }
+
+  async #write(path: string, document: Document, own: boolean): Promise<'written' | 'unchanged' | 'skipped'> {
+    const [file, wanted] = [join(this.#root, path), markdownFile(path, document)];
+    const present = own ? await readFile(file).catch(nothing) : undefined;
+    if (present?.equals(wanted)) return 'unchanged';
+    const mayWrite = present
+      ? isUnedited(path, present)
+      : (await this.#makeFolder(posix.dirname(path))) && !(await lstat(file).catch(nothing));
+    if (!mayWrite) return 'skipped';
+    try {
+      await writeFile(this.#draft, wanted, { flag: 'wx' });
+      await rename(this.#draft, file);
+    } catch (error) {
+      await rm(this.#draft, { force: true });
+      throw error;
+    }
+    return 'written';
+  }
+
+  /** A file that no page claims may be another collection's, so it goes only if this one has deleted its document. */
+  async deletedAmongUnclaimed(feed: Feed): Promise<Set<string>> {
+    const unclaimed = new Set([...this.#entries.values()].flatMap(({ id }) => id ?? []));
+    const deleted = new Set<string>();
+    if (unclaimed.size === 0) return deleted;
+    for await (const changes of feed)
+      for (const { type, id } of changes) if (type === 'delete' && unclaimed.has(id)) deleted.add(id);
+    return deleted;
+  }
+
+  async remove(deleted: Set<string>): Promise<void> {
+    for (const { path, id } of this.#entries.values()) {
+      const bytes = id && deleted.has(id) && (await readFile(join(this.#root, path)).catch(nothing));
+      // Once its page has gone, an edited file is simply the user's, like a copy.
+      if (!bytes || !isUnedited(path, bytes)) continue;
+      await rm(join(this.#root, path), { force: true });
+      this.changes.removed++;
+      for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) {
+        if (await rmdir(join(this.#root, folder)).catch(() => 'in use')) break;
+      }
+    }
+  }
+
+  /** False if a file or a link is in the way. */
+  async #makeFolder(folder: string): Promise<boolean> {
+    if (this.#realFolders.has(folder)) return true;
+    if (!(await this.#makeFolder(posix.dirname(folder)))) return false;
+    await mkdir(join(this.#root, folder)).catch((error) => {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    });
+    if (!(await lstat(join(this.#root, folder))).isDirectory()) return false;
+    this.#realFolders.add(folder);
+    return true;
+  }
+}
+
+/** Makes `folder` hold one file for each document. Nothing is removed unless `batches` is read to its end. */
+export async function syncMarkdownFolder(
+  folder: string,
+  batches: AsyncIterable<Document[]>,
+  feed: Feed,
+): Promise<FolderChanges> {
+  const fail = (error: unknown): never => {
+    throw unwritable(error, 'Markdown files', folder);
+  };
+  const sync = new FolderSync(folder);
+  await mkdir(folder, { recursive: true }).catch(fail);
+  await sync.scan().catch(fail);
+  for await (const batch of batches) for (const document of batch) await sync.put(document).catch(fail);
+  await sync.remove(await sync.deletedAmongUnclaimed(feed)).catch(fail);
+  return sync.changes;
+}

@@ -1,0 +1,109 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { type Reply, VERSION } from '../../model/index.js';
+
+type Fields = Record<string, string | null | undefined>;
+
+/** An earlier fetch that a revisit record points to. */
+export interface Capture {
+  url: string;
+  at: number;
+  recordId?: string;
+}
+
+const PROFILES = 'http://netpreserve.org/warc/1.1/revisit/';
+/** These describe the bytes on the wire, and would mislead a reader about the decompressed body. */
+const WIRE_HEADERS = /^(content-(encoding|length|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
+
+export const newRecordId = (): string => `<urn:uuid:${randomUUID()}>`;
+
+export const digestOf = (...parts: Uint8Array[]): string =>
+  `sha256:${parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex')}`;
+
+const dateOf = (at: number): string => new Date(at).toISOString();
+
+const headOf = (lines: string[], encoding: BufferEncoding): Buffer =>
+  Buffer.from(`${lines.map((line) => line.replace(/[\r\n]+/g, ' ')).join('\r\n')}\r\n\r\n`, encoding);
+
+/** The result shares no memory with `block`. */
+function record(fields: Fields, ...block: Uint8Array[]): Buffer {
+  const length = block.reduce((sum, part) => sum + part.length, 0);
+  const all = { ...fields, 'WARC-Block-Digest': digestOf(...block), 'Content-Length': String(length) };
+  const lines = Object.entries(all).flatMap(([name, value]) => (value ? `${name}: ${value}` : []));
+  return Buffer.concat([headOf(['WARC/1.1', ...lines], 'utf8'), ...block, Buffer.from('\r\n\r\n')]);
+}
+
+export function warcinfoRecord(fileName: string): Buffer {
+  const fields = {
+    'WARC-Type': 'warcinfo',
+    'WARC-Record-ID': newRecordId(),
+    'WARC-Date': dateOf(Date.now()),
+    'WARC-Filename': fileName,
+    'Content-Type': 'application/warc-fields',
+  };
+  return record(fields, Buffer.from(`software: Seine/${VERSION}\r\nformat: WARC File Format 1.1\r\n`));
+}
+
+export function requestRecord({ url, at, recordId }: Capture, reply: Reply): Buffer {
+  const { host, pathname, search } = new URL(url);
+  const headers = Object.entries(reply.requestHeaders).filter(([name]) => name.toLowerCase() !== 'host');
+  const lines = [`GET ${pathname}${search} HTTP/1.1`, `Host: ${host}`, ...headers.map((pair) => pair.join(': '))];
+  const fields = {
+    'WARC-Type': 'request',
+    'WARC-Record-ID': newRecordId(),
+    'WARC-Date': dateOf(at),
+    'WARC-Target-URI': url,
+    'WARC-Concurrent-To': recordId,
+    'Content-Type': 'application/http; msgtype=request',
+  };
+  return record(fields, headOf(lines, 'latin1'));
+}
+
+function responseHead({ httpVersion, status, statusText, rawHeaders, body }: Reply): Buffer {
+  const lines = [`HTTP/${httpVersion} ${status} ${statusText}`];
+  for (let i = 0; i < rawHeaders.length; i += 2) {
+    const [name = '', value] = rawHeaders.slice(i, i + 2);
+    // Archives get shared, and a session cookie is as good as the password that earned it.
+    if (/^set-cookie2?$/i.test(name)) continue;
+    lines.push(`${WIRE_HEADERS.test(name) ? 'X-Crawler-' : ''}${name}: ${value}`);
+  }
+  if (status !== 304 && status !== 204) lines.push(`Content-Length: ${body.length}`);
+  return headOf(lines, 'latin1');
+}
+
+function truncation({ truncated, unwanted, status, headers, body, wireBytes }: Reply): string | undefined {
+  if (truncated) return 'length';
+  if (body.length || status === 204 || headers['content-length'] === '0') return undefined;
+  return unwanted || status >= 300 || wireBytes > 0 ? 'unspecified' : undefined;
+}
+
+const replyFields = (type: string, { url, at, recordId }: Capture, reply: Reply): Fields => ({
+  'WARC-Type': type,
+  'WARC-Record-ID': recordId,
+  'WARC-Date': dateOf(at),
+  'WARC-Target-URI': url,
+  'WARC-IP-Address': reply.proxied ? null : reply.address,
+  'Content-Type': 'application/http; msgtype=response',
+});
+
+export function responseRecord(capture: Capture, reply: Reply, digest: string): Buffer {
+  const fields = {
+    ...replyFields('response', capture, reply),
+    'WARC-Payload-Digest': digest,
+    'WARC-Truncated': truncation(reply),
+  };
+  return record(fields, responseHead(reply), reply.body);
+}
+
+/** With `digest`, the body is the same as the original's and is left out; without, the server answered 304. */
+export function revisitRecord(capture: Capture, reply: Reply, original?: Capture, digest?: string): Buffer {
+  const fields = {
+    ...replyFields('revisit', capture, reply),
+    'WARC-Profile': PROFILES + (digest ? 'identical-payload-digest' : 'server-not-modified'),
+    'WARC-Refers-To': original?.recordId,
+    'WARC-Refers-To-Target-URI': original?.url,
+    'WARC-Refers-To-Date': original && dateOf(original.at),
+    'WARC-Payload-Digest': digest,
+    'WARC-Truncated': digest && 'length',
+  };
+  return record(fields, responseHead(reply));
+}

@@ -1,0 +1,98 @@
+import { access, constants, mkdir } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
+import { unwritable } from '../../files/index.js';
+import { JobError, type Reply, Semaphore } from '../../model/index.js';
+import { finishAbandoned, WarcFile } from './file.js';
+import { gzipMember } from './members.js';
+import { type Capture, digestOf, newRecordId, requestRecord, responseRecord, revisitRecord } from './records.js';
+
+const REMEMBERED_BODIES = 20_000;
+
+/**
+ * Writes WARC 1.1. Records reach the file in the order of the calls, so a revisit never comes before its original.
+ * After one failure every call fails: a commit must not go ahead when the archive has a gap.
+ */
+export class WarcWriter {
+  readonly #folder: string;
+  readonly #maxFileBytes: number;
+  readonly #bodies = new LRUCache<string, Capture>({ max: REMEMBERED_BODIES });
+  #file: WarcFile | undefined;
+  #serial = 0;
+  readonly #mutex = new Semaphore(1);
+  #failure: Error | undefined;
+
+  private constructor(folder: string, maxFileBytes: number) {
+    this.#folder = folder;
+    this.#maxFileBytes = maxFileBytes;
+  }
+
+  /** Finishes what killed writers left in the folder. The first file is made at the first write. */
+  static async open(folder: string, maxFileBytes: number): Promise<WarcWriter> {
+    try {
+      await mkdir(folder, { recursive: true });
+      await access(folder, constants.W_OK);
+      await finishAbandoned(folder);
+    } catch (error) {
+      throw unwritable(error, 'WARC files', folder);
+    }
+    return new WarcWriter(folder, maxFileBytes);
+  }
+
+  /** Is done with `reply.body` before it first awaits. `original` is the fetch that a 304 confirms. */
+  async write(url: string, reply: Reply, at: number, original?: { url: string; at: number }): Promise<void> {
+    const capture = { url, at, recordId: newRecordId() };
+    const records = [this.#replyRecord(capture, reply, original), requestRecord(capture, reply)];
+    // Compression starts now, on the thread pool. Only the append waits its turn, and meets any failure then.
+    const members = Promise.all(records.map(gzipMember));
+    members.catch(() => undefined);
+    return this.#exclusively(async () => {
+      this.#file ??= await WarcFile.create(this.#folder, this.#serial++);
+      await this.#file.append(await members);
+      if (this.#file.size >= this.#maxFileBytes) await this.#finishFile();
+    });
+  }
+
+  /** Resolves once every earlier write is on disk. */
+  flush(): Promise<void> {
+    return this.#exclusively(async () => this.#file?.sync());
+  }
+
+  /** Finishes the file in progress. It does not repeat a failure that an earlier call has reported. */
+  close(): Promise<void> {
+    return this.#exclusively(async () => {
+      await this.#finishFile();
+      this.#failure ??= new JobError('failed', `The WARC writer for ${this.#folder} is closed.`);
+    }, true);
+  }
+
+  #replyRecord(capture: Capture, reply: Reply, original: Capture | undefined): Buffer {
+    if (reply.status === 304) return revisitRecord(capture, reply, original);
+    const digest = digestOf(reply.body);
+    if (reply.body.length && !reply.truncated) {
+      const same = this.#bodies.get(digest);
+      if (same) return revisitRecord(capture, reply, same, digest);
+      this.#bodies.set(digest, capture);
+    }
+    return responseRecord(capture, reply, digest);
+  }
+
+  async #finishFile(): Promise<void> {
+    const file = this.#file;
+    this.#file = undefined;
+    await file?.finish();
+  }
+
+  #exclusively(step: () => Promise<void>, evenAfterFailure = false): Promise<void> {
+    return this.#mutex.run(async () => {
+      if (this.#failure && !evenAfterFailure) throw this.#failure;
+      try {
+        await step();
+      } catch (error) {
+        this.#failure = unwritable(error, 'WARC files', this.#folder);
+        // If this fails too, the file keeps its .open name and a later run finishes it.
+        await this.#finishFile().catch(() => undefined);
+        throw this.#failure;
+      }
+    });
+  }
+}

@@ -1,0 +1,157 @@
+import type { FetchRequest, FileLimit } from '../model/index.js';
+import { type Codings, codingsOf, unlessCoded } from './codings.js';
+import { decompress, decompressSmall, Unfinished } from './decompress.js';
+import { Failure } from './failure.js';
+import type { Incoming } from './incoming.js';
+import type { Head } from './reply-head.js';
+
+type Stream = (chunk: Uint8Array) => Promise<void>;
+
+/** The most that is read of a body that nobody wants, and for how long, for the sake of keeping its connection. */
+export const DRAIN_BYTES = 64 * 1024;
+const DRAIN_TIME = 500;
+/** The most that is decompressed on the main thread in one go. */
+const SMALL_BYTES = 256 * 1024;
+/** This much of a body is enough to tell a file from a page. */
+const SNIFFED_BYTES = 512;
+/** A file is read in stretches of this size. One that ends within the first is like any page. */
+const STRETCH_BYTES = 10 * 2 ** 20;
+
+/** Reads one reply's body, up to a cap. Whoever holds it closes the connection if the reply was not read to its end. */
+export class BodyReader {
+  wireBytes = 0;
+  truncated = false;
+  tooLarge = false;
+  readonly #incoming: Incoming;
+  readonly #head: Head;
+  readonly #chunks: Buffer[] = [];
+  #size = 0;
+  /** The least that the body can come to, going by its Content-Length. */
+  #announced = 0;
+  #maxBytes: number;
+  /** Set until it is known whether the body is a file. */
+  #fileLimit: FileLimit | undefined;
+  #isFile = false;
+
+  constructor(incoming: Incoming, head: Head, { maxBytes, fileLimit }: FetchRequest) {
+    this.#incoming = incoming;
+    this.#head = head;
+    this.#maxBytes = maxBytes;
+    this.#fileLimit = fileLimit;
+  }
+
+  /** Never rejects: the status has already said all that matters. */
+  drain(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, DRAIN_TIME);
+      const stop = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      this.#discard().then(stop, stop);
+    });
+  }
+
+  /** `nextStretch` is awaited before each stretch of a file but the first. */
+  async read(stream: Stream | undefined, nextStretch: () => Promise<void>): Promise<void> {
+    const { headers, length } = this.#head;
+    const codings = codingsOf(headers);
+    const { known, unknown } = codings;
+    // Compression makes data that is already compressed a little longer.
+    if (typeof length === 'number') this.#announced = known.length ? length * 0.99 - 1024 : length;
+    const limit = this.#fileLimit;
+    if (limit && this.#announced > limit.maxBytes && limit.applies(headers['content-type'], new Uint8Array(0)))
+      return this.#refuse();
+    const wire = stream || unknown || known.length > 1 ? undefined : this.#incoming.whole;
+    const body = wire && known[0] ? decompressSmall(known[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
+    if (!wire || !body) return this.#readThrough(codings, stream, nextStretch);
+    this.wireBytes = wire.length;
+    this.#chunks.push(this.#fit(body));
+  }
+
+  bytes(): Uint8Array {
+    if (this.#chunks.length <= 1) return this.#chunks.pop() ?? new Uint8Array(0);
+    const bytes = Buffer.allocUnsafeSlow(this.#size);
+    let at = 0;
+    for (const chunk of this.#chunks) {
+      bytes.set(chunk, at);
+      at += chunk.length;
+    }
+    this.#chunks.length = 0;
+    return bytes;
+  }
+
+  #refuse(): void {
+    this.tooLarge = this.truncated = true;
+    this.#size = this.#chunks.length = 0;
+  }
+
+  /** Most bodies are within both limits, and are never looked at. */
+  #chooseLimit(limit: FileLimit, chunk: Buffer): void {
+    const size = this.#size + chunk.length;
+    const smaller = Math.min(limit.maxBytes, this.#maxBytes);
+    if (size <= smaller && (this.#announced <= smaller || size < SNIFFED_BYTES)) return;
+    this.#fileLimit = undefined;
+    const start = Buffer.concat([...this.#chunks, chunk], Math.min(size, SNIFFED_BYTES));
+    this.#isFile = limit.applies(this.#head.headers['content-type'], start);
+    if (this.#isFile) this.#maxBytes = limit.maxBytes;
+  }
+
+  #fit(chunk: Buffer): Buffer {
+    if (this.#fileLimit) this.#chooseLimit(this.#fileLimit, chunk);
+    if (this.#isFile && Math.max(this.#size + chunk.length, this.#announced) > this.#maxBytes) {
+      this.#refuse();
+      return Buffer.alloc(0);
+    }
+    const room = this.#maxBytes - this.#size;
+    this.truncated = chunk.length > room;
+    const part = this.truncated ? chunk.subarray(0, room) : chunk;
+    this.#size += part.length;
+    return part;
+  }
+
+  async #discard(): Promise<void> {
+    for await (const _ of this.#wire()) if (this.wireBytes > DRAIN_BYTES) return;
+  }
+
+  async #readThrough(
+    { known, unknown }: Codings,
+    stream: Stream | undefined,
+    nextStretch: () => Promise<void>,
+  ): Promise<void> {
+    let stretches = 1;
+    let chunks = this.#wire();
+    for (const coding of known) chunks = decompress(coding, chunks);
+    if (unknown) chunks = unlessCoded(unknown, chunks);
+    try {
+      for await (const chunk of chunks) {
+        const part = this.#fit(chunk);
+        if (!stream) this.#chunks.push(part);
+        else if (part.length > 0) await stream(part);
+        if (this.truncated) return;
+        if (this.#isFile && this.#size > stretches * STRETCH_BYTES) {
+          stretches++;
+          await nextStretch();
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof Unfinished)) throw error;
+      // Only in a reply that marks its own end can a dropped connection not pass for that end.
+      if (this.#head.length === 'open')
+        throw new Failure('incomplete-reply', 'the connection closed in the middle of the compressed data');
+      if (this.#size === 0) throw new Failure('bad-compression', 'the compressed data ends before any content');
+      this.truncated = true;
+    }
+  }
+
+  async *#wire(): AsyncGenerator<Buffer> {
+    for await (const chunk of this.#incoming.pieces()) {
+      this.wireBytes += chunk.length;
+      yield chunk;
+      // Compressed data can go on for ever and yield nothing.
+      if (this.wireBytes > 2 * this.#maxBytes + DRAIN_BYTES) {
+        throw new Failure('bad-compression', 'the compressed data is far longer than its content');
+      }
+    }
+  }
+}

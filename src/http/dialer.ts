@@ -1,0 +1,119 @@
+import { connect, isIPv6, type Socket } from 'node:net';
+import { messageOf } from '../model/index.js';
+import { bareHost, privateKind } from '../policy/index.js';
+import type { AddressGuard } from './address-guard.js';
+import { connectFailure, Failure } from './failure.js';
+import { type ProxyServer, portOf } from './proxies.js';
+import type { TlsClient } from './tls-client.js';
+import { resolvesNames, tunnel } from './tunnel.js';
+
+/** How far a request has come. The dialer writes it, so that a deadline or a failure can say where it struck. */
+export interface Progress {
+  stage: 'dns' | 'connect' | 'proxy' | 'tls' | 'headers' | 'body';
+  /** The target's address, when it is dialled directly. */
+  address: string | null;
+  proxy: ProxyServer | undefined;
+  /** Hands over a socket, to be destroyed if the request fails or has already ended. */
+  own(socket: Socket): void;
+  readonly ended: boolean;
+}
+
+/** The head start of each address over the next (RFC 8305). */
+const STAGGER = 250;
+
+/**
+ * Connects to whichever address answers first. Node's own `autoSelectFamily` abandons an attempt when it starts the
+ * next, which fails distant hosts on machines without IPv6.
+ */
+function connectToAny(addresses: string[], port: number, progress: Progress): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    const sockets: Socket[] = [];
+    const failures: Failure[] = [];
+    let timer: NodeJS.Timeout | undefined;
+    const tryNext = () => {
+      clearTimeout(timer);
+      const host = addresses[sockets.length];
+      if (host === undefined || progress.ended) return;
+      const socket = connect({ host, port, noDelay: true });
+      progress.own(socket);
+      if (sockets.push(socket) < addresses.length) timer = setTimeout(tryNext, STAGGER);
+      const failed = (error: Error) => {
+        failures.push(connectFailure(error, `${isIPv6(host) ? `[${host}]` : host}:${port}`));
+        if (failures.length === addresses.length) reject(failures[0]);
+        else tryNext();
+      };
+      socket.once('error', failed).once('connect', () => {
+        clearTimeout(timer);
+        socket.off('error', failed);
+        for (const other of sockets) if (other !== socket) other.destroy();
+        if (!progress.proxy) progress.address = host;
+        resolve(socket);
+      });
+    };
+    tryNext();
+  });
+}
+
+export const proxyFailure = (proxy: ProxyServer, cause: string): Failure =>
+  new Failure('proxy', `proxy ${proxy.hostname}:${proxy.port}: ${cause}`);
+
+/** Opens connections. Every socket of the crawler starts here, after the guard has passed its target. */
+export class Dialer {
+  readonly #guard: AddressGuard;
+  readonly #tls: TlsClient;
+
+  constructor(guard: AddressGuard, tls: TlsClient) {
+    this.#guard = guard;
+    this.#tls = tls;
+  }
+
+  async dial(url: URL, progress: Progress): Promise<Socket> {
+    const port = portOf(url);
+    progress.stage = 'dns';
+    const addresses = await this.#check(url.hostname, port, progress.proxy);
+    if (progress.proxy?.fromEnvironment && addresses.some((address) => privateKind(address) === 'loopback')) {
+      progress.proxy = undefined;
+    }
+    let socket: Socket;
+    if (progress.proxy) {
+      progress.stage = 'proxy';
+      socket = await this.#viaProxy(progress.proxy, url, addresses, progress);
+    } else {
+      progress.stage = 'connect';
+      progress.address = addresses[0] ?? null;
+      socket = await connectToAny(addresses, port, progress);
+    }
+    if (url.protocol !== 'https:') return socket;
+    progress.stage = 'tls';
+    return this.#tls.secure(socket, bareHost(url.hostname), (secured) => progress.own(secured));
+  }
+
+  async #check(hostname: string, port: number, proxy: ProxyServer | undefined): Promise<string[]> {
+    const found = await this.#guard.resolve(hostname, port);
+    if ('addresses' in found) return found.addresses;
+    const { outcome, detail } = found.failure;
+    // In many networks that require a proxy, only the proxy can look up outside names.
+    if (outcome === 'dns' && proxy && resolvesNames(proxy) && (await this.#guard.mayDelegate(hostname, port)))
+      return [];
+    throw new Failure(outcome, detail);
+  }
+
+  async #viaProxy(proxy: ProxyServer, url: URL, addresses: string[], progress: Progress): Promise<Socket> {
+    try {
+      const found = await this.#guard.resolve(proxy.hostname, proxy.port, proxy.fromEnvironment);
+      if ('failure' in found) throw new Error(found.failure.detail);
+      let socket = await connectToAny(found.addresses, proxy.port, progress);
+      if (proxy.scheme === 'https') {
+        socket = await this.#tls.secure(socket, bareHost(proxy.hostname), (secured) => progress.own(secured));
+      }
+      if (!forwards(proxy, url)) await tunnel(socket, proxy, { hostname: url.hostname, port: portOf(url), addresses });
+      return socket;
+    } catch (error) {
+      throw proxyFailure(proxy, messageOf(error));
+    }
+  }
+}
+
+/** Whether the proxy is sent the request itself, with its whole URL, and not asked for a tunnel. */
+export const forwards = (proxy: ProxyServer, url: URL): boolean =>
+  url.protocol === 'http:' && proxy.scheme.startsWith('http');

@@ -1,0 +1,211 @@
+import { once } from 'node:events';
+import { type Exchange, type FailedFetch, type FetchRequest, Semaphore } from '../model/index.js';
+import { bareHost, privateKind } from '../policy/index.js';
+import type { Settings } from '../settings/index.js';
+import type { AddressGuard } from './address-guard.js';
+import { SENDABLE } from './connection.js';
+import { ConnectionPool } from './connection-pool.js';
+import { CookieJar } from './cookie-jar.js';
+import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
+import { Dialer } from './dialer.js';
+import { Failure } from './failure.js';
+import { type FindStartUrls, PlainHttp } from './plain-http.js';
+import { portOf, proxyChooser } from './proxies.js';
+import { TlsClient } from './tls-client.js';
+import { Transfer } from './transfer.js';
+
+/** A page's script may set any header but these. */
+const OWN_HEADER = /^(host|user-agent|from|accept-encoding|proxy-.*)$/i;
+
+/** Each is held in memory, and as many as there are requests at once would take gigabytes. */
+const LARGE_FILES_AT_ONCE = 4;
+
+export function userAgentOf(settings: Settings): string {
+  const { userAgent, agentName, agentVersion, agentDescription, agentUrl, agentEmail } = settings;
+  const about = [agentDescription, agentUrl, agentEmail].filter(Boolean).join('; ');
+  return userAgent ?? `${agentName}${agentVersion && `/${agentVersion}`}${about && ` (${about})`}`;
+}
+
+function setHeader(headers: string[], name: string, value: string): void {
+  const lower = name.toLowerCase();
+  const at = headers.findIndex((text, i) => i % 2 === 0 && text.toLowerCase() === lower);
+  if (at < 0) headers.push(name, value);
+  else headers[at + 1] = lower === 'cookie' ? `${headers[at + 1]}; ${value}` : value;
+}
+
+function plainHeaders(request: FetchRequest, shown: Record<string, string>): string[] {
+  const headers: string[] = [];
+  for (const name in shown) headers.push(name, shown[name] ?? '');
+  if (request.headers) {
+    for (const [name, value] of Object.entries(request.headers)) {
+      if (!OWN_HEADER.test(name) && !FRAMING_HEADER.test(name)) setHeader(headers, name, value);
+    }
+  }
+  if (request.body || /^(POST|PUT|PATCH)$/.test(request.method ?? '')) {
+    headers.push('Content-Length', String(request.body?.length ?? 0));
+  }
+  return headers;
+}
+
+const unsent = (outcome: FailedFetch['failure']['outcome'], detail: string): FailedFetch => ({
+  failure: { outcome, detail },
+  wireBytes: 0,
+  address: null,
+  proxied: false,
+});
+
+/** What a fetcher asks of the crawl around it. */
+export interface FetcherHooks {
+  findStartUrls?: FindStartUrls;
+  /** Resolves when the files that have been fetched are few enough for another large one to follow. */
+  roomForFile?: () => Promise<void>;
+}
+
+/** Makes single HTTP requests as the crawler. Pacing, retries, redirects and robots.txt are its caller's. */
+export class Fetcher {
+  readonly #settings: Settings;
+  readonly #guard: AddressGuard;
+  readonly #dialer: Dialer;
+  readonly #pool = new ConnectionPool();
+  readonly #proxyFor: ReturnType<typeof proxyChooser>;
+  readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttp } | undefined;
+  readonly #identity: Record<string, string>;
+  readonly #transfers = new Set<Transfer>();
+  readonly #largeFiles = new Semaphore(LARGE_FILES_AT_ONCE);
+  readonly #hooks: FetcherHooks;
+  #jar: CookieJar | undefined;
+  #closed = false;
+
+  /** Throws a UsageError for an unusable caFile, proxy or credential. */
+  constructor(settings: Settings, guard: AddressGuard, hooks: FetcherHooks = {}) {
+    const { findStartUrls = async () => [] } = hooks;
+    this.#settings = settings;
+    this.#guard = guard;
+    this.#hooks = hooks;
+    this.#dialer = new Dialer(guard, new TlsClient(settings.caFile));
+    this.#proxyFor = proxyChooser(settings, process.env);
+    if (settings.credentials.length > 0) {
+      const plainHttp = new PlainHttp(settings.seeds, findStartUrls, (url) => this.addressOf(url));
+      this.#credentials = { find: credentialFinder(settings.credentials), plainHttp };
+    }
+    this.#identity = {
+      'User-Agent': userAgentOf(settings),
+      ...(settings.agentEmail && { From: settings.agentEmail }),
+      Accept: 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8',
+      'Accept-Encoding': settings.http11 ? 'gzip, deflate, br' : 'identity',
+      Connection: settings.http11 ? 'keep-alive' : 'close',
+    };
+  }
+
+  /** Rejects only when the request's signal aborts or one of its callbacks throws. */
+  async get(request: FetchRequest): Promise<Exchange> {
+    const url = URL.parse(request.url);
+    if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:'))
+      return unsent('bad-reply', 'only http and https URLs can be fetched');
+    const standing = request.initiator === undefined ? 'own' : await this.#standing(request.initiator, url);
+    if (standing === 'refused') return unsent('private-address', 'a public page may not reach a private address');
+    const shownHeaders: Record<string, string> = { Host: url.host, ...this.#identity };
+    const { etag, lastModified } = request;
+    if (etag && SENDABLE.test(etag)) shownHeaders['If-None-Match'] = etag;
+    if (lastModified && SENDABLE.test(lastModified)) shownHeaders['If-Modified-Since'] = lastModified;
+    const headers = plainHeaders(request, shownHeaders);
+    const credentials = (standing === 'own' && this.#credentials?.find(url)) || [];
+    if (standing === 'own') {
+      const asked = url.protocol === 'http:' && (credentials.length > 0 || this.#jar?.holdsConfidential(url));
+      const exposed = asked ? !(await this.#credentials?.plainHttp.isMeant(url)) : false;
+      this.#addSecrets(headers, url, credentials, exposed);
+    }
+
+    const { timeout, http11: keepAlive } = this.#settings;
+    const order = {
+      request,
+      url,
+      headers,
+      shownHeaders,
+      proxy: this.#proxyFor(url),
+      timeout,
+      keepAlive,
+      roomForFile: this.#roomForFile,
+    };
+    if (this.#closed) return unsent('connection-reset', 'the crawler stopped');
+    const transfer = new Transfer(order, this.#pool, this.#dialer);
+    this.#transfers.add(transfer);
+    let exchange: Exchange;
+    try {
+      exchange = await transfer.run();
+    } finally {
+      this.#transfers.delete(transfer);
+    }
+
+    if (
+      !exchange.failure &&
+      exchange.headers['set-cookie'] !== undefined &&
+      this.#settings.cookies &&
+      standing === 'own'
+    ) {
+      const lines = exchange.rawHeaders.filter(
+        (_, i, raw) => i % 2 === 1 && raw[i - 1]?.toLowerCase() === 'set-cookie',
+      );
+      if (!this.#jar) {
+        const { CookieJar } = await import('./cookie-jar.js');
+        this.#jar ??= new CookieJar();
+      }
+      exchange.setCookie = this.#jar.store(url, lines, credentials.length > 0 && url.protocol === 'https:');
+    }
+    return exchange;
+  }
+
+  /** Whether a request for this URL may carry credentials or cookies. */
+  carriesIdentity(href: string): boolean {
+    if (!this.#credentials && !this.#jar) return false;
+    const url = new URL(href);
+    return Boolean(this.#credentials?.find(url).length || this.#jar?.header(url, true));
+  }
+
+  /** The address that a URL's host would be dialled at, or null if it has none that may be. Never rejects. */
+  async addressOf(url: string): Promise<string | null> {
+    const parsed = URL.parse(url);
+    if (!parsed?.hostname) return null;
+    const found = await this.#guard.resolve(parsed.hostname, portOf(parsed));
+    // Name servers rotate their answers, and hosts that share servers must agree on one.
+    return 'addresses' in found
+      ? (found.addresses.filter((one) => !one.includes(':')).sort()[0] ?? found.addresses[0] ?? null)
+      : null;
+  }
+
+  /** Closes every connection. Requests in flight end as failures. */
+  close(): void {
+    this.#closed = true;
+    this.#pool.close();
+    for (const transfer of this.#transfers) transfer.fail(new Failure('connection-reset', 'the crawler stopped'));
+  }
+
+  readonly #roomForFile = (done: AbortSignal): Promise<void> =>
+    new Promise((resolve, reject) => {
+      const hold = async (): Promise<void> => {
+        await this.#hooks.roomForFile?.();
+        resolve();
+        if (!done.aborted) await once(done, 'abort');
+      };
+      this.#largeFiles.run(hold, done).catch(reject);
+    });
+
+  /** The operator's trust and secrets are for the crawler, not for any script that it happens to run. */
+  async #standing(initiator: string, url: URL): Promise<'own' | 'foreign' | 'refused'> {
+    const { hostname } = new URL(initiator);
+    if (hostname === url.hostname) return 'own';
+    const [from, to] = await Promise.all([this.addressOf(initiator), this.addressOf(url.href)]);
+    if (to && privateKind(to) && !(from && privateKind(from))) return 'refused';
+    const { siteOf } = await import('./site.js');
+    return siteOf(bareHost(hostname)) === siteOf(bareHost(url.hostname)) ? 'own' : 'foreign';
+  }
+
+  /** `exposed` tells that the request goes in clear, and that nothing shows the operator to have meant that. */
+  #addSecrets(headers: string[], url: URL, credentials: Credential[], exposed: boolean): void {
+    // To name port 80 is to ask for plain http.
+    const sent = exposed ? credentials.filter(({ port }) => port === 80) : credentials;
+    for (const credential of sent) for (const [name, value] of credential.headers) setHeader(headers, name, value);
+    const cookies = this.#jar?.header(url, !exposed);
+    if (cookies) setHeader(headers, 'Cookie', cookies);
+  }
+}

@@ -1,0 +1,123 @@
+import { lookup, Resolver } from 'node:dns/promises';
+import { readFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { Semaphore } from '../model/index.js';
+import { codeOf } from './failure.js';
+
+/** Addresses, IPv4 first, or why there are none. */
+export type Answer = string[] | { problem: string };
+
+const MAX_NAMES = 50_000;
+const FOUND_TTL = 300_000;
+const MISSING_TTL = 30_000;
+/** Shorter than the pause before a retry, so that the retry asks again. */
+const TROUBLE_TTL = 500;
+const SYSTEM_TIMEOUT = 10_000;
+/** How long one address family may lag behind the other (RFC 8305). */
+const FAMILY_GRACE = 50;
+const MISSING = { problem: 'no such host' };
+const HOSTS_FILE =
+  process.platform === 'win32' ? `${process.env.SystemRoot}\\System32\\drivers\\etc\\hosts` : '/etc/hosts';
+
+/** The pool's threads are shared by the whole process, and so is this limit. */
+const systemLookups = new Semaphore(2);
+
+function parseHosts(text: string): Map<string, string[]> {
+  const hosts = new Map<string, string[]>();
+  for (const line of text.toLowerCase().split('\n')) {
+    const [address = '', ...names] = line.replace(/#.*/, '').trim().split(/\s+/);
+    if (!isIP(address)) continue;
+    for (const name of names) hosts.set(name, [...(hosts.get(name) ?? []), address]);
+  }
+  return hosts;
+}
+
+/**
+ * Cached name lookups. Queries go straight to the name servers, which takes no thread, so any number may be slow at
+ * once. The system's resolver, which blocks a thread but knows search domains, mDNS and VPNs, gets only what the
+ * servers have promptly turned down.
+ */
+export class NameResolver {
+  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MAX_NAMES, ttl: FOUND_TTL });
+  readonly #dns = new Resolver({ timeout: 2500, tries: 2 });
+  readonly #hostsFile: string;
+  readonly #askSystem: boolean;
+  #hosts: { entries: Promise<Map<string, string[]>>; expires: number } | undefined;
+
+  /** Given `servers`, only they are asked. */
+  constructor({ servers, hostsFile = HOSTS_FILE }: { servers?: string[]; hostsFile?: string } = {}) {
+    if (servers) this.#dns.setServers(servers);
+    this.#askSystem = !servers;
+    this.#hostsFile = hostsFile;
+  }
+
+  /** Never rejects. */
+  resolve(name: string): Promise<Answer> {
+    const known = this.#answers.get(name);
+    if (known) return known;
+    const pending: Promise<Answer> = this.#find(name).then((answer) => {
+      if (Array.isArray(answer)) return answer.toSorted((a, b) => isIP(a) - isIP(b));
+      this.#answers.delete(name);
+      this.#answers.set(name, pending, { ttl: answer === MISSING ? MISSING_TTL : TROUBLE_TTL });
+      return answer;
+    });
+    this.#answers.set(name, pending);
+    return pending;
+  }
+
+  /** Fails the queries in flight, which would otherwise keep the process alive. */
+  cancel(): void {
+    this.#dns.cancel();
+  }
+
+  async #find(name: string): Promise<Answer> {
+    // RFC 6761 fixes the answer for these names.
+    if (name === 'localhost') return ['127.0.0.1', '::1'];
+    const listed = (await this.#listedHosts()).get(name);
+    if (listed) return listed;
+    if (name.endsWith('.localhost')) return ['127.0.0.1', '::1'];
+    if (name.endsWith('.invalid')) return MISSING;
+    // A single label is meant for the search domains.
+    if (this.#askSystem && !name.includes('.')) return this.#fromSystem(name);
+    try {
+      return await this.#fromServers(name);
+    } catch (error) {
+      const codes = (error instanceof AggregateError ? error.errors : [error]).map(codeOf);
+      const trouble = codes.find((code) => !['ENOTFOUND', 'ENODATA', 'EBADNAME'].includes(code));
+      if (trouble === 'ETIMEOUT') return { problem: 'the name server did not answer' };
+      if (this.#askSystem && trouble !== 'ESERVFAIL' && trouble !== 'ECANCELLED') return this.#fromSystem(name);
+      return trouble === undefined ? MISSING : { problem: `the name server failed (${trouble})` };
+    }
+  }
+
+  #listedHosts(): Promise<Map<string, string[]>> {
+    if (!this.#hosts || this.#hosts.expires < performance.now()) {
+      const entries = readFile(this.#hostsFile, 'utf8').then(parseHosts, () => new Map<string, string[]>());
+      this.#hosts = { entries, expires: performance.now() + MISSING_TTL };
+    }
+    return this.#hosts.entries;
+  }
+
+  async #fromServers(name: string): Promise<string[]> {
+    const found: string[] = [];
+    const queries = [this.#dns.resolve4(name), this.#dns.resolve6(name)].map(async (query) => {
+      if (found.push(...(await query).slice(0, 8)) === 0) throw Object.assign(new Error(), { code: 'ENODATA' });
+    });
+    await Promise.any(queries);
+    // IPv4 is always waited for: many machines have no IPv6 route, and the answer is kept for minutes.
+    await Promise.allSettled(queries.slice(0, 1));
+    await Promise.race([Promise.allSettled(queries), sleep(FAMILY_GRACE)]);
+    return found;
+  }
+
+  async #fromSystem(name: string): Promise<Answer> {
+    try {
+      const found = await systemLookups.run(() => lookup(name, { all: true }), AbortSignal.timeout(SYSTEM_TIMEOUT));
+      return found.map(({ address }) => address);
+    } catch (error) {
+      return codeOf(error) === 'ENOTFOUND' ? MISSING : { problem: 'the name server did not answer' };
+    }
+  }
+}

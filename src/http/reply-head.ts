@@ -1,0 +1,89 @@
+import type { Reply } from '../model/index.js';
+import { hasTransferCoding } from './codings.js';
+import { type Failure, notHttp } from './failure.js';
+import { headersByName } from './reply-headers.js';
+
+export const MAX_HEADER_BYTES = 256 * 1024;
+
+const STATUS_LINE = /^.{0,4}?HTTP(?:\/(\d)(?:\.(\d))?)?\S*[ \t]+(\d{3})(.*)/is;
+const FIELD = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*(.*[^ \t])?/s;
+
+export interface Head extends Pick<Reply, 'status' | 'statusText' | 'httpVersion' | 'headers' | 'rawHeaders'> {
+  /** How the body's end is marked: by a number of bytes, by its last chunk, or by closing the connection. */
+  length: number | 'chunked' | 'open';
+  keepAlive: boolean;
+}
+
+const foreign = (): Failure => notHttp('it does not begin with a status line');
+
+function lengthOf(status: number, { 'transfer-encoding': coding, 'content-length': given }: Head['headers']) {
+  if (status === 204 || status === 304) return 0;
+  if (coding && /\bchunked\b/i.test(coding)) return 'chunked';
+  if (coding && hasTransferCoding(coding)) return 'open';
+  const lengths = (given?.split(',') ?? []).filter((part) => /^\s*\d{1,15}\s*$/.test(part)).map(Number);
+  if (lengths.some((length) => length !== lengths[0])) throw notHttp('it gives two different lengths');
+  return lengths[0] ?? 'open';
+}
+
+/** Reads a head as a browser does: lines may end in any way or be folded, and one that is no field is passed over. */
+function parseHead(text: string): Head {
+  const lines = text.replace(/\0|\r?\n[ \t]+/g, ' ').split(/[\r\n]+/);
+  const first = STATUS_LINE.exec(lines.shift() ?? '');
+  if (!first) throw foreign();
+  const rawHeaders: string[] = [];
+  for (const line of lines) {
+    const field = FIELD.exec(line);
+    if (field) rawHeaders.push(field[1] ?? '', field[2] ?? '');
+  }
+  const status = Number(first[3]);
+  const modern = Number(first[1] ?? 1) + Number(first[2] ?? 0) / 10 > 1;
+  const headers = headersByName(rawHeaders);
+  const connection = headers.connection ?? headers['proxy-connection'] ?? '';
+  return {
+    status,
+    statusText: first[4]?.trim() ?? '',
+    httpVersion: modern ? '1.1' : '1.0',
+    headers,
+    rawHeaders,
+    length: lengthOf(status, headers),
+    keepAlive: !/\bclose\b/i.test(connection) && (modern || /\bkeep-alive\b/i.test(connection)),
+  };
+}
+
+/** Gathers a reply's head from the pieces in which it arrives. */
+export class HeadReader {
+  /** What came after the head, in the piece that ended it. */
+  rest: Buffer | undefined;
+  #held = '';
+  /** The end of `#held`, kept apart so that a head that drips in is not searched over and over. */
+  #tail = '';
+
+  /** Returns the head once it is whole. Throws a Failure for what a browser refuses too. */
+  take(piece: Buffer): Head | undefined {
+    for (let from = 0; from < piece.length; ) {
+      // The head ends here at the latest, so the body need not be made text.
+      const blank = piece.indexOf('\r\n\r\n', from, 'latin1');
+      const to = blank < 0 ? piece.length : blank + 4;
+      const all = piece.toString('latin1', from, to);
+      const text = this.#held ? all : all.trimStart();
+      const end = /\r?\n\r?\n/.exec(this.#tail + text);
+      const used = end ? end.index + end[0].length - this.#tail.length : text.length;
+      from = to - text.length + used;
+      const head = this.#hold(text.slice(0, used), end !== null);
+      // An interim reply, such as 103 Early Hints, is dropped.
+      if (!head || (head.status >= 100 && head.status < 200 && head.status !== 101)) continue;
+      this.rest = piece.subarray(from);
+      return head;
+    }
+  }
+
+  #hold(text: string, last: boolean): Head | undefined {
+    const young = this.#held.length < 8;
+    const held = this.#held + text;
+    if (held.length > MAX_HEADER_BYTES) throw notHttp(`its headers are longer than ${MAX_HEADER_BYTES / 1024} KiB`);
+    this.#held = last ? '' : held;
+    this.#tail = last ? '' : (this.#tail + text).slice(-2);
+    if (last) return parseHead(held);
+    if (young && held.length >= 8 && !/^.{0,4}http/is.test(held)) throw foreign();
+  }
+}

@@ -1,0 +1,51 @@
+import { type Send, VERSION } from '../model/index.js';
+import type { Settings } from '../settings/index.js';
+import type { AddressGuard } from './address-guard.js';
+import { ConnectionPool } from './connection-pool.js';
+import { FRAMING_HEADER } from './credentials.js';
+import { Dialer } from './dialer.js';
+import { basicAuth, loginOf } from './login.js';
+import { TlsClient } from './tls-client.js';
+import { Transfer } from './transfer.js';
+
+const MAX_BYTES = 256 * 2 ** 20;
+
+/** An error names only the origin: a webhook's path and query are often its secret. */
+export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile'>): Send {
+  const dialer = new Dialer(guard, new TlsClient(settings.caFile));
+  const pool = new ConnectionPool();
+
+  return async ({ method, url: target, headers: given = {}, body: text, timeout = 30_000, signal }) => {
+    const url = URL.parse(target);
+    if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:')) {
+      throw new Error(`${method} failed: the address is not an http or https URL`);
+    }
+    const login = loginOf(url);
+    const body = text === undefined ? undefined : Buffer.from(text);
+    const named = new Map([
+      ['host', url.host],
+      ['user-agent', `Seine/${VERSION}`],
+      ['connection', 'keep-alive'],
+    ]);
+    if (login) named.set('authorization', basicAuth(login));
+    for (const [name, value] of Object.entries(given))
+      if (!FRAMING_HEADER.test(name)) named.set(name.toLowerCase(), value);
+    if (body || !/^(GET|HEAD)$/i.test(method)) named.set('content-length', String(body?.length ?? 0));
+
+    const request = { url: target, method, body, maxBytes: MAX_BYTES, anyStatus: true, signal };
+    const order = {
+      request,
+      url,
+      headers: [...named].flat(),
+      shownHeaders: {},
+      proxy: undefined,
+      timeout,
+      keepAlive: true,
+    };
+    const reply = await new Transfer(order, pool, dialer).run();
+    if (reply.failure) throw new Error(`${method} ${url.origin} failed: ${reply.failure.detail}`);
+    if (reply.truncated)
+      throw new Error(`${method} ${url.origin} failed: the reply is cut short or longer than 256 MiB`);
+    return { status: reply.status, headers: reply.headers, body: new TextDecoder().decode(reply.body) };
+  };
+}

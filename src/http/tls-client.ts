@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { isIP, type Socket } from 'node:net';
+import type { SecureContext } from 'node:tls';
+import { UsageError } from '../model/index.js';
+import { codeOf, tlsFailure } from './failure.js';
+
+/** OpenSSL's SSL_OP_LEGACY_SERVER_CONNECT: browsers still talk to servers that predate RFC 5746. */
+const LEGACY_SERVER_CONNECT = 4;
+
+const certificatesIn = (path: string): string[] =>
+  readFileSync(path, 'utf8').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+
+function readAuthorities(path: string): string[] {
+  const refuse = (problem: string) => new UsageError(`caFile: ${path} ${problem}`, 'caFile');
+  let certificates: string[];
+  try {
+    certificates = certificatesIn(path);
+  } catch (error) {
+    throw refuse(`cannot be read (${codeOf(error)}); give the path of a PEM file`);
+  }
+  if (certificates.length === 0) {
+    throw refuse('holds no PEM certificate; convert a DER file with: openssl x509 -inform der -in FILE -out ca.pem');
+  }
+  const { X509Certificate } = process.getBuiltinModule('node:crypto');
+  try {
+    return certificates.map((pem) => new X509Certificate(pem.replace(/^[ \t]+/gm, '')).toString());
+  } catch {
+    throw refuse('holds a damaged certificate; export it again');
+  }
+}
+
+/** What Node trusts by default, which an explicit list would otherwise replace. */
+function defaultAuthorities(tls: typeof import('node:tls')): string[] {
+  if (tls.getCACertificates) return tls.getCACertificates('default');
+  try {
+    return [...tls.rootCertificates, ...certificatesIn(process.env.NODE_EXTRA_CA_CERTS ?? '')];
+  } catch {
+    return [...tls.rootCertificates];
+  }
+}
+
+/** Puts TLS on open sockets. One context serves them all: building it parses every root certificate. */
+export class TlsClient {
+  readonly #authorities: string[] | undefined;
+  #context: SecureContext | undefined;
+
+  constructor(caFile: string | null) {
+    this.#authorities = caFile ? readAuthorities(caFile) : undefined;
+  }
+
+  async secure(socket: Socket, host: string, own: (socket: Socket) => void): Promise<Socket> {
+    const tls = process.getBuiltinModule('node:tls');
+    this.#context ??= tls.createSecureContext({
+      ca: this.#authorities && [...defaultAuthorities(tls), ...this.#authorities],
+      secureOptions: LEGACY_SERVER_CONNECT,
+    });
+    try {
+      const secured = tls.connect({
+        socket,
+        host,
+        servername: isIP(host) ? undefined : host,
+        secureContext: this.#context,
+        ALPNProtocols: ['http/1.1'],
+      });
+      own(secured);
+      await once(secured, 'secureConnect');
+      return secured;
+    } catch (error) {
+      throw tlsFailure(error, host);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Collection } from '../app/collection.js';
+import { clock, type Document, UsageError, WakeTimer } from '../model/index.js';
+import type { SettingsInput } from '../settings/index.js';
+import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, settingsWithSeeds } from './arguments.js';
+import { checkRun, openOrCreate, startRun } from './run.js';
+import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
+
+/** No request starts while the loop is this many stored changes behind. */
+const MAX_AHEAD = 100;
+/** The outlet that keeps the loop's position. It owns itself, since the loop may outlast the worker. */
+const LOOP = 'loop';
+
+/** Folders still in use, which go too if the program exits inside its loop. */
+const temporary = new Set<string>();
+
+function removeTemporary(folder: string): void {
+  temporary.delete(folder);
+  if (!temporary.size) process.off('exit', removeAllTemporary);
+  rmSync(folder, { recursive: true, force: true });
+}
+
+function removeAllTemporary(): void {
+  for (const folder of temporary) removeTemporary(folder);
+}
+
+function makeTemporary(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'seine-'));
+  if (!temporary.size) process.on('exit', removeAllTemporary);
+  temporary.add(folder);
+  return folder;
+}
+
+/**
+ * Follows the change feed while the crawler fills it, so pages wait on disk and not in memory. The position passes a
+ * page only when the loop asks for the next, because a `break` cannot be told from a loop body that threw.
+ */
+async function* follow(
+  collection: Collection,
+  settings: SettingsInput,
+  options: CrawlOptions,
+): AsyncGenerator<Document, void, undefined> {
+  const { feed } = collection.store;
+  const wakeTimer = new WakeTimer();
+  let { position } = await feed.claim(LOOP, LOOP);
+  let saved = position;
+  let stored = (await collection.state()).last.change;
+  let running = true;
+  const paused = (): boolean => stored - position >= MAX_AHEAD;
+  const save = async (): Promise<void> => {
+    if (position > saved) await feed.advance(LOOP, LOOP, { position, error: null });
+    saved = position;
+  };
+  collection.events.on('event', (event) => {
+    if (event.type !== 'commit') return;
+    stored = event.state.last.change;
+    if (stored > position) wakeTimer.set(0);
+  });
+
+  const { done } = await startRun(collection, settings, options, paused);
+  const ended = (): void => {
+    running = false;
+    wakeTimer.set(0);
+  };
+  done.then(ended, ended);
+  try {
+    for (let more = true; more; ) {
+      more = running;
+      const reached = stored;
+      for await (const changes of collection.changes(String(position))) {
+        for (const change of changes) {
+          options.signal?.throwIfAborted();
+          if (change.type === 'upsert') yield change.document;
+          const wasPaused = paused();
+          position = Number(change.cursor);
+          if (wasPaused && !paused()) collection.wake();
+        }
+        await save();
+      }
+      position = Math.max(position, reached);
+      if (more) await wakeTimer.wait(clock() + 1000);
+    }
+    options.signal?.throwIfAborted();
+    await checkRun(collection, await done);
+  } finally {
+    await save();
+  }
+}
+
+/**
+ * Crawls from the seeds and yields each document once it is stored. The crawl waits for a slow loop, and `break` stops
+ * it. With `data` or `database` it resumes where the last loop ended; without, it works in a temporary folder.
+ */
+export async function* crawl(
+  seeds: Seeds,
+  options: CrawlOptions & CollectionOptions = {},
+): AsyncGenerator<Document, void, undefined> {
+  checkOptions(options, { ...CRAWL_OPTIONS, ...COLLECTION_OPTIONS });
+  const settings = settingsWithSeeds(seeds, options.settings);
+  if (!settings.seeds?.length)
+    throw new UsageError("There is nothing to crawl. Give a URL, as in crawl('https://docs.example.com/').", 'seeds');
+  options.signal?.throwIfAborted();
+  const folder = (options.data ?? options.database) === undefined ? makeTemporary() : undefined;
+  let collection: Collection | undefined;
+  try {
+    collection = await openOrCreate({ ...options, data: folder ?? options.data });
+    yield* follow(collection, settings, options);
+  } finally {
+    try {
+      await collection?.close();
+    } finally {
+      if (folder) removeTemporary(folder);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import type { CrawlerStatus } from '../app/status/status.js';
+import type { Explanation } from '../catalog/urls/explain.js';
+import type { ENQUEUE_TYPES } from '../enqueue/items.js';
+import type { Synchronization } from '../enqueue/protocol/request.js';
+import type { EnqueuedNode, EnqueueResponse } from '../enqueue/protocol/response.js';
+import type { Change, Content, SearchResult } from '../model/index.js';
+import type { SettingsInput } from '../settings/index.js';
+
+/* The comments here are what a user's editor shows. */
+
+export type Seeds = string | URL | readonly (string | URL)[];
+
+export interface CollectionOptions {
+  /** The folder that holds collections. */
+  data?: string | undefined;
+  /** A PostgreSQL URL, in place of that folder. */
+  database?: string | undefined;
+  /** The collection's name, by default `default`. */
+  collection?: string | undefined;
+}
+
+export interface CrawlOptions {
+  /** Laid over the collection's stored settings, and stored in turn. */
+  settings?: SettingsInput | undefined;
+  /** Start a new round over the known URLs. */
+  refresh?: boolean | undefined;
+  /** Stay up, and fetch each page again when it is due. */
+  forever?: boolean | undefined;
+  /** Stops the crawl cleanly, which then throws the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /**
+   * Changes a fetched page before it is stored, or drops it by returning `null`. If it throws, the crawl stops. From then
+   * on the collection refuses a crawl that has no transform, until one gives `transform: null`.
+   */
+  transform?: ((content: Content, url: string) => Content | null | Promise<Content | null>) | null | undefined;
+  /** Each gets every change at least once, from the position kept under its name. If it throws, the batch is repeated. */
+  sinks?: Record<string, (changes: Change[], signal: AbortSignal) => unknown> | undefined;
+}
+
+export interface Collection {
+  /** Adds the seeds, if any, and crawls until nothing is due. */
+  crawl(seeds?: Seeds, options?: CrawlOptions): Promise<CrawlerStatus>;
+  /** Adds URLs, pushed content or deletions. While no crawler runs, they wait on disk for the next. */
+  enqueue(request: Seeds | EnqueueRequest): Promise<EnqueueResult>;
+  status(): Promise<CrawlerStatus>;
+  /** Ranked hits, by default the first 10. */
+  search(query: string, options?: { limit?: number | undefined; offset?: number | undefined }): Promise<SearchResult>;
+  /** Why a URL is or is not indexed. */
+  explain(url: string | URL): Promise<Explanation>;
+  /** The change feed after a cursor, or from its beginning, to its present end. */
+  changes(after?: string): AsyncGenerator<Change, void, undefined>;
+  /** Stops a running crawl and lets go of the collection. */
+  close(): Promise<void>;
+}
+
+interface Labels {
+  /** How far an item must have come when the call returns. By default `enqueued`: past the filters and on disk. */
+  synchronization?: Synchronization;
+  originator?: string;
+  'enqueue-id'?: string;
+}
+
+interface CrawlUrl extends Labels {
+  node: 'crawl-url';
+  url: string;
+  'enqueue-type'?: (typeof ENQUEUE_TYPES)[number];
+  'force-allow'?: boolean;
+  'forced-vse-key'?: string;
+  /** With `complete`, its `items` are indexed without a fetch. */
+  status?: 'input' | 'complete';
+  items?: { node: 'crawl-data'; 'content-type'?: string; encoding?: 'text' | 'xml' | 'base64'; text: string }[];
+}
+
+interface CrawlDelete extends Labels {
+  node: 'crawl-delete';
+  url?: string;
+  'vse-key'?: string;
+  vertex?: string;
+}
+
+interface CrawlState extends Labels {
+  node: 'crawl-state';
+  name: string;
+  text: string;
+}
+
+interface IndexAtomic extends Labels {
+  node: 'index-atomic';
+  'abort-batch-on-error'?: boolean;
+  partial?: boolean;
+  items: (CrawlUrl | CrawlDelete | CrawlState)[];
+}
+
+/** An enqueue document in its JSON form. */
+export interface EnqueueRequest extends Labels {
+  items: (CrawlUrl | CrawlDelete | CrawlState | IndexAtomic)[];
+}
+
+/** The first `n-failed` of its items are the failures. */
+export interface EnqueueResult extends Omit<EnqueueResponse, 'node' | 'error' | 'message'> {
+  'n-success': number;
+  'n-failed': number;
+  items: EnqueuedNode[];
+}

@@ -1,0 +1,8 @@
+import { createRequire } from 'node:module';
+
+/* This file is two folders below the package's root, both in src/ and in dist/. */
+
+export const VERSION: string = createRequire(import.meta.url)('../../package.json').version;
+
+/** A file in dist/. Threads and the browser need built files even when this module runs from its source, as in tests. */
+export const builtFile = (path: string): URL => new URL(`../../dist/${path}`, import.meta.url);

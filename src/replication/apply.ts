@@ -1,0 +1,167 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CommitBatch } from '../catalog/commit-batch.js';
+import { contentOf, type DocumentRow } from '../catalog/document-writes.js';
+import { blankUrl } from '../catalog/tables.js';
+import { tally } from '../catalog/tally.js';
+import { shelveItems } from '../crawl/control.js';
+import { forgetReviews } from '../crawl/incidents/review-table.js';
+import { settle } from '../crawl/record/settle.js';
+import type { Sql, Table } from '../db/database.js';
+import { docId, documentIds, Flag, JobError, type UrlRecord } from '../model/index.js';
+import { withinSize } from './feed-pages.js';
+import type { FeedEntry } from './protocol.js';
+
+type Copy = NonNullable<FeedEntry['document']>;
+
+/** The latest entry of each document. `docId` is that of its URL, and `body` is null for a deletion. */
+interface Staged extends Omit<FeedEntry, 'document'> {
+  docId: string;
+  size: number;
+  body: string | null;
+}
+
+const STAGING: Table = { name: 'staging', columns: ['id', 'seq', 'batch', 'docId', 'size', 'body'], key: ['id'] };
+const PAGE = 500;
+
+const mismatch = (problem: string): JobError => new JobError('mismatch', `The copy failed its check: ${problem}.`);
+
+export function stage(sql: Sql, entries: FeedEntry[]): Promise<void> {
+  const rows = entries.map(({ document, ...entry }): Staged => {
+    const body = document && JSON.stringify(document);
+    return { ...entry, docId: entry.id.replace(/-.*/, ''), size: body?.length ?? 0, body };
+  });
+  return sql.put(STAGING, rows);
+}
+
+/** The records go altogether: one left as `deleted` would never be crawled if this copy took over. */
+async function forget(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
+  if (!records.length) return;
+  for (const record of records) await settle(commit, record, 'deleted', null);
+  await commit.flush();
+  for (const record of records) tally(commit.state, undefined, record, -1);
+  await commit.sql.run(
+    'DELETE FROM urls WHERE id IN ?',
+    records.map(({ id }) => id),
+  );
+}
+
+async function forgetUnstaged(commit: CommitBatch): Promise<void> {
+  for (let after = 0; ; ) {
+    const records = await commit.where('id > ? ORDER BY id LIMIT ?', after, PAGE);
+    if (!records.length) return;
+    after = records.at(-1)?.id ?? after;
+    const staged = await commit.sql.all<{ id: string }>(
+      'SELECT id FROM staging WHERE id IN ? AND body IS NOT NULL',
+      records.map(({ key }) => docId(key)),
+    );
+    const kept = new Set(staged.map(({ id }) => id));
+    await forget(
+      commit,
+      records.filter(({ key }) => !kept.has(docId(key))),
+    );
+    await commit.flush();
+  }
+}
+
+const isSame = (row: DocumentRow | undefined, { url, changedAt, content }: Copy): boolean =>
+  row?.url === url && row.changedAt === changedAt && isDeepStrictEqual(contentOf(row), content);
+
+/** Makes the copies a URL's documents. If it has them already, its own feed and sinks hear nothing. */
+async function adopt(
+  commit: CommitBatch,
+  first: Copy,
+  copies: Copy[],
+  stored: (DocumentRow | undefined)[],
+): Promise<void> {
+  const { url, changedAt, content, record: copied } = first;
+  const record = commit.get(copied.key) ?? commit.create(copied.key, url);
+  const { id, host, discoveredAt, stamp, lane, documents } = record;
+  const pushed = copied.flags & Flag.pushed;
+  Object.assign(record, blankUrl(), copied, {
+    id,
+    host,
+    discoveredAt,
+    stamp,
+    lane,
+    documents,
+    url,
+    changedAt,
+    // No seed of this collection led to it, so no scope may refuse it.
+    flags: pushed | (copied.flags & Flag.allowed) | Flag.enqueued | Flag.processed,
+    visitedAt: copied.fetchedAt ?? changedAt,
+    ...(!pushed && { status: 200, tries: 1 }),
+    contentType: content.contentType,
+    language: content.language ?? null,
+  } satisfies Partial<UrlRecord>);
+  if (documents !== copies.length || !copies.every((copy, i) => isSame(stored[i], copy))) {
+    commit.documents.set(
+      record,
+      copies.map((copy) => copy.content),
+      changedAt,
+    );
+  }
+  commit.state.round.urls++;
+  await settle(commit, record, 'indexed', null);
+}
+
+/** `heads` are the entries of URLs' first documents. A source rewrites all documents of a URL at once. */
+async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Promise<void> {
+  const { sql } = commit;
+  const docIds = heads.map(({ id }) => id);
+  const rows = await sql.all<Staged>('SELECT * FROM staging WHERE docId IN ? AND body IS NOT NULL', docIds);
+  const copies = new Map(rows.map(({ id, body }) => [id, JSON.parse(body ?? '') as Copy]));
+  const counts = new Map<string, number>();
+  for (const row of rows) counts.set(row.docId, (counts.get(row.docId) ?? 0) + 1);
+  const old = await sql.all<DocumentRow>('SELECT * FROM documents WHERE id IN ?', [...docIds, ...copies.keys()]);
+  const stored = new Map(old.map((row) => [row.id, row]));
+  await commit.load([...copies.values()].map(({ record }) => record.key));
+  const deletedIds = docIds.flatMap((id) => (copies.has(id) ? [] : (stored.get(id)?.urlId ?? [])));
+  const deleted = new Map((await commit.where('id IN ?', deletedIds)).map((record) => [docId(record.key), record]));
+
+  for (const { id, batch } of heads) {
+    commit.documents.batch = batch;
+    const [first, gone] = [copies.get(id), deleted.get(id)];
+    if (gone) await settle(commit, gone, 'deleted', null);
+    if (!first) continue;
+    const ids = documentIds(first.record.key, counts.get(id) ?? 0);
+    const own = ids.flatMap((one) => copies.get(one) ?? []);
+    if (ids[0] !== id || own.length < ids.length) throw mismatch(`the ids of ${id} do not fit its URL`);
+    await adopt(
+      commit,
+      first,
+      own,
+      ids.map((one) => stored.get(one)),
+    );
+  }
+  commit.documents.batch = null;
+  await forget(commit, [...deleted.values()]);
+  await commit.flush();
+}
+
+/**
+ * Applies what is staged, in the source's order so that atomic groups stay together in this collection's own feed.
+ * A snapshot also takes the place of all else. Throws unless the result has as many documents as the source.
+ */
+export async function applyStaged(commit: CommitBatch, snapshot: boolean, documents: number): Promise<void> {
+  const { sql, state } = commit;
+  if (snapshot) {
+    await shelveItems(commit);
+    await forgetUnstaged(commit);
+  }
+  for (let after = 0; ; ) {
+    const heads = withinSize(
+      await sql.all<Staged>(
+        'SELECT id, seq, batch, docId, size FROM staging WHERE seq > ? AND id = docId ORDER BY seq LIMIT ?',
+        after,
+        PAGE,
+      ),
+    );
+    if (!heads.length) break;
+    await applyUrls(commit, heads);
+    after = heads.at(-1)?.seq ?? after;
+  }
+  if (state.counts.documents !== documents)
+    throw mismatch(`it has ${state.counts.documents} documents and the source has ${documents}`);
+  if (snapshot) await forgetReviews(commit);
+  for (const table of snapshot ? ['staging', 'visits', 'history'] : ['staging']) await sql.run(`DELETE FROM ${table}`);
+}

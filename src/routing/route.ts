@@ -1,0 +1,127 @@
+import { Readable } from 'node:stream';
+import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
+import type { Context } from 'hono';
+import { problem } from '../api/schemas.js';
+import { UsageError } from '../model/index.js';
+import { type Env, readJson } from './body.js';
+
+export type App = OpenAPIHono<Env>;
+type Content = NonNullable<NonNullable<RouteConfig['request']>['body']>['content'];
+
+export const COLLECTION = '/api/collections/{name}';
+
+interface Route<Query, Body, Reply> {
+  method: 'get' | 'put' | 'post' | 'delete';
+  path: string;
+  id: string;
+  summary: string;
+  query?: Query;
+  /** A JSON body, checked before the handler runs. `reads` describes one that the handler reads itself. */
+  body?: Body;
+  reads?: Content;
+  reply?: Reply;
+  /** Media types that it answers with, besides JSON. */
+  texts?: string[];
+  /** Further statuses that come with `reply`, and what each means. */
+  statuses?: Record<number, string>;
+}
+
+interface Call<Query, Body> {
+  c: Context<Env>;
+  /** The collection's. */
+  name: string;
+  query: z.output<Query>;
+  body: z.output<Body>;
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, part: 'query' | 'body'): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  if (issue?.code === 'unrecognized_keys') {
+    const field = [...issue.path, issue.keys[0]].join('.').slice(0, 100);
+    const names = schema instanceof z.ZodObject && !issue.path.length ? Object.keys(schema.shape) : undefined;
+    const mend = names ? ` It takes ${names.join(', ') || 'nothing'}.` : '';
+    throw new UsageError(`This route's ${part} has no ${JSON.stringify(field)}.${mend}`, field);
+  }
+  const field = issue?.path.join('.') || part;
+  const given = issue?.path.reduce<unknown>((within, key) => Object(within)[key], value);
+  throw new UsageError(given === undefined ? `${field} is missing.` : `${field}: ${issue?.message}.`, field);
+}
+
+/** An empty parameter, as a form sends for a blank field, is one that was not given. */
+function parameters(c: Context<Env>): Record<string, string | undefined> {
+  const given = Object.entries(c.req.queries()).filter(([, values]) => values.some(Boolean));
+  const [repeated] = given.find(([, values]) => values.length > 1) ?? [];
+  if (repeated !== undefined) throw new UsageError(`${repeated} is given more than once. Give it once.`, repeated);
+  return Object.fromEntries(given.map(([name, [value]]) => [name, value]));
+}
+
+const NO_QUERY = z.strictObject({});
+const NAME = z.object({ name: z.string().describe("The collection's name") });
+const json = (schema: z.ZodType | undefined): Content => (schema ? { 'application/json': { schema } } : {});
+
+/** Adds a route and its description. The same schemas check the request, type the reply and make the OpenAPI document. */
+export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply extends z.ZodType>(
+  app: App,
+  { method, path, id, summary, query, body, reads, reply, texts = [], statuses = {} }: Route<Query, Body, Reply>,
+  handle: (call: Call<Query, Body>) => Promise<NoInfer<z.output<Reply>> | Response>,
+): void {
+  const content = { ...json(reply), ...Object.fromEntries(texts.map((type) => [type, { schema: z.string() }])) };
+  const responses = Object.entries({ 200: summary, ...statuses }).map(([status, description]) => [
+    status,
+    { description, content },
+  ]);
+  app.openAPIRegistry.registerPath({
+    method,
+    path,
+    summary,
+    operationId: id,
+    request: {
+      ...(path.startsWith(COLLECTION) && { params: NAME }),
+      ...(query && { query }),
+      ...((body || reads) && { body: { content: reads ?? json(body) } }),
+    },
+    responses: { ...Object.fromEntries(responses), default: { description: 'An error', content: json(problem) } },
+  });
+  app.on(method, path.replace('{name}', ':name'), async (c) => {
+    const result = await handle({
+      c,
+      name: c.req.param('name') ?? '',
+      query: checked(query ?? NO_QUERY, parameters(c), 'query') as z.output<Query>,
+      body: (body && checked(body, await readJson(c), 'body')) as z.output<Body>,
+    });
+    if (result instanceof Response) return result;
+    return c.body(JSON.stringify(result), undefined, { 'content-type': 'application/json' });
+  });
+}
+
+/**
+ * Streams a file at the reader's pace. An error before the first piece is answered like any other. A later one breaks
+ * the connection, so that half a file never looks whole.
+ */
+export async function download(
+  c: Context<Env>,
+  file: `${string}.${'csv' | 'json' | 'jsonl'}`,
+  pieces: AsyncGenerator<string>,
+): Promise<Response> {
+  const first = await pieces.next();
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    if (first.done) return;
+    yield Buffer.from(first.value);
+    try {
+      for await (const piece of pieces) {
+        yield Buffer.from(piece);
+        // SQLite answers at once, so without this a fast reader would keep every other request waiting.
+        await new Promise(setImmediate);
+      }
+    } catch (error) {
+      c.env.outgoing.destroy();
+      throw error;
+    }
+  }
+  return c.body(Readable.toWeb(Readable.from(bytes(), { objectMode: false })) as ReadableStream, 200, {
+    'content-type': file.endsWith('.csv') ? 'text/csv; charset=utf-8' : `application/${file.split('.').at(-1)}`,
+    'content-disposition': `attachment; filename="${file}"`,
+  });
+}

@@ -1,0 +1,64 @@
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { readTextFile } from '../files/index.js';
+import { counted, UsageError } from '../model/index.js';
+import { faultAt, type WrittenSetting, xmlSettings, yamlSettings } from './file-syntax.js';
+import { nearestName } from './names.js';
+import { NUTCH_OPTIONS } from './nutch-options.js';
+import type { SettingsInput } from './schema.js';
+import { isRecord } from './shape.js';
+import { readSetting, shapeOfSetting } from './written-setting.js';
+
+const NUTCH_NAMES = [...NUTCH_OPTIONS.keys()];
+const PATH_SETTINGS = ['excludedHostsFile', 'caFile', 'warc', 'chromium'];
+
+const isKnown = ({ name }: WrittenSetting): boolean => NUTCH_OPTIONS.has(name) || shapeOfSetting(name) !== undefined;
+const isGroup = (name: string): boolean => name.includes('.') || NUTCH_NAMES.some((own) => own.startsWith(`${name}.`));
+
+function ignoredWarning(path: string, ignored: WrittenSetting[]): string {
+  const notes = ignored.map(({ name }) => {
+    const nearest = nearestName(name, NUTCH_NAMES);
+    // Nutch has many real names that resemble these, so only one of nearly the same length counts as a slip.
+    return nearest && Math.abs(nearest.length - name.length) <= 1 ? `${name} (did you mean ${nearest}?)` : name;
+  });
+  notes.sort((a, b) => Number(b.endsWith('?)')) - Number(a.endsWith('?)')));
+  const more = notes.length > 10 ? ` and ${notes.length - 10} more` : '';
+  return `${path}: ignored ${counted(notes.length, 'property', 'properties')} that Seine does not have: ${notes.slice(0, 10).join(', ')}${more}.`;
+}
+
+function located(setting: string, value: unknown, file: string): unknown {
+  if (typeof value !== 'string' || !PATH_SETTINGS.includes(setting)) return value;
+  // A program's bare name is looked up on PATH.
+  if (setting === 'chromium' && !/[/\\]/.test(value)) return value;
+  return resolve(dirname(file), value.replace(/^~(?=\/)/, homedir));
+}
+
+/** The settings in a YAML, JSON or nutch-site.xml file, each checked by itself. */
+export async function readSettingsFile(path: string): Promise<{ settings: SettingsInput; warnings: string[] }> {
+  const text = await readTextFile(path, 'settings file');
+  const isXml = text.trimStart().startsWith('<');
+  const written = isXml ? await xmlSettings(text, path) : await yamlSettings(text, path, isGroup);
+  const ignored = isXml ? written.filter((entry) => !isKnown(entry)) : [];
+
+  const settings: Record<string, unknown> = {};
+  const givenAs = new Map<string, string>();
+  for (const { name, value: raw, line } of isXml ? written.filter(isKnown) : written) {
+    try {
+      const [setting, value] = name.startsWith('fields.')
+        ? readSetting('fields', { [name.slice('fields.'.length)]: raw })
+        : readSetting(name, raw);
+      if (value === undefined) continue;
+      if (JSON.stringify(value).includes('\ufffd')) {
+        throw new UsageError(`A character in ${name} could not be read. Save the file as UTF-8.`, name);
+      }
+      const [before, earlier = name] = [settings[setting], givenAs.get(setting)];
+      if (isRecord(before) && isRecord(value)) Object.assign(before, value);
+      else if (earlier === name) settings[setting] = located(setting, value, path);
+      else throw new UsageError(`${earlier} and ${name} are the same setting. Keep one.`, name);
+      givenAs.set(setting, name);
+    } catch (error) {
+      throw error instanceof UsageError ? faultAt(path, line, error.message, error.field) : error;
+    }
+  }
+  return { settings, warnings: ignored.length ? [ignoredWarning(path, ignored)] : [] };
+}

@@ -1,0 +1,8 @@
+export { parseAssignments, parseSink } from './assignments.js';
+export { readSettingsFile } from './file.js';
+export { readHostsFile } from './hosts-file.js';
+export { suggestion } from './names.js';
+export * from './schema.js';
+export * from './secrets.js';
+export { isRecord } from './shape.js';
+export { checkEachSetting, resolveSettings } from './validate.js';

@@ -1,0 +1,185 @@
+import { hash } from 'node:crypto';
+import { UsageError } from '../model/index.js';
+import { type Settings, type SettingsInput, settingsWith } from './schema.js';
+import { isRecord } from './shape.js';
+import { checkEachSetting, fieldOf } from './validate.js';
+
+const MASK = '********';
+const MASKED = /^\*{8}([\da-f]{6})?$/;
+/** An encrypted secret has the form of a variable, so it passes wherever one does and an API caller cannot supply it. */
+const SEALED = /\$\{SEALED_([\da-f]{6})?_([\da-f]+)\}/g;
+const URL_PARTS = /^([a-z][a-z\d+.-]*:\/\/)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?/i;
+const VARIABLE = /\$\{(\w+)\}/g;
+const USER_INFO = /^([a-z][a-z\d+.-]*:\/\/)([^/?#]*)@/i;
+const SECRET_SETTINGS = settingsWith('secret');
+const WEBHOOKS = ['roundWebhook', 'sessionWebhook'] as const;
+
+type Path = (string | number)[];
+type Environment = Record<string, string | undefined>;
+
+/** A copy of `value` with `change` applied to each string within it. */
+function mapText(value: unknown, path: Path, change: (text: string, path: Path) => string): unknown {
+  if (typeof value === 'string') return change(value, path);
+  if (Array.isArray(value)) return value.map((item, i) => mapText(item, [...path, i], change));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapText(item, [...path, key], change)]));
+}
+
+function mapSecrets<T extends SettingsInput>(settings: T, change: (text: string, path: Path) => string): T {
+  const given = SECRET_SETTINGS.filter((name) => settings[name] !== undefined);
+  return { ...settings, ...Object.fromEntries(given.map((name) => [name, mapText(settings[name], [name], change)])) };
+}
+
+/** A setting that is not known to be a URL is secret as a whole, so that a new one cannot be shown by mistake. */
+function roleOf([setting, , member]: Path): 'url' | 'secret' | 'public' {
+  if (member === 'url' || setting === 'proxies' || WEBHOOKS.some((name) => name === setting)) return 'url';
+  return member === 'host' || member === 'kind' || member === 'username' ? 'public' : 'secret';
+}
+
+/** Whether `${NAME}` appears anywhere within the value. */
+export function mentionsEnvironment(value: unknown): boolean {
+  if (typeof value === 'string') return value.search(VARIABLE) >= 0;
+  return typeof value === 'object' && value !== null && Object.values(value).some(mentionsEnvironment);
+}
+
+export const isSealed = (text: string): boolean => text.search(SEALED) >= 0;
+
+export const NO_KEY =
+  'was encrypted with a key that this process does not have. Set SEINE_KEY to that key (unless it was given one, the ' +
+  'process that stored the secret keeps it in .key in the data folder, or for PostgreSQL in ~/.local/state/seine/key)';
+
+/** The settings for one run. The result holds secrets: never store, log or return it. */
+export function expandSecrets(settings: Settings, env: Environment): Settings {
+  const used = new Map<unknown, Set<string>>();
+  const expanded = mapSecrets(settings, (text, path) => {
+    const setting = String(path[0]);
+    // A password may hold / @ # or %, which would change what the URL around it means.
+    const userInfoEnd = (roleOf(path) === 'url' && USER_INFO.exec(text)?.[0].length) || 0;
+    return text.replace(VARIABLE, (variable, name: string, offset: number) => {
+      if (isSealed(variable))
+        throw new UsageError(`${setting} holds a secret that ${NO_KEY}, or enter the secret again.`, setting);
+      const value = env[name];
+      if (typeof value !== 'string' || !value) {
+        const state = value === '' ? 'empty' : 'not set';
+        throw new UsageError(`${setting} needs the environment variable ${name}, which is ${state}.`, setting);
+      }
+      used.set(setting, (used.get(setting) ?? new Set<string>()).add(name));
+      return offset < userInfoEnd ? encodeURIComponent(value) : value;
+    });
+  });
+  for (const setting of SECRET_SETTINGS) {
+    const names = used.get(setting);
+    try {
+      if (names) checkEachSetting({ [setting]: expanded[setting] });
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      throw new UsageError(`${error.message} Check the value of ${[...(names ?? [])].join(' and ')}.`, error.field);
+    }
+  }
+  return expanded;
+}
+
+/** `identifies` is set for a part of a URL that also says which receiver is meant. */
+type Change = (secret: string, identifies: boolean) => string;
+
+/** Long, and not just words. Services such as Slack and Discord put a webhook's key in its path. */
+const mayBeKey = (segment: string): boolean => segment.length >= 12 && !/^[a-z._-]+$/.test(segment);
+
+/** A URL's secrets are its password, a user name without one, its query's values and the keys in its path. */
+function mapUrlSecrets(url: string, endsWithIndex: boolean, change: Change): string {
+  return url.replace(URL_PARTS, (_, scheme, userInfo?: string, host = '', path = '', query?: string) => {
+    const login = userInfo?.replace(/^([^:]*)(:?)(.*)$/s, (__, user, colon, password) =>
+      password ? `${user}:${change(password, false)}` : change(user, true) + colon,
+    );
+    const route = path.replace(endsWithIndex ? /[^/]+(?=\/+[^/])/g : /[^/]+/g, (segment: string) =>
+      mayBeKey(segment) ? change(segment, true) : segment,
+    );
+    const values = query?.replace(/([^&=]*=)?([^&]*)/g, (__, name = '', value) => name + change(value, true));
+    return `${scheme}${login === undefined ? '' : `${login}@`}${host}${route}${values === undefined ? '' : `?${values}`}`;
+  });
+}
+
+/** Applies `change` to each secret in one text of the settings. What names a variable is no secret. */
+function mapWritten(settings: SettingsInput, text: string, path: Path, change: Change): string {
+  const written: Change = (secret, identifies) =>
+    !secret || (mentionsEnvironment(secret) && !isSealed(secret)) ? secret : change(secret, identifies);
+  const role = roleOf(path);
+  if (role !== 'url') return role === 'public' ? text : written(text, false);
+  return mapUrlSecrets(text, path[0] === 'sinks' && settings.sinks?.[Number(path[1])]?.kind !== 'webhook', written);
+}
+
+/** Keeps apart URLs that differ only in a secret, since a sink's position is kept under its masked URL. */
+const tagOf = (secret: string): string => [...secret.matchAll(SEALED)][0]?.[1] ?? hash('sha256', secret).slice(0, 6);
+
+const masked: Change = (secret, identifies) =>
+  MASKED.test(secret) ? secret : MASK + (identifies ? tagOf(secret) : '');
+const maskUrl = (url: string): string => mapWritten({}, url, ['proxies'], masked);
+
+/** Settings that are safe to show. */
+export const redactSecrets = (input: SettingsInput): SettingsInput =>
+  mapSecrets(input, (text, path) => mapWritten(input, text, path, masked));
+
+/** Ciphertexts are in hex. */
+export interface Cipher {
+  encrypt(text: string): string;
+  /** Undefined if it was made with a key that this process does not have. */
+  decrypt(ciphertext: string): string | undefined;
+}
+
+export const sealText = (secret: string, cipher: Cipher, identifies = false): string =>
+  isSealed(secret) ? secret : `\${SEALED_${identifies ? tagOf(secret) : ''}_${cipher.encrypt(secret)}}`;
+
+/** What cannot be decrypted stays sealed, so that it is masked as before and only its use fails. */
+export const unsealText = (text: string, cipher: Cipher): string =>
+  text.replace(SEALED, (sealed, _, ciphertext: string) => cipher.decrypt(ciphertext) ?? sealed);
+
+/** Settings that are safe to store. */
+export const sealSecrets = <T extends SettingsInput>(settings: T, cipher: Cipher): T =>
+  mapSecrets(settings, (text, path) =>
+    mapWritten(settings, text, path, (secret, identifies) => sealText(secret, cipher, identifies)),
+  );
+
+export const unsealSecrets = <T extends SettingsInput>(settings: T, cipher: Cipher): T =>
+  mapSecrets(settings, (text) => unsealText(text, cipher));
+
+const valueAt = (root: unknown, path: Path): unknown => path.reduce((within, key) => Object(within)[key], root);
+
+/** Where the secrets of a credential, sink or proxy are sent. */
+function destinationOf(entry: unknown): string {
+  if (!isRecord(entry)) return maskUrl(String(entry));
+  return JSON.stringify([entry.host, entry.kind, maskUrl(String(entry.url))]);
+}
+
+/** The stored value that a mask stands for, provided that it would still go to the same place. */
+function storedSecret(next: SettingsInput, stored: SettingsInput, path: Path): unknown {
+  const [setting = '', index, ...within] = path;
+  if (setting === 'webhookSecret') {
+    const unmoved = WEBHOOKS.every((name) => !next[name] || destinationOf(next[name]) === destinationOf(stored[name]));
+    return unmoved ? stored.webhookSecret : undefined;
+  }
+  const [now, before] = [valueAt(next, [setting]), valueAt(stored, [setting])];
+  if (!Array.isArray(now) || !Array.isArray(before)) return index === undefined ? before : undefined;
+  const destination = destinationOf(now[Number(index)]);
+  const goesThere = (entry: unknown): boolean => destinationOf(entry) === destination;
+  // Entries may be reordered, and several may share a destination.
+  return valueAt(before.filter(goesThere), [now.slice(0, Number(index)).filter(goesThere).length, ...within]);
+}
+
+/** Puts stored secrets back where a client returned masks. A secret never follows an entry to a new host or URL. */
+export function restoreSecrets(next: SettingsInput, stored: SettingsInput): SettingsInput {
+  return mapSecrets(next, (text, path) => {
+    let hasMask = false;
+    mapWritten(next, text, path, (part) => {
+      hasMask ||= MASKED.test(part);
+      return part;
+    });
+    if (!hasMask) return text;
+    const secret = storedSecret(next, stored, path);
+    if (typeof secret === 'string' && mapWritten(next, secret, path, masked) === text) return secret;
+    const field = fieldOf(path);
+    throw new UsageError(
+      `${field} is masked, but no such secret is stored for that host or URL. Enter it again.`,
+      field,
+    );
+  });
+}
