@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CJK_FONTS, cidFont, madePdf } from './support/made-pdf.js';
 import { outputOf, startProgram } from './support/program.js';
 import { scratchFolder } from './support/scratch-files.js';
-import { hasService, servicePath } from './support/services.js';
+import { hasService, mayUseRegistry, servicePath } from './support/services.js';
 import { html, links, respond, startSite } from './support/site.js';
 
 /* These use npm and its cache as a user would. They work on a copy of the checkout, since other tests run from dist/. */
@@ -98,23 +98,27 @@ test('the dependencies are exactly the packages that the source imports', () => 
   );
 });
 
-test('in a fresh clone, npm start sets up and crawls, and one Ctrl-C is a clean stop', SLOW, async () => {
-  const site = await startSite({ '/': html('home', links('/stuck')), '/stuck': () => {} });
-  const options = { cwd: at('clone'), env };
-  const first = startProgram('npm', ['start', '--', 'crawl', site.url()], options);
-  await Promise.race([first.done, expect.poll(site.pages, SLOW).toContain('/stuck')]);
-  first.signal('SIGINT');
-  const stopped = await first.done;
-  expect(stopped.stdout, stopped.stderr).toMatch(/Stopped after .*1 page indexed.*npm start -- crawl/s);
+test.skipIf(!mayUseRegistry())(
+  'in a fresh clone, npm start sets up and crawls, and one Ctrl-C is a clean stop',
+  SLOW,
+  async () => {
+    const site = await startSite({ '/': html('home', links('/stuck')), '/stuck': () => {} });
+    const options = { cwd: at('clone'), env };
+    const first = startProgram('npm', ['start', '--', 'crawl', site.url()], options);
+    await Promise.race([first.done, expect.poll(site.pages, SLOW).toContain('/stuck')]);
+    first.signal('SIGINT');
+    const stopped = await first.done;
+    expect(stopped.stdout, stopped.stderr).toMatch(/Stopped after .*1 page indexed.*npm start -- crawl/s);
 
-  site.routes['/stuck'] = html('unstuck');
-  const resumed = await startProgram('npm', ['start', '--', 'crawl'], options).done;
-  expect(resumed).toMatchObject({ code: 0, stdout: expect.stringContaining('2 pages indexed') });
-  expect(resumed.stderr).not.toMatch(/Installing|Building/);
-  expect(await outputOf('git', ['status', '--porcelain'], options)).toBe('');
-});
+    site.routes['/stuck'] = html('unstuck');
+    const resumed = await startProgram('npm', ['start', '--', 'crawl'], options).done;
+    expect(resumed).toMatchObject({ code: 0, stdout: expect.stringContaining('2 pages indexed') });
+    expect(resumed.stderr).not.toMatch(/Installing|Building/);
+    expect(await outputOf('git', ['status', '--porcelain'], options)).toBe('');
+  },
+);
 
-describe('the tarball', SLOW, () => {
+describe.skipIf(!mayUseRegistry())('the tarball', SLOW, () => {
   let installed: Promise<void> | undefined;
   /** npm refuses a dependency whose `engines` leave out this Node, and no install script gets to build or download. */
   function installOnce() {

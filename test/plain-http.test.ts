@@ -1,15 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { AddressGuard } from '../src/http/address-guard.js';
 import { get as enqueued, fates, openCollection } from './support/enqueue.js';
-import { certificateMaker, fetcherWith, namesFrom, needs, serve } from './support/fetch-servers.js';
+import { certificateMaker, fetcherWith, namesFrom, serve } from './support/fetch-servers.js';
 import { answer, crawled, localCollection } from './support/local-crawl.js';
+import { hasService } from './support/services.js';
 import { html, links, redirect, respond, startSite, text } from './support/site.js';
 
 const credentials = [{ host: '127.0.0.1', token: 'hush-token', headers: { 'X-Key': 'hush-key' } }];
 const secretsIn = (log) =>
   [...new Set(log.flatMap(({ headers }) => JSON.stringify(headers).match(/hush-\w+/g) ?? []))].sort();
 
-describe.skipIf(!needs('openssl'))('an https site', () => {
+describe.skipIf(!hasService('openssl'))('an https site', () => {
   /** It leads to its plain twin by a link, a redirect, a sitemap and a script. */
   async function twins() {
     const plain = await startSite({ '*': html('plain') });
@@ -46,7 +47,7 @@ describe.skipIf(!needs('openssl'))('an https site', () => {
     expect(secretsIn(secure.log)).toEqual(['hush-key', 'hush-secure', 'hush-session', 'hush-token']);
   });
 
-  test.skipIf(!needs('chromium'))("keeps them out of a rendered page's http requests", async () => {
+  test.skipIf(!hasService('chromium'))("keeps them out of a rendered page's http requests", async () => {
     const { plain, seed, settings } = await twins();
     await crawled(seed, { ...settings, render: 'always', maxHops: 0 });
     expect(plain.pages()).toContain('/script.js');

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { commandsOn } from './support/command.js';
-import { needs } from './support/fetch-servers.js';
 import { crawled } from './support/local-crawl.js';
 import { scratchFolder } from './support/scratch-files.js';
+import { hasService } from './support/services.js';
 import { html, respond, startSite, text } from './support/site.js';
 
 const APP = `
@@ -35,7 +35,7 @@ test('a missing Chromium gets install advice before anything is fetched', async 
   expect([code, site.log]).toEqual([1, []]);
 });
 
-describe.skipIf(!needs('chromium'))('a single-page application', () => {
+describe.skipIf(!hasService('chromium'))('a single-page application', () => {
   test('is reported as a shell, and the advice in the summary then crawls it', async () => {
     const site = await startApp();
     const seine = commandsOn(['--data', scratchFolder()]);

@@ -55,10 +55,13 @@ it('a missing service is skipped aloud, and fails in CI', () => {
     vi.unstubAllEnvs();
   });
   vi.stubEnv('SEINE_TEST_SERVICES', import.meta.dirname)
+    .stubEnv('SEINE_TEST_SKIP_SERVICES', '')
     .stubEnv('PATH', '')
     .stubEnv('CI', '');
   expect(hasService('node22')).toBe(false);
   expect(stderr).toHaveBeenCalledWith(expect.stringContaining('node22 is not installed'));
   vi.stubEnv('CI', 'true');
   expect(() => hasService('node22')).toThrow('node22 is not installed');
+  vi.stubEnv('SEINE_TEST_SKIP_SERVICES', '1');
+  expect(() => hasService('node22')).toThrow('SEINE_TEST_SKIP_SERVICES is set, and with CI=true');
 });

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { needs, scratchFolder, serve, serveRaw } from '../../test/support/fetch-servers.js';
+import { scratchFolder, serve, serveRaw } from '../../test/support/fetch-servers.js';
+import { hasService } from '../../test/support/services.js';
 import { AddressGuard } from '../http/address-guard.js';
 import { Fetcher } from '../http/fetcher.js';
 import { settingsSchema } from '../settings/schema.js';
@@ -49,7 +50,7 @@ it('says how to get Chromium when it is missing', async () => {
   expect(shown(await render({ origin: 'http://127.0.0.1' }, '', renderer))).toContain('/no/such/chromium');
 });
 
-describe.skipIf(!needs('chromium'))('in Chromium', () => {
+describe.skipIf(!hasService('chromium'))('in Chromium', () => {
   it("the crawler's environment variables stay behind", async () => {
     const wrapper = join(scratchFolder(), 'browser');
     writeFileSync(wrapper, '#!/bin/sh\nenv > "$0.env"\nexec chromium "$@"\n', { mode: 0o755 });

@@ -11,11 +11,11 @@ import {
   fetcherWith,
   listen,
   namesFrom,
-  needs,
   scratchFolder,
   serve,
   serveRaw,
 } from '../../test/support/fetch-servers.js';
+import { hasService } from '../../test/support/services.js';
 import { AddressGuard } from './address-guard.js';
 import { proxyChooser } from './proxies.js';
 
@@ -60,7 +60,7 @@ async function socksServer() {
   return { ...(await listen(server)), asked };
 }
 
-describe.skipIf(!needs('tinyproxy') || !needs('openssl'))('tinyproxy', () => {
+describe.skipIf(!hasService('tinyproxy') || !hasService('openssl'))('tinyproxy', () => {
   it('carries http and https, reached with or without TLS, and keeps its login from the site', async () => {
     const tls = certificateMaker()('self');
     const [plain, secure, port] = [await serve(hello), await serve(hello, { tls }), await tinyproxy()];
@@ -87,7 +87,7 @@ describe.skipIf(!needs('tinyproxy') || !needs('openssl'))('tinyproxy', () => {
   });
 });
 
-it.skipIf(!needs('openssl'))('speaks each kind of SOCKS, in turn', async () => {
+it.skipIf(!hasService('openssl'))('speaks each kind of SOCKS, in turn', async () => {
   const tls = certificateMaker()('self');
   const [plain, secure, socks] = [await serve(hello), await serve(hello, { tls }), await socksServer()];
   const proxies = ['socks4', 'socks5', 'socks5h'].map((scheme) => `${scheme}://u:p%40ss@127.0.0.1:${socks.port}`);

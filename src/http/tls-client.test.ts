@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { certificateMaker, fetcherWith, needs, scratchFolder, serve } from '../../test/support/fetch-servers.js';
+import { certificateMaker, fetcherWith, scratchFolder, serve } from '../../test/support/fetch-servers.js';
+import { hasService } from '../../test/support/services.js';
 
 const hello = (request, response) => response.end(`hello ${request.socket.servername}`);
 
-describe.skipIf(!needs('openssl'))('TLS', () => {
+describe.skipIf(!hasService('openssl'))('TLS', () => {
   it('trusts caFile, as an editor saves it, and keeps the connection', async () => {
     const make = certificateMaker();
     const root = make('root', { authority: true });

@@ -1,6 +1,6 @@
 // Loopback servers and certificates for the tests of src/http. Each ends with the test that made it.
 
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -12,14 +12,6 @@ import { onTestFinished } from 'vitest';
 import { AddressGuard } from '../../src/http/address-guard.js';
 import { Fetcher } from '../../src/http/fetcher.js';
 import { settingsSchema } from '../../src/settings/schema.js';
-
-/** Whether a program is installed. In CI it must be. */
-export function needs(program) {
-  if (spawnSync('which', [program]).status === 0) return true;
-  if (process.env.CI === 'true') throw new Error(`${program} is not installed`);
-  console.warn(`Skipping the tests that need ${program}: apt install ${program}`);
-  return false;
-}
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'seine-'));

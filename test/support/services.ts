@@ -33,13 +33,24 @@ export type ServiceName = keyof typeof CANDIDATES;
 const locate = (name: ServiceName) => CANDIDATES[name]().find((path) => existsSync(path));
 const absence = (name: ServiceName) => `${name} is not installed (.ci/install-services installs it)`;
 
-/** For `describe.skipIf(!hasService(name))`. Says what is skipped; with CI=true a missing service throws instead. */
-export function hasService(name: ServiceName): boolean {
-  if (locate(name)) return true;
-  if (process.env.CI === 'true') throw new Error(`${absence(name)}, and with CI=true no test may be skipped.`);
-  process.stderr.write(`Skipping some tests: ${absence(name)}.\n`);
+function skip(reason: string): false {
+  if (process.env.CI === 'true') throw new Error(`${reason}, and with CI=true no test may be skipped.`);
+  process.stderr.write(`Skipping some tests: ${reason}.\n`);
   return false;
 }
+
+/**
+ * For `describe.skipIf(!hasService(name))`. Says what is skipped; with CI=true a missing service throws instead.
+ * SEINE_TEST_SKIP_SERVICES=1 gives the quick run of a machine without services on one that has them.
+ */
+export function hasService(name: ServiceName): boolean {
+  // Nearly every machine has OpenSSL, so the quick run includes its tests.
+  if (process.env.SEINE_TEST_SKIP_SERVICES && name !== 'openssl') return skip('SEINE_TEST_SKIP_SERVICES is set');
+  return locate(name) ? true : skip(absence(name));
+}
+
+/** Tests that install from the npm registry take minutes, so they run only where the services have been installed. */
+export const mayUseRegistry = (): boolean => hasService('node24');
 
 /** The program's real path, or the folder of the Python manual. Call it in a test or a hook: a skipped `describe` still runs its body. */
 export function servicePath(name: ServiceName): string {
