@@ -5,7 +5,7 @@ import { type RunTransform, TransformGuard } from '../crawl/transform/guard.js';
 import { PageReader } from '../crawl/visit/page-reader.js';
 import { Crawl, type CrawlEnd } from '../crawl/worker/crawl.js';
 import { databaseRetries, type WithRetries } from '../crawl/worker/database-retries.js';
-import { Paces } from '../crawl/worker/pace.js';
+import { HostLimiters } from '../crawl/worker/host-limiter.js';
 import { MACHINE } from '../db/machine.js';
 import { Deliveries } from '../delivery/deliveries.js';
 import { sinkSender } from '../delivery/senders.js';
@@ -62,7 +62,7 @@ export interface CrawlerContext {
 }
 
 /** Every collection in this process shares the politeness of a host. */
-const paces = new Paces();
+const limiters = new HostLimiters();
 
 const COMPLETIONS: Partial<Record<CrawlEnd, Completion>> = {
   stopped: 'aborted',
@@ -231,7 +231,7 @@ export class Crawler {
         {
           rules,
           epoch,
-          paces,
+          limiters,
           deliveries,
           emit,
           withRetries,

@@ -15,4 +15,4 @@ export { closedFamilyOf } from './traps/family-table.js';
 export { PageReader, type Transform } from './visit/page-reader.js';
 export { Crawl, type CrawlEnd } from './worker/crawl.js';
 export { databaseRetries, type WithRetries } from './worker/database-retries.js';
-export { Paces } from './worker/pace.js';
+export { HostLimiters } from './worker/host-limiter.js';

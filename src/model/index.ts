@@ -20,4 +20,5 @@ export * from './records.js';
 export { Semaphore } from './semaphore.js';
 export { parseTypedUrl } from './typed-url.js';
 export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.js';
-export { asInUrls, docId, documentIds, hostOf, isWebUrl, MAX_URL_LENGTH, sitemapKey, urlKey } from './url-key.js';
+export * from './url-key.js';
+export type { Observation, PageFacts, PageSigns, QueuedUrl, Visit } from './visit.js';

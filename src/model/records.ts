@@ -1,7 +1,5 @@
-import type { Conversion } from './extraction.js';
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
-import type { PackedContent } from './packed-content.js';
 
 /** Why a URL is queued. A lower lane is fetched first, but `pass` and `revisit` share a host's turns. */
 export const Lane = { forced: 0, enqueued: 1, pass: 2, revisit: 3 } as const;
@@ -112,26 +110,6 @@ export interface UrlRecord {
   watched: number;
 }
 
-/** What a worker needs to visit a URL. */
-export type QueuedUrl = Pick<
-  UrlRecord,
-  | 'id'
-  | 'key'
-  | 'url'
-  | 'host'
-  | 'flags'
-  | 'hops'
-  | 'stamp'
-  | 'chain'
-  | 'etag'
-  | 'lastModified'
-  | 'target'
-  | 'outcome'
-  | 'visits'
-  | 'documents'
-  | 'fingerprint'
-> & { lane: Lane };
-
 export type Health = 'ok' | 'paused' | 'dead';
 
 /** What outlives a lease, so that the next owner carries on where the last left off. */
@@ -161,64 +139,6 @@ export interface HostRecord extends HostCondition {
   token: number;
   session: number;
   sessionUrls: number;
-}
-
-/** What the body of an answer shows of whether it is the page. */
-export interface PageSigns {
-  fingerprint: EncodedFingerprint;
-  /** Hashes of some of its paragraphs. */
-  paragraphs: number[];
-  /** It has neither text nor an image. */
-  blank: boolean;
-  shell: boolean;
-  passwordField: boolean;
-  phrase: 'missing' | 'wall' | 'sign-in' | null;
-  /** The site gave the same answer for a URL that cannot exist. */
-  likeMadeUpUrl: boolean;
-}
-
-export interface PageFacts {
-  content: PackedContent;
-  sourceHash: string;
-  contentHash: string;
-  canonical: string | null;
-}
-
-/** The whole result of visiting one URL. It commits together or not at all. */
-export interface Visit {
-  key: string;
-  stamp: number;
-  /** The lease under which it was made. */
-  token: number;
-  at: number;
-  tries: number;
-  /** Redirects followed within the visit, and where they ended. The rest describes the reply from there. */
-  redirects: number;
-  finalUrl: string;
-  /** The status of the first reply. */
-  firstStatus: number | null;
-  /** `unchanged` is a 304. `indexed` offers `page`, which may yet prove a duplicate. */
-  outcome: Outcome | 'unchanged';
-  detail: string | null;
-  status: number | null;
-  /** For `redirect`: the target, which gets its own record and visit. */
-  location?: string;
-  page?: PageFacts;
-  signs?: PageSigns;
-  links: string[];
-  /** Those of the links whose text or attributes say that following them acts. */
-  actionLinks?: string[];
-  /** No request was made, because the URL's family is closed. The store decides whether it is fetched after all. */
-  referred?: boolean;
-  contentType?: string | null;
-  etag?: string | null;
-  lastModified?: string | null;
-  bytes?: number;
-  characters?: number;
-  wireBytes: number;
-  crawlDelay: number | null;
-  proxied: boolean;
-  conversions: Conversion[];
 }
 
 /** One of a URL's last visits. */

@@ -45,6 +45,8 @@ export const asInUrls = (text: string): string =>
 
 export const isWebUrl = (href: string): boolean => href.startsWith('http://') || href.startsWith('https://');
 
+export const withoutQuery = (url: string): string => url.split('?', 1)[0] ?? '';
+
 /** The unit of politeness and of leases: the host name, with its port unless that is the default. */
 export const hostOf = (key: string): string =>
   isWebUrl(key) ? (key.split('/', 3)[2] ?? '').slice(0, 300) : key.slice(0, key.indexOf(':') + 1);

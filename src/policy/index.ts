@@ -17,7 +17,7 @@ export { MAX_ROBOTS_BYTES, parseRobots, type Robots, sitemapUrls } from './robot
 export { robotsTag } from './robots-tag.js';
 export { Rules, robotsAgents } from './rules.js';
 export { isNarrower, sameDomain, scopeProbes, scopeRoots, siteOf, siteRoots, trustRoot } from './scope.js';
-export { madeUpUrl, matchesMadeUp, quotesItsPath, type Wording } from './soft-404.js';
+export { isLikeMadeUp, type MadeUpAnswer, madeUpUrl, quotesItsPath, type Suspicion, type Wording } from './soft-404.js';
 export { Throttle } from './throttle.js';
 export { trapIn } from './traps.js';
 export { MARKDOWN_LINK } from './words.js';

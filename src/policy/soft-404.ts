@@ -1,3 +1,4 @@
+import { withoutQuery } from '../model/index.js';
 import { hasDigit, isOpaque, missingFrom, pathAndQuery, wordsInUrl, wordsOf } from './words.js';
 
 /* A site that answers 200 for what does not exist is found out by asking it for a URL that cannot exist. */
@@ -5,14 +6,25 @@ import { hasDigit, isOpaque, missingFrom, pathAndQuery, wordsInUrl, wordsOf } fr
 /** No real page has this name. It says who is asking, for whoever reads the site's log. */
 export const MADE_UP_NAME = 'seine-probe-qzxvk';
 
-/** A page that is nothing but links is a list, and no notice. */
-const FEWEST_WORDS = 4;
+/** A page with fewer words outside its links is a list, and so is not taken for a notice. */
+const MIN_WORDS = 4;
 
 export interface Wording {
   url: string;
   title: string;
   /** Without its links, which may be suggestions that change at every request. */
   text: string;
+}
+
+/** What a site answered for a made-up URL: a page, a redirect, or null for an error status. */
+export type MadeUpAnswer = Wording | { location: string } | null;
+
+/** A page that may be a soft 404, and the URL whose answer will tell. */
+export interface Suspicion {
+  page: Wording;
+  madeUpUrl: string;
+  /** There is more against the page than that its site answers every URL. */
+  otherEvidence: boolean;
 }
 
 /**
@@ -50,7 +62,10 @@ export function quotesItsPath({ url, title, text }: Wording): boolean {
  * Whether a page is the site's answer for the made-up URL, apart from quotations of the two URLs. If there is
  * `otherEvidence` that it is no real page, a part of it may vary, such as a reference number or a list of suggestions.
  */
-export function matchesMadeUp(page: Wording, madeUp: Wording, otherEvidence: boolean): boolean {
+export function isLikeMadeUp({ page, otherEvidence }: Suspicion, madeUp: MadeUpAnswer): boolean {
+  if (madeUp === null) return false;
+  // A site may redirect every missing URL to one page that says so.
+  if ('location' in madeUp) return otherEvidence && withoutQuery(madeUp.location) === withoutQuery(page.url);
   const asked = wordsInUrl(madeUp.url);
   const named = [...wordsInUrl(page.url)].filter((word) => !asked.has(word));
   const quoted = new Set([...asked, ...named]);
@@ -65,5 +80,5 @@ export function matchesMadeUp(page: Wording, madeUp: Wording, otherEvidence: boo
   const isNamed = named.some((word) => word.length > 3 && wordsOf(madeUp.title).includes(word));
   const sameTitle =
     page.title === madeUp.title || (own(page.title).length > 0 && own(page.title).join() === own(madeUp.title).join());
-  return !isNamed && sameTitle && !differing && a.length >= FEWEST_WORDS;
+  return !isNamed && sameTitle && !differing && a.length >= MIN_WORDS;
 }

@@ -10,11 +10,11 @@ export async function streamSitemap(
   request: Omit<FetchRequest, 'maxBytes'>,
   get: (request: FetchRequest) => Promise<Exchange>,
   store: (entries: Listing['entries']) => Promise<void>,
-): Promise<{ exchange: Exchange; summary: string }> {
-  // Most hosts have none, so the reader is loaded only for one that does.
+): Promise<Exchange & { summary?: string }> {
   const pipe = new PassThrough();
   let reading: Promise<string> | undefined;
   const read = async (): Promise<string> => {
+    // Most hosts have no sitemap, so the reader is loaded only when it is needed.
     const { readSitemap } = await import('./reader.js');
     const batches = readSitemap(pipe, request.url);
     for (let count = 0; ; ) {
@@ -30,19 +30,19 @@ export async function streamSitemap(
     reading.catch(() => {});
     return new Promise((resolve) => {
       if (pipe.destroyed || pipe.write(chunk)) return resolve();
-      const go = (): void => {
-        pipe.off('drain', go).off('close', go);
+      const resume = (): void => {
+        pipe.off('drain', resume).off('close', resume);
         resolve();
       };
-      pipe.on('drain', go).on('close', go);
+      pipe.on('drain', resume).on('close', resume);
     });
   };
   try {
-    // One byte past the protocol's limit, so that the reader sees the limit passed and says so.
+    // The extra byte lets the reader see that the protocol's limit was passed, and say so.
     const exchange = await get({ ...request, maxBytes: 50 * 2 ** 20 + 1, stream });
-    if (exchange.failure) return { exchange, summary: '' };
+    if (exchange.failure) return exchange;
     pipe.end();
-    return { exchange, summary: (await reading) ?? 'it is empty' };
+    return { ...exchange, summary: (await reading) ?? 'it is empty' };
   } finally {
     // A download that broke off may end in half a URL, which must not be read as a whole one.
     pipe.destroy();

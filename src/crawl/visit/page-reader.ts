@@ -7,6 +7,7 @@ import {
   counted,
   type Extraction,
   type ExtractResult,
+  type Observation,
   type PackedContent,
   type PageSigns,
   type Reply,
@@ -15,27 +16,27 @@ import {
   type Verdict,
 } from '../../model/index.js';
 import { MARKDOWN_LINK, type Rules, robotsAgents, robotsTag, tellingPhrase, type Wording } from '../../policy/index.js';
-import type { Reading } from './reading.js';
 
 /** Changes a page's content before it is stored, or drops its document by returning null. */
 export type Transform = (content: Content, url: string) => Content | null | Promise<Content | null>;
 
 export const NOINDEX_BY_HEADER: Verdict = { outcome: 'noindex', detail: 'its X-Robots-Tag header says so' };
 
-const MAX_VALIDATOR = 1000;
-const validator = (value: string | undefined): string | null => (value && value.length <= MAX_VALIDATOR ? value : null);
+const MAX_VALIDATOR_LENGTH = 1000;
+const validator = (value: string | undefined): string | null =>
+  value && value.length <= MAX_VALIDATOR_LENGTH ? value : null;
 
-/** In bytes. A phrase tells something only at the start of a page that is no longer than this. */
-const MAX_NOTICE = 2500;
-const OPENING = 300;
-const MAX_WORDING = 20_000;
+/** A phrase such as "not found" is evidence only at the start of a short page. */
+const MAX_NOTICE_BYTES = 2500;
+const OPENING_CHARACTERS = 300;
+const MAX_WORDING_BYTES = 20_000;
 
 function signsOf(
   { content, fingerprint, paragraphs, shell, passwordField }: Extraction<PackedContent>,
   rendered: boolean,
 ): PageSigns {
-  const isNotice = content.text.length <= MAX_NOTICE && content.contentType.includes('html');
-  const opening = isNotice ? `${content.title} ${textOf(content.text).slice(0, OPENING)}` : '';
+  const isNotice = content.text.length <= MAX_NOTICE_BYTES && content.contentType.includes('html');
+  const opening = isNotice ? `${content.title} ${textOf(content.text).slice(0, OPENING_CHARACTERS)}` : '';
   return {
     fingerprint,
     paragraphs,
@@ -50,10 +51,10 @@ function signsOf(
 const wordingOf = (url: string, { content }: Extraction<PackedContent>): Wording => ({
   url,
   title: content.title,
-  text: textOf(content.markdown.slice(0, MAX_WORDING)).replace(MARKDOWN_LINK, ' ').replaceAll('\\', ''),
+  text: textOf(content.markdown.slice(0, MAX_WORDING_BYTES)).replace(MARKDOWN_LINK, ' ').replaceAll('\\', ''),
 });
 
-/** Decides what a successful reply amounts to: a document, links alone, or a redirect in disguise. */
+/** Extracts a successful reply, and reports what it holds: content, only links, or a meta refresh. */
 export class PageReader {
   readonly #rules: Rules;
   readonly #extractor: Extractor;
@@ -79,7 +80,7 @@ export class PageReader {
     flags: number,
     reply: Reply,
     signal: AbortSignal,
-  ): Promise<Reading & { wording?: () => Wording }> {
+  ): Promise<Observation & { wording?: () => Wording }> {
     const { obeyRobots } = this.#rules.settings;
     const declared = reply.headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase().slice(0, 100) || null;
     if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
@@ -90,10 +91,14 @@ export class PageReader {
     }
     const conversions: Conversion[] = [];
     const facts = { contentType: declared, bytes: reply.body.length, conversions };
-    const cut = reply.truncated ? `truncated after ${counted(facts.bytes, 'byte')}` : null;
+    const truncation = reply.truncated ? `truncated after ${counted(facts.bytes, 'byte')}` : null;
     const { extraction, failure, rendered } = await this.#extract(url, reply, conversions, signal);
     if (!extraction)
-      return { ...facts, outcome: failure.outcome, detail: cut ? `${failure.detail}; ${cut}` : failure.detail };
+      return {
+        ...facts,
+        outcome: failure.outcome,
+        detail: truncation ? `${failure.detail}; ${truncation}` : failure.detail,
+      };
 
     const { content, characters, sourceHash, canonical } = extraction;
     if (extraction.refresh)
@@ -103,9 +108,11 @@ export class PageReader {
     // A rendered page changes without its shell changing, and a 304 would not show that a header has been taken away.
     const conditional = !rendered && !header.noindex && !header.nofollow;
     const unindexed = this.#whyUnindexed(url, flags, extraction, header.noindex);
-    const reading: Reading & { wording?: () => Wording } = {
+    const observation: Observation & { wording?: () => Wording } = {
       outcome: unindexed?.outcome ?? 'indexed',
-      detail: unindexed?.detail ?? ((cut ? [cut, ...extraction.warnings] : extraction.warnings).join('; ') || null),
+      detail:
+        unindexed?.detail ??
+        ((truncation ? [truncation, ...extraction.warnings] : extraction.warnings).join('; ') || null),
       contentType: content.contentType,
       bytes: facts.bytes,
       conversions,
@@ -117,13 +124,13 @@ export class PageReader {
       etag: conditional ? validator(reply.headers.etag) : null,
       lastModified: conditional ? validator(reply.headers['last-modified']) : null,
     };
-    if (unindexed) return reading;
+    if (unindexed) return observation;
 
     const final = this.#transform ? await this.#transform(unpack(content), url) : content;
-    if (!final) return { ...reading, outcome: 'not-processed', detail: 'the document hook dropped it' };
+    if (!final) return { ...observation, outcome: 'not-processed', detail: 'the document hook dropped it' };
     const contentHash = this.#transform ? hash('sha256', JSON.stringify(final), 'base64url') : extraction.contentHash;
-    reading.page = { content: final, sourceHash, contentHash, canonical };
-    return reading;
+    observation.page = { content: final, sourceHash, contentHash, canonical };
+    return observation;
   }
 
   /** The title and text of the answer for a made-up URL. It is not rendered, and the user's transform does not see it. */

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deliveries } from '../../delivery/deliveries.js';
 import {
   type Activity,
-  type CrawlEvent,
   clock,
   type Exchange,
   type FetchRequest,
@@ -11,43 +10,38 @@ import {
   WakeTimer,
   type WorkerIdentity,
 } from '../../model/index.js';
-import { isTransient, nextRoundAt, openLanes, type Rules, sessionBudget } from '../../policy/index.js';
+import { isTransient, nextRoundAt, openLanes, sessionBudget } from '../../policy/index.js';
 import type { Frontier, SyncRequest, SyncResult } from '../frontier/sync.js';
-import type { PageReader } from '../visit/page-reader.js';
-import { originOf, RobotsKeeper } from '../visit/robots-keeper.js';
-import { Visitor } from '../visit/visitor.js';
+import type { VisitContext } from '../visit/context.js';
+import { cacheRobots, originOf } from '../visit/robots.js';
+import { advanceVisit } from '../visit/visit.js';
 import type { WithRetries } from './database-retries.js';
 import { Dispatcher } from './dispatcher.js';
-import type { HostQueue } from './host-queue.js';
-import { Meter } from './meter.js';
-import type { Paces } from './pace.js';
-import { Results } from './results.js';
+import type { HostLimiters } from './host-limiter.js';
+import { LocalFrontier } from './local-frontier.js';
+import { OutputQueue } from './output-queue.js';
+import { RateMeter } from './rate-meter.js';
+import { RequestSlots } from './request-slots.js';
 import { Scheduler } from './scheduler.js';
-import { Window } from './window.js';
 
 /** How soon work that another process has stored is noticed. */
-const POLL = 200;
+const POLL_INTERVAL = 200;
 /** On a stop, pages that are already fetched get this long to be converted. */
-const GRACE = 500;
-const REQUESTS_SHOWN = 200;
+const STOP_GRACE = 500;
+const MAX_REQUESTS_SHOWN = 200;
 
-interface CrawlParts {
-  rules: Rules;
+interface CrawlParts extends Omit<VisitContext, 'slots' | 'output' | 'round' | 'signal'> {
   epoch: number;
   worker: WorkerIdentity;
   frontier: Frontier;
-  paces: Paces;
-  reader: PageReader;
+  limiters: HostLimiters;
   deliveries: Deliveries;
   get(request: FetchRequest): Promise<Exchange>;
   addressOf(url: string): Promise<string | null>;
-  carriesIdentity(url: string): boolean;
-  inScope(key: string): Promise<boolean>;
   /** Runs before each commit, to put on disk what must not lag behind it. */
   beforeCommit(): Promise<void>;
-  /** While the database is away the leases run out, so nothing is fetched without one. */
+  /** Calls wait for a database that is down. The leases run out meanwhile, which stops new requests. */
   withRetries: WithRetries;
-  emit(event: CrawlEvent): void;
 }
 
 interface CrawlMode {
@@ -68,50 +62,40 @@ export type CrawlEnd = 'finished' | 'stopped' | 'asked' | 'time-limit' | 'reconf
 
 /**
  * One worker's crawl under one set of settings. A single loop talks to the store: each pass commits what has finished,
- * renews the leases and refills the window. So a URL is never loaded while its result is on the way to disk, and
- * results gather while the last commit runs.
+ * renews the leases and refills the local frontier. So a URL is never loaded while its visit is on the way to disk,
+ * and finished visits gather while the previous commit runs.
  */
 export class Crawl {
   readonly #parts: CrawlParts;
   readonly #mode: CrawlMode;
   readonly #wakeTimer = new WakeTimer();
   readonly #abort = new AbortController();
-  readonly #meter = new Meter();
-  readonly #results: Results;
-  readonly #robots: RobotsKeeper;
-  readonly #window: Window;
+  readonly #meter = new RateMeter();
+  readonly #output: OutputQueue;
+  readonly #context: VisitContext;
+  readonly #local: LocalFrontier;
   readonly #dispatcher: Dispatcher;
   #phase: Activity['phase'];
   #idleSince: number | undefined;
-  #beat = { at: 0, phase: '' };
+  #heartbeat = { at: 0, phase: '' };
   #pages = 0;
   #failure: { error: unknown } | undefined;
 
   constructor(parts: CrawlParts, mode: CrawlMode) {
-    const { rules, paces, addressOf } = parts;
-    const { settings } = rules;
+    const { settings } = parts.rules;
     this.#parts = parts;
     this.#mode = mode;
     this.#phase = mode.resuming ? 'resuming' : 'crawling';
     const scheduler = new Scheduler(settings);
-    const reschedule = (host: HostQueue): void => this.#dispatcher.reschedule(host);
-    this.#results = new Results(settings, this.#wakeTimer);
-    this.#robots = new RobotsKeeper(rules, this.#results.robots);
-    this.#window = new Window(settings, { scheduler, paces, addressOf, reschedule });
-    const visitor = new Visitor({
-      ...parts,
-      results: this.#results,
-      robots: this.#robots,
-      signal: this.#abort.signal,
-      turn: (...args) => this.#dispatcher.turn(...args),
-      recovered: (host) => this.#window.recovered(host),
-      reschedule,
-    });
+    const slots = new RequestSlots(settings, scheduler, parts.get);
+    this.#output = new OutputQueue(settings, this.#wakeTimer);
+    this.#local = new LocalFrontier(settings, scheduler, parts.limiters);
+    this.#context = { ...parts, slots, output: this.#output, round: 0, signal: this.#abort.signal };
     this.#dispatcher = new Dispatcher(
-      settings,
       scheduler,
-      (job, now) => void visitor.step(job, now).catch((error: unknown) => this.#fail(error)),
-      () => this.#results.full || mode.paused(),
+      slots,
+      (task) => void advanceVisit(task, this.#context).catch((error: unknown) => this.#fail(error)),
+      () => this.#output.full || mode.paused(),
     );
   }
 
@@ -123,20 +107,21 @@ export class Crawl {
   /** Whether the excluded hosts and robots.txt, as far as it is known, let a rendered page make this request. */
   allows(url: string): boolean {
     if (this.#parts.rules.excludedSuffix(hostOf(url))) return false;
-    return this.#window.host(hostOf(url))?.memory.robots.get(originOf(url))?.rules.check(url).allowed ?? true;
+    return this.#local.hosts.get(hostOf(url))?.memory.robots.get(originOf(url))?.rules.check(url).allowed ?? true;
   }
 
   get activity(): Activity {
-    const { extracting, buffered, committing } = this.#results;
+    const { extracting, buffered, committing } = this.#output;
+    const { slots } = this.#context;
     const stopsIn =
       this.#idleSince === undefined ? Number.POSITIVE_INFINITY : this.#idleSince + this.#mode.idleTime - clock();
     return {
       phase: this.#phase,
-      requests: [...this.#dispatcher.requests].slice(0, REQUESTS_SHOWN),
+      requests: [...slots.open].slice(0, MAX_REQUESTS_SHOWN).map(({ shown }) => shown),
       extracting,
       buffered,
       committing,
-      ...this.#meter.read(clock(), this.#pages, this.#dispatcher.wireBytes),
+      ...this.#meter.read(clock(), this.#pages, slots.wireBytes),
       expectedStopAt: Number.isFinite(stopsIn) && this.#mode.idleTime > 0 ? Math.round(Date.now() + stopsIn) : null,
     };
   }
@@ -148,7 +133,7 @@ export class Crawl {
       let end: CrawlEnd | undefined;
       while (!end) {
         end = this.#interruption() ?? (await this.#pass());
-        if (!end) await this.#wakeTimer.wait(clock() + POLL);
+        if (!end) await this.#wakeTimer.wait(clock() + POLL_INTERVAL);
       }
       await this.#windDown(end);
       if (this.#failure) throw this.#failure.error;
@@ -157,7 +142,7 @@ export class Crawl {
       this.#mode.signal.removeEventListener('abort', wake);
       this.#abort.abort();
       this.#dispatcher.close();
-      this.#window.close();
+      this.#local.close();
     }
   }
 
@@ -173,26 +158,29 @@ export class Crawl {
   }
 
   async #pass(): Promise<CrawlEnd | undefined> {
-    const { frontier, rules, epoch } = this.#parts;
+    const { frontier, rules, epoch, withRetries, addressOf } = this.#parts;
     const result = await this.#sync(true);
     const { state } = result;
     if (state.readOnly || state.stoppingAt !== null) return 'asked';
     if (state.epoch !== epoch) return 'reconfigured';
-    this.#robots.round = state.round.number;
-    const requests = this.#window.update(result, openLanes(state, rules.settings, this.#mode.enqueuedOnly), clock());
-    for (const shared of result.robots) this.#robots.inherit(this.#window.host(hostOf(shared.origin)), shared, clock());
-    this.#dispatcher.reschedule();
-    if (requests.length) this.#window.fill(await this.#parts.withRetries(() => frontier.load(requests)));
+    this.#context.round = state.round.number;
+    const requests = this.#local.update(result, openLanes(state, rules.settings, this.#mode.enqueuedOnly), clock());
+    for (const { origin, body, age } of result.robots) {
+      const host = this.#local.hosts.get(hostOf(origin));
+      if (host) cacheRobots(host, origin, Buffer.from(body, 'base64'), age, this.#context);
+    }
+    this.#dispatcher.wake();
+    if (requests.length) this.#local.fill(await withRetries(() => frontier.load(requests)), addressOf);
 
     const preparing = state.sweep !== null || Boolean(state.items.offline);
-    const nowIdle = !result.finished && this.#window.held === 0 && result.outcomes.length > 0;
-    if (preparing || nowIdle || (result.crowded && this.#window.releasing)) this.wake();
+    const nowIdle = !result.finished && this.#local.size === 0 && result.outcomes.length > 0;
+    if (preparing || nowIdle || (result.crowded && this.#local.hasDrainedHost)) this.wake();
     if (this.#phase !== 'resuming' || !preparing) this.#phase = result.finished ? 'idle' : 'crawling';
-    if (this.#phase !== this.#beat.phase && this.#mode.idleTime > 0) this.wake();
-    return this.#over(result) ? 'finished' : undefined;
+    if (this.#phase !== this.#heartbeat.phase && this.#mode.idleTime > 0) this.wake();
+    return this.#isOver(result) ? 'finished' : undefined;
   }
 
-  #over({ finished, state }: SyncResult): boolean {
+  #isOver({ finished, state }: SyncResult): boolean {
     const { settings } = this.#parts.rules;
     const spent = !sessionBudget(state, settings);
     const moreRounds = !this.#mode.enqueuedOnly && !spent && nextRoundAt(state, settings) !== null;
@@ -205,10 +193,10 @@ export class Crawl {
     const { frontier, worker, epoch, rules, deliveries, emit } = this.#parts;
     const { leaseTime } = rules.settings;
     const began = clock();
-    const batch = this.#results.take();
-    const pulse = Math.min(this.#phase === 'idle' ? 2000 : 500, leaseTime / 4);
-    const beats = began - this.#beat.at >= pulse || this.#phase !== this.#beat.phase;
-    if (beats) this.#beat = { at: began, phase: this.#phase };
+    const batch = this.#output.take();
+    const heartbeatInterval = Math.min(this.#phase === 'idle' ? 2000 : 500, leaseTime / 4);
+    const heartbeatDue = began - this.#heartbeat.at >= heartbeatInterval || this.#phase !== this.#heartbeat.phase;
+    if (heartbeatDue) this.#heartbeat = { at: began, phase: this.#phase };
     const request: SyncRequest = {
       worker,
       epoch,
@@ -216,23 +204,23 @@ export class Crawl {
       visits: batch.visits,
       listings: batch.listings,
       robots: batch.robots,
-      hosts: this.#window.notes(began, !wantsWork && !this.#results.waiting),
-      leaving: this.#phase === 'stopping' && !this.#results.waiting,
-      deferred: this.#window.deferred.splice(0),
-      activity: beats ? this.activity : null,
-      idle: this.#window.endsWith(batch.jobs) && !this.#results.waiting,
+      hosts: this.#local.notes(began, !wantsWork && !this.#output.waiting),
+      leaving: this.#phase === 'stopping' && !this.#output.waiting,
+      deferred: this.#local.deferred.splice(0),
+      activity: heartbeatDue ? this.activity : null,
+      idle: this.#local.endsWith(batch.tasks) && !this.#output.waiting,
       enqueuedOnly: this.#mode.enqueuedOnly,
       revisits: this.#mode.revisits,
     };
     if (batch.visits.length) await this.#parts.beforeCommit();
     // Sending it again is safe: a visit that has committed is void the second time.
     const result = await this.#parts.withRetries(() => frontier.sync(request));
-    if (beats && wantsWork) this.#dispatcher.leasedUntil = began + leaseTime * 0.9;
+    if (heartbeatDue && wantsWork) this.#dispatcher.leasedUntil = began + leaseTime * 0.9;
     batch.done(result.outcomes);
 
     batch.visits.forEach(({ finalUrl: url, status, detail }, i) => {
       const outcome = result.outcomes[i];
-      if (!outcome || (batch.jobs[i]?.queued.flags ?? 0) & Flag.sitemap) return;
+      if (!outcome || (batch.tasks[i]?.queued.flags ?? 0) & Flag.sitemap) return;
       this.#pages++;
       emit({ type: 'visit', url, outcome, status, detail, spent: isTransient(outcome, status) });
     });
@@ -247,10 +235,10 @@ export class Crawl {
   async #windDown(end: CrawlEnd): Promise<void> {
     if (end !== 'reconfigured') this.#phase = 'stopping';
     this.#dispatcher.close();
-    this.#window.drainAll();
-    for (const until = clock() + GRACE; this.#results.extracting && clock() < until; ) await sleep(10);
+    for (const host of this.#local.hosts.values()) this.#local.drain(host);
+    for (const until = clock() + STOP_GRACE; this.#output.extracting && clock() < until; ) await sleep(10);
     this.#abort.abort();
     do await this.#sync(false);
-    while (this.#results.waiting);
+    while (this.#output.waiting);
   }
 }

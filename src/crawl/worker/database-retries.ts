@@ -3,7 +3,7 @@ import { type CrawlEvent, clock, JobError } from '../../model/index.js';
 
 export type WithRetries = <T>(call: () => Promise<T>) => Promise<T>;
 
-const ONE_OFF_WAIT = 600_000;
+const MAX_ONE_OFF_WAIT = 600_000;
 
 /**
  * Makes calls wait for a database that is restarting, so each must be safe to repeat. A worker that stays up waits
@@ -19,7 +19,7 @@ export function databaseRetries(staysUp: boolean, signal: AbortSignal, emit: (ev
         announced = false;
         return result;
       } catch (error) {
-        const hopeless = signal.aborted || (!staysUp && clock() - began > ONE_OFF_WAIT);
+        const hopeless = signal.aborted || (!staysUp && clock() - began > MAX_ONE_OFF_WAIT);
         if (!(error instanceof JobError && error.code === 'unavailable') || hopeless) throw error;
         if (!announced) emit({ type: 'notice', message: `${error.message} Waiting for it.` });
         announced = true;

@@ -1,59 +1,68 @@
-import { Lane, type QueuedUrl } from '../../model/index.js';
-import { familyOf, type HostHealth, namesOf, type Robots } from '../../policy/index.js';
+import { Lane, type Observation, type QueuedUrl } from '../../model/index.js';
+import { familyOf, type HostHealth, namesOf, type Robots, type Suspicion } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
-import type { Reading } from '../visit/reading.js';
-import type { Soft404Probe, Suspicion } from '../visit/soft-404-probe.js';
-import type { Pace, Pacer, Paces } from './pace.js';
+import type { Soft404Detector } from '../visit/soft-404-detector.js';
+import type { HostLimiter, HostLimiters, LimiterUser } from './host-limiter.js';
 
-/** A visit in progress. It takes one turn at its host for each request. */
-export interface Job {
+/** A page that has been extracted, and waits for the site's answer to a made-up URL. */
+export type Suspect = Suspicion & { observation: Observation };
+
+/** A queued URL in a worker's memory, with the progress that its visit has made. */
+export interface VisitTask {
   readonly queued: QueuedUrl;
   readonly host: HostQueue;
-  /** The redirects followed so far end here. */
+  /** The URL to request next, and those whose redirects led to it. */
   url: string;
-  trail: string[];
+  redirectedFrom: string[];
   firstStatus: number | null;
-  /** Tries that have failed. */
+  /** These two describe the latest reply. */
+  status: number | null;
+  proxied: boolean;
+  /** The tries that have failed, and the earliest time for the next. */
   failures: number;
   notBefore: number;
   wireBytes: number;
-  /** Its page has been read, and waits for the site's answer to a made-up URL. */
-  probe?: { reading: Reading; suspicion: Suspicion };
+  suspect?: Suspect;
 }
 
 /** What is worth remembering of a host between leases. */
 export interface HostMemory {
   health: HostHealth;
-  soft404: Soft404Probe;
+  soft404: Soft404Detector;
   /** By origin. */
   robots: Map<string, { rules: Robots; round: number; expiresAt: number }>;
 }
 
-/** A leased host and the window of its URLs that is in memory. The rest wait on disk. */
-export class HostQueue implements Pacer {
+/** A leased host and those of its URLs that are in memory. The rest wait on disk. */
+export class HostQueue implements LimiterUser {
   readonly name: string;
   readonly token: number;
   readonly memory: HostMemory;
-  readonly pace: Pace;
-  /** Every job from its loading to its commit. */
-  readonly held = new Set<Job>();
+  readonly limiter: HostLimiter;
+  /** A task is in here from its loading to its commit. */
+  readonly tasks = new Set<VisitTask>();
   /** Its IP address; undefined while that is being looked up. */
   address: string | null | undefined;
   /** A robots.txt that is being fetched. Until it is in, the host has one connection. */
   robotsFetch: { origin: string; url: string; redirects: number; failures: number } | undefined;
-  /** Its families of URLs that have yielded nothing for a while, and whether each is closed. */
+  /** The families of URLs that have yielded nothing for a while, and whether each is closed. */
   readonly families = new Map<string, boolean>();
-  /** It takes no more jobs, and is let go once those in progress have committed. */
+  /** It takes no more tasks, and is released once those in progress have committed. */
   draining = false;
-  /** Requests in flight, and pages committed under this lease. */
   inFlight = 0;
-  served = 0;
-  freed: (now: number) => void = () => {};
+  /** The number of visits committed under this lease. */
+  committed = 0;
+  readonly leasedAt: number;
+  /** Its condition as the store last heard it, in JSON, and whether it has recovered since. */
+  reportedCondition: string;
+  recovered = false;
+  /** Tells the scheduler that a task may have become ready. */
+  wake: (now: number) => void = () => {};
 
   readonly #settings: Pick<Settings, 'delay' | 'perHost'>;
-  #waiting: Job[] = [];
-  /** Jobs that have begun: retries and redirects. They go first when their time has come. */
-  #resumed: Job[] = [];
+  #waiting: VisitTask[] = [];
+  /** Tasks whose visit has begun and needs another request. They go first when their time has come. */
+  #requeued: VisitTask[] = [];
   #probes = 0;
   #closed = false;
 
@@ -62,18 +71,24 @@ export class HostQueue implements Pacer {
     token: number,
     memory: HostMemory,
     settings: Pick<Settings, 'delay' | 'perHost'>,
-    paces: Paces,
+    limiters: HostLimiters,
     now: number,
   ) {
     this.name = name;
     this.token = token;
     this.memory = memory;
     this.#settings = settings;
-    this.pace = paces.join(name, this, now);
+    this.leasedAt = now;
+    this.reportedCondition = JSON.stringify(memory.health.condition);
+    this.limiter = limiters.join(name, this, now);
   }
 
   get health(): HostHealth {
     return this.memory.health;
+  }
+
+  get isDead(): boolean {
+    return this.health.condition.health === 'dead';
   }
 
   get crawlDelay(): number | null {
@@ -98,73 +113,72 @@ export class HostQueue implements Pacer {
 
   get readyAt(): number {
     if (this.address === undefined) return Number.POSITIVE_INFINITY;
-    let jobAt = this.#waiting.length ? 0 : Number.POSITIVE_INFINITY;
-    for (const { notBefore } of this.#resumed) jobAt = Math.min(jobAt, notBefore);
-    return Math.max(jobAt, this.pace.opensAt(this));
+    let taskAt = this.#waiting.length ? 0 : Number.POSITIVE_INFINITY;
+    for (const { notBefore } of this.#requeued) taskAt = Math.min(taskAt, notBefore);
+    return Math.max(taskAt, this.limiter.opensAt(this));
   }
 
-  /** Whether the family of a URL is closed, doubtful or neither. */
-  watchOn({ key }: QueuedUrl): 'closed' | 'doubtful' | undefined {
+  familyState({ key }: QueuedUrl): 'closed' | 'doubtful' | undefined {
     const family = this.families.size ? familyOf(key) : undefined;
-    const watched = family ? namesOf(family).map((name) => this.families.get(name)) : [];
-    return watched.includes(true) ? 'closed' : watched.includes(false) ? 'doubtful' : undefined;
+    const closed = family ? namesOf(family).map((name) => this.families.get(name)) : [];
+    return closed.includes(true) ? 'closed' : closed.includes(false) ? 'doubtful' : undefined;
   }
 
   add(queued: QueuedUrl): void {
-    const job: Job = {
+    const task: VisitTask = {
       queued,
       host: this,
       url: queued.url,
-      trail: [],
+      redirectedFrom: [],
       firstStatus: null,
+      status: null,
+      proxied: false,
       failures: 0,
       notBefore: 0,
       wireBytes: 0,
     };
-    this.held.add(job);
+    this.tasks.add(task);
     if (queued.lane > Lane.enqueued) {
-      this.#waiting.push(job);
+      this.#waiting.push(task);
       return;
     }
-    // It may be here already, from before it was enqueued.
+    // The URL may already be waiting in an ordinary lane, from before it was enqueued.
     this.drop(({ queued: { id } }) => id === queued.id);
     const behind = this.#waiting.findIndex((other) => other.queued.lane > queued.lane);
-    this.#waiting.splice(behind < 0 ? this.#waiting.length : behind, 0, job);
+    this.#waiting.splice(behind < 0 ? this.#waiting.length : behind, 0, task);
   }
 
   /** Its lease is over. A request that is still in flight is followed by no retry or redirect. */
   close(): void {
     this.#closed = this.draining = true;
     this.drop(() => true);
-    this.pace.users.delete(this);
+    this.limiter.users.delete(this);
   }
 
-  resume(job: Job, notBefore: number): void {
-    if (this.#closed) return;
-    job.notBefore = notBefore;
-    this.#resumed.push(job);
+  requeue(task: VisitTask): void {
+    if (!this.#closed) this.#requeued.push(task);
   }
 
   /** Call only when `readyAt` has come. */
-  take(now: number): Job {
-    // A dead host is probed with another URL, and neighbours in the queue often fail alike.
-    const probing = this.health.condition.health === 'dead' && this.#waiting.length > 0;
-    const due = this.#resumed.findIndex(({ notBefore, failures }) => notBefore <= now && !(probing && failures));
-    if (due >= 0) return this.#resumed.splice(due, 1)[0] as Job;
-    return (probing && this.#probes++ % 2 === 0 ? this.#waiting.pop() : this.#waiting.shift()) as Job;
+  take(now: number): VisitTask {
+    // A dead host is probed with untried URLs from both ends of the queue, because neighbours often fail alike.
+    const probing = this.isDead && this.#waiting.length > 0;
+    const due = this.#requeued.findIndex(({ notBefore, failures }) => notBefore <= now && !(probing && failures));
+    if (due >= 0) return this.#requeued.splice(due, 1)[0] as VisitTask;
+    return (probing && this.#probes++ % 2 === 0 ? this.#waiting.pop() : this.#waiting.shift()) as VisitTask;
   }
 
-  /** Forgets jobs that are not in flight. Their URLs are still queued on disk. Returns them. */
-  drop(unwanted: (job: Job) => boolean): Job[] {
-    const dropped = [...this.#resumed, ...this.#waiting].filter(unwanted);
+  /** Forgets and returns the unwanted tasks that are not in flight. Their URLs are still queued on disk. */
+  drop(unwanted: (task: VisitTask) => boolean): VisitTask[] {
+    const dropped = [...this.#requeued, ...this.#waiting].filter(unwanted);
     if (!dropped.length) return dropped;
-    for (const job of dropped) this.held.delete(job);
-    this.#waiting = this.#waiting.filter((job) => this.held.has(job));
-    this.#resumed = this.#resumed.filter((job) => this.held.has(job));
+    for (const task of dropped) this.tasks.delete(task);
+    this.#waiting = this.#waiting.filter((task) => this.tasks.has(task));
+    this.#requeued = this.#requeued.filter((task) => this.tasks.has(task));
     return dropped;
   }
 
-  prune(most: number): void {
-    for (const job of this.#waiting.splice(most)) this.held.delete(job);
+  prune(max: number): void {
+    for (const task of this.#waiting.splice(max)) this.tasks.delete(task);
   }
 }

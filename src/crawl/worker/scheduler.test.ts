@@ -4,8 +4,8 @@ import { Lane } from '../../model/records.js';
 import { HostHealth } from '../../policy/host-health.js';
 import { parseRobots } from '../../policy/robots.js';
 import { settingsSchema } from '../../settings/schema.js';
+import { HostLimiters } from './host-limiter.js';
 import { HostQueue } from './host-queue.js';
-import { Paces } from './pace.js';
 import { Scheduler } from './scheduler.js';
 
 const defaults = settingsSchema.parse({});
@@ -26,15 +26,15 @@ const collectionPlan = fc.record({
   hosts: fc.uniqueArray(hostPlan, { minLength: 1, maxLength: 6, selector: ({ name }) => name }),
 });
 
-function build(plan, paces) {
+function build(plan, limiters) {
   const scheduler = new Scheduler(plan);
   const hosts = plan.hosts.map(({ name, crawlDelay, suspect, urls }) => {
     const health = new HostHealth(defaults, { health: 'ok', setbacks: 0, waited: 0, abandoned: 0 });
     health.suspect = suspect;
     const rules = parseRobots(Buffer.from(`User-agent: *\nCrawl-delay: ${crawlDelay}`), ['seine']);
-    const host = new HostQueue(`h${name}`, 1, { health, robots: new Map([['', { rules }]]) }, plan, paces, 0);
+    const host = new HostQueue(`h${name}`, 1, { health, robots: new Map([['', { rules }]]) }, plan, limiters, 0);
     host.address = `address${name % 2}`;
-    host.freed = (now) => scheduler.touch(host, now);
+    host.wake = (now) => scheduler.touch(host, now);
     for (const tries of urls) host.add({ lane: Lane.pass, tries });
     scheduler.touch(host, 0);
     return host;
@@ -44,24 +44,24 @@ function build(plan, paces) {
 
 /** Runs collections side by side under a fake clock. `atRest` sees each moment at which nothing more will start. */
 function simulate(plans, atRest = () => {}) {
-  const paces = new Paces();
-  const crawls = plans.map((plan) => build(plan, paces));
+  const limiters = new HostLimiters();
+  const crawls = plans.map((plan) => build(plan, limiters));
   const log = [];
   let open = [];
   for (let now = 0; Number.isFinite(now); ) {
-    for (const { crawl, job, turn } of open.filter(({ end }) => end <= now)) {
-      if (++job.failures < job.queued.tries.length) job.host.resume(job, now + 1000);
-      crawl.scheduler.end(turn, now);
+    for (const { crawl, task, slot } of open.filter(({ end }) => end <= now)) {
+      if (++task.failures < task.queued.tries.length) task.host.requeue(Object.assign(task, { notBefore: now + 1000 }));
+      crawl.scheduler.end(slot, now);
     }
     open = open.filter(({ end }) => end > now);
     const hasSlot = (crawl) => open.filter((one) => one.crawl === crawl).length < crawl.plan.concurrency;
     for (const crawl of crawls) {
       while (hasSlot(crawl)) {
-        const job = crawl.scheduler.next(now);
-        if (!job) break;
-        const { host, queued, failures } = job;
-        const request = { crawl, job, host, start: now, end: now + queued.tries[failures], before: [...open] };
-        open.push({ ...request, turn: crawl.scheduler.begin(host, now) });
+        const task = crawl.scheduler.next(now);
+        if (!task) break;
+        const { host, queued, failures } = task;
+        const request = { crawl, task, host, start: now, end: now + queued.tries[failures], before: [...open] };
+        open.push({ ...request, slot: crawl.scheduler.begin(host, now) });
         log.push(request);
       }
     }
@@ -122,7 +122,7 @@ test('every try is made once, and no slot is idle while a host may be asked', ()
   });
 });
 
-test('collections that share a host take turns', () => {
+test('collections that share a host alternate', () => {
   const hosts = [{ name: 0, crawlDelay: 0, suspect: false, urls: [[10], [10], [10]] }];
   const plan = { delay: 250, perHost: 1, perAddress: 8, concurrency: 8, hosts };
   const plans = [plan, { ...plan }];
@@ -140,12 +140,12 @@ test('a request that outlasts its lease is not tried again', () => {
   const {
     scheduler,
     hosts: [host],
-  } = build(plan, new Paces());
-  const job = scheduler.next(0);
-  const turn = scheduler.begin(host, 0);
+  } = build(plan, new HostLimiters());
+  const task = scheduler.next(0);
+  const slot = scheduler.begin(host, 0);
   host.close();
   scheduler.forget(host);
-  host.resume(job, 0);
-  scheduler.end(turn, 1);
+  host.requeue(task);
+  scheduler.end(slot, 1);
   expect(scheduler.next(10_000)).toBeUndefined();
 });

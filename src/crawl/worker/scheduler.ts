@@ -1,33 +1,36 @@
 import TinyQueue from 'tinyqueue';
-import type { HostQueue, Job } from './host-queue.js';
+import type { HostQueue, VisitTask } from './host-queue.js';
 
-/** A limit on requests at once that several hosts share. */
-interface Gate {
+/** A limit on concurrent requests that several hosts share: those at one IP address, or all suspect ones. */
+interface SharedLimit {
   name: string;
-  limit: number;
+  max: number;
   used: number;
   waiting: Set<HostQueue>;
 }
 
-/** One request's hold on its host and on the limits that the host shares. */
-export interface Turn {
+/** What one request occupies while it is in flight. */
+export interface Slot {
   readonly host: HostQueue;
-  readonly gates: Gate[];
+  readonly limits: SharedLimit[];
 }
 
 /**
  * Orders hosts by the time at which each may next be asked. A host that must wait is simply further back, so no slot
  * sleeps for politeness and no slow host holds up another. Time is always a parameter.
  *
- * Whatever may make a host ready sooner must `touch` it. Its place is checked again when it comes up.
+ * Whatever may make a host ready sooner must `touch` it. A longer wait needs no call, since a host is checked again
+ * when it comes up.
  */
 export class Scheduler {
+  /** Called whenever a host may have become ready. */
+  onChange: () => void = () => {};
   readonly #heap = new TinyQueue<{ at: number; order: number; host: HostQueue }>(
     [],
     (a, b) => a.at - b.at || a.order - b.order,
   );
   readonly #placedAt = new Map<HostQueue, number>();
-  readonly #gates = new Map<string, Gate>();
+  readonly #limits = new Map<string, SharedLimit>();
   readonly #perAddress: number;
   readonly #suspectSlots: number;
   #order = 0;
@@ -39,6 +42,7 @@ export class Scheduler {
   }
 
   touch(host: HostQueue, now: number): void {
+    this.onChange();
     const at = Math.max(host.readyAt, now);
     if (at >= (this.#placedAt.get(host) ?? Number.POSITIVE_INFINITY)) return;
     this.#placedAt.set(host, at);
@@ -49,7 +53,7 @@ export class Scheduler {
     this.#placedAt.delete(host);
   }
 
-  /** No job is ready before this. */
+  /** No task is ready before this. */
   get wakeAt(): number {
     return this.#heap.peek()?.at ?? Number.POSITIVE_INFINITY;
   }
@@ -60,7 +64,7 @@ export class Scheduler {
       const { at, host } = this.#heap.peek() as { at: number; host: HostQueue };
       const placed = this.#placedAt.get(host) === at;
       const ready = placed && host.readyAt <= now;
-      const full = ready ? this.#fullGate(host) : undefined;
+      const full = ready ? this.#fullLimit(host) : undefined;
       if (ready && !full) return host;
       this.#heap.pop();
       if (!placed) continue;
@@ -70,8 +74,8 @@ export class Scheduler {
     }
   }
 
-  /** A job of that host. The caller then calls `begin`, or `touch` if the job needs no request. */
-  next(now: number): Job | undefined {
+  /** Takes a task of the first host. The caller must call `begin` at once, or later `touch` if it makes no request. */
+  next(now: number): VisitTask | undefined {
     const host = this.first(now);
     if (!host) return;
     this.#heap.pop();
@@ -79,39 +83,39 @@ export class Scheduler {
     return host.take(now);
   }
 
-  begin(host: HostQueue, now: number): Turn {
-    const gates = this.#gateNames(host).map((name) => {
-      const limit = name === 'suspect' ? this.#suspectSlots : this.#perAddress;
-      const gate = this.#gates.get(name) ?? { name, limit, used: 0, waiting: new Set() };
-      this.#gates.set(name, gate);
-      gate.used++;
-      return gate;
+  begin(host: HostQueue, now: number): Slot {
+    const limits = this.#limitNames(host).map((name) => {
+      const max = name === 'suspect' ? this.#suspectSlots : this.#perAddress;
+      const limit = this.#limits.get(name) ?? { name, max, used: 0, waiting: new Set() };
+      this.#limits.set(name, limit);
+      limit.used++;
+      return limit;
     });
     host.inFlight++;
-    host.pace.begin(host, now);
+    host.limiter.begin(host, now);
     this.touch(host, now);
-    return { host, gates };
+    return { host, limits };
   }
 
-  end({ host, gates }: Turn, now: number): void {
-    for (const gate of gates) {
-      if (--gate.used === 0) this.#gates.delete(gate.name);
-      // All are woken, in the order in which they came: the first may have gone, or be kept back by something else.
-      for (const waiter of gate.waiting) this.touch(waiter, now);
-      gate.waiting.clear();
+  end({ host, limits }: Slot, now: number): void {
+    for (const limit of limits) {
+      if (--limit.used === 0) this.#limits.delete(limit.name);
+      // All waiters are woken, in order, because the first may have gone or be kept back by something else.
+      for (const waiter of limit.waiting) this.touch(waiter, now);
+      limit.waiting.clear();
     }
     host.inFlight--;
-    host.pace.end(now);
+    host.limiter.end(now);
     this.touch(host, now);
   }
 
-  #fullGate(host: HostQueue): Gate | undefined {
-    return this.#gateNames(host)
-      .map((name) => this.#gates.get(name))
-      .find((gate) => gate && gate.used >= gate.limit);
+  #fullLimit(host: HostQueue): SharedLimit | undefined {
+    return this.#limitNames(host)
+      .map((name) => this.#limits.get(name))
+      .find((limit) => limit && limit.used >= limit.max);
   }
 
-  #gateNames({ address, health }: HostQueue): string[] {
+  #limitNames({ address, health }: HostQueue): string[] {
     const names = address ? [address] : [];
     if (health.suspect) names.push('suspect');
     return names;

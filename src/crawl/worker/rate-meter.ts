@@ -1,7 +1,7 @@
 const SPAN = 10_000;
 
 /** Pages and bytes a second over the last few seconds. */
-export class Meter {
+export class RateMeter {
   readonly #samples: { at: number; pages: number; bytes: number }[] = [];
 
   /** Takes running totals. */

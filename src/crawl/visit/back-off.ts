@@ -1,0 +1,25 @@
+import { clock, type Exchange, type Verdict } from '../../model/index.js';
+import { asksForPause, isHostFault, retryAfter } from '../../policy/index.js';
+import type { VisitTask } from '../worker/host-queue.js';
+import type { VisitContext } from './context.js';
+
+/** Counts a failed request against its host, and leaves the host alone for as long as its health then demands. */
+export function noteFailure(
+  task: VisitTask,
+  exchange: Exchange,
+  { outcome, detail }: Verdict,
+  { isLastTry = false, startedAt }: { isLastTry?: boolean; startedAt: number },
+  context: VisitContext,
+): void {
+  const { health } = task.host;
+  if (!exchange.failure && asksForPause(exchange.status))
+    backOff(task, health.paused(detail, retryAfter(exchange.headers, Date.now()), clock()), context);
+  else if (isHostFault(outcome)) backOff(task, health.failed(detail, isLastTry, startedAt, clock()), context);
+}
+
+export function backOff({ host, url }: VisitTask, ms: number, { emit }: VisitContext): void {
+  const { health, reason, abandoned } = host.health.condition;
+  if (!ms || health === 'ok') return;
+  host.limiter.pauseUntil(clock() + ms);
+  emit({ type: 'wait', host: host.name, url, cause: health, reason: reason ?? '', ms, left: abandoned === 1 });
+}

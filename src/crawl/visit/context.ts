@@ -1,0 +1,21 @@
+import type { CrawlEvent } from '../../model/index.js';
+import type { Rules } from '../../policy/index.js';
+import type { OutputQueue } from '../worker/output-queue.js';
+import type { RequestSlots } from '../worker/request-slots.js';
+import type { PageReader } from './page-reader.js';
+
+/** What all the visits of one crawl share. */
+export interface VisitContext {
+  rules: Rules;
+  reader: PageReader;
+  slots: RequestSlots;
+  output: OutputQueue;
+  /** The current round. What a site answered in an earlier one is asked for again. */
+  round: number;
+  /** Aborts when the crawl stops. */
+  signal: AbortSignal;
+  inScope(key: string): Promise<boolean>;
+  /** Whether a request for this URL would carry credentials or cookies. */
+  carriesIdentity(url: string): boolean;
+  emit(event: CrawlEvent): void;
+}

@@ -1,0 +1,175 @@
+import { fileLimit, wantsType } from '../../extract/index.js';
+import {
+  clock,
+  type Exchange,
+  Flag,
+  Lane,
+  type Observation,
+  type Reply,
+  urlKey,
+  type Visit,
+} from '../../model/index.js';
+import {
+  actionInUrl,
+  failureOf,
+  isRedirect,
+  isTransient,
+  mayBeTrapped,
+  retryDelay,
+  statusOf,
+} from '../../policy/index.js';
+import { streamSitemap } from '../sitemaps/stream.js';
+import type { VisitTask } from '../worker/host-queue.js';
+import { noteFailure } from './back-off.js';
+import type { VisitContext } from './context.js';
+import { NOINDEX_BY_HEADER } from './page-reader.js';
+import { followRedirect, tooManyRedirects } from './redirects.js';
+import { fetchRobots, robotsFor } from './robots.js';
+import { compareWithMadeUpUrl, probeMadeUpUrl } from './soft-404-probe.js';
+
+/**
+ * One visit, from top to bottom. The dispatcher calls this when the task's host may be asked, and one call makes at
+ * most one request. A visit that needs another (after robots.txt, a failed try or a redirect, or for a soft-404 probe)
+ * goes back to its host's queue and starts from the top again. So every request passes the prerequisites and waits for
+ * the host's delay, and no slot is occupied by waiting.
+ */
+export async function advanceVisit(task: VisitTask, context: VisitContext): Promise<void> {
+  const observation = await observe(task, context);
+  // 5. Commit, together with other visits. `VisitRecorder` decides the outcome, since it has the URL's record.
+  if (observation) context.output.add(task, visitOf(task, observation));
+  else task.host.requeue(task);
+  task.host.wake(clock());
+}
+
+/** Like each step that it calls, it returns an observation to end the visit, and nothing to ask for another slot. */
+async function observe(task: VisitTask, context: VisitContext): Promise<Observation | undefined> {
+  const { host, queued, url } = task;
+  const { reader, output } = context;
+
+  // 1. Prerequisites. Nothing is awaited before a request starts, because only then is the slot taken.
+  const refusal = lateRefusal(task, context);
+  if (refusal) return notRequested(refusal);
+  const robots = robotsFor(task, context);
+  if (!robots) return fetchRobots(task, context);
+  if (task.suspect) return probeMadeUpUrl(task, task.suspect, robots, context);
+  const danger = whyUnsafe(task, context);
+  if (danger) return notRequested({ outcome: 'unsafe-link', detail: danger });
+  const { allowed, rule } = robots.check(url);
+  if (!allowed) return notRequested({ outcome: 'robots', detail: rule });
+
+  // 2. Fetch.
+  const isSitemap = Boolean(queued.flags & Flag.sitemap);
+  const reply = await fetchUrl(task, isSitemap, context);
+  if (!reply || 'outcome' in reply) return reply;
+  if (isRedirect(reply.status) || reply.location) return followRedirect(task, reply, context);
+  if (reply.status === 304)
+    return !isSitemap && reader.headerRules(reply).noindex ? NOINDEX_BY_HEADER : { outcome: 'unchanged', detail: null };
+  if (isSitemap) {
+    host.memory.soft404.noteFileReply(reply);
+    const { etag = null, 'last-modified': lastModified = null } = reply.headers;
+    return { outcome: 'sitemap', detail: reply.summary ?? '', etag, lastModified };
+  }
+
+  // 3. Extract.
+  const at = Date.now();
+  const extracting = reader.read(url, queued.flags, reply, context.signal);
+  const { wording, ...observation } = await output.whileExtracting(reply.body.length, extracting);
+  const { location, signs } = observation;
+  // A meta refresh to another spelling of the same URL is followed here, since its target has no record of its own.
+  if (location && urlKey(location) === urlKey(url)) return followRedirect(task, { ...reply, location }, context);
+  if (location) return tooManyRedirects(task, context) ?? observation;
+  observation.at = at;
+
+  // 4. Classify. A page that may be a soft 404 is compared with the site's answer for a URL that cannot exist.
+  const suspicion = signs && wording && host.memory.soft404.suspect(queued, url, signs, wording);
+  if (!suspicion) return observation;
+  task.suspect = { ...suspicion, observation };
+  return compareWithMadeUpUrl(host, task.suspect, context);
+}
+
+const notRequested = (refusal: Observation): Observation => ({ ...refusal, tries: 0, status: null, proxied: false });
+
+/** The rules admitted this URL when it was queued, but two things can have changed since. */
+function lateRefusal({ queued, host, redirectedFrom, suspect }: VisitTask, { rules }: VisitContext) {
+  if (redirectedFrom.length) return;
+  // New settings are not applied to a record while an enqueue operation owns it.
+  const refusal = queued.flags & Flag.staged && rules.refusal(queued, true);
+  if (refusal) return refusal;
+  if (queued.lane > Lane.enqueued && !suspect && mayBeTrapped(queued) && host.familyState(queued) === 'closed')
+    return { outcome: 'trap', detail: '', referred: true } as const;
+}
+
+/** Why following a link would be unsafe. A URL that the operator has named is fetched in any case. */
+function whyUnsafe(
+  { queued: { flags, lane, key, outcome }, url }: VisitTask,
+  context: VisitContext,
+): string | undefined {
+  const isOwnUrl = urlKey(url) === key;
+  const isNamed = flags & (Flag.seed | Flag.enqueued | Flag.wanted | Flag.sitemap) || lane === Lane.forced;
+  // A new run has no cookies yet, but is about to get them as the last one did.
+  const wasUnsafe = isOwnUrl && outcome === 'unsafe-link' && context.rules.settings.cookies;
+  if ((isNamed && isOwnUrl) || !(wasUnsafe || context.carriesIdentity(url))) return;
+  const action =
+    actionInUrl(url) ?? (isOwnUrl && flags & Flag.action ? 'acts, by its text or its attributes' : undefined);
+  return action && `the link ${action}, and the request would carry credentials or cookies`;
+}
+
+/** Makes one try. Returns a usable reply, the failure that ends the visit, or nothing if it is to be tried again. */
+function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
+  const { host, url, queued } = task;
+  const { settings } = context.rules;
+  // The validators describe the stored page, so they are not sent to another URL that a redirect has led to.
+  const { etag, lastModified } =
+    task.redirectedFrom.length && urlKey(url) !== queued.key ? { etag: null, lastModified: null } : queued;
+  const request = { url, etag, lastModified };
+  const hostWasDead = host.isDead;
+  return context.slots.use(host, url, isSitemap ? 'sitemap' : 'fetching', async (get, startedAt) => {
+    const exchange: Exchange & { summary?: string } = isSitemap
+      ? await streamSitemap(request, get, (entries) => context.output.addListing({ sitemapKey: queued.key, entries }))
+      : await get({
+          ...request,
+          maxBytes: settings.maxPageSize,
+          fileLimit: fileLimit(url, settings),
+          wants: (type) => wantsType(type, url),
+        });
+    const status = statusOf(exchange);
+    task.status = status;
+    task.proxied = exchange.proxied;
+    task.wireBytes += exchange.wireBytes;
+    if (!task.redirectedFrom.length) task.firstStatus = status;
+
+    const failure = failureOf(exchange, Boolean(etag ?? lastModified));
+    const transient = failure !== undefined && isTransient(failure.outcome, status);
+    if (!transient && !exchange.failure && host.health.succeeded(startedAt)) host.recovered = true;
+    if (!exchange.failure && exchange.body.length) host.health.timed(exchange.latency);
+    if (!failure) return exchange as Reply & { summary?: string };
+    if (!transient) return failure;
+
+    const isLastTry = hostWasDead || task.failures + 1 >= settings.attempts;
+    noteFailure(task, exchange, failure, { isLastTry, startedAt }, context);
+    if (isLastTry) return failure;
+    context.emit({ type: 'retry', url, ...failure, status });
+    task.notBefore = clock() + retryDelay(++task.failures);
+  });
+}
+
+function visitOf(task: VisitTask, observation: Observation): Visit {
+  const { queued, host } = task;
+  return {
+    key: queued.key,
+    stamp: queued.stamp,
+    token: host.token,
+    at: Date.now(),
+    tries: task.failures + 1,
+    redirects: task.redirectedFrom.length,
+    finalUrl: task.url,
+    firstStatus: task.firstStatus,
+    status: task.status,
+    links: [],
+    wireBytes: task.wireBytes,
+    crawlDelay: host.crawlDelay === null ? null : Math.round(host.crawlDelay),
+    proxied: task.proxied,
+    conversions: [],
+    ...observation,
+  };
+}

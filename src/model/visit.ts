@@ -1,0 +1,67 @@
+import type { Conversion, Extraction } from './extraction.js';
+import type { EncodedFingerprint } from './fingerprint.js';
+import type { Outcome } from './outcome.js';
+import type { PackedContent } from './packed-content.js';
+import type { Lane, UrlRecord } from './records.js';
+
+/** The columns of a URL's record that a worker needs in order to visit it. */
+export type QueuedUrl = Pick<UrlRecord, 'id' | 'key' | 'url' | 'host' | 'flags' | 'hops' | 'stamp' | 'chain'> &
+  Pick<UrlRecord, 'etag' | 'lastModified' | 'target' | 'outcome' | 'visits' | 'documents' | 'fingerprint'> & {
+    lane: Lane;
+  };
+
+/** The traits of a body from which a real page is told from a wall or a soft 404. */
+export interface PageSigns {
+  fingerprint: EncodedFingerprint;
+  /** Hashes of some of its paragraphs. */
+  paragraphs: number[];
+  /** It has neither text nor an image. */
+  blank: boolean;
+  shell: boolean;
+  passwordField: boolean;
+  phrase: 'missing' | 'wall' | 'sign-in' | null;
+  /** The site gave the same answer for a URL that cannot exist. */
+  likeMadeUpUrl: boolean;
+}
+
+/** The content that becomes the URL's document if the commit finds nothing against it. */
+export type PageFacts = Pick<Extraction<PackedContent>, 'content' | 'sourceHash' | 'contentHash' | 'canonical'>;
+
+/** What a worker observed at one URL. It commits together or not at all, and an enqueue group stores it as JSON. */
+export interface Visit {
+  key: string;
+  stamp: number;
+  /** The token of the host's lease under which the visit was made. */
+  token: number;
+  at: number;
+  tries: number;
+  /** The redirects that the visit followed, and where they ended. The other fields describe the reply from there. */
+  redirects: number;
+  finalUrl: string;
+  firstStatus: number | null;
+  /** What the reply says by itself; the commit decides the URL's outcome. `unchanged` is a 304. */
+  outcome: Outcome | 'unchanged';
+  detail: string | null;
+  status: number | null;
+  /** The target of a redirect that the visit did not follow. It gets its own record and visit. */
+  location?: string;
+  page?: PageFacts;
+  signs?: PageSigns;
+  links: string[];
+  /** The links whose text or attributes say that following them acts, such as "Sign out". */
+  actionLinks?: string[];
+  /** No request was made, because the URL's family is closed. The commit decides whether it is fetched after all. */
+  referred?: boolean;
+  contentType?: string | null;
+  etag?: string | null;
+  lastModified?: string | null;
+  bytes?: number;
+  characters?: number;
+  wireBytes: number;
+  crawlDelay: number | null;
+  proxied: boolean;
+  conversions: Conversion[];
+}
+
+/** The part of a `Visit` that the phase which ends it supplies. */
+export type Observation = Pick<Visit, 'outcome' | 'detail'> & Partial<Visit>;
