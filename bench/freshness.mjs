@@ -3,7 +3,7 @@
 // Pages change at random times, each at its own rate, and both schedules meet the same changes. No sitemap helps.
 // "fresh" is the share of time for which the index matches a page; "age" is how long it has been wrong, on average.
 
-import { observe, revisitInterval } from '../dist/policy/revisit.js';
+import { revisitInterval, updateChangeHistory } from '../dist/policy/revisit.js';
 import { settingsSchema } from '../dist/settings/schema.js';
 
 const DAY = 86_400_000;
@@ -40,7 +40,7 @@ function simulate(pages, settings) {
       totals.stale += wrongFor;
       totals.age += wrongFor ** 2 / 2;
       while (changes[unseen] < next) unseen++;
-      Object.assign(record, observe(record, next - now, wrongFor > 0));
+      Object.assign(record, updateChangeHistory(record, next - now, wrongFor > 0));
       now = next;
     }
   }

@@ -31,14 +31,14 @@ export const LIMITS: Record<string, string> = {
   'time-limit': 'timeLimit',
 };
 
-interface Verdict {
+interface StateLabel {
   label: string;
   tone: Tone;
   live?: boolean;
 }
 
 /** What the crawler is doing, in a word or two. */
-export function stateOf(status: Status): Verdict {
+export function stateOf(status: Status): StateLabel {
   if (status['upgrade-schema']) return { label: 'Upgrading', tone: 'busy', live: true };
   if (status['performing-vacuum']) return { label: 'Vacuuming', tone: 'busy', live: true };
   if (isRunning(status) && status['stopping-time']) return { label: 'Stopping', tone: 'warn', live: true };
@@ -61,7 +61,7 @@ export function stateOf(status: Status): Verdict {
 const TOLERATED_FAILURES = 0.1;
 
 /** The worst thing about a collection. */
-export function healthOf(status: Status): Verdict {
+export function healthOf(status: Status): StateLabel {
   const troubled = status.queues.filter(({ health }) => health !== 'ok').length;
   const failed = status['n-errors'];
   if (status.error) return { label: 'Crawler error', tone: 'bad' };

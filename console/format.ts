@@ -33,7 +33,7 @@ export function duration(seconds: number): string {
 export const clock = (time: number | string): string => new Date(time).toLocaleTimeString(LOCALE, { hourCycle: 'h23' });
 
 /** In the browser's time zone, with the year only if it is another. */
-export function moment(time: number | string): string {
+export function dateTime(time: number | string): string {
   const date = new Date(time);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
   return `${date.toLocaleDateString(LOCALE, { year, month: 'short', day: 'numeric' })}, ${clock(time)}`;

@@ -33,7 +33,7 @@ function currentRoute(): Route {
 export const go = (address: string): void => location.assign(address);
 
 /** For what changes as one types: the back button then leaves the view, not the last letter. */
-export const amend = (address: string): void => location.replace(address);
+export const replaceAddress = (address: string): void => location.replace(address);
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { keepToken } from './api/token.js';
+import { storeToken } from './api/token.js';
 import { Dialog } from './parts/dialog.js';
 import { Facts } from './parts/facts.js';
 import { Icon, type IconName } from './parts/icon.js';
@@ -92,7 +92,7 @@ export function TopBar({ route, skip }: { route: Route | undefined; skip: () => 
         <div class="tools">
           <Tool wide icon="keyboard" label="Keyboard shortcuts" run={() => setHelp(true)} />
           <Tool icon={dark ? 'sun' : 'moon'} label={`Use the ${dark ? 'light' : 'dark'} theme`} run={switchTheme} />
-          {route && <Tool icon="leave" label="Forget the token" run={() => keepToken(null)} />}
+          {route && <Tool icon="leave" label="Forget the token" run={() => storeToken(null)} />}
         </div>
       </div>
       {help && (

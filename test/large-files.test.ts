@@ -99,9 +99,9 @@ test('only four large files are taken in at once, each when there is room, and p
   const body = Buffer.alloc(11 * MIB);
   const site = await startSite({ '/': html('home'), '*': counted(PDF, body) });
   const waiting = [];
-  const roomForFile = () => new Promise((resolve) => waiting.push(resolve));
+  const waitForFileCapacity = () => new Promise((resolve) => waiting.push(resolve));
   const guard = new AddressGuard(['127.0.0.1'], () => false);
-  const fetcher = new Fetcher(settingsSchema.parse({ useProxies: false }), guard, { roomForFile });
+  const fetcher = new Fetcher(settingsSchema.parse({ useProxies: false }), guard, { waitForFileCapacity });
   onTestFinished(() => fetcher.close());
   const fileLimit = { maxBytes: 64 * MIB, applies: () => true };
   const get = (path) => fetcher.get({ url: site.url(path), maxBytes: MIB, fileLimit });

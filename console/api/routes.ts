@@ -1,13 +1,13 @@
 import { type Query, queryString } from '../route.js';
 import { follow, json, save } from './http.js';
-import type { Description, Outcomes, Reply, Schema, Settings, UrlAction } from './shapes.js';
+import type { Outcomes, Reply, Schema, ServerDescription, Settings, UrlAction } from './shapes.js';
 
 type Parameters = Record<string, string | number | undefined>;
 
 const at = (name: string, route = '', query: Parameters = {}): string =>
   `api/collections/${encodeURIComponent(name)}${route}${queryString(query)}`;
 
-export async function describeServer(signal: AbortSignal): Promise<Description> {
+export async function describeServer(signal: AbortSignal): Promise<ServerDescription> {
   const document = await json<{
     'x-outcomes': Outcomes;
     components: { schemas: { Settings: { properties: Record<string, Schema> } } };
@@ -47,7 +47,7 @@ export const act = async (name: string, action: UrlAction, filter: Query) =>
 export const explain = (name: string, url: string, signal: AbortSignal) =>
   json<Reply<'explain'>>(at(name, '/explain', { url }), { signal });
 
-export const judgeDraft = (name: string, url: string, settings: Settings, signal?: AbortSignal) =>
+export const explainDraft = (name: string, url: string, settings: Settings, signal?: AbortSignal) =>
   json<Reply<'explain-draft'>>(at(name, '/explain'), { method: 'POST', body: { url, settings }, signal });
 
 export const getDocument = async (name: string, url: string, signal: AbortSignal) =>

@@ -40,12 +40,12 @@ export interface Schema {
 }
 
 /** What the server says of itself. */
-export interface Description {
+export interface ServerDescription {
   outcomes: Outcomes;
   settings: Record<string, Schema>;
 }
 
-export interface Arrival {
+export interface RecentVisit {
   url: string;
   /** An outcome, or `unchanged`. */
   outcome: string;

@@ -11,7 +11,7 @@ export const currentToken = (): string | null => localStorage.getItem(KEY);
 
 const currentAccess = (): Access => (refused ? 'refused' : currentToken() ? 'given' : 'missing');
 
-export function keepToken(token: string | null): void {
+export function storeToken(token: string | null): void {
   refused = false;
   if (token) localStorage.setItem(KEY, token);
   else localStorage.removeItem(KEY);
@@ -30,7 +30,7 @@ export function takeTokenFromAddress(): void {
   const address = new URL(location.href);
   const token = address.searchParams.get('token');
   if (token === null) return;
-  if (token) keepToken(token);
+  if (token) storeToken(token);
   address.searchParams.delete('token');
   history.replaceState(null, '', address);
 }

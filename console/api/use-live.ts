@@ -2,10 +2,10 @@ import { useEffect, useState } from 'preact/hooks';
 import { knownUrls } from '../crawl-state.js';
 import { ApiError, asApiError } from './http.js';
 import { followEvents } from './routes.js';
-import type { Arrival, Status } from './shapes.js';
+import type { RecentVisit, Status } from './shapes.js';
 
 const CHART_SECONDS = 300;
-const ARRIVALS_KEPT = 9;
+const MAX_RECENT_VISITS = 9;
 const RETRY_MS = 2000;
 
 export interface Live {
@@ -14,7 +14,7 @@ export interface Live {
   error?: ApiError | undefined;
   samples: { time: number; pages: number; bytes: number }[];
   /** Newest first. */
-  arrivals: Arrival[];
+  recentVisits: RecentVisit[];
 }
 
 function useVisible(): boolean {
@@ -27,10 +27,10 @@ function useVisible(): boolean {
   return visible;
 }
 
-function withStatus(before: Live, status: Status, fresh: Arrival[]): Live {
+function withStatus(before: Live, status: Status, fresh: RecentVisit[]): Live {
   const { samples } = before;
   // Only starting from scratch makes a collection forget URLs.
-  const arrivals = before.status && knownUrls(status) < knownUrls(before.status) ? [] : before.arrivals;
+  const recentVisits = before.status && knownUrls(status) < knownUrls(before.status) ? [] : before.recentVisits;
   const time = Date.now() / 1000;
   const newest = fresh.filter(({ url }, i) => fresh.findIndex((other) => other.url === url) === i);
   return {
@@ -39,9 +39,9 @@ function withStatus(before: Live, status: Status, fresh: Arrival[]): Live {
       ...samples.filter((sample) => sample.time > time - CHART_SECONDS),
       { time, pages: status['pages-per-second'], bytes: status['bytes-per-second'] },
     ],
-    arrivals: [...newest, ...arrivals.filter(({ url }) => !newest.some((one) => one.url === url))].slice(
+    recentVisits: [...newest, ...recentVisits.filter(({ url }) => !newest.some((one) => one.url === url))].slice(
       0,
-      ARRIVALS_KEPT,
+      MAX_RECENT_VISITS,
     ),
   };
 }
@@ -51,7 +51,7 @@ function withStatus(before: Live, status: Status, fresh: Arrival[]): Live {
  * pages arrive. A hidden tab lets go of its stream, because a browser keeps only six connections to a server.
  */
 export function useLive(collection: string): Live & { reconnect: () => void } {
-  const [live, setLive] = useState<Live>({ samples: [], arrivals: [] });
+  const [live, setLive] = useState<Live>({ samples: [], recentVisits: [] });
   const [attempt, setAttempt] = useState(0);
   const visible = useVisible();
   const reconnect = (): void => setAttempt((n) => n + 1);
@@ -69,10 +69,10 @@ export function useLive(collection: string): Live & { reconnect: () => void } {
     };
     let failure: ApiError | undefined;
     followEvents(collection, following.signal, (type, data) => {
-      if (type === 'visit') visits = [data, ...visits.slice(0, ARRIVALS_KEPT - 1)];
+      if (type === 'visit') visits = [data, ...visits.slice(0, MAX_RECENT_VISITS - 1)];
       if (type === 'error') failure = new ApiError(500, JSON.parse(data).error.message);
       if (type !== 'status') return;
-      const fresh: Arrival[] = visits.map((visit) => JSON.parse(visit));
+      const fresh: RecentVisit[] = visits.map((visit) => JSON.parse(visit));
       visits = [];
       setLive((before) => withStatus(before, JSON.parse(data), fresh));
     }).then(

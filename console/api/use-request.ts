@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, asApiError } from './http.js';
 
-export interface Requested<T> {
+export interface RequestState<T> {
   /** The last answer stays while the next is on its way. */
   data?: T | undefined;
   error?: ApiError | undefined;
@@ -10,7 +10,11 @@ export interface Requested<T> {
 }
 
 /** Asks whenever `key` changes, and drops an answer that a later question has overtaken. With `everyMs`, keeps asking. */
-export function useRequest<T>(key: string, ask: (signal: AbortSignal) => Promise<T>, everyMs?: number): Requested<T> {
+export function useRequest<T>(
+  key: string,
+  ask: (signal: AbortSignal) => Promise<T>,
+  everyMs?: number,
+): RequestState<T> {
   const [answer, setAnswer] = useState<{ key: string; data?: T; error?: ApiError }>();
   const [attempt, setAttempt] = useState(0);
   const reload = (): void => setAttempt((n) => n + 1);

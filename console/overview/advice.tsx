@@ -6,8 +6,8 @@ import { LIMITS, sourceOf } from '../crawl-state.js';
 import { counted } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { Notice } from '../parts/notice.js';
-import { Prose } from '../parts/prose.js';
-import { announce } from '../parts/toasts.js';
+import { TextWithCode } from '../parts/text-with-code.js';
+import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query, type Screen } from '../route.js';
 import { Incidents } from './incidents.js';
 
@@ -23,7 +23,7 @@ function rangeFor(reason: string): string {
 }
 
 /** Nothing is indexed and nothing is left to try, so the seed's own fate is the cause. */
-function BarrenSeed({ status }: { status: Status }) {
+function NothingIndexed({ status }: { status: Status }) {
   const { collection } = status;
   const { data } = useRequest(JSON.stringify(status.outcomes), (signal) => listUrls(collection, { limit: 1 }, signal));
   if (!data) return null;
@@ -54,7 +54,7 @@ function BarrenSeed({ status }: { status: Status }) {
           </a>
         }
       >
-        <Prose text={seed.reason} />
+        <TextWithCode text={seed.reason} />
       </Notice>
     );
   }
@@ -72,7 +72,7 @@ function Following({ status, onChange }: Props) {
   const source = sourceOf(status);
   if (!source) return null;
   const stop = () =>
-    announce(async () => {
+    runWithToast(async () => {
       await unfollow(status.collection);
       onChange();
       return 'It follows no longer, and can be crawled.';
@@ -104,7 +104,8 @@ export function Advice({ status, onChange }: Props) {
   const limit = LIMITS[status.complete ?? ''];
   const held = status['n-held-deletions'];
   const [troubled, ...alsoTroubled] = status.queues.filter(({ health }) => health !== 'ok');
-  const barren = !status['n-documents'] && !status['n-pending'] && !status['upgrade-schema'] && !sourceOf(status);
+  const nothingIndexed =
+    !status['n-documents'] && !status['n-pending'] && !status['upgrade-schema'] && !sourceOf(status);
   const failing = [...status.sinks, ...status.hooks].filter(({ error }) => error);
   const outside = status.outcomes['out-of-scope'] ?? 0;
   const link = (label: string, screen: Screen, query: Query) => (
@@ -126,8 +127,8 @@ export function Advice({ status, onChange }: Props) {
       )}
       <Following status={status} onChange={onChange} />
       <Incidents status={status} onChange={onChange} />
-      {barren && <BarrenSeed status={status} />}
-      {troubled && !barren && (
+      {nothingIndexed && <NothingIndexed status={status} />}
+      {troubled && !nothingIndexed && (
         <Notice
           tone="warn"
           title={`${troubled.host} is ${troubled.health === 'dead' ? 'not answering' : 'paused'}.`}

@@ -6,11 +6,11 @@ import { Card } from '../parts/card.js';
 import { addressOf } from '../route.js';
 
 /** The API counts all deeper URLs at this hop. */
-const DEEPEST_HOP = 100;
+const MAX_HOP = 100;
 
-const Bar = ({ parts, most }: { parts: [Tone, number][]; most: number }) => (
+const Bar = ({ parts, max }: { parts: [Tone, number][]; max: number }) => (
   <span class="bar">
-    {parts.map(([tone, n]) => n > 0 && <span key={tone} data-tone={tone} style={{ width: `${(100 * n) / most}%` }} />)}
+    {parts.map(([tone, n]) => n > 0 && <span key={tone} data-tone={tone} style={{ width: `${(100 * n) / max}%` }} />)}
   </span>
 );
 
@@ -19,7 +19,7 @@ export function OutcomeBreakdown({ status, outcomes }: { status: Status; outcome
     .map(([name, outcome]) => ({ name, ...outcome, n: status.outcomes[name] ?? 0 }))
     .filter(({ n }) => n > 0)
     .sort((a, b) => GROUP_NAMES.indexOf(a.group) - GROUP_NAMES.indexOf(b.group) || b.n - a.n);
-  const most = Math.max(...rows.map(({ n }) => n));
+  const max = Math.max(...rows.map(({ n }) => n));
   return (
     <Card title="Outcomes by reason">
       {!rows.length && <p class="nothing">No URL is known yet.</p>}
@@ -28,7 +28,7 @@ export function OutcomeBreakdown({ status, outcomes }: { status: Status; outcome
           <li key={name}>
             <a class="bar-row" href={addressOf(status.collection, 'urls', { outcome: name })}>
               <span>{label}</span>
-              <Bar parts={[[GROUPS[group].tone, n]]} most={most} />
+              <Bar parts={[[GROUPS[group].tone, n]]} max={max} />
               <span class="number">{count(n)}</span>
             </a>
           </li>
@@ -42,7 +42,7 @@ export function HopHistogram({ status }: { status: Status }) {
   const [done, queued] = [status['crawl-hops-output'], status['crawl-hops-input']];
   const at = (counts: typeof done, hop: number): number => counts.find((one) => one.hop === hop)?.n ?? 0;
   const hops = [...new Set([...done, ...queued].map(({ hop }) => hop))].sort((a, b) => a - b);
-  const most = Math.max(...hops.map((hop) => at(done, hop) + at(queued, hop)));
+  const max = Math.max(...hops.map((hop) => at(done, hop) + at(queued, hop)));
   const link = (hop: number, n: number, what: string, filter: Record<string, string>) =>
     n ? (
       <a
@@ -50,7 +50,7 @@ export function HopHistogram({ status }: { status: Status }) {
         aria-label={`${count(n)} ${what} at ${counted(hop, 'hop')}`}
         href={addressOf(status.collection, 'urls', {
           minHops: hop,
-          maxHops: hop < DEEPEST_HOP ? hop : undefined,
+          maxHops: hop < MAX_HOP ? hop : undefined,
           ...filter,
         })}
       >
@@ -71,13 +71,13 @@ export function HopHistogram({ status }: { status: Status }) {
           </li>
           {hops.map((hop) => (
             <li key={hop} class="bar-row hop">
-              <span>{hop === 0 ? 'Seeds' : hop < DEEPEST_HOP ? counted(hop, 'hop') : `${hop}+`}</span>
+              <span>{hop === 0 ? 'Seeds' : hop < MAX_HOP ? counted(hop, 'hop') : `${hop}+`}</span>
               <Bar
                 parts={[
                   ['good', at(done, hop)],
                   ['busy', at(queued, hop)],
                 ]}
-                most={most}
+                max={max}
               />
               {link(hop, at(done, hop), 'visited', { queued: 'false', refused: 'false' })}
               {link(hop, at(queued, hop), 'queued', { queued: 'true' })}

@@ -4,7 +4,7 @@ import { clock } from '../format.js';
 import { Card } from '../parts/card.js';
 import { useTheme } from '../theme.js';
 
-const SHORTEST_SPAN_SECONDS = 30;
+const MIN_SPAN_SECONDS = 30;
 /** Steps between grid lines whose labels need no rounding. */
 const STEPS = Array.from({ length: 12 }, (_, power) => [0.5, 1, 2].map((step) => step * 10 ** power)).flat();
 
@@ -29,8 +29,8 @@ function optionsFor(frame: HTMLElement, show: Props['show'], point: (index: numb
     cursor: { y: false, drag: { x: false, y: false } },
     hooks: { setCursor: [({ cursor }) => point(cursor.idx ?? null)] },
     scales: {
-      x: { range: (_, from, to) => [Math.min(from, to - SHORTEST_SPAN_SECONDS), to] },
-      y: { range: (_, _least, most) => [0, Math.max(1, most * 1.2)] },
+      x: { range: (_, from, to) => [Math.min(from, to - MIN_SPAN_SECONDS), to] },
+      y: { range: (_, _min, max) => [0, Math.max(1, max * 1.2)] },
     },
     axes: [
       { ...axis, size: 24, space: 100, grid: { show: false }, values: (_, at) => at.map((time) => clock(time * 1000)) },

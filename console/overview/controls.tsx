@@ -6,7 +6,7 @@ import { counted } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { Icon } from '../parts/icon.js';
 import { Menu } from '../parts/menu.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import { go, HOME } from '../route.js';
 import { unsaved } from '../settings/unsaved.js';
 
@@ -18,15 +18,15 @@ export function Controls({ status, onChange }: { status: Status; onChange: () =>
   const frozen = isFrozen(status);
   const documents = counted(status['n-documents'], 'document');
 
-  const send = (command: Parameters<typeof control>[1], body: object, done?: string, meanwhile?: string) =>
-    void announce(async () => {
+  const send = (command: Parameters<typeof control>[1], body: object, done?: string, progressText?: string) =>
+    void runWithToast(async () => {
       await control(collection, command, body);
       onChange();
       return done;
-    }, meanwhile);
+    }, progressText);
   const start = (mode: StartMode, done?: string): void => send('start', { mode }, done);
   const remove = () =>
-    announce(async () => {
+    runWithToast(async () => {
       await removeCollection(collection);
       unsaved.delete(collection);
       go(HOME);

@@ -5,7 +5,7 @@ import { isFrozen } from '../crawl-state.js';
 import { counted } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { Notice } from '../parts/notice.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const SHOWN = 3;
@@ -23,7 +23,7 @@ export function Incidents({ status, onChange }: { status: Status; onChange: () =
   const [asked, setAsked] = useState<Incident>();
   const { collection, incidents } = status;
   const accept = (incident: Incident) =>
-    announce(async () => {
+    runWithToast(async () => {
       const count = await act(collection, 'release', filterOf(incident));
       onChange();
       return `${counted(count, 'URL')} released.`;

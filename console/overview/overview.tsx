@@ -6,13 +6,13 @@ import { stateOf } from '../crawl-state.js';
 import { bytes, counted, rounded } from '../format.js';
 import { Badge } from '../parts/badge.js';
 import { Advice } from './advice.js';
-import { Arrivals } from './arrivals.js';
 import { HopHistogram, OutcomeBreakdown } from './breakdowns.js';
 import { Chart } from './chart.js';
 import { Controls } from './controls.js';
-import { Hosts, Sinks, Workers } from './machinery.js';
 import { Periods } from './periods.js';
 import { Pipeline } from './pipeline.js';
+import { RecentVisits } from './recent-visits.js';
+import { Hosts, Sinks, Workers } from './tables.js';
 
 interface Props {
   status: Status;
@@ -22,7 +22,7 @@ interface Props {
   onChange: () => void;
 }
 
-export function Overview({ status, live: { samples, arrivals }, outcomes, onChange }: Props) {
+export function Overview({ status, live: { samples, recentVisits }, outcomes, onChange }: Props) {
   const { collection } = status;
   const { data } = useRequest(collection, (signal) => getCollection(collection, signal));
   const others = Array.isArray(data?.settings.seeds) ? data.settings.seeds.length - 1 : 0;
@@ -56,7 +56,7 @@ export function Overview({ status, live: { samples, arrivals }, outcomes, onChan
         <Chart title="Bandwidth" times={times} values={samples.map((sample) => sample.bytes)} show={bytes} unit="/s" />
       </div>
       <div class="columns">
-        <Arrivals status={status} arrivals={arrivals} outcomes={outcomes} />
+        <RecentVisits status={status} recentVisits={recentVisits} outcomes={outcomes} />
         <OutcomeBreakdown status={status} outcomes={outcomes} />
         <HopHistogram status={status} />
       </div>

@@ -2,12 +2,12 @@ import { useState } from 'preact/hooks';
 import { downloads, listPeriods } from '../api/routes.js';
 import type { Period, Status } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
-import { count, duration, moment } from '../format.js';
+import { count, dateTime, duration } from '../format.js';
 import { Card } from '../parts/card.js';
-import { Segments } from '../parts/segments.js';
+import { SegmentedControl } from '../parts/segmented-control.js';
 import { Loading } from '../parts/states.js';
 import { Table } from '../parts/table.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const KINDS = ['Rounds', 'Sessions'] as const;
@@ -25,7 +25,7 @@ export function Periods({ status }: { status: Status }) {
   function linked(period: Period, n: number, time: 'fetched' | 'changed', filter: Query = {}) {
     if (!n) return <span class="muted">0</span>;
     if (kind === 'round' && period.number < status.round) {
-      const save = () => announce(async () => `Downloaded ${await downloads.report(collection, period.number)}.`);
+      const save = () => runWithToast(async () => `Downloaded ${await downloads.report(collection, period.number)}.`);
       return (
         <button type="button" class="link" title="Download this round's report" onClick={save}>
           {count(n)}
@@ -40,7 +40,7 @@ export function Periods({ status }: { status: Status }) {
   return (
     <Card
       title="Rounds and sessions"
-      aside={<Segments label="Kind of period" choices={KINDS} chosen={shown} choose={setShown} />}
+      aside={<SegmentedControl label="Kind of period" choices={KINDS} chosen={shown} choose={setShown} />}
     >
       {data?.length ? (
         <Table
@@ -49,7 +49,7 @@ export function Periods({ status }: { status: Status }) {
           keyOf={({ number }) => number}
           columns={[
             { name: 'No.', cell: ({ number }) => count(number) },
-            { name: 'Started', cell: ({ startedAt }) => moment(startedAt) },
+            { name: 'Started', cell: ({ startedAt }) => dateTime(startedAt) },
             {
               name: 'Took',
               class: 'number wide-only',

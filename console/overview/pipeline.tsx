@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Outcomes, Status } from '../api/shapes.js';
 import { GROUP_NAMES, GROUPS, groupCount, isRunning, LIMITS } from '../crawl-state.js';
-import { bytes, count, counted, duration, moment } from '../format.js';
+import { bytes, count, counted, dateTime, duration } from '../format.js';
 import type { Tone } from '../parts/badge.js';
 import { Card } from '../parts/card.js';
 import { Icon, type IconName } from '../parts/icon.js';
@@ -21,9 +21,9 @@ const Stage = (stage: { icon: IconName; tone: Tone; name: string; n: number; not
   </>
 );
 
-function outlook(status: Status): string {
+function progressSummary(status: Status): string {
   const [left, nextRound] = [status['time-left'], status['next-round-time']];
-  if (!status['n-pending']) return nextRound ? `Next round ${moment(nextRound * 1000)}` : 'Nothing is queued';
+  if (!status['n-pending']) return nextRound ? `Next round ${dateTime(nextRound * 1000)}` : 'Nothing is queued';
   if (LIMITS[status.complete ?? '']) return 'Held at a limit';
   return `About ${duration(Math.max(1, left))} left${isRunning(status) ? '' : ' once started'}`;
 }
@@ -51,7 +51,7 @@ export function Pipeline({ status, outcomes }: { status: Status; outcomes: Outco
   const flow = status['pages-per-second'] > 0 ? 'flowing' : undefined;
   const hosts = status['n-hosts-pending'];
   return (
-    <Card title="Pipeline" aside={<strong class="small">{outlook(status)}</strong>}>
+    <Card title="Pipeline" aside={<strong class="small">{progressSummary(status)}</strong>}>
       <div class="card-body stack">
         <ol class="pipeline">
           <li>

@@ -11,8 +11,8 @@ const SHOWN_MS = 6000;
 let show: (toast: Toast | undefined) => void = () => {};
 
 /** Runs something that the user asked for, and says how it went. The work returns the words for its success. */
-export async function announce(work: () => Promise<string | undefined>, meanwhile?: string): Promise<void> {
-  show(meanwhile ? { tone: 'busy', text: meanwhile } : undefined);
+export async function runWithToast(work: () => Promise<string | undefined>, progressText?: string): Promise<void> {
+  show(progressText ? { tone: 'busy', text: progressText } : undefined);
   try {
     const text = await work();
     show(text ? { tone: 'good', text } : undefined);

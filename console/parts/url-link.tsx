@@ -14,7 +14,7 @@ export function UrlLink({ collection, url }: { collection: string; url: string }
 }
 
 /** Leads to the page itself. A pushed document's URL may have any scheme, and only the web's become links. */
-export const OutsideLink = ({ url }: { url: string }) =>
+export const ExternalLink = ({ url }: { url: string }) =>
   /^https?:\/\//.test(url) ? (
     <a class="button" href={url} target="_blank" rel="noreferrer noopener">
       <Icon name="outside" />

@@ -1,4 +1,4 @@
-import type { Description } from '../api/shapes.js';
+import type { ServerDescription } from '../api/shapes.js';
 import { useLive } from '../api/use-live.js';
 import { clock } from '../format.js';
 import { Overview } from '../overview/overview.js';
@@ -14,7 +14,7 @@ import { Search } from './search.js';
 interface Props {
   collection: string;
   route: Route;
-  description: Description;
+  description: ServerDescription;
 }
 
 /** One stream of events serves all of a collection's screens, so the charts keep their past while another is open. */

@@ -23,7 +23,7 @@ async function readRows(signal: AbortSignal): Promise<Row[]> {
   );
 }
 
-const Verdict = ({ label, ...look }: ReturnType<typeof stateOf>) => <Badge {...look}>{label}</Badge>;
+const StateLabel = ({ label, ...look }: ReturnType<typeof stateOf>) => <Badge {...look}>{label}</Badge>;
 
 const countColumn = (name: string, filter: Query, of: (status: Status) => number): Column<Row> => ({
   name,
@@ -43,15 +43,15 @@ const columnsOf = (outcomes: Outcomes): Column<Row>[] => [
           {name}
         </a>
         <span class="clip muted">{error ?? seed ?? 'No seed'}</span>
-        <span class="narrow-only">{status && <Verdict {...healthOf(status)} />}</span>
+        <span class="narrow-only">{status && <StateLabel {...healthOf(status)} />}</span>
       </>
     ),
   },
   {
     name: 'State',
-    cell: ({ status }) => (status ? <Verdict {...stateOf(status)} /> : <Badge tone="bad">Unreadable</Badge>),
+    cell: ({ status }) => (status ? <StateLabel {...stateOf(status)} /> : <Badge tone="bad">Unreadable</Badge>),
   },
-  { name: 'Health', class: 'wide-only', cell: ({ status }) => status && <Verdict {...healthOf(status)} /> },
+  { name: 'Health', class: 'wide-only', cell: ({ status }) => status && <StateLabel {...healthOf(status)} /> },
   {
     name: 'Progress',
     class: 'widest-only',

@@ -3,7 +3,7 @@ import { ApiError, asApiError } from '../api/http.js';
 import { control, listCollections, putSettings } from '../api/routes.js';
 import { Icon } from '../parts/icon.js';
 import { Notice } from '../parts/notice.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import { addressOf, go } from '../route.js';
 
 const SCOPES = { prefix: 'In this folder', host: 'On this host', domain: 'In this domain' };
@@ -32,7 +32,7 @@ async function startCrawl(form: FormData): Promise<void> {
     ...(typed('scope') !== 'prefix' && { scope: typed('scope') }),
     ...(limit && { maxPages: Number(limit) }),
   });
-  await announce(() => control(name, 'start').then(() => undefined));
+  await runWithToast(() => control(name, 'start').then(() => undefined));
   go(addressOf(name, 'overview'));
 }
 

@@ -2,9 +2,9 @@ import { search } from '../api/routes.js';
 import type { SearchHit, Status } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
 import { count, counted } from '../format.js';
+import { DebouncedInput } from '../parts/debounced-input.js';
 import { Empty, Failure, Loading } from '../parts/states.js';
-import { TypedInput } from '../parts/typed-input.js';
-import { addressOf, amend, type Query } from '../route.js';
+import { addressOf, type Query, replaceAddress } from '../route.js';
 
 const PAGE = 10;
 
@@ -37,7 +37,7 @@ function Results({ collection, q, page }: { collection: string; q: string; page:
     );
   }
   const pages = Math.ceil(data.total / PAGE);
-  const turn = (label: string, to: number) => (
+  const pageLink = (label: string, to: number) => (
     <a class="button" href={addressOf(collection, 'search', { q, page: to > 1 ? to : undefined })}>
       {label}
     </a>
@@ -61,8 +61,8 @@ function Results({ collection, q, page }: { collection: string; q: string; page:
       </ol>
       {pages > 1 && (
         <div class="pager">
-          {page > 1 ? turn('Previous', Math.min(page - 1, pages)) : <span />}
-          {page < pages && turn('Next', page + 1)}
+          {page > 1 ? pageLink('Previous', Math.min(page - 1, pages)) : <span />}
+          {page < pages && pageLink('Next', page + 1)}
         </div>
       )}
     </>
@@ -77,12 +77,12 @@ export function Search({ status, query }: { status: Status; query: Query }) {
     <div class="stack reading">
       <h1>Search</h1>
       <search class="large">
-        <TypedInput
+        <DebouncedInput
           main
           label="Search the documents"
           placeholder={`Search ${counted(documents, 'document')}`}
           value={q}
-          commit={(typed) => amend(addressOf(collection, 'search', { q: typed }))}
+          commit={(typed) => replaceAddress(addressOf(collection, 'search', { q: typed }))}
         />
       </search>
       <div class="card">

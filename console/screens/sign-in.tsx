@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { keepToken } from '../api/token.js';
+import { storeToken } from '../api/token.js';
 import { Notice } from '../parts/notice.js';
 
 /** People paste the whole link, or the whole header, as often as the token. */
@@ -13,7 +13,7 @@ export function SignIn({ refused }: { refused: boolean }) {
       class="stack welcome"
       onSubmit={(event) => {
         event.preventDefault();
-        keepToken(tokenIn(typed.trim()));
+        storeToken(tokenIn(typed.trim()));
       }}
     >
       <div>

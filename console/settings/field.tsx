@@ -70,7 +70,7 @@ interface Props {
   draft: Draft;
   edited: boolean;
   locked: boolean;
-  fault: string | undefined;
+  problem: string | undefined;
   change: (draft: Draft) => void;
 }
 
@@ -107,7 +107,7 @@ function Entries({ name, schema, entries, locked, change }: Props & { entries: R
 }
 
 export function Field(props: Props) {
-  const { name, schema, draft, edited, fault, change } = props;
+  const { name, schema, draft, edited, problem, change } = props;
   const id = `setting-${name}`;
   const label = labelOf(name);
   const disabled = props.locked || Boolean(schema.readOnly);
@@ -132,15 +132,15 @@ export function Field(props: Props) {
             text={draft}
             example={LIST_EXAMPLES[name]}
             change={change}
-            attributes={{ id, disabled, 'aria-describedby': `${id}-help ${id}-note`, 'aria-invalid': Boolean(fault) }}
+            attributes={{ id, disabled, 'aria-describedby': `${id}-help ${id}-note`, 'aria-invalid': Boolean(problem) }}
           />
         ) : (
           <Entries {...props} entries={draft} />
         )}
         <div id={`${id}-note`}>
-          {fault && (
+          {problem && (
             <p class="fault" role="alert">
-              {fault}
+              {problem}
             </p>
           )}
           <div class="setting-note">

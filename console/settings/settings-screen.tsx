@@ -5,11 +5,11 @@ import type { Schema, Settings, Status } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
 import { counted } from '../format.js';
 import { Card } from '../parts/card.js';
+import { DebouncedInput } from '../parts/debounced-input.js';
 import { Notice } from '../parts/notice.js';
 import { Empty, Failure, Loading } from '../parts/states.js';
-import { announce } from '../parts/toasts.js';
-import { TypedInput } from '../parts/typed-input.js';
-import { addressOf, amend, type Query } from '../route.js';
+import { runWithToast } from '../parts/toasts.js';
+import { addressOf, type Query, replaceAddress } from '../route.js';
 import { draftOf, sameDraft, valueFrom } from './draft.js';
 import { Estimate } from './estimate.js';
 import { Field } from './field.js';
@@ -52,12 +52,12 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
   );
   const edited = all.filter((one) => one.edited);
   const changes = Object.fromEntries(edited.map(({ name, schema, draft }) => [name, valueFrom(schema, draft)]));
-  const faulty = all.find(({ name }) => name === settingAt(error))?.name;
-  const faultShown = shown.some(({ name }) => name === faulty);
+  const invalidName = all.find(({ name }) => name === settingAt(error))?.name;
+  const problemShown = shown.some(({ name }) => name === invalidName);
 
   useEffect(() => {
-    if (faultShown) document.getElementById(`setting-${faulty}`)?.focus();
-  }, [faulty, faultShown]);
+    if (problemShown) document.getElementById(`setting-${invalidName}`)?.focus();
+  }, [invalidName, problemShown]);
 
   async function save(): Promise<void> {
     setSaving(true);
@@ -70,12 +70,12 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
           Object.entries(unsaved.get(collection) ?? {}).filter(([name, draft]) => draft !== edits[name]),
         ),
       );
-      await announce(async () => 'Settings saved.');
+      await runWithToast(async () => 'Settings saved.');
     } catch (failure) {
       const refusal = asApiError(failure);
       setError(refusal);
       const at = all.find(({ name }) => name === settingAt(refusal));
-      if (at && !shown.includes(at)) amend(addressOf(collection, 'settings', { group: at.group }));
+      if (at && !shown.includes(at)) replaceAddress(addressOf(collection, 'settings', { group: at.group }));
     }
     setSaving(false);
   }
@@ -85,7 +85,7 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
       key={field.name}
       {...field}
       locked={Boolean(status['read-only'])}
-      fault={field.name === faulty ? error?.message : undefined}
+      problem={field.name === invalidName ? error?.message : undefined}
       change={(draft) => {
         const { [field.name]: _replaced, ...others } = edits;
         keep(sameDraft(draft, saved) ? others : { ...others, [field.name]: draft });
@@ -101,12 +101,12 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
           <p class="muted">Only the seeds are needed. A running crawler takes up changes as they are saved.</p>
         </div>
         <search class="find-setting">
-          <TypedInput
+          <DebouncedInput
             main
             label="Find a setting"
             placeholder="Find a setting"
             value={query.find ?? ''}
-            commit={(typed) => amend(addressOf(collection, 'settings', { group: query.group, find: typed }))}
+            commit={(typed) => replaceAddress(addressOf(collection, 'settings', { group: query.group, find: typed }))}
           />
         </search>
       </div>
@@ -151,8 +151,8 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
           </Card>
           {edited.length > 0 && (
             <div class="card save-bar pager">
-              <span class={error && !faultShown ? 'fault' : undefined} role="status">
-                {error && !faultShown ? error.message : counted(edited.length, 'unsaved change')}
+              <span class={error && !problemShown ? 'fault' : undefined} role="status">
+                {error && !problemShown ? error.message : counted(edited.length, 'unsaved change')}
               </span>
               <div class="buttons">
                 <button type="button" class="button" onClick={() => keep({})}>

@@ -1,23 +1,23 @@
 import { useEffect, useState } from 'preact/hooks';
-import { judgeDraft } from '../api/routes.js';
+import { explainDraft } from '../api/routes.js';
 import type { Settings } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
 import { Badge } from '../parts/badge.js';
 import { Card } from '../parts/card.js';
-import { Prose } from '../parts/prose.js';
+import { TextWithCode } from '../parts/text-with-code.js';
 
-const PAUSE_MS = 250;
+const DEBOUNCE_MS = 250;
 
 export function UrlTester({ collection, changes }: { collection: string; changes: Settings }) {
   const [url, setUrl] = useState('');
   const typed = JSON.stringify([url.trim(), changes]);
   const [settled, setSettled] = useState(typed);
   useEffect(() => {
-    const timer = setTimeout(() => setSettled(typed), PAUSE_MS);
+    const timer = setTimeout(() => setSettled(typed), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
   const { data, error } = useRequest(settled, async (signal) =>
-    url.trim() ? judgeDraft(collection, url, changes, signal) : undefined,
+    url.trim() ? explainDraft(collection, url, changes, signal) : undefined,
   );
 
   return (
@@ -41,7 +41,7 @@ export function UrlTester({ collection, changes }: { collection: string; changes
             </div>
           )}
           <p class={data ? undefined : error ? 'fault' : 'muted'}>
-            <Prose
+            <TextWithCode
               text={
                 data?.explanation ??
                 error?.message ??

@@ -5,7 +5,7 @@ import { isFrozen, isRunning } from '../crawl-state.js';
 import { counted } from '../format.js';
 import { Dialog } from '../parts/dialog.js';
 import { Menu } from '../parts/menu.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import type { Query } from '../route.js';
 import { describeFilter } from './filters.js';
 
@@ -47,7 +47,7 @@ export function Actions({ status, outcomes, filter, disabled = false, onDone }: 
   const [asked, setAsked] = useState<UrlAction>();
   const conditions = Object.entries(filter).map(([name, value]) => describeFilter(name, value, outcomes));
   const run = (action: UrlAction): Promise<void> =>
-    announce(async () => {
+    runWithToast(async () => {
       const n = await act(status.collection, action, conditions.length ? filter : EVERY_URL);
       onDone();
       const waits = n > 0 && ACTIONS[action].queues && !isRunning(status);

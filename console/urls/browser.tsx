@@ -3,16 +3,16 @@ import { downloads, listUrls } from '../api/routes.js';
 import type { Outcomes, Status, UrlRow } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
 import { GROUP_NAMES, GROUPS, groupCount, knownUrls } from '../crawl-state.js';
-import { bytes, count, moment } from '../format.js';
+import { bytes, count, dateTime } from '../format.js';
 import { Badge } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
 import { Menu } from '../parts/menu.js';
 import { Notice } from '../parts/notice.js';
 import { Empty, Failure, Loading } from '../parts/states.js';
 import { type Column, Table } from '../parts/table.js';
-import { announce } from '../parts/toasts.js';
+import { runWithToast } from '../parts/toasts.js';
 import { UrlLink } from '../parts/url-link.js';
-import { addressOf, amend, type Query, queryString } from '../route.js';
+import { addressOf, type Query, queryString, replaceAddress } from '../route.js';
 import { Actions } from './actions.js';
 import { Filters, filterOf } from './filters.js';
 
@@ -53,7 +53,7 @@ const columnsOf = (collection: string, outcomes: Outcomes): Column<UrlRow>[] => 
   { name: 'Type', class: 'muted widest-only', cell: ({ contentType }) => <span class="clip type">{contentType}</span> },
   { name: 'Size', class: 'number widest-only', cell: ({ size }) => size !== null && bytes(size) },
   { name: 'Hops', class: 'number wide-only', cell: ({ hops }) => hops },
-  { name: 'Fetched', class: 'number muted widest-only', cell: ({ fetchedAt }) => fetchedAt && moment(fetchedAt) },
+  { name: 'Fetched', class: 'number muted widest-only', cell: ({ fetchedAt }) => fetchedAt && dateTime(fetchedAt) },
 ];
 
 /** The number of matches, where a stored counter has it. Counting any other filter would read every URL. */
@@ -73,7 +73,7 @@ function Downloads({ collection, filter }: { collection: string; filter: Query }
   const item = (label: string, help: string, save: () => Promise<string>) => ({
     label,
     help,
-    run: () => void announce(async () => `Downloaded ${await save()}.`, 'Preparing the download…'),
+    run: () => void runWithToast(async () => `Downloaded ${await save()}.`, 'Preparing the download…'),
   });
   return (
     <Menu
@@ -102,8 +102,8 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
   const earlier = useRef(new Map<string, string | undefined>()).current;
   if (data?.next && !loading) earlier.set(queryString({ ...filter, cursor: data.next }), cursor);
 
-  const change = (next: Query): void => amend(addressOf(collection, 'urls', next));
-  const turn = (label: string, to: string | undefined) => (
+  const change = (next: Query): void => replaceAddress(addressOf(collection, 'urls', next));
+  const pageLink = (label: string, to: string | undefined) => (
     <a class="button" href={addressOf(collection, 'urls', { ...filter, cursor: to })}>
       {label}
     </a>
@@ -150,8 +150,8 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
         <div class="pager">
           <span class="muted small">{count(data.urls.length)} shown, in order of discovery</span>
           <div class="buttons">
-            {cursor && turn(earlier.has(here) ? 'Previous' : 'First page', earlier.get(here))}
-            {data.next && turn('Next', data.next)}
+            {cursor && pageLink(earlier.has(here) ? 'Previous' : 'First page', earlier.get(here))}
+            {data.next && pageLink('Next', data.next)}
           </div>
         </div>
       </>
@@ -180,7 +180,7 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
           <Downloads collection={collection} filter={filter} />
         </div>
       </div>
-      <Filters filter={filter} outcomes={outcomes} faulty={error?.field} change={change} />
+      <Filters filter={filter} outcomes={outcomes} invalidName={error?.field} change={change} />
       <div class="card" aria-busy={loading}>
         {results()}
       </div>

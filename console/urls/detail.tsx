@@ -3,21 +3,21 @@ import { explain, getDocument, listUrls } from '../api/routes.js';
 import type { Explanation, Outcomes, PageDocument, Status } from '../api/shapes.js';
 import { useRequest } from '../api/use-request.js';
 import { GROUPS, isRunning } from '../crawl-state.js';
-import { bytes, capitalized, moment, splitUrl } from '../format.js';
+import { bytes, capitalized, dateTime, splitUrl } from '../format.js';
 import { Badge } from '../parts/badge.js';
 import { Card } from '../parts/card.js';
 import { Facts } from '../parts/facts.js';
-import { Prose } from '../parts/prose.js';
-import { Segments } from '../parts/segments.js';
+import { SegmentedControl } from '../parts/segmented-control.js';
 import { Failure, Loading } from '../parts/states.js';
 import { Table } from '../parts/table.js';
-import { OutsideLink } from '../parts/url-link.js';
+import { TextWithCode } from '../parts/text-with-code.js';
+import { ExternalLink } from '../parts/url-link.js';
 import { addressOf } from '../route.js';
 import { Actions } from './actions.js';
 
 const VIEWS = ['Text', 'Markdown', 'Data'] as const;
 /** Laying out megabytes of text would freeze the page. */
-const LONGEST_SHOWN = 200_000;
+const MAX_SHOWN_LENGTH = 200_000;
 const QUEUED_POLL_MS = 2000;
 
 function Extracted({ page }: { page: PageDocument | undefined }) {
@@ -30,17 +30,17 @@ function Extracted({ page }: { page: PageDocument | undefined }) {
     );
   }
   const whole = { Text: page.text, Markdown: page.markdown, Data: JSON.stringify(page.data, null, 2) }[view];
-  const shown = whole.slice(0, LONGEST_SHOWN);
+  const shown = whole.slice(0, MAX_SHOWN_LENGTH);
   return (
     <Card
       title="Extracted document"
-      aside={<Segments label="Form of the document" choices={VIEWS} chosen={view} choose={setView} />}
+      aside={<SegmentedControl label="Form of the document" choices={VIEWS} chosen={view} choose={setView} />}
     >
       <div class="card-body">
         <Facts
           facts={{
             Title: page.title,
-            Description: page.description,
+            ServerDescription: page.description,
             Author: page.author,
             Published: page.publishedAt,
             'Page type': capitalized(page.type),
@@ -58,7 +58,7 @@ function Extracted({ page }: { page: PageDocument | undefined }) {
   );
 }
 
-const Trail = ({ collection, path }: { collection: string; path: string[] }) => (
+const LinkPath = ({ collection, path }: { collection: string; path: string[] }) => (
   <Card title="Link path">
     {path.length ? (
       <ol class="card-body trail">
@@ -84,13 +84,13 @@ const Visits = ({ visits }: Pick<Explanation, 'visits'>) => (
         rows={visits}
         keyOf={({ at, round }) => at ?? round}
         columns={[
-          { name: 'Time', cell: ({ at }) => at && moment(at) },
+          { name: 'Time', cell: ({ at }) => at && dateTime(at) },
           {
             name: 'Result',
             class: 'grow',
             cell: ({ reason }) => (
               <span class="lines">
-                <Prose text={reason} />
+                <TextWithCode text={reason} />
               </span>
             ),
           },
@@ -140,7 +140,7 @@ export function UrlDetail({ status, outcomes, url }: { status: Status; outcomes:
           <p class="muted wrap">{explanation.url}</p>
         </div>
         <div class="buttons">
-          <OutsideLink url={explanation.url} />
+          <ExternalLink url={explanation.url} />
           {row && <Actions status={status} outcomes={outcomes} filter={{ url: row.url }} onDone={reload} />}
         </div>
       </div>
@@ -149,7 +149,7 @@ export function UrlDetail({ status, outcomes, url }: { status: Status; outcomes:
           <Card title="Explanation" aside={<Badge tone={standing.tone}>{standing.label}</Badge>}>
             <div class="card-body verdict">
               <p>
-                <Prose text={explanation.explanation} />
+                <TextWithCode text={explanation.explanation} />
               </p>
               {target && (
                 <a class="small" href={addressOf(collection, 'url', { url: target })}>
@@ -162,7 +162,7 @@ export function UrlDetail({ status, outcomes, url }: { status: Status; outcomes:
           <Visits visits={explanation.visits} />
         </div>
         <div class="stack">
-          <Trail collection={collection} path={explanation.path} />
+          <LinkPath collection={collection} path={explanation.path} />
           <Card title="Record">
             <div class="card-body">
               <Facts
@@ -172,10 +172,10 @@ export function UrlDetail({ status, outcomes, url }: { status: Status; outcomes:
                   Language: row?.language,
                   Size: row?.size && bytes(row.size),
                   Hops: row?.hops,
-                  Discovered: row?.discoveredAt && moment(row.discoveredAt),
-                  Fetched: row?.fetchedAt && moment(row.fetchedAt),
-                  Changed: row?.changedAt && moment(row.changedAt),
-                  'Next visit': explanation.queued ? 'Queued now' : nextVisit && moment(nextVisit),
+                  Discovered: row?.discoveredAt && dateTime(row.discoveredAt),
+                  Fetched: row?.fetchedAt && dateTime(row.fetchedAt),
+                  Changed: row?.changedAt && dateTime(row.changedAt),
+                  'Next visit': explanation.queued ? 'Queued now' : nextVisit && dateTime(nextVisit),
                   'Doc ID': <code>{explanation.id}</code>,
                 }}
               />

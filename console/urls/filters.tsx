@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { Outcomes } from '../api/shapes.js';
 import { GROUP_NAMES, GROUPS } from '../crawl-state.js';
-import { moment } from '../format.js';
+import { dateTime } from '../format.js';
+import { DebouncedInput } from '../parts/debounced-input.js';
 import { Icon } from '../parts/icon.js';
-import { TypedInput } from '../parts/typed-input.js';
 import type { Query } from '../route.js';
 
 /** The API's filters. One without an example is a yes or a no. */
@@ -37,14 +37,14 @@ export function describeFilter(name: string, value: string, outcomes: Outcomes):
   const [label, example] = FILTERS[name] ?? [name];
   if (name === 'outcome') return `${label}: ${outcomes[value]?.label ?? value}`;
   if (example === undefined) return `${label}: ${{ true: 'yes', false: 'no' }[value] ?? value}`;
-  return `${label}: ${/^\d{4}-.*T.*Z$/.test(value) && Date.parse(value) ? moment(value) : value}`;
+  return `${label}: ${/^\d{4}-.*T.*Z$/.test(value) && Date.parse(value) ? dateTime(value) : value}`;
 }
 
 interface Props {
   filter: Query;
   outcomes: Outcomes;
   /** The filter that the API refused. */
-  faulty: string | undefined;
+  invalidName: string | undefined;
   change: (filter: Query) => void;
 }
 
@@ -75,7 +75,7 @@ function OutcomeChoice({ filter, outcomes, change }: Props) {
 }
 
 export function Filters(props: Props) {
-  const { filter, outcomes, faulty, change } = props;
+  const { filter, outcomes, invalidName, change } = props;
   const [open, setOpen] = useState(false);
   const set = (name: string) => (value: string) => change({ ...filter, [name]: value });
   const further = Object.entries(FILTERS).filter(([name]) => name !== 'text' && name !== 'outcome');
@@ -83,7 +83,7 @@ export function Filters(props: Props) {
   return (
     <search class="stack tight">
       <div class="filters">
-        <TypedInput
+        <DebouncedInput
           main
           label="URL contains"
           placeholder="Filter by any part of the URL"
@@ -113,11 +113,11 @@ export function Filters(props: Props) {
                   <option value="false">No</option>
                 </select>
               ) : (
-                <TypedInput
+                <DebouncedInput
                   label={label}
                   placeholder={`e.g. ${example}`}
                   value={filter[name] ?? ''}
-                  invalid={faulty === name}
+                  invalid={invalidName === name}
                   commit={set(name)}
                 />
               )}

@@ -179,7 +179,7 @@ export class Crawler {
       );
       const findStartUrls = (text: string) => withRetries(() => reports.urls({ text, maxHops: 0 }, 0, 1000));
       const fetcher = owned(
-        new Fetcher(settings, guard, { findStartUrls, roomForFile: () => extractor.roomForFile() }),
+        new Fetcher(settings, guard, { findStartUrls, waitForFileCapacity: () => extractor.waitForFileCapacity() }),
       );
       const warc =
         settings.warc === null

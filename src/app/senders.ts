@@ -1,7 +1,7 @@
 import { incidentView } from '../crawl/incidents/view.js';
 import { runCommand } from '../delivery/command.js';
 import type { Sender } from '../delivery/deliveries.js';
-import { refilling } from '../delivery/refill.js';
+import { withRefill } from '../delivery/refill.js';
 import { hookSender, sinkSender } from '../delivery/senders.js';
 import type { Period, Send } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
@@ -33,7 +33,7 @@ export async function openSenders({ store, collection, written, live, senderFor 
   for (const [i, settings] of live.sinks.entries()) {
     const { openSink } = await import('../delivery/sinks/open-sink.js');
     const sink = openSink(settings, collection, await senderFor(written.sinks[i]?.url ?? ''));
-    senders.push(refilling(sinkSender(names[i] ?? '', sink, store.documents), sink));
+    senders.push(withRefill(sinkSender(names[i] ?? '', sink, store.documents), sink));
   }
 
   const { id: collectionId } = await store.reports.state();

@@ -4,7 +4,7 @@ import type { Browser, BrowserType } from 'playwright-core';
 import { childEnvironment, JobError, messageOf } from '../model/index.js';
 
 const PAGES_PER_BROWSER = 200;
-const IDLE_TIME = 60_000;
+const IDLE_MS = 60_000;
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome', 'chrome.exe'];
 const MAC_PATHS = [
   '/Applications/Chromium.app/Contents/MacOS/Chromium',
@@ -107,7 +107,7 @@ export class BrowserPool {
     } finally {
       instance.users--;
       if (instance !== this.#current) this.#retire(instance);
-      else if (instance.users === 0) this.#idleTimer = setTimeout(() => this.#retire(instance), IDLE_TIME).unref();
+      else if (instance.users === 0) this.#idleTimer = setTimeout(() => this.#retire(instance), IDLE_MS).unref();
     }
   }
 

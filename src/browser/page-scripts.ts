@@ -1,7 +1,7 @@
 // These run in the browser. They are text because this program is compiled without the DOM's types.
 
 /** Runs before a page's own scripts, and counts its changes and its short timers. */
-export const WATCH = `(() => {
+export const WATCH_SCRIPT = `(() => {
   const timers = new Set();
   let changes = 0;
   const { setTimeout: set, clearTimeout: clear } = window;
@@ -23,7 +23,7 @@ export const WATCH = `(() => {
   });
 })()`;
 
-export const STATE = 'window.__seineState()';
+export const STATE_SCRIPT = 'window.__seineState()';
 
 export interface PageState {
   changes: number;
@@ -42,9 +42,9 @@ export interface Snapshot {
 export const snapshotScript = (given: {
   url: string;
   destination: string | undefined;
-  most: number;
+  maxLength: number;
 }): string => `(() => {
-  const { url, destination, most } = ${JSON.stringify(given)};
+  const { url, destination, maxLength } = ${JSON.stringify(given)};
   const inert = document.implementation.createHTMLDocument('');
   let textLength = 0;
   const copy = (node) => {
@@ -66,5 +66,5 @@ export const snapshotScript = (given: {
   };
   if (document.baseURI !== url && !root.querySelector('base[href]')) add('base', document.baseURI, 'head');
   if (destination) add('a', destination, 'body');
-  return { html: ('<!DOCTYPE html>' + root.outerHTML).slice(0, most), textLength };
+  return { html: ('<!DOCTYPE html>' + root.outerHTML).slice(0, maxLength), textLength };
 })()`;

@@ -2,37 +2,38 @@ import type { CDPSession } from 'playwright-core';
 import { type Exchange, type FetchRequest, type Reply, Semaphore } from '../model/index.js';
 
 /** `shared` marks a script or a style sheet, which other pages will want too. */
-export type Subload = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
+export type LoadResource = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
 
-interface Paused {
+interface PausedRequest {
   requestId: string;
   frameId: string;
   resourceType: string;
   request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
 }
 
-export interface Document {
+export interface PageSource {
   url: string;
   contentType: string;
   bytes: Uint8Array;
 }
 
-const AT_ONCE = 4;
+const MAX_CONCURRENT_REQUESTS = 4;
 const MAX_REQUESTS = 500;
 /** Application bundles are often larger than any page. */
 const MAX_BYTES = 32 * 2 ** 20;
-const WANTED = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Preflight', 'Other']);
+const LOADED_TYPES = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Preflight', 'Other']);
 /** A crawler reads. POST is let through because queries often travel in one. */
 const METHODS = new Set(['GET', 'HEAD', 'POST', 'OPTIONS']);
 /** The body is already decoded, cookies stay in the fetcher's jar, and a challenge would raise a prompt. */
-const WITHHELD = /^(content-encoding|content-length|transfer-encoding|set-cookie|www-authenticate|link)$/i;
+const DROPPED_HEADERS = /^(content-encoding|content-length|transfer-encoding|set-cookie|www-authenticate|link)$/i;
 
 const base64 = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
 
 function headersFor({ rawHeaders, status, location }: Reply): { name: string; value: string }[] {
   return rawHeaders.flatMap((name, i) => {
     const value = (status >= 300 && /^location$/i.test(name) ? location : rawHeaders[i + 1]) ?? '';
-    const usable = i % 2 === 0 && /^[\w-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value) && !WITHHELD.test(name);
+    const usable =
+      i % 2 === 0 && /^[\w-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value) && !DROPPED_HEADERS.test(name);
     return usable ? [{ name, value }] : [];
   });
 }
@@ -45,20 +46,20 @@ export class PageTraffic {
   /** Where a script tried to take the page. */
   destination: string | undefined;
   /** Why some part of the page is missing, if a later visit may well get it. */
-  trouble: string | undefined;
+  loadFailure: string | undefined;
   readonly #session: CDPSession;
-  readonly #document: Document;
-  readonly #load: Subload;
+  readonly #document: PageSource;
+  readonly #load: LoadResource;
   readonly #signal: AbortSignal;
-  readonly #requestSlots = new Semaphore(AT_ONCE);
+  readonly #requestSlots = new Semaphore(MAX_CONCURRENT_REQUESTS);
   readonly #seen = new Set<string>();
   #frame: string | undefined;
   #requests = 0;
   #pending = 0;
   #newPending = 0;
-  #news = false;
+  #sawNewRequest = false;
 
-  constructor(session: CDPSession, document: Document, load: Subload, signal: AbortSignal) {
+  constructor(session: CDPSession, document: PageSource, load: LoadResource, signal: AbortSignal) {
     this.#session = session;
     this.#document = document;
     this.#load = load;
@@ -78,29 +79,29 @@ export class PageTraffic {
   }
 
   /** Whether, since the last call, the page has waited for anything that it had not asked for before. Polling is not news. */
-  takeNews(): boolean {
-    const news = this.#news;
-    this.#news = this.#newPending > 0;
-    return news;
+  takeActivity(): boolean {
+    const isNew = this.#sawNewRequest;
+    this.#sawNewRequest = this.#newPending > 0;
+    return isNew;
   }
 
-  async #refuse({ requestId }: Paused): Promise<void> {
+  async #refuse({ requestId }: PausedRequest): Promise<void> {
     await this.#session.send('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
   }
 
-  async #answer(paused: Paused): Promise<void> {
+  async #answer(paused: PausedRequest): Promise<void> {
     const { requestId, request, resourceType } = paused;
     if (resourceType === 'Document') return this.#navigate(paused);
-    const wanted = WANTED.has(resourceType) && METHODS.has(request.method) && /^https?:/.test(request.url);
+    const wanted = LOADED_TYPES.has(resourceType) && METHODS.has(request.method) && /^https?:/.test(request.url);
     const icon = resourceType === 'Other' && request.headers.Accept?.startsWith('image/');
     if (!wanted || icon || ++this.#requests > MAX_REQUESTS) return this.#refuse(paused);
 
     const identity = `${request.method} ${request.url} ${request.postDataEntries?.[0]?.bytes ?? ''}`;
-    const news = !this.#seen.has(identity);
+    const isNew = !this.#seen.has(identity);
     this.#seen.add(identity);
     this.#pending++;
-    if (news) this.#newPending++;
-    this.#news ||= news;
+    if (isNew) this.#newPending++;
+    this.#sawNewRequest ||= isNew;
     try {
       const reply = await this.#requestSlots.run(() => this.#fetch(paused), this.#signal);
       if (!reply) return await this.#refuse(paused);
@@ -114,12 +115,12 @@ export class PageTraffic {
       });
     } finally {
       this.#pending--;
-      if (news) this.#newPending--;
+      if (isNew) this.#newPending--;
     }
   }
 
   /** The first navigation gets the bytes already fetched. A 204 leaves a frame where it is. */
-  async #navigate({ requestId, frameId, request }: Paused): Promise<void> {
+  async #navigate({ requestId, frameId, request }: PausedRequest): Promise<void> {
     if (this.#frame !== undefined) {
       if (frameId === this.#frame && request.method === 'GET') this.destination = request.url;
       await this.#session.send('Fetch.fulfillRequest', { requestId, responseCode: 204, body: '' });
@@ -134,7 +135,7 @@ export class PageTraffic {
     });
   }
 
-  async #fetch({ request, resourceType }: Paused): Promise<Reply | undefined> {
+  async #fetch({ request, resourceType }: PausedRequest): Promise<Reply | undefined> {
     const { url, method, headers, postDataEntries } = request;
     const exchange = await this.#load(
       {
@@ -154,7 +155,7 @@ export class PageTraffic {
     if (!exchange) return undefined;
     if (resourceType !== 'Stylesheet' && isTransientFailure(exchange)) {
       // The query may hold a token.
-      this.trouble ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
+      this.loadFailure ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
     }
     return exchange.failure || exchange.truncated || exchange.unwanted ? undefined : exchange;
   }

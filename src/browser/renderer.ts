@@ -13,24 +13,24 @@ import {
 } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { BrowserPool } from './browser-pool.js';
-import { type PageState, type Snapshot, STATE, snapshotScript, WATCH } from './page-scripts.js';
-import { type Document, isTransientFailure, PageTraffic } from './page-traffic.js';
+import { type PageState, type Snapshot, STATE_SCRIPT, snapshotScript, WATCH_SCRIPT } from './page-scripts.js';
+import { isTransientFailure, type PageSource, PageTraffic } from './page-traffic.js';
 
 /** Makes one of a page's requests, exactly as given. Null means that it is refused, as by robots.txt. */
 export type Load = (request: FetchRequest) => Promise<Exchange | null>;
 export type Rendering = { html: string } | { failure: Verdict<'render-failed'> };
 type Source = { url: string; contentType: string | undefined; bytes: Uint8Array };
 
-const PAGES_AT_ONCE = 4;
-const POLL = 100;
+const MAX_OPEN_PAGES = 4;
+const POLL_MS = 100;
 /** A page has settled after this many polls without a change, a request or a short timer. */
 const QUIET_POLLS = 3;
 /** One with a clock or a carousel never does, and is taken once it has had nothing new from the network for this long. */
-const RESTLESS_TIME = 3000;
+const NETWORK_IDLE_MS = 3000;
 /** For a step that a healthy browser does at once, on a machine that may be busy. */
-const STEP_TIME = 10_000;
+const STEP_TIMEOUT = 10_000;
 /** With less text than this, a page that lost one of its parts is taken for an empty shell. */
-const LITTLE_TEXT = 200;
+const MIN_TEXT_LENGTH = 200;
 const ASSET_BYTES = 64 * 2 ** 20;
 const ASSET_TTL = 300_000;
 
@@ -46,7 +46,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 /** The work's result, or undefined if it takes too long. A page's script can block any call to the browser. */
-function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+function withTimeout<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1), undefined);
     (signal ? unlessAborted(work, signal) : work).then(resolve, reject).finally(() => clearTimeout(timer));
@@ -54,7 +54,7 @@ function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<
 }
 
 /** Names the encoding that extraction would use, since Chromium guesses differently. */
-async function asDocument({ url, contentType = '', bytes }: Source): Promise<Document> {
+async function asDocument({ url, contentType = '', bytes }: Source): Promise<PageSource> {
   const charset = await charsetOf(bytes, contentType, true);
   const type = /^\s*application\/xhtml/i.test(contentType) ? 'application/xhtml+xml' : 'text/html';
   return { url, contentType: `${type}; charset=${charset}`, bytes };
@@ -63,13 +63,13 @@ async function asDocument({ url, contentType = '', bytes }: Source): Promise<Doc
 async function settle(page: Page, traffic: PageTraffic, url: string, signal: AbortSignal): Promise<true> {
   await page.goto(url, { waitUntil: 'commit', timeout: 0 });
   let changes = -1;
-  for (let quiet = 0, restless = 0; quiet < QUIET_POLLS && restless < RESTLESS_TIME / POLL; ) {
-    await sleep(POLL, undefined, { signal });
-    const state = await page.evaluate<PageState>(STATE);
+  for (let quiet = 0, networkIdle = 0; quiet < QUIET_POLLS && networkIdle < NETWORK_IDLE_MS / POLL_MS; ) {
+    await sleep(POLL_MS, undefined, { signal });
+    const state = await page.evaluate<PageState>(STATE_SCRIPT);
     // Polls are counted, not time: a busy machine or a long script must not pass for a quiet page.
-    const news = traffic.takeNews();
-    restless = news ? 0 : restless + 1;
-    quiet = news || traffic.busy || state.waiting || state.changes !== changes ? 0 : quiet + 1;
+    const hasNewRequests = traffic.takeActivity();
+    networkIdle = hasNewRequests ? 0 : networkIdle + 1;
+    quiet = hasNewRequests || traffic.busy || state.waiting || state.changes !== changes ? 0 : quiet + 1;
     changes = state.changes;
   }
   return true;
@@ -80,7 +80,7 @@ export class Renderer {
   readonly #settings: Settings;
   readonly #load: Load;
   readonly #browsers: BrowserPool;
-  readonly #pageSlots = new Semaphore(PAGES_AT_ONCE);
+  readonly #pageSlots = new Semaphore(MAX_OPEN_PAGES);
   readonly #closing = new AbortController();
   readonly #assets = new LRUCache<string, Exchange>({
     maxSize: ASSET_BYTES,
@@ -103,15 +103,16 @@ export class Renderer {
   /** Rejects only when the signal aborts. The HTML is text: a <meta charset> in it no longer applies. */
   async render(source: Source, signal: AbortSignal): Promise<Rendering> {
     signal.throwIfAborted();
-    const over = new AbortController();
-    const stop = () => over.abort(new Error('the renderer was closed'));
+    const finished = new AbortController();
+    const stop = () => finished.abort(new Error('the renderer was closed'));
     const watchers = [signal, this.#closing.signal].map((one) => abortWatchers(one).add(stop));
     try {
       this.#closing.signal.throwIfAborted();
       const document = await asDocument(source);
-      const visit = () => this.#browsers.use((browser, retire) => this.#visit(browser, retire, document, over.signal));
+      const visit = () =>
+        this.#browsers.use((browser, retire) => this.#visit(browser, retire, document, finished.signal));
       // An abort does not wait for the browser to start or for the page to close.
-      return await unlessAborted(this.#pageSlots.run(visit, over.signal), over.signal);
+      return await unlessAborted(this.#pageSlots.run(visit, finished.signal), finished.signal);
     } catch (error) {
       signal.throwIfAborted();
       return failed(
@@ -134,12 +135,12 @@ export class Renderer {
   }
 
   /** Each page has a context of its own, so that none sees another's storage. */
-  async #visit(browser: Browser, retire: () => void, document: Document, signal: AbortSignal): Promise<Rendering> {
+  async #visit(browser: Browser, retire: () => void, document: PageSource, signal: AbortSignal): Promise<Rendering> {
     const userAgent = userAgentOf(this.#settings);
     const opening = browser.newContext({ userAgent, serviceWorkers: 'block', acceptDownloads: false });
     try {
-      const tab = await within(
-        6 * STEP_TIME,
+      const tab = await withTimeout(
+        6 * STEP_TIMEOUT,
         opening.then((context) => this.#open(context, document, signal)),
         signal,
       );
@@ -148,16 +149,17 @@ export class Renderer {
         return failed('the browser stopped responding');
       }
       const { page, traffic } = tab;
-      const { timeout, maxPageSize: most } = this.#settings;
-      const settled = await within(timeout, settle(page, traffic, document.url, signal), signal);
-      const script = snapshotScript({ url: document.url, destination: traffic.destination, most });
-      const patience = settled ? Math.max(timeout, STEP_TIME) : Math.min(timeout, STEP_TIME);
-      const snapshot = await within(patience, page.evaluate<Snapshot>(script), signal);
+      const { timeout, maxPageSize: maxLength } = this.#settings;
+      const settled = await withTimeout(timeout, settle(page, traffic, document.url, signal), signal);
+      const script = snapshotScript({ url: document.url, destination: traffic.destination, maxLength });
+      const snapshotTimeout = settled ? Math.max(timeout, STEP_TIMEOUT) : Math.min(timeout, STEP_TIMEOUT);
+      const snapshot = await withTimeout(snapshotTimeout, page.evaluate<Snapshot>(script), signal);
       if (typeof snapshot?.html !== 'string')
         return failed(`the page's scripts were still running after ${timeout / 1000} s`);
       // An empty shell must not replace a good document because one request failed.
-      const trouble = traffic.trouble ?? (settled ? undefined : `it was still loading after ${timeout / 1000} s`);
-      if (trouble && snapshot.textLength < LITTLE_TEXT) return failed(`the page stayed empty; ${trouble}`);
+      const loadFailure =
+        traffic.loadFailure ?? (settled ? undefined : `it was still loading after ${timeout / 1000} s`);
+      if (loadFailure && snapshot.textLength < MIN_TEXT_LENGTH) return failed(`the page stayed empty; ${loadFailure}`);
       return { html: snapshot.html };
     } finally {
       const closed = opening
@@ -166,12 +168,12 @@ export class Renderer {
           () => true,
           () => false,
         );
-      if (!(await within(STEP_TIME, closed))) retire();
+      if (!(await withTimeout(STEP_TIMEOUT, closed))) retire();
     }
   }
 
-  async #open(context: BrowserContext, document: Document, signal: AbortSignal) {
-    await context.addInitScript(WATCH);
+  async #open(context: BrowserContext, document: PageSource, signal: AbortSignal) {
+    await context.addInitScript(WATCH_SCRIPT);
     const page = await context.newPage();
     const load = (request: FetchRequest, shared: boolean) => (shared ? this.#asset(request) : this.#load(request));
     const traffic = new PageTraffic(await context.newCDPSession(page), document, load, signal);

@@ -1,5 +1,5 @@
 import type { Param } from '../db/database.js';
-import { asInUrls, Flag, OUTCOMES, type Outcome, type OutcomeGroup, outcomesOf, urlKey } from '../model/index.js';
+import { Flag, OUTCOMES, type Outcome, type OutcomeGroup, outcomesOf, percentEncode, urlKey } from '../model/index.js';
 import type { UrlFilter } from './url-filter.js';
 
 const literally = (text: string): string => text.toLowerCase().replace(/[\\%_]/g, '\\$&');
@@ -25,7 +25,7 @@ export function urlConditions(filter: UrlFilter): [string, ...Param[]] {
   if (filter.text !== undefined) {
     // ILIKE cannot see the case of a letter that is percent-encoded.
     const cases = [filter.text, filter.text.toLowerCase(), filter.text.toUpperCase()];
-    const patterns = [...new Set(cases.map((text) => `%${literally(asInUrls(text))}%`))];
+    const patterns = [...new Set(cases.map((text) => `%${literally(percentEncode(text))}%`))];
     conditions.push(`(${patterns.map(() => `url ILIKE ? ESCAPE '\\'`).join(' OR ')})`);
     params.push(...patterns);
   }

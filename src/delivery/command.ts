@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 
 const HAS_PROCESS_GROUPS = process.platform !== 'win32';
-const END_GROUP_UNLESS_TOLD = 'read -r line || { kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"; }';
+const WATCHDOG_SCRIPT = 'read -r line || { kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"; }';
 
 /**
  * Ends a process group once the returned pipe closes without a line. The system closes it when this process ends,
  * so that also works after a kill.
  */
-function tether(group: number): Writable | undefined {
-  const watcher = spawn('/bin/sh', ['-c', END_GROUP_UNLESS_TOLD, String(group)], {
+function watchProcessGroup(group: number): Writable | undefined {
+  const watcher = spawn('/bin/sh', ['-c', WATCHDOG_SCRIPT, String(group)], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
@@ -25,13 +25,13 @@ function tether(group: number): Writable | undefined {
 export async function runCommand(command: string, event: object, signal: AbortSignal): Promise<string | null> {
   signal.throwIfAborted();
   const child = spawn(command, { shell: true, detached: HAS_PROCESS_GROUPS, stdio: ['pipe', 2, 2], signal });
-  const line = HAS_PROCESS_GROUPS && child.pid ? tether(child.pid) : undefined;
+  const watchdog = HAS_PROCESS_GROUPS && child.pid ? watchProcessGroup(child.pid) : undefined;
   child.stdin?.on('error', () => {}).end(`${JSON.stringify(event)}\n`);
   try {
     const [code, killedBy] = await once(child, 'close');
-    line?.write('\n');
+    watchdog?.write('\n');
     return code === 0 ? null : `the command ended with ${code ?? killedBy}`;
   } finally {
-    line?.end();
+    watchdog?.end();
   }
 }

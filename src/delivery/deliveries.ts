@@ -10,19 +10,19 @@ export interface Sender {
   next(position: number): Promise<((signal: AbortSignal) => Promise<Delivery>) | undefined>;
 }
 
-interface Route {
+interface SenderState {
   sender: Sender;
   wakeTimer: WakeTimer;
   /** The version of the store at which it last had nothing to send. */
-  quietAt: number | undefined;
+  idleAtVersion: number | undefined;
   failingSince: number | undefined;
   error: string | null;
 }
 
 const FIRST_BACKOFF = 500;
-const LONGEST_BACKOFF = 15_000;
-const LONGEST_RETRY_AFTER = 3_600_000;
-const LOOK_AGAIN = 1000;
+const MAX_BACKOFF = 15_000;
+const MAX_RETRY_AFTER = 3_600_000;
+const POLL_MS = 1000;
 
 /**
  * A loop for each outlet, so that a dead one delays only itself. Its position moves only after the outside has
@@ -31,11 +31,11 @@ const LOOK_AGAIN = 1000;
 export class Deliveries {
   readonly #feed: Feed;
   readonly #workerId: string;
-  readonly #patience: number;
+  readonly #maxFailingMs: number;
   readonly #emit: (event: CrawlEvent) => void;
   readonly #onSettled: () => void;
   readonly #abort = new AbortController();
-  readonly #routes: Route[];
+  readonly #states: SenderState[];
   readonly #loops: Promise<void>[];
   #version = -1;
 
@@ -43,36 +43,37 @@ export class Deliveries {
     senders: Sender[],
     feed: Feed,
     workerId: string,
-    patience: number,
+    maxFailingMs: number,
     emit: (event: CrawlEvent) => void,
     onSettled: () => void,
   ) {
     this.#feed = feed;
     this.#workerId = workerId;
-    this.#patience = patience;
+    this.#maxFailingMs = maxFailingMs;
     this.#emit = emit;
     this.#onSettled = onSettled;
-    this.#routes = senders.map((sender) => ({
+    this.#states = senders.map((sender) => ({
       sender,
       wakeTimer: new WakeTimer(),
-      quietAt: undefined,
+      idleAtVersion: undefined,
       failingSince: undefined,
       error: null,
     }));
-    this.#loops = this.#routes.map((route) => this.#serve(route));
+    this.#loops = this.#states.map((state) => this.#deliverLoop(state));
   }
 
   notice({ last }: CrawlState): void {
     const version = last.change + last.hook;
     if (version <= this.#version) return;
     this.#version = version;
-    for (const { wakeTimer } of this.#routes) wakeTimer.set(0);
+    for (const { wakeTimer } of this.#states) wakeTimer.set(0);
   }
 
   /** Every outlet is up to date, or has failed for longer than a one-off crawl waits. */
   get settled(): boolean {
-    return this.#routes.every(
-      ({ quietAt, failingSince }) => quietAt === this.#version || clock() - (failingSince ?? clock()) > this.#patience,
+    return this.#states.every(
+      ({ idleAtVersion, failingSince }) =>
+        idleAtVersion === this.#version || clock() - (failingSince ?? clock()) > this.#maxFailingMs,
     );
   }
 
@@ -82,62 +83,67 @@ export class Deliveries {
   }
 
   get failing(): { name: string; error: string }[] {
-    return this.#routes.flatMap(({ sender: { name }, error }) => (error === null ? [] : [{ name, error }]));
+    return this.#states.flatMap(({ sender: { name }, error }) => (error === null ? [] : [{ name, error }]));
   }
 
   async close(): Promise<void> {
     this.#abort.abort();
-    for (const { wakeTimer } of this.#routes) wakeTimer.set(0);
+    for (const { wakeTimer } of this.#states) wakeTimer.set(0);
     // A sink of the user's own may not heed the signal.
     await Promise.race([Promise.all(this.#loops), sleep(500, undefined, { ref: false })]);
   }
 
-  async #serve(route: Route): Promise<void> {
+  async #deliverLoop(state: SenderState): Promise<void> {
     const { signal } = this.#abort;
-    const { sender, wakeTimer } = route;
-    let owned: number | undefined;
+    const { sender, wakeTimer } = state;
+    let leasedPosition: number | undefined;
     for (let failures = 0; !signal.aborted; ) {
       try {
         const version = this.#version;
-        const outlet = owned === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
-        if (outlet?.owner === this.#workerId) owned = outlet.position;
-        const send = await sender.next(owned ?? outlet?.position ?? 0);
-        if (send && owned !== undefined) {
+        const outlet = leasedPosition === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
+        if (outlet?.owner === this.#workerId) leasedPosition = outlet.position;
+        const send = await sender.next(leasedPosition ?? outlet?.position ?? 0);
+        if (send && leasedPosition !== undefined) {
           const delivery = await send(signal);
-          owned = (await this.#feed.advance(sender.name, this.#workerId, { ...delivery, after: owned }))
+          leasedPosition = (await this.#feed.advance(sender.name, this.#workerId, {
+            ...delivery,
+            after: leasedPosition,
+          }))
             ? delivery.position
             : undefined;
           if (delivery.error) this.#emit({ type: 'notice', message: `${sender.name}: ${delivery.error}` });
           failures = 0;
-          this.#mark(route, null);
+          this.#setError(state, null);
           continue;
         }
-        this.#mark(route, send ? (outlet?.error ?? null) : null);
-        if (!send && route.quietAt !== version) {
-          route.quietAt = version;
+        this.#setError(state, send ? (outlet?.error ?? null) : null);
+        if (!send && state.idleAtVersion !== version) {
+          state.idleAtVersion = version;
           this.#onSettled();
         }
-        if (owned === undefined) await sleep(LOOK_AGAIN / 4, undefined, { signal });
-        else await wakeTimer.wait(clock() + LOOK_AGAIN);
+        if (leasedPosition === undefined) await sleep(POLL_MS / 4, undefined, { signal });
+        else await wakeTimer.wait(clock() + POLL_MS);
         // With nothing new to send, only a fresh look shows that the outlet has been wound back.
-        if (version === this.#version) owned = undefined;
+        if (version === this.#version) leasedPosition = undefined;
       } catch (error) {
         if (signal.aborted) return;
         const message = messageOf(error);
-        if (message !== route.error)
+        if (message !== state.error)
           this.#emit({ type: 'notice', message: `${sender.name}: ${message} Trying again.` });
-        this.#mark(route, message);
-        await this.#feed.advance(sender.name, this.#workerId, { error: message, after: owned }).catch(() => {});
-        owned = undefined;
-        const asked = Math.min(LONGEST_RETRY_AFTER, (error instanceof SinkUnavailable && error.retryAfter) || 0);
-        const backoff = Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** failures++);
-        await sleep(Math.max(asked, backoff), undefined, { signal }).catch(() => {});
+        this.#setError(state, message);
+        await this.#feed
+          .advance(sender.name, this.#workerId, { error: message, after: leasedPosition })
+          .catch(() => {});
+        leasedPosition = undefined;
+        const retryAfter = Math.min(MAX_RETRY_AFTER, (error instanceof SinkUnavailable && error.retryAfter) || 0);
+        const backoff = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** failures++);
+        await sleep(Math.max(retryAfter, backoff), undefined, { signal }).catch(() => {});
       }
     }
   }
 
-  #mark(route: Route, error: string | null): void {
-    route.error = error;
-    route.failingSince = error === null ? undefined : (route.failingSince ?? clock());
+  #setError(state: SenderState, error: string | null): void {
+    state.error = error;
+    state.failingSince = error === null ? undefined : (state.failingSince ?? clock());
   }
 }

@@ -9,7 +9,7 @@ const IDLE_CHECK_TIMEOUT = 3000;
  * Starts a sink from the beginning of the feed once its index has been removed. The position goes back before the index
  * is made again, so a crash cannot leave a new index that has only the latest changes.
  */
-export function refilling(sender: Sender, sink: Sink): Sender {
+export function withRefill(sender: Sender, sink: Sink): Sender {
   const isMissing = sink.isMissing?.bind(sink);
   if (!isMissing) return sender;
   const rewind = async () => ({ position: 0, error: null });

@@ -29,11 +29,11 @@ export const sinkSender = (
 export const hookSender = (
   name: Hook,
   reports: Reports,
-  tell: (id: number, period: Period, signal: AbortSignal) => Promise<string | null>,
+  notify: (id: number, period: Period, signal: AbortSignal) => Promise<string | null>,
 ): Sender => ({
   name,
   async next() {
     const event = await reports.nextHook(name);
-    return event && (async (signal) => ({ position: event.id, error: await tell(event.id, event.period, signal) }));
+    return event && (async (signal) => ({ position: event.id, error: await notify(event.id, event.period, signal) }));
   },
 });

@@ -14,9 +14,9 @@ const yamlValue = (value: unknown): string =>
  * The first field is a checksum of the rest and of the path. So each file proves by itself that it is Seine's, unedited
  * and not a copy, and there is no list of files that a kill could leave out of step.
  */
-function sealed(path: string, rest: string): string {
-  const place = `${pathKey(posix.dirname(path))}/${posix.basename(path).normalize()}`;
-  return `---\nseine: "${createHash('sha256').update(`${place}\n${rest}`).digest('hex').slice(0, 16)}"\n${rest}`;
+function withChecksum(path: string, content: string): string {
+  const location = `${pathKey(posix.dirname(path))}/${posix.basename(path).normalize()}`;
+  return `---\nseine: "${createHash('sha256').update(`${location}\n${content}`).digest('hex').slice(0, 16)}"\n${content}`;
 }
 
 /** Leaves out `fetchedAt`, so that the file changes only when the page does. */
@@ -24,13 +24,13 @@ export function markdownFile(path: string, document: Document): Buffer {
   const { id, url, title, description, language, type, author, publishedAt, changedAt, data, markdown } = document;
   const fields = { id, url, title, description, language, type, author, publishedAt, changedAt, fields: data.fields };
   const lines = Object.entries(fields).flatMap(([name, value]) => (value ? `${name}: ${yamlValue(value)}\n` : []));
-  return Buffer.from(sealed(path, `${lines.join('')}---\n\n${markdown.trimEnd()}\n`));
+  return Buffer.from(withChecksum(path, `${lines.join('')}---\n\n${markdown.trimEnd()}\n`));
 }
 
 export const isUnedited = (path: string, bytes: Buffer): boolean =>
-  bytes.equals(Buffer.from(sealed(path, bytes.toString().replace(/^.*\n.*\n/, ''))));
+  bytes.equals(Buffer.from(withChecksum(path, bytes.toString().replace(/^.*\n.*\n/, ''))));
 
 /** The Doc ID in a file that began as Seine's, given the file's start. */
-export function idIn(start: string): string | undefined {
+export function idInFrontMatter(start: string): string | undefined {
   return /^\ufeff?---\r?\nseine: /.test(start) ? /^id: "?([\w-]+)/m.exec(start)?.[1] : undefined;
 }

@@ -1,8 +1,9 @@
 import { lstat, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { errorCode, isAbandoned, ownerTag, unwritable } from '../files/index.js';
-import type { Document } from '../model/index.js';
-import { idIn, isUnedited, markdownFile } from './markdown-file.js';
+import { unwritable } from '../files/index.js';
+import { type Document, errorCode } from '../model/index.js';
+import { isAbandoned, ownerTag } from './abandoned-file.js';
+import { idInFrontMatter, isUnedited, markdownFile } from './markdown-file.js';
 import { markdownPaths, pathKey } from './markdown-names.js';
 
 export interface FolderChanges {
@@ -16,7 +17,7 @@ export interface FolderChanges {
 /** The collection's change feed from its start. It is read only if some file has no page. */
 type Feed = AsyncIterable<{ type: string; id: string }[]>;
 
-const nothing = (): undefined => undefined;
+const ignore = (): undefined => undefined;
 
 async function startOf(file: string): Promise<string> {
   const handle = await open(file);
@@ -32,14 +33,14 @@ async function startOf(file: string): Promise<string> {
 class FolderSync {
   readonly changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, skipped: [] };
   readonly #root: string;
-  readonly #draft: string;
+  readonly #tempFile: string;
   /** By path key, all that is in the folder. `id` marks a file that began as Seine's and that no page has claimed yet. */
   readonly #entries = new Map<string, { path: string; id: string | undefined }>();
   readonly #realFolders = new Set<string>(['.']);
 
   constructor(root: string) {
     this.#root = root;
-    this.#draft = join(root, `.seine-${ownerTag()}.tmp`);
+    this.#tempFile = join(root, `.seine-${ownerTag()}.tmp`);
   }
 
   async scan(folder = '.'): Promise<void> {
@@ -51,7 +52,7 @@ class FolderSync {
       if (entry.name.startsWith('.')) continue;
       if (entry.isDirectory()) await this.scan(path);
       if (!/\.md$/i.test(path)) continue;
-      const id = entry.isFile() ? await startOf(file).then(idIn, nothing) : undefined;
+      const id = entry.isFile() ? await startOf(file).then(idInFrontMatter, ignore) : undefined;
       const key = pathKey(path);
       if (!this.#entries.has(key) || path === path.toLowerCase()) this.#entries.set(key, { path, id });
     }
@@ -70,17 +71,17 @@ class FolderSync {
 
   async #write(path: string, document: Document, own: boolean): Promise<'written' | 'unchanged' | 'skipped'> {
     const [file, wanted] = [join(this.#root, path), markdownFile(path, document)];
-    const present = own ? await readFile(file).catch(nothing) : undefined;
+    const present = own ? await readFile(file).catch(ignore) : undefined;
     if (present?.equals(wanted)) return 'unchanged';
     const mayWrite = present
       ? isUnedited(path, present)
-      : (await this.#makeFolder(posix.dirname(path))) && !(await lstat(file).catch(nothing));
+      : (await this.#makeFolder(posix.dirname(path))) && !(await lstat(file).catch(ignore));
     if (!mayWrite) return 'skipped';
     try {
-      await writeFile(this.#draft, wanted, { flag: 'wx' });
-      await rename(this.#draft, file);
+      await writeFile(this.#tempFile, wanted, { flag: 'wx' });
+      await rename(this.#tempFile, file);
     } catch (error) {
-      await rm(this.#draft, { force: true });
+      await rm(this.#tempFile, { force: true });
       throw error;
     }
     return 'written';
@@ -98,7 +99,7 @@ class FolderSync {
 
   async remove(deleted: Set<string>): Promise<void> {
     for (const { path, id } of this.#entries.values()) {
-      const bytes = id && deleted.has(id) && (await readFile(join(this.#root, path)).catch(nothing));
+      const bytes = id && deleted.has(id) && (await readFile(join(this.#root, path)).catch(ignore));
       // Once its page has gone, an edited file is simply the user's, like a copy.
       if (!bytes || !isUnedited(path, bytes)) continue;
       await rm(join(this.#root, path), { force: true });

@@ -32,7 +32,7 @@ test('there is no room for another large file until those in hand have been conv
   const extractor = extractorWith();
   const order = [];
   const converted = extractor.extract(source('large.pdf', Buffer.alloc(65 * 2 ** 20))).catch(() => {});
-  const room = extractor.roomForFile().then(() => order.push('room'));
+  const room = extractor.waitForFileCapacity().then(() => order.push('room'));
   await extractor.extract(page('Small')).then(() => order.push('page'));
   await extractor.close();
   await Promise.all([converted, room]);

@@ -1,11 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import { availableParallelism } from 'node:os';
-import { type ExtractResult, type ExtractSettings, type PackedContent, type Source, unpack } from '../model/index.js';
+import { type PackedContent, unpack } from '../model/index.js';
+import type { ExtractResult, ExtractSettings, Source } from './extraction.js';
 import { type Format, mediaTypeOf } from './media-type.js';
-import { Pool } from './pool.js';
-import { startProcess } from './process-runner.js';
-import type { Task, TaskResult } from './task.js';
-import { startThread } from './thread-runner.js';
+import { Pool } from './workers/pool.js';
+import { startProcess } from './workers/process-runner.js';
+import type { Task, TaskResult } from './workers/task.js';
+import { startThread } from './workers/thread-runner.js';
 
 /** A thread holds enough work to last it through a long commit on the main one. */
 const THREADS = { start: startThread, depth: 128, idleMs: Number.POSITIVE_INFINITY };
@@ -84,7 +85,7 @@ export class Extractor {
   }
 
   /** Resolves when the files in hand are few enough for another large one to be downloaded. */
-  async roomForFile(): Promise<void> {
+  async waitForFileCapacity(): Promise<void> {
     while (this.#fileBytes > MAX_WAITING_FILE_BYTES) await once(this.#events, 'converted');
   }
 

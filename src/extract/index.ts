@@ -1,5 +1,11 @@
+/*
+ * Turns the bytes of a page or file into a document and its links, off the main thread and within time and memory
+ * limits. `formats.ts` lists the file types, `html/` and `converters/` read them, and `workers/` runs the converters.
+ */
+
+export type { Extraction, ExtractResult } from './extraction.js';
 export { Extractor } from './extractor.js';
 export { selectorProblem } from './html/selectors.js';
 export { wantsType } from './media-type.js';
 export { fileLimit, fileTooLarge, sizeProblem } from './size-limits.js';
-export { usualThreads } from './thread-start.js';
+export { usualThreads } from './workers/thread-start.js';

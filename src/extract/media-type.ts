@@ -1,4 +1,4 @@
-import type { Source } from '../model/index.js';
+import type { Source } from './extraction.js';
 
 export type Format = 'html' | 'pdf' | 'docx' | 'text' | 'markdown' | 'xml';
 

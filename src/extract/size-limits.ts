@@ -1,5 +1,6 @@
-import { counted, type FileLimit, type Source, type Verdict } from '../model/index.js';
+import { counted, type FileLimit, type Verdict } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
+import type { Source } from './extraction.js';
 import { isFile } from './media-type.js';
 
 type SizeSettings = Pick<Settings, 'maxPageSize' | 'maxFileSize'>;

@@ -1,7 +1,5 @@
 import { resolve } from 'node:path';
-import { JobError, messageOf, UsageError } from '../model/index.js';
-
-export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+import { errorCode, JobError, messageOf, UsageError } from '../model/index.js';
 
 /** `what` is the file's role, such as "seed list". */
 export function unreadable(error: unknown, what: string, path: string): UsageError {

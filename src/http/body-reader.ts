@@ -1,39 +1,39 @@
 import type { FetchRequest, FileLimit } from '../model/index.js';
-import { type Codings, codingsOf, unlessCoded } from './codings.js';
-import { decompress, decompressSmall, Unfinished } from './decompress.js';
-import { Failure } from './failure.js';
-import type { Incoming } from './incoming.js';
+import { type Codings, codingsOf, rejectIfEncoded } from './codings.js';
+import { decompress, decompressSmall, TruncatedData } from './decompress.js';
+import { FetchError } from './fetch-error.js';
+import type { IncomingReply } from './incoming-reply.js';
 import type { Head } from './reply-head.js';
 
 type Stream = (chunk: Uint8Array) => Promise<void>;
 
 /** The most that is read of a body that nobody wants, and for how long, for the sake of keeping its connection. */
 export const DRAIN_BYTES = 64 * 1024;
-const DRAIN_TIME = 500;
+const DRAIN_MS = 500;
 /** The most that is decompressed on the main thread in one go. */
-const SMALL_BYTES = 256 * 1024;
+const MAX_SYNC_BYTES = 256 * 1024;
 /** This much of a body is enough to tell a file from a page. */
 const SNIFFED_BYTES = 512;
 /** A file is read in stretches of this size. One that ends within the first is like any page. */
-const STRETCH_BYTES = 10 * 2 ** 20;
+const SEGMENT_BYTES = 10 * 2 ** 20;
 
 /** Reads one reply's body, up to a cap. Whoever holds it closes the connection if the reply was not read to its end. */
 export class BodyReader {
   wireBytes = 0;
   truncated = false;
   tooLarge = false;
-  readonly #incoming: Incoming;
+  readonly #incoming: IncomingReply;
   readonly #head: Head;
   readonly #chunks: Buffer[] = [];
   #size = 0;
   /** The least that the body can come to, going by its Content-Length. */
-  #announced = 0;
+  #minLength = 0;
   #maxBytes: number;
   /** Set until it is known whether the body is a file. */
   #fileLimit: FileLimit | undefined;
   #isFile = false;
 
-  constructor(incoming: Incoming, head: Head, { maxBytes, fileLimit }: FetchRequest) {
+  constructor(incoming: IncomingReply, head: Head, { maxBytes, fileLimit }: FetchRequest) {
     this.#incoming = incoming;
     this.#head = head;
     this.#maxBytes = maxBytes;
@@ -43,7 +43,7 @@ export class BodyReader {
   /** Never rejects: the status has already said all that matters. */
   drain(): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, DRAIN_TIME);
+      const timer = setTimeout(resolve, DRAIN_MS);
       const stop = () => {
         clearTimeout(timer);
         resolve();
@@ -53,20 +53,20 @@ export class BodyReader {
   }
 
   /** `nextStretch` is awaited before each stretch of a file but the first. */
-  async read(stream: Stream | undefined, nextStretch: () => Promise<void>): Promise<void> {
+  async read(stream: Stream | undefined, nextSegment: () => Promise<void>): Promise<void> {
     const { headers, length } = this.#head;
     const codings = codingsOf(headers);
     const { known, unknown } = codings;
     // Compression makes data that is already compressed a little longer.
-    if (typeof length === 'number') this.#announced = known.length ? length * 0.99 - 1024 : length;
+    if (typeof length === 'number') this.#minLength = known.length ? length * 0.99 - 1024 : length;
     const limit = this.#fileLimit;
-    if (limit && this.#announced > limit.maxBytes && limit.applies(headers['content-type'], new Uint8Array(0)))
-      return this.#refuse();
+    if (limit && this.#minLength > limit.maxBytes && limit.applies(headers['content-type'], new Uint8Array(0)))
+      return this.#dropAsTooLarge();
     const wire = stream || unknown || known.length > 1 ? undefined : this.#incoming.whole;
-    const body = wire && known[0] ? decompressSmall(known[0], wire, Math.min(this.#maxBytes, SMALL_BYTES)) : wire;
-    if (!wire || !body) return this.#readThrough(codings, stream, nextStretch);
+    const body = wire && known[0] ? decompressSmall(known[0], wire, Math.min(this.#maxBytes, MAX_SYNC_BYTES)) : wire;
+    if (!wire || !body) return this.#readStreaming(codings, stream, nextSegment);
     this.wireBytes = wire.length;
-    this.#chunks.push(this.#fit(body));
+    this.#chunks.push(this.#applyLimit(body));
   }
 
   bytes(): Uint8Array {
@@ -81,7 +81,7 @@ export class BodyReader {
     return bytes;
   }
 
-  #refuse(): void {
+  #dropAsTooLarge(): void {
     this.tooLarge = this.truncated = true;
     this.#size = this.#chunks.length = 0;
   }
@@ -90,17 +90,17 @@ export class BodyReader {
   #chooseLimit(limit: FileLimit, chunk: Buffer): void {
     const size = this.#size + chunk.length;
     const smaller = Math.min(limit.maxBytes, this.#maxBytes);
-    if (size <= smaller && (this.#announced <= smaller || size < SNIFFED_BYTES)) return;
+    if (size <= smaller && (this.#minLength <= smaller || size < SNIFFED_BYTES)) return;
     this.#fileLimit = undefined;
     const start = Buffer.concat([...this.#chunks, chunk], Math.min(size, SNIFFED_BYTES));
     this.#isFile = limit.applies(this.#head.headers['content-type'], start);
     if (this.#isFile) this.#maxBytes = limit.maxBytes;
   }
 
-  #fit(chunk: Buffer): Buffer {
+  #applyLimit(chunk: Buffer): Buffer {
     if (this.#fileLimit) this.#chooseLimit(this.#fileLimit, chunk);
-    if (this.#isFile && Math.max(this.#size + chunk.length, this.#announced) > this.#maxBytes) {
-      this.#refuse();
+    if (this.#isFile && Math.max(this.#size + chunk.length, this.#minLength) > this.#maxBytes) {
+      this.#dropAsTooLarge();
       return Buffer.alloc(0);
     }
     const room = this.#maxBytes - this.#size;
@@ -114,32 +114,32 @@ export class BodyReader {
     for await (const _ of this.#wire()) if (this.wireBytes > DRAIN_BYTES) return;
   }
 
-  async #readThrough(
+  async #readStreaming(
     { known, unknown }: Codings,
     stream: Stream | undefined,
-    nextStretch: () => Promise<void>,
+    nextSegment: () => Promise<void>,
   ): Promise<void> {
-    let stretches = 1;
+    let segments = 1;
     let chunks = this.#wire();
     for (const coding of known) chunks = decompress(coding, chunks);
-    if (unknown) chunks = unlessCoded(unknown, chunks);
+    if (unknown) chunks = rejectIfEncoded(unknown, chunks);
     try {
       for await (const chunk of chunks) {
-        const part = this.#fit(chunk);
+        const part = this.#applyLimit(chunk);
         if (!stream) this.#chunks.push(part);
         else if (part.length > 0) await stream(part);
         if (this.truncated) return;
-        if (this.#isFile && this.#size > stretches * STRETCH_BYTES) {
-          stretches++;
-          await nextStretch();
+        if (this.#isFile && this.#size > segments * SEGMENT_BYTES) {
+          segments++;
+          await nextSegment();
         }
       }
     } catch (error) {
-      if (!(error instanceof Unfinished)) throw error;
+      if (!(error instanceof TruncatedData)) throw error;
       // Only in a reply that marks its own end can a dropped connection not pass for that end.
       if (this.#head.length === 'open')
-        throw new Failure('incomplete-reply', 'the connection closed in the middle of the compressed data');
-      if (this.#size === 0) throw new Failure('bad-compression', 'the compressed data ends before any content');
+        throw new FetchError('incomplete-reply', 'the connection closed in the middle of the compressed data');
+      if (this.#size === 0) throw new FetchError('bad-compression', 'the compressed data ends before any content');
       this.truncated = true;
     }
   }
@@ -150,7 +150,7 @@ export class BodyReader {
       yield chunk;
       // Compressed data can go on for ever and yield nothing.
       if (this.wireBytes > 2 * this.#maxBytes + DRAIN_BYTES) {
-        throw new Failure('bad-compression', 'the compressed data is far longer than its content');
+        throw new FetchError('bad-compression', 'the compressed data is far longer than its content');
       }
     }
   }

@@ -1,6 +1,6 @@
 import type { Reply } from '../model/index.js';
 import type { Coding } from './decompress.js';
-import { Failure } from './failure.js';
+import { FetchError } from './fetch-error.js';
 
 const MAX_CODINGS = 3;
 const CHECKED_BYTES = 512;
@@ -18,8 +18,8 @@ export interface Codings {
 
 const NONE: Codings = { known: [], unknown: undefined };
 
-const unsupported = (name: string): Failure =>
-  new Failure('bad-compression', `the reply is in the coding ${name}, which Seine did not ask for and cannot undo`);
+const unsupported = (name: string): FetchError =>
+  new FetchError('bad-compression', `the reply is in the coding ${name}, which Seine did not ask for and cannot undo`);
 
 const namesIn = (header = ''): string[] =>
   header
@@ -41,7 +41,7 @@ export function codingsOf(headers: Reply['headers']): Codings {
     else if (name !== 'chunked' && !NO_CODING.test(name)) codings.unknown = name.replace(/[^ -~]/g, '').slice(0, 40);
   }
   if (codings.known.length <= MAX_CODINGS) return codings;
-  throw new Failure('bad-compression', `the reply is compressed more than ${MAX_CODINGS} times over`);
+  throw new FetchError('bad-compression', `the reply is compressed more than ${MAX_CODINGS} times over`);
 }
 
 /** Text has no control bytes but white space and escape, unless it is UTF-16. PDF and zip files name themselves. */
@@ -50,7 +50,7 @@ const isReadable = (start: Buffer): boolean =>
   start.every((byte) => byte >= 0x20 || (byte >= 0x09 && byte <= 0x0d) || byte === 0x1b);
 
 /** Passes on a body that is labelled with an unknown coding, and fails if it really is coded. */
-export async function* unlessCoded(name: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+export async function* rejectIfEncoded(name: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let start = Buffer.alloc(0);
   for await (const chunk of chunks) {
     if (start.length < CHECKED_BYTES) {

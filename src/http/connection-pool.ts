@@ -1,7 +1,7 @@
 import type { Connection } from './connection.js';
 
 const MAX_IDLE = 1000;
-const IDLE_TIME = 30_000;
+const IDLE_MS = 30_000;
 
 /**
  * Idle keep-alive connections. `http.Agent` bounds these only for each host; here the bound is on all of them, and the
@@ -39,7 +39,7 @@ export class ConnectionPool {
   }
 
   /** Takes back a connection that is fit for another request. */
-  keep(connection: Connection): void {
+  release(connection: Connection): void {
     if (this.#closed || !connection.socket.writable) {
       connection.socket.destroy();
       return;
@@ -50,11 +50,11 @@ export class ConnectionPool {
     else this.#byKey.set(connection.key, [connection]);
     this.#idle.set(connection, performance.now());
     if (this.#idle.size > MAX_IDLE) this.#sweep();
-    this.#sweeper ??= setInterval(() => this.#sweep(), IDLE_TIME / 6).unref();
+    this.#sweeper ??= setInterval(() => this.#sweep(), IDLE_MS / 6).unref();
   }
 
   #sweep(): void {
-    const stale = performance.now() - IDLE_TIME;
+    const stale = performance.now() - IDLE_MS;
     for (const [connection, since] of this.#idle) {
       if (since > stale && this.#idle.size <= MAX_IDLE) return;
       this.#drop(connection);

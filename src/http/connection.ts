@@ -1,22 +1,22 @@
 import type { Socket } from 'node:net';
-import { Failure } from './failure.js';
-import type { Incoming } from './incoming.js';
+import { FetchError } from './fetch-error.js';
+import type { IncomingReply } from './incoming-reply.js';
 import type { ProxyServer } from './proxies.js';
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
-export const SENDABLE = /^[\t\x20-\x7e\x80-\xff]*$/;
+export const VALID_HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** `headers` has names and values in turn. A value may be a secret, so a refusal never shows one. */
 export function requestHead(method: string, target: string, headers: string[]): string {
   const refuse = (part: string) =>
-    new Failure('bad-reply', `the request cannot be written as HTTP: ${part} is not valid`);
+    new FetchError('bad-reply', `the request cannot be written as HTTP: ${part} is not valid`);
   if (!TOKEN.test(method)) throw refuse('its method');
   let head = `${method} ${target} HTTP/1.1\r\n`;
   for (let i = 0; i < headers.length; i += 2) {
     const name = headers[i] ?? '';
     const value = headers[i + 1] ?? '';
     if (!TOKEN.test(name)) throw refuse("a header's name");
-    if (!SENDABLE.test(value)) throw refuse(`the value of ${name}`);
+    if (!VALID_HEADER_VALUE.test(value)) throw refuse(`the value of ${name}`);
     head += `${name}: ${value}\r\n`;
   }
   return `${head}\r\n`;
@@ -29,7 +29,7 @@ export class Connection {
   readonly address: string | null;
   readonly proxy: ProxyServer | undefined;
   /** The reply that is awaited, if any is. */
-  incoming: Incoming | undefined;
+  incoming: IncomingReply | undefined;
 
   constructor(key: string, socket: Socket, { address, proxy }: Pick<Connection, 'address' | 'proxy'>) {
     this.key = key;
@@ -43,7 +43,7 @@ export class Connection {
     socket.on('close', () => this.incoming?.end(new Error('closed')));
   }
 
-  send(head: string, body: Uint8Array | undefined, incoming: Incoming): void {
+  send(head: string, body: Uint8Array | undefined, incoming: IncomingReply): void {
     this.incoming = incoming;
     if (this.socket.destroyed) incoming.end(new Error('closed'));
     // In one packet: a simple server reads once, and resets the connection if more comes.

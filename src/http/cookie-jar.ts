@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { Cookie, defaultPath, pathMatch } from 'tough-cookie';
 import { bareHost, privateKind } from '../policy/index.js';
-import { siteOf } from './site.js';
+import { registrableDomain } from './registrable-domain.js';
 
-interface Stored {
+interface StoredCookie {
   name: string;
   /** As it is sent: name=value, or a bare value. */
   pair: string;
@@ -18,22 +18,23 @@ interface Stored {
   expires: number;
 }
 
-const COOKIE_BYTES = 4096;
-const SITE_COOKIES = 180;
-const SITE_BYTES = 32 * 1024;
-const ALL_BYTES = 32 * 2 ** 20;
+const MAX_COOKIE_BYTES = 4096;
+const MAX_SITE_COOKIES = 180;
+const MAX_SITE_BYTES = 32 * 1024;
+const MAX_JAR_BYTES = 32 * 2 ** 20;
 /** Roughly what a stored cookie takes besides its text. */
-const OVERHEAD = 200;
+const COOKIE_OVERHEAD_BYTES = 200;
 
-const textSize = (cookies: Stored[]) => cookies.reduce((sum, { pair, path }) => sum + pair.length + path.length, 0);
+const textSize = (cookies: StoredCookie[]) =>
+  cookies.reduce((sum, { pair, path }) => sum + pair.length + path.length, 0);
 const isSecure = (url: URL, host: string) =>
   url.protocol === 'https:' || /(^|\.)localhost$/.test(host) || privateKind(host) === 'loopback';
 
-function parse(line: string, url: URL, host: string, site: string, confidential: boolean): Stored | undefined {
+function parse(line: string, url: URL, host: string, site: string, confidential: boolean): StoredCookie | undefined {
   const cookie = Cookie.parse(line, { loose: true });
   if (!cookie || (!cookie.key && !cookie.value)) return undefined;
   const pair = cookie.key ? `${cookie.key}=${cookie.value}` : cookie.value;
-  if (pair.length > COOKIE_BYTES || /[^\t\x20-\x7e\x80-\xff]/.test(pair)) return undefined;
+  if (pair.length > MAX_COOKIE_BYTES || /[^\t\x20-\x7e\x80-\xff]/.test(pair)) return undefined;
   const domain = cookie.domain || host;
   const shared = host.endsWith(`.${domain}`) && domain.length >= site.length;
   if ((domain !== host && !shared) || (cookie.secure && !isSecure(url, host))) return undefined;
@@ -55,9 +56,9 @@ function parse(line: string, url: URL, host: string, site: string, confidential:
  * its oldest cookies, and the jar its least recently visited sites.
  */
 export class CookieJar {
-  readonly #sites = new LRUCache<string, Stored[]>({
-    maxSize: ALL_BYTES,
-    sizeCalculation: (cookies) => textSize(cookies) + (cookies.length + 1) * OVERHEAD,
+  readonly #sites = new LRUCache<string, StoredCookie[]>({
+    maxSize: MAX_JAR_BYTES,
+    sizeCalculation: (cookies) => textSize(cookies) + (cookies.length + 1) * COOKIE_OVERHEAD_BYTES,
   });
   #anyConfidential = false;
 
@@ -74,10 +75,10 @@ export class CookieJar {
     return this.#anyConfidential && this.#matching(url).some(({ confidential }) => confidential);
   }
 
-  #matching(url: URL): Stored[] {
+  #matching(url: URL): StoredCookie[] {
     const host = bareHost(url.hostname);
     const now = Date.now();
-    return (this.#sites.get(siteOf(host)) ?? []).filter(
+    return (this.#sites.get(registrableDomain(host)) ?? []).filter(
       ({ domain, hostOnly, path, secure, encrypted, expires }) =>
         (host === domain || (!hostOnly && host.endsWith(`.${domain}`))) &&
         pathMatch(url.pathname, path) &&
@@ -91,11 +92,11 @@ export class CookieJar {
   store(url: URL, lines: string[], confidential: boolean): boolean {
     this.#anyConfidential ||= confidential;
     const host = bareHost(url.hostname);
-    const site = siteOf(host);
+    const site = registrableDomain(host);
     const now = Date.now();
     const cookies = (this.#sites.get(site) ?? []).filter(({ expires }) => expires > now);
     let changed = false;
-    for (const line of lines.slice(-SITE_COOKIES)) {
+    for (const line of lines.slice(-MAX_SITE_COOKIES)) {
       const cookie = parse(line, url, host, site, confidential);
       if (!cookie) continue;
       const at = cookies.findIndex(
@@ -106,7 +107,7 @@ export class CookieJar {
       if (at >= 0) cookies.splice(at, 1, ...(live ? [cookie] : []));
       else if (live) cookies.push(cookie);
     }
-    while (cookies.length > SITE_COOKIES || textSize(cookies) > SITE_BYTES) cookies.shift();
+    while (cookies.length > MAX_SITE_COOKIES || textSize(cookies) > MAX_SITE_BYTES) cookies.shift();
     if (cookies.length > 0) this.#sites.set(site, cookies);
     else this.#sites.delete(site);
     return changed;

@@ -12,8 +12,8 @@ export const FRAMING_HEADER = /^(connection|content-length|transfer-encoding|upg
 
 function compile({ host, headers, username, password, token }: Entry) {
   const refuse = (problem: string) => new UsageError(`credentials for ${host}: ${problem}`, 'credentials');
-  const below = host.startsWith('*.');
-  const written = below ? host.slice(2) : host;
+  const isWildcard = host.startsWith('*.');
+  const written = isWildcard ? host.slice(2) : host;
   const url = URL.parse(`http://${written}`);
   if (!url) throw refuse('expected a host name such as docs.example.com, or docs.example.com:8443');
 
@@ -27,7 +27,7 @@ function compile({ host, headers, username, password, token }: Entry) {
     if (FRAMING_HEADER.test(header[0])) throw refuse(`the ${header[0]} header cannot be set; remove it`);
     if (/[^\t\x20-\x7e]/.test(header[1])) throw refuse(`the ${header[0]} header must be printable ASCII on one line`);
   }
-  return { name: bareHost(url.hostname), below, port: Number(/:(\d+)$/.exec(written)?.[1] ?? 0), headers: sent };
+  return { name: bareHost(url.hostname), isWildcard, port: Number(/:(\d+)$/.exec(written)?.[1] ?? 0), headers: sent };
 }
 
 export interface Credential {
@@ -40,11 +40,11 @@ export interface Credential {
 export function credentialFinder(entries: Entry[]): (url: URL) => Credential[] {
   const rules = entries
     .map(compile)
-    .sort((a, b) => Number(b.below) - Number(a.below) || a.name.length - b.name.length || a.port - b.port);
+    .sort((a, b) => Number(b.isWildcard) - Number(a.isWildcard) || a.name.length - b.name.length || a.port - b.port);
   return (url) => {
     const host = bareHost(url.hostname);
     return rules
-      .filter(({ name, below }) => (below ? host.endsWith(`.${name}`) : host === name))
+      .filter(({ name, isWildcard }) => (isWildcard ? host.endsWith(`.${name}`) : host === name))
       .filter(({ port }) => !port || port === portOf(url));
   };
 }

@@ -1,5 +1,6 @@
 import { brotliDecompressSync, createBrotliDecompress, createInflateRaw, inflateRawSync } from 'node:zlib';
-import { codeOf, Failure } from './failure.js';
+import { errorCode } from '../model/index.js';
+import { FetchError } from './fetch-error.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br';
 
@@ -8,7 +9,7 @@ const GZIP_TRAILER = 8;
 const NOTHING = Buffer.alloc(0);
 
 /** The compressed data stopped before its end mark. All that it held has been yielded. */
-export class Unfinished extends Error {}
+export class TruncatedData extends Error {}
 
 const isGzip = (bytes: Buffer, at = 0) => bytes[at] === 0x1f && bytes[at + 1] === 0x8b;
 
@@ -22,7 +23,7 @@ function dataStart(coding: Coding, bytes: Buffer): number | undefined {
   if (!isGzip(bytes)) {
     if (((bytes[0] ?? 0) & 0x8f) === 8 && bytes.readUInt16BE(0) % 31 === 0) return 2;
     if (coding === 'deflate') return 0;
-    throw new Failure('bad-compression', 'the reply is labelled gzip but is not');
+    throw new FetchError('bad-compression', 'the reply is labelled gzip but is not');
   }
   if (bytes.length < 12) return undefined;
   const flags = bytes[3] ?? 0;
@@ -39,26 +40,26 @@ function dataStart(coding: Coding, bytes: Buffer): number | undefined {
  * The quick way for a small reply that has arrived whole: a zlib stream costs several times the work itself.
  * Undefined if the result would pass `most`, or is in any way unusual; `decompress` then decides.
  */
-export function decompressSmall(coding: Coding, bytes: Buffer, most: number): Buffer | undefined {
+export function decompressSmall(coding: Coding, bytes: Buffer, maxBytes: number): Buffer | undefined {
   try {
-    if (coding === 'br') return brotliDecompressSync(bytes, { maxOutputLength: most });
+    if (coding === 'br') return brotliDecompressSync(bytes, { maxOutputLength: maxBytes });
     const start = dataStart(coding, bytes);
     if (start === undefined) return undefined;
-    const body = inflateRawSync(bytes.subarray(start), { maxOutputLength: most });
+    const body = inflateRawSync(bytes.subarray(start), { maxOutputLength: maxBytes });
     // A gzip trailer ends with the length of its own member, so this fails when there are several.
     const single =
-      !isGzip(bytes) || (bytes.readUInt32LE(bytes.length - 4) === body.length && !bytes.includes(MEMBER, 1));
+      !isGzip(bytes) || (bytes.readUInt32LE(bytes.length - 4) === body.length && !bytes.includes(GZIP_MAGIC, 1));
     return single ? body : undefined;
   } catch {
     return undefined;
   }
 }
 
-const MEMBER = Buffer.from([0x1f, 0x8b, 8]);
+const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 8]);
 
 /** Chunks, with room to look ahead and to put back what was not used. */
 class Lookahead {
-  held: Buffer = NOTHING;
+  buffered: Buffer = NOTHING;
   readonly #source: AsyncIterator<Buffer>;
 
   constructor(source: AsyncIterable<Buffer>) {
@@ -67,12 +68,12 @@ class Lookahead {
 
   async more(): Promise<boolean> {
     const { done, value } = await this.#source.next();
-    if (!done) this.held = this.held.length > 0 ? Buffer.concat([this.held, value]) : value;
+    if (!done) this.buffered = this.buffered.length > 0 ? Buffer.concat([this.buffered, value]) : value;
     return !done;
   }
 
   skip(count: number): void {
-    this.held = this.held.subarray(count);
+    this.buffered = this.buffered.subarray(count);
   }
 
   close(): void {
@@ -80,15 +81,15 @@ class Lookahead {
   }
 }
 
-async function* member(coding: Coding, input: Lookahead): AsyncGenerator<Buffer> {
+async function* decompressMember(coding: Coding, input: Lookahead): AsyncGenerator<Buffer> {
   const engine = (coding === 'br' ? createBrotliDecompress : createInflateRaw)({ chunkSize: 64 * 1024 });
   const feed = async () => {
-    while (input.held.length === 0 ? await input.more() : true) {
+    while (input.buffered.length === 0 ? await input.more() : true) {
       const before = engine.bytesWritten;
-      await new Promise((written) => engine.write(input.held, written));
+      await new Promise((written) => engine.write(input.buffered, written));
       input.skip(engine.bytesWritten - before);
       // The engine leaves input over only once the data has ended.
-      if (input.held.length > 0 || engine.destroyed) break;
+      if (input.buffered.length > 0 || engine.destroyed) break;
     }
     // An error from `end` would discard output that has not been read yet.
     while (engine.readableLength > 0 && !engine.destroyed) await new Promise<void>((read) => (onRead = read));
@@ -109,8 +110,8 @@ async function* member(coding: Coding, input: Lookahead): AsyncGenerator<Buffer>
     if (sourceError) throw sourceError;
   } catch (error) {
     if (error === sourceError) throw error;
-    if (codeOf(error) === 'Z_BUF_ERROR') throw new Unfinished();
-    throw new Failure('bad-compression', `the reply's ${coding} data is damaged`);
+    if (errorCode(error) === 'Z_BUF_ERROR') throw new TruncatedData();
+    throw new FetchError('bad-compression', `the reply's ${coding} data is damaged`);
   }
 }
 
@@ -120,16 +121,16 @@ export async function* decompress(coding: Coding, source: AsyncIterable<Buffer>)
   try {
     if (!(await input.more())) return;
     for (;;) {
-      let start = dataStart(coding, input.held);
-      for (; start === undefined; start = dataStart(coding, input.held)) {
-        if (input.held.length > MAX_HEADER_BYTES || !(await input.more())) throw new Unfinished();
+      let start = dataStart(coding, input.buffered);
+      for (; start === undefined; start = dataStart(coding, input.buffered)) {
+        if (input.buffered.length > MAX_HEADER_BYTES || !(await input.more())) throw new TruncatedData();
       }
-      const gzip = coding !== 'br' && isGzip(input.held);
+      const gzip = coding !== 'br' && isGzip(input.buffered);
       input.skip(start);
-      yield* member(coding, input);
+      yield* decompressMember(coding, input);
       // This also reads to the end of a well-formed reply, which frees its connection.
-      while (input.held.length < GZIP_TRAILER + 2) if (!(await input.more())) return;
-      if (!gzip || !isGzip(input.held, GZIP_TRAILER)) return;
+      while (input.buffered.length < GZIP_TRAILER + 2) if (!(await input.more())) return;
+      if (!gzip || !isGzip(input.buffered, GZIP_TRAILER)) return;
       input.skip(GZIP_TRAILER);
     }
   } finally {

@@ -2,7 +2,7 @@ import { connect, isIPv6, type Socket } from 'node:net';
 import { messageOf } from '../model/index.js';
 import { bareHost, privateKind } from '../policy/index.js';
 import type { AddressGuard } from './address-guard.js';
-import { connectFailure, Failure } from './failure.js';
+import { connectFailure, FetchError } from './fetch-error.js';
 import { type ProxyServer, portOf } from './proxies.js';
 import type { TlsClient } from './tls-client.js';
 import { resolvesNames, tunnel } from './tunnel.js';
@@ -14,12 +14,12 @@ export interface Progress {
   address: string | null;
   proxy: ProxyServer | undefined;
   /** Hands over a socket, to be destroyed if the request fails or has already ended. */
-  own(socket: Socket): void;
+  track(socket: Socket): void;
   readonly ended: boolean;
 }
 
 /** The head start of each address over the next (RFC 8305). */
-const STAGGER = 250;
+const ATTEMPT_DELAY_MS = 250;
 
 /**
  * Connects to whichever address answers first. Node's own `autoSelectFamily` abandons an attempt when it starts the
@@ -28,15 +28,15 @@ const STAGGER = 250;
 function connectToAny(addresses: string[], port: number, progress: Progress): Promise<Socket> {
   return new Promise((resolve, reject) => {
     const sockets: Socket[] = [];
-    const failures: Failure[] = [];
+    const failures: FetchError[] = [];
     let timer: NodeJS.Timeout | undefined;
     const tryNext = () => {
       clearTimeout(timer);
       const host = addresses[sockets.length];
       if (host === undefined || progress.ended) return;
       const socket = connect({ host, port, noDelay: true });
-      progress.own(socket);
-      if (sockets.push(socket) < addresses.length) timer = setTimeout(tryNext, STAGGER);
+      progress.track(socket);
+      if (sockets.push(socket) < addresses.length) timer = setTimeout(tryNext, ATTEMPT_DELAY_MS);
       const failed = (error: Error) => {
         failures.push(connectFailure(error, `${isIPv6(host) ? `[${host}]` : host}:${port}`));
         if (failures.length === addresses.length) reject(failures[0]);
@@ -54,8 +54,8 @@ function connectToAny(addresses: string[], port: number, progress: Progress): Pr
   });
 }
 
-export const proxyFailure = (proxy: ProxyServer, cause: string): Failure =>
-  new Failure('proxy', `proxy ${proxy.hostname}:${proxy.port}: ${cause}`);
+export const proxyFailure = (proxy: ProxyServer, cause: string): FetchError =>
+  new FetchError('proxy', `proxy ${proxy.hostname}:${proxy.port}: ${cause}`);
 
 /** Opens connections. Every socket of the crawler starts here, after the guard has passed its target. */
 export class Dialer {
@@ -85,7 +85,7 @@ export class Dialer {
     }
     if (url.protocol !== 'https:') return socket;
     progress.stage = 'tls';
-    return this.#tls.secure(socket, bareHost(url.hostname), (secured) => progress.own(secured));
+    return this.#tls.secure(socket, bareHost(url.hostname), (secured) => progress.track(secured));
   }
 
   async #check(hostname: string, port: number, proxy: ProxyServer | undefined): Promise<string[]> {
@@ -95,7 +95,7 @@ export class Dialer {
     // In many networks that require a proxy, only the proxy can look up outside names.
     if (outcome === 'dns' && proxy && resolvesNames(proxy) && (await this.#guard.mayDelegate(hostname, port)))
       return [];
-    throw new Failure(outcome, detail);
+    throw new FetchError(outcome, detail);
   }
 
   async #viaProxy(proxy: ProxyServer, url: URL, addresses: string[], progress: Progress): Promise<Socket> {
@@ -104,9 +104,10 @@ export class Dialer {
       if ('failure' in found) throw new Error(found.failure.detail);
       let socket = await connectToAny(found.addresses, proxy.port, progress);
       if (proxy.scheme === 'https') {
-        socket = await this.#tls.secure(socket, bareHost(proxy.hostname), (secured) => progress.own(secured));
+        socket = await this.#tls.secure(socket, bareHost(proxy.hostname), (secured) => progress.track(secured));
       }
-      if (!forwards(proxy, url)) await tunnel(socket, proxy, { hostname: url.hostname, port: portOf(url), addresses });
+      if (!isForwarded(proxy, url))
+        await tunnel(socket, proxy, { hostname: url.hostname, port: portOf(url), addresses });
       return socket;
     } catch (error) {
       throw proxyFailure(proxy, messageOf(error));
@@ -115,5 +116,5 @@ export class Dialer {
 }
 
 /** Whether the proxy is sent the request itself, with its whole URL, and not asked for a tunnel. */
-export const forwards = (proxy: ProxyServer, url: URL): boolean =>
+export const isForwarded = (proxy: ProxyServer, url: URL): boolean =>
   url.protocol === 'http:' && proxy.scheme.startsWith('http');

@@ -3,22 +3,22 @@ import { type Exchange, type FailedFetch, type FetchRequest, Semaphore } from '.
 import { bareHost, privateKind } from '../policy/index.js';
 import type { Settings } from '../settings/index.js';
 import type { AddressGuard } from './address-guard.js';
-import { SENDABLE } from './connection.js';
+import { VALID_HEADER_VALUE } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
 import { CookieJar } from './cookie-jar.js';
 import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
 import { Dialer } from './dialer.js';
-import { Failure } from './failure.js';
-import { type FindStartUrls, PlainHttp } from './plain-http.js';
+import { FetchError } from './fetch-error.js';
+import { type FindStartUrls, PlainHttpPolicy } from './plain-http.js';
 import { portOf, proxyChooser } from './proxies.js';
 import { TlsClient } from './tls-client.js';
 import { Transfer } from './transfer.js';
 
 /** A page's script may set any header but these. */
-const OWN_HEADER = /^(host|user-agent|from|accept-encoding|proxy-.*)$/i;
+const RESERVED_HEADER = /^(host|user-agent|from|accept-encoding|proxy-.*)$/i;
 
 /** Each is held in memory, and as many as there are requests at once would take gigabytes. */
-const LARGE_FILES_AT_ONCE = 4;
+const MAX_LARGE_FILES = 4;
 
 export function userAgentOf(settings: Settings): string {
   const { userAgent, agentName, agentVersion, agentDescription, agentUrl, agentEmail } = settings;
@@ -33,12 +33,12 @@ function setHeader(headers: string[], name: string, value: string): void {
   else headers[at + 1] = lower === 'cookie' ? `${headers[at + 1]}; ${value}` : value;
 }
 
-function plainHeaders(request: FetchRequest, shown: Record<string, string>): string[] {
+function plainHeaders(request: FetchRequest, recorded: Record<string, string>): string[] {
   const headers: string[] = [];
-  for (const name in shown) headers.push(name, shown[name] ?? '');
+  for (const name in recorded) headers.push(name, recorded[name] ?? '');
   if (request.headers) {
     for (const [name, value] of Object.entries(request.headers)) {
-      if (!OWN_HEADER.test(name) && !FRAMING_HEADER.test(name)) setHeader(headers, name, value);
+      if (!RESERVED_HEADER.test(name) && !FRAMING_HEADER.test(name)) setHeader(headers, name, value);
     }
   }
   if (request.body || /^(POST|PUT|PATCH)$/.test(request.method ?? '')) {
@@ -47,7 +47,7 @@ function plainHeaders(request: FetchRequest, shown: Record<string, string>): str
   return headers;
 }
 
-const unsent = (outcome: FailedFetch['failure']['outcome'], detail: string): FailedFetch => ({
+const notSent = (outcome: FailedFetch['failure']['outcome'], detail: string): FailedFetch => ({
   failure: { outcome, detail },
   wireBytes: 0,
   address: null,
@@ -58,7 +58,7 @@ const unsent = (outcome: FailedFetch['failure']['outcome'], detail: string): Fai
 export interface FetcherHooks {
   findStartUrls?: FindStartUrls;
   /** Resolves when the files that have been fetched are few enough for another large one to follow. */
-  roomForFile?: () => Promise<void>;
+  waitForFileCapacity?: () => Promise<void>;
 }
 
 /** Makes single HTTP requests as the crawler. Pacing, retries, redirects and robots.txt are its caller's. */
@@ -68,10 +68,10 @@ export class Fetcher {
   readonly #dialer: Dialer;
   readonly #pool = new ConnectionPool();
   readonly #proxyFor: ReturnType<typeof proxyChooser>;
-  readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttp } | undefined;
+  readonly #credentials: { find: ReturnType<typeof credentialFinder>; plainHttp: PlainHttpPolicy } | undefined;
   readonly #identity: Record<string, string>;
   readonly #transfers = new Set<Transfer>();
-  readonly #largeFiles = new Semaphore(LARGE_FILES_AT_ONCE);
+  readonly #largeFiles = new Semaphore(MAX_LARGE_FILES);
   readonly #hooks: FetcherHooks;
   #jar: CookieJar | undefined;
   #closed = false;
@@ -85,7 +85,7 @@ export class Fetcher {
     this.#dialer = new Dialer(guard, new TlsClient(settings.caFile));
     this.#proxyFor = proxyChooser(settings, process.env);
     if (settings.credentials.length > 0) {
-      const plainHttp = new PlainHttp(settings.seeds, findStartUrls, (url) => this.addressOf(url));
+      const plainHttp = new PlainHttpPolicy(settings.seeds, findStartUrls, (url) => this.addressOf(url));
       this.#credentials = { find: credentialFinder(settings.credentials), plainHttp };
     }
     this.#identity = {
@@ -101,34 +101,35 @@ export class Fetcher {
   async get(request: FetchRequest): Promise<Exchange> {
     const url = URL.parse(request.url);
     if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:'))
-      return unsent('bad-reply', 'only http and https URLs can be fetched');
-    const standing = request.initiator === undefined ? 'own' : await this.#standing(request.initiator, url);
-    if (standing === 'refused') return unsent('private-address', 'a public page may not reach a private address');
-    const shownHeaders: Record<string, string> = { Host: url.host, ...this.#identity };
+      return notSent('bad-reply', 'only http and https URLs can be fetched');
+    const relation = request.initiator === undefined ? 'same-site' : await this.#relationTo(request.initiator, url);
+    if (relation === 'refused') return notSent('private-address', 'a public page may not reach a private address');
+    const recordedHeaders: Record<string, string> = { Host: url.host, ...this.#identity };
     const { etag, lastModified } = request;
-    if (etag && SENDABLE.test(etag)) shownHeaders['If-None-Match'] = etag;
-    if (lastModified && SENDABLE.test(lastModified)) shownHeaders['If-Modified-Since'] = lastModified;
-    const headers = plainHeaders(request, shownHeaders);
-    const credentials = (standing === 'own' && this.#credentials?.find(url)) || [];
-    if (standing === 'own') {
-      const asked = url.protocol === 'http:' && (credentials.length > 0 || this.#jar?.holdsConfidential(url));
-      const exposed = asked ? !(await this.#credentials?.plainHttp.isMeant(url)) : false;
+    if (etag && VALID_HEADER_VALUE.test(etag)) recordedHeaders['If-None-Match'] = etag;
+    if (lastModified && VALID_HEADER_VALUE.test(lastModified)) recordedHeaders['If-Modified-Since'] = lastModified;
+    const headers = plainHeaders(request, recordedHeaders);
+    const credentials = (relation === 'same-site' && this.#credentials?.find(url)) || [];
+    if (relation === 'same-site') {
+      const hasSecretsInClear =
+        url.protocol === 'http:' && (credentials.length > 0 || this.#jar?.holdsConfidential(url));
+      const exposed = hasSecretsInClear ? !(await this.#credentials?.plainHttp.allowsSecrets(url)) : false;
       this.#addSecrets(headers, url, credentials, exposed);
     }
 
     const { timeout, http11: keepAlive } = this.#settings;
-    const order = {
+    const options = {
       request,
       url,
       headers,
-      shownHeaders,
+      recordedHeaders,
       proxy: this.#proxyFor(url),
       timeout,
       keepAlive,
-      roomForFile: this.#roomForFile,
+      waitForFileCapacity: this.#reserveLargeFile,
     };
-    if (this.#closed) return unsent('connection-reset', 'the crawler stopped');
-    const transfer = new Transfer(order, this.#pool, this.#dialer);
+    if (this.#closed) return notSent('connection-reset', 'the crawler stopped');
+    const transfer = new Transfer(options, this.#pool, this.#dialer);
     this.#transfers.add(transfer);
     let exchange: Exchange;
     try {
@@ -141,7 +142,7 @@ export class Fetcher {
       !exchange.failure &&
       exchange.headers['set-cookie'] !== undefined &&
       this.#settings.cookies &&
-      standing === 'own'
+      relation === 'same-site'
     ) {
       const lines = exchange.rawHeaders.filter(
         (_, i, raw) => i % 2 === 1 && raw[i - 1]?.toLowerCase() === 'set-cookie',
@@ -177,13 +178,13 @@ export class Fetcher {
   close(): void {
     this.#closed = true;
     this.#pool.close();
-    for (const transfer of this.#transfers) transfer.fail(new Failure('connection-reset', 'the crawler stopped'));
+    for (const transfer of this.#transfers) transfer.fail(new FetchError('connection-reset', 'the crawler stopped'));
   }
 
-  readonly #roomForFile = (done: AbortSignal): Promise<void> =>
+  readonly #reserveLargeFile = (done: AbortSignal): Promise<void> =>
     new Promise((resolve, reject) => {
       const hold = async (): Promise<void> => {
-        await this.#hooks.roomForFile?.();
+        await this.#hooks.waitForFileCapacity?.();
         resolve();
         if (!done.aborted) await once(done, 'abort');
       };
@@ -191,13 +192,15 @@ export class Fetcher {
     });
 
   /** The operator's trust and secrets are for the crawler, not for any script that it happens to run. */
-  async #standing(initiator: string, url: URL): Promise<'own' | 'foreign' | 'refused'> {
+  async #relationTo(initiator: string, url: URL): Promise<'same-site' | 'cross-site' | 'refused'> {
     const { hostname } = new URL(initiator);
-    if (hostname === url.hostname) return 'own';
+    if (hostname === url.hostname) return 'same-site';
     const [from, to] = await Promise.all([this.addressOf(initiator), this.addressOf(url.href)]);
     if (to && privateKind(to) && !(from && privateKind(from))) return 'refused';
-    const { siteOf } = await import('./site.js');
-    return siteOf(bareHost(hostname)) === siteOf(bareHost(url.hostname)) ? 'own' : 'foreign';
+    const { registrableDomain } = await import('./registrable-domain.js');
+    return registrableDomain(bareHost(hostname)) === registrableDomain(bareHost(url.hostname))
+      ? 'same-site'
+      : 'cross-site';
   }
 
   /** `exposed` tells that the request goes in clear, and that nothing shows the operator to have meant that. */

@@ -1,4 +1,4 @@
-import { notHttp } from './failure.js';
+import { notHttp } from './fetch-error.js';
 import { type Head, MAX_HEADER_BYTES } from './reply-head.js';
 
 /** Picks a body out of the bytes that follow its head. */
@@ -10,7 +10,7 @@ export interface Framing {
   take(piece: Buffer): Buffer;
 }
 
-class Counted implements Framing {
+class FixedLength implements Framing {
   #left: number;
 
   constructor(length: number) {
@@ -80,4 +80,4 @@ class Chunked implements Framing {
 }
 
 export const framingOf = (length: Head['length']): Framing =>
-  length === 'chunked' ? new Chunked() : new Counted(length === 'open' ? Number.POSITIVE_INFINITY : length);
+  length === 'chunked' ? new Chunked() : new FixedLength(length === 'open' ? Number.POSITIVE_INFINITY : length);

@@ -3,17 +3,16 @@ import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { Semaphore } from '../model/index.js';
-import { codeOf } from './failure.js';
+import { errorCode, Semaphore } from '../model/index.js';
 
 /** Addresses, IPv4 first, or why there are none. */
-export type Answer = string[] | { problem: string };
+export type LookupResult = string[] | { problem: string };
 
 const MAX_NAMES = 50_000;
 const FOUND_TTL = 300_000;
 const MISSING_TTL = 30_000;
 /** Shorter than the pause before a retry, so that the retry asks again. */
-const TROUBLE_TTL = 500;
+const FAILURE_TTL = 500;
 const SYSTEM_TIMEOUT = 10_000;
 /** How long one address family may lag behind the other (RFC 8305). */
 const FAMILY_GRACE = 50;
@@ -40,7 +39,7 @@ function parseHosts(text: string): Map<string, string[]> {
  * servers have promptly turned down.
  */
 export class NameResolver {
-  readonly #answers = new LRUCache<string, Promise<Answer>>({ max: MAX_NAMES, ttl: FOUND_TTL });
+  readonly #answers = new LRUCache<string, Promise<LookupResult>>({ max: MAX_NAMES, ttl: FOUND_TTL });
   readonly #dns = new Resolver({ timeout: 2500, tries: 2 });
   readonly #hostsFile: string;
   readonly #askSystem: boolean;
@@ -54,13 +53,13 @@ export class NameResolver {
   }
 
   /** Never rejects. */
-  resolve(name: string): Promise<Answer> {
+  resolve(name: string): Promise<LookupResult> {
     const known = this.#answers.get(name);
     if (known) return known;
-    const pending: Promise<Answer> = this.#find(name).then((answer) => {
+    const pending: Promise<LookupResult> = this.#find(name).then((answer) => {
       if (Array.isArray(answer)) return answer.toSorted((a, b) => isIP(a) - isIP(b));
       this.#answers.delete(name);
-      this.#answers.set(name, pending, { ttl: answer === MISSING ? MISSING_TTL : TROUBLE_TTL });
+      this.#answers.set(name, pending, { ttl: answer === MISSING ? MISSING_TTL : FAILURE_TTL });
       return answer;
     });
     this.#answers.set(name, pending);
@@ -72,7 +71,7 @@ export class NameResolver {
     this.#dns.cancel();
   }
 
-  async #find(name: string): Promise<Answer> {
+  async #find(name: string): Promise<LookupResult> {
     // RFC 6761 fixes the answer for these names.
     if (name === 'localhost') return ['127.0.0.1', '::1'];
     const listed = (await this.#listedHosts()).get(name);
@@ -84,11 +83,11 @@ export class NameResolver {
     try {
       return await this.#fromServers(name);
     } catch (error) {
-      const codes = (error instanceof AggregateError ? error.errors : [error]).map(codeOf);
-      const trouble = codes.find((code) => !['ENOTFOUND', 'ENODATA', 'EBADNAME'].includes(code));
-      if (trouble === 'ETIMEOUT') return { problem: 'the name server did not answer' };
-      if (this.#askSystem && trouble !== 'ESERVFAIL' && trouble !== 'ECANCELLED') return this.#fromSystem(name);
-      return trouble === undefined ? MISSING : { problem: `the name server failed (${trouble})` };
+      const codes = (error instanceof AggregateError ? error.errors : [error]).map(errorCode);
+      const failure = codes.find((code) => !['ENOTFOUND', 'ENODATA', 'EBADNAME'].includes(code));
+      if (failure === 'ETIMEOUT') return { problem: 'the name server did not answer' };
+      if (this.#askSystem && failure !== 'ESERVFAIL' && failure !== 'ECANCELLED') return this.#fromSystem(name);
+      return failure === undefined ? MISSING : { problem: `the name server failed (${failure})` };
     }
   }
 
@@ -112,12 +111,12 @@ export class NameResolver {
     return found;
   }
 
-  async #fromSystem(name: string): Promise<Answer> {
+  async #fromSystem(name: string): Promise<LookupResult> {
     try {
       const found = await systemLookups.run(() => lookup(name, { all: true }), AbortSignal.timeout(SYSTEM_TIMEOUT));
       return found.map(({ address }) => address);
     } catch (error) {
-      return codeOf(error) === 'ENOTFOUND' ? MISSING : { problem: 'the name server did not answer' };
+      return errorCode(error) === 'ENOTFOUND' ? MISSING : { problem: 'the name server did not answer' };
     }
   }
 }

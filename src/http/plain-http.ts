@@ -5,23 +5,23 @@ import { bareHost, privateKind } from '../policy/index.js';
 export type FindStartUrls = (text: string) => Promise<Pick<UrlRecord, 'url' | 'flags' | 'parentId'>[]>;
 
 /** A refusal is reconsidered after this long, since seeds and enqueued URLs can be added during a run. */
-const REFUSAL_TIME = 60_000;
+const REFUSAL_TTL = 60_000;
 
 const isHttps = ({ protocol }: URL): boolean => protocol === 'https:';
 const withoutWww = ({ hostname }: URL): string => bareHost(hostname).replace(/^www\./, '');
 
 /** Undefined if none of the named URLs is on the URL's host. */
-function byHost(url: URL, named: URL[]): boolean | undefined {
-  const own = named.filter((one) => withoutWww(one) === withoutWww(url));
-  if (own.length === 0) return undefined;
-  return !own.some(isHttps) || own.some(({ origin }) => origin === url.origin);
+function byHost(url: URL, startUrls: URL[]): boolean | undefined {
+  const onHost = startUrls.filter((one) => withoutWww(one) === withoutWww(url));
+  if (onHost.length === 0) return undefined;
+  return !onHost.some(isHttps) || onHost.some(({ origin }) => origin === url.origin);
 }
 
 /**
  * Tells whether an http origin is one that the operator means to reach in clear, and so may be sent secrets. Only the
  * URLs that were given to the collection count. A link, a redirect or a sitemap is the site's word and not the operator's.
  */
-export class PlainHttp {
+export class PlainHttpPolicy {
   readonly #seeds: URL[];
   readonly #findStartUrls: FindStartUrls;
   readonly #addressOf: (url: string) => Promise<string | null>;
@@ -33,33 +33,33 @@ export class PlainHttp {
     this.#addressOf = addressOf;
   }
 
-  isMeant(url: URL): Promise<boolean> {
+  allowsSecrets(url: URL): Promise<boolean> {
     const known = this.#answers.get(url.origin);
     if (known) return known;
     const answer = this.#decide(url);
     const forget = (): void => void this.#answers.delete(url.origin);
     this.#answers.set(url.origin, answer);
-    answer.then((meant) => meant || setTimeout(forget, REFUSAL_TIME).unref(), forget);
+    answer.then((allowed) => allowed || setTimeout(forget, REFUSAL_TTL).unref(), forget);
     return answer;
   }
 
   async #decide(url: URL): Promise<boolean> {
     // The settings come first: they cost no query, and a caller who can only enqueue cannot overrule them.
-    const forHost = byHost(url, this.#seeds) ?? byHost(url, await this.#named(withoutWww(url)));
+    const forHost = byHost(url, this.#seeds) ?? byHost(url, await this.#startUrls(withoutWww(url)));
     if (forHost !== undefined) return forHost;
-    const { siteOf } = await import('./site.js');
-    const site = siteOf(bareHost(url.hostname));
-    const named = [...this.#seeds, ...(await this.#named(site))];
-    const inDomain = named.filter(({ hostname }) => siteOf(bareHost(hostname)) === site);
+    const { registrableDomain } = await import('./registrable-domain.js');
+    const site = registrableDomain(bareHost(url.hostname));
+    const startUrls = [...this.#seeds, ...(await this.#startUrls(site))];
+    const inDomain = startUrls.filter(({ hostname }) => registrableDomain(bareHost(hostname)) === site);
     if (inDomain.length > 0) return !inDomain.some(isHttps);
     // Intranet hosts, such as wiki and files, share no domain.
-    if (this.#seeds.some(isHttps) || (await this.#named('https://')).some(isHttps)) return false;
+    if (this.#seeds.some(isHttps) || (await this.#startUrls('https://')).some(isHttps)) return false;
     const address = await this.#addressOf(url.href);
     return address !== null && Boolean(privateKind(address));
   }
 
   /** The seeds of a list, and enqueued URLs. */
-  async #named(text: string): Promise<URL[]> {
+  async #startUrls(text: string): Promise<URL[]> {
     return (await this.#findStartUrls(text))
       .filter(({ flags, parentId }) => parentId === null && flags & (Flag.seed | Flag.enqueued | Flag.staged))
       .filter(({ flags }) => !(flags & Flag.pushed))

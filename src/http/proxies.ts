@@ -17,10 +17,10 @@ export interface ProxyServer {
 export const portOf = (url: URL): number => Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
 
 function parseProxy(text: string, source: string, id: string): ProxyServer {
-  const [, scheme = 'http', rest] = /^(?:(\w+):\/\/)?(.*)$/s.exec(text.trim()) ?? [];
+  const [, scheme = 'http', authority] = /^(?:(\w+):\/\/)?(.*)$/s.exec(text.trim()) ?? [];
   const socks = /^socks(4a?|5h?)?$/i.test(scheme);
   // Only a scheme that URL knows gets its host normalised; ftp keeps an explicit port 80.
-  const url = URL.parse(`${socks ? 'ftp' : scheme}://${rest}`);
+  const url = URL.parse(`${socks ? 'ftp' : scheme}://${authority}`);
   if (!url || !(socks || /^https?$/i.test(scheme))) {
     throw new UsageError(`${source} is not a proxy's URL; write it like http://proxy.example.com:3128`, 'proxies');
   }
@@ -54,8 +54,8 @@ export function proxyChooser(
   if (!settings.useProxies) return () => undefined;
   if (settings.proxies.length > 0) {
     const proxies = settings.proxies.map((text, i) => parseProxy(text, `proxies: entry ${i + 1}`, String(i)));
-    let turn = 0;
-    return () => proxies[turn++ % proxies.length];
+    let next = 0;
+    return () => proxies[next++ % proxies.length];
   }
   const named = (variable: string) => {
     const name = [variable, variable.toUpperCase(), 'all_proxy', 'ALL_PROXY'].find((key) => env[key]?.trim());

@@ -1,6 +1,6 @@
 import type { Reply } from '../model/index.js';
 import { hasTransferCoding } from './codings.js';
-import { type Failure, notHttp } from './failure.js';
+import { type FetchError, notHttp } from './fetch-error.js';
 import { headersByName } from './reply-headers.js';
 
 export const MAX_HEADER_BYTES = 256 * 1024;
@@ -14,7 +14,7 @@ export interface Head extends Pick<Reply, 'status' | 'statusText' | 'httpVersion
   keepAlive: boolean;
 }
 
-const foreign = (): Failure => notHttp('it does not begin with a status line');
+const noStatusLine = (): FetchError => notHttp('it does not begin with a status line');
 
 function lengthOf(status: number, { 'transfer-encoding': coding, 'content-length': given }: Head['headers']) {
   if (status === 204 || status === 304) return 0;
@@ -29,7 +29,7 @@ function lengthOf(status: number, { 'transfer-encoding': coding, 'content-length
 function parseHead(text: string): Head {
   const lines = text.replace(/\0|\r?\n[ \t]+/g, ' ').split(/[\r\n]+/);
   const first = STATUS_LINE.exec(lines.shift() ?? '');
-  if (!first) throw foreign();
+  if (!first) throw noStatusLine();
   const rawHeaders: string[] = [];
   for (const line of lines) {
     const field = FIELD.exec(line);
@@ -53,8 +53,8 @@ function parseHead(text: string): Head {
 /** Gathers a reply's head from the pieces in which it arrives. */
 export class HeadReader {
   /** What came after the head, in the piece that ended it. */
-  rest: Buffer | undefined;
-  #held = '';
+  remainder: Buffer | undefined;
+  #buffered = '';
   /** The end of `#held`, kept apart so that a head that drips in is not searched over and over. */
   #tail = '';
 
@@ -65,25 +65,25 @@ export class HeadReader {
       const blank = piece.indexOf('\r\n\r\n', from, 'latin1');
       const to = blank < 0 ? piece.length : blank + 4;
       const all = piece.toString('latin1', from, to);
-      const text = this.#held ? all : all.trimStart();
+      const text = this.#buffered ? all : all.trimStart();
       const end = /\r?\n\r?\n/.exec(this.#tail + text);
       const used = end ? end.index + end[0].length - this.#tail.length : text.length;
       from = to - text.length + used;
-      const head = this.#hold(text.slice(0, used), end !== null);
+      const head = this.#append(text.slice(0, used), end !== null);
       // An interim reply, such as 103 Early Hints, is dropped.
       if (!head || (head.status >= 100 && head.status < 200 && head.status !== 101)) continue;
-      this.rest = piece.subarray(from);
+      this.remainder = piece.subarray(from);
       return head;
     }
   }
 
-  #hold(text: string, last: boolean): Head | undefined {
-    const young = this.#held.length < 8;
-    const held = this.#held + text;
-    if (held.length > MAX_HEADER_BYTES) throw notHttp(`its headers are longer than ${MAX_HEADER_BYTES / 1024} KiB`);
-    this.#held = last ? '' : held;
+  #append(text: string, last: boolean): Head | undefined {
+    const wasTooShortToCheck = this.#buffered.length < 8;
+    const buffered = this.#buffered + text;
+    if (buffered.length > MAX_HEADER_BYTES) throw notHttp(`its headers are longer than ${MAX_HEADER_BYTES / 1024} KiB`);
+    this.#buffered = last ? '' : buffered;
     this.#tail = last ? '' : (this.#tail + text).slice(-2);
-    if (last) return parseHead(held);
-    if (young && held.length >= 8 && !/^.{0,4}http/is.test(held)) throw foreign();
+    if (last) return parseHead(buffered);
+    if (wasTooShortToCheck && buffered.length >= 8 && !/^.{0,4}http/is.test(buffered)) throw noStatusLine();
   }
 }

@@ -33,16 +33,16 @@ export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile
     if (body || !/^(GET|HEAD)$/i.test(method)) named.set('content-length', String(body?.length ?? 0));
 
     const request = { url: target, method, body, maxBytes: MAX_BYTES, anyStatus: true, signal };
-    const order = {
+    const options = {
       request,
       url,
       headers: [...named].flat(),
-      shownHeaders: {},
+      recordedHeaders: {},
       proxy: undefined,
       timeout,
       keepAlive: true,
     };
-    const reply = await new Transfer(order, pool, dialer).run();
+    const reply = await new Transfer(options, pool, dialer).run();
     if (reply.failure) throw new Error(`${method} ${url.origin} failed: ${reply.failure.detail}`);
     if (reply.truncated)
       throw new Error(`${method} ${url.origin} failed: the reply is cut short or longer than 256 MiB`);

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { isIP, type Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { UsageError } from '../model/index.js';
-import { codeOf, tlsFailure } from './failure.js';
+import { errorCode, UsageError } from '../model/index.js';
+import { tlsFailure } from './fetch-error.js';
 
 /** OpenSSL's SSL_OP_LEGACY_SERVER_CONNECT: browsers still talk to servers that predate RFC 5746. */
 const LEGACY_SERVER_CONNECT = 4;
@@ -17,7 +17,7 @@ function readAuthorities(path: string): string[] {
   try {
     certificates = certificatesIn(path);
   } catch (error) {
-    throw refuse(`cannot be read (${codeOf(error)}); give the path of a PEM file`);
+    throw refuse(`cannot be read (${errorCode(error)}); give the path of a PEM file`);
   }
   if (certificates.length === 0) {
     throw refuse('holds no PEM certificate; convert a DER file with: openssl x509 -inform der -in FILE -out ca.pem');
@@ -49,7 +49,7 @@ export class TlsClient {
     this.#authorities = caFile ? readAuthorities(caFile) : undefined;
   }
 
-  async secure(socket: Socket, host: string, own: (socket: Socket) => void): Promise<Socket> {
+  async secure(socket: Socket, host: string, track: (socket: Socket) => void): Promise<Socket> {
     const tls = process.getBuiltinModule('node:tls');
     this.#context ??= tls.createSecureContext({
       ca: this.#authorities && [...defaultAuthorities(tls), ...this.#authorities],
@@ -63,7 +63,7 @@ export class TlsClient {
         secureContext: this.#context,
         ALPNProtocols: ['http/1.1'],
       });
-      own(secured);
+      track(secured);
       await once(secured, 'secureConnect');
       return secured;
     } catch (error) {

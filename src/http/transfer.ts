@@ -3,35 +3,35 @@ import { abortWatchers, type Exchange, type FetchRequest, type Reply } from '../
 import { BodyReader, DRAIN_BYTES } from './body-reader.js';
 import { Connection, requestHead } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
-import { type Dialer, forwards, type Progress, proxyFailure } from './dialer.js';
-import { Failure, replyFailure } from './failure.js';
-import { Incoming } from './incoming.js';
+import { type Dialer, isForwarded, type Progress, proxyFailure } from './dialer.js';
+import { FetchError, replyFailure } from './fetch-error.js';
+import { IncomingReply } from './incoming-reply.js';
 import { basicAuth } from './login.js';
 import type { ProxyServer } from './proxies.js';
 import type { Head } from './reply-head.js';
 import { locationOf } from './reply-headers.js';
-import { refusalOf } from './tunnel.js';
+import { proxyRefusal } from './tunnel.js';
 
-export interface Order {
+export interface TransferOptions {
   request: FetchRequest;
   url: URL;
   /** Names and values in turn, Host and Connection among them. */
   headers: string[];
   /** Those that may be recorded. */
-  shownHeaders: Record<string, string>;
+  recordedHeaders: Record<string, string>;
   proxy: ProxyServer | undefined;
   timeout: number;
   keepAlive: boolean;
   /** Resolves when there is room in memory for a large file, which is held until `done` aborts. */
-  roomForFile?: (done: AbortSignal) => Promise<void>;
+  waitForFileCapacity?: (done: AbortSignal) => Promise<void>;
 }
 
-interface Answer {
+interface StartedReply {
   head: Head;
-  incoming: Incoming;
+  incoming: IncomingReply;
 }
 
-const LONGEST_TIMER = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const ignore = () => {};
 
 /** One request under one deadline, from the name lookup to the last byte. It settles once, and leaves no socket open but a pooled one. */
@@ -40,48 +40,48 @@ export class Transfer implements Progress {
   address: string | null = null;
   proxy: ProxyServer | undefined;
   ended = false;
-  readonly #order: Order;
+  readonly #options: TransferOptions;
   readonly #pool: ConnectionPool;
   readonly #dialer: Dialer;
   #sockets: Socket[] = [];
   #body: BodyReader | undefined;
-  #room: AbortController | undefined;
+  #largeFileHold: AbortController | undefined;
   #sentAt = 0;
   #deadline = 0;
   #timer: NodeJS.Timeout | undefined;
   #watchers: Set<() => void> | undefined;
   #resolve: (exchange: Exchange) => void = ignore;
   #reject: (reason: unknown) => void = ignore;
-  readonly #abort = () => this.#throw(this.#order.request.signal?.reason);
+  readonly #abort = () => this.#throw(this.#options.request.signal?.reason);
 
-  constructor(order: Order, pool: ConnectionPool, dialer: Dialer) {
-    this.#order = order;
+  constructor(options: TransferOptions, pool: ConnectionPool, dialer: Dialer) {
+    this.#options = options;
     this.#pool = pool;
     this.#dialer = dialer;
-    this.proxy = order.proxy;
+    this.proxy = options.proxy;
   }
 
   /** Rejects only with the signal's reason, or with what one of the request's own callbacks threw. */
   run(): Promise<Exchange> {
     return new Promise((resolve, reject) => {
-      const { signal } = this.#order.request;
+      const { signal } = this.#options.request;
       signal?.throwIfAborted();
       this.#resolve = resolve;
       this.#reject = reject;
       this.#watchers = signal && abortWatchers(signal).add(this.#abort);
-      this.#arm(this.#order.timeout);
-      this.#exchange().catch((error: unknown) => (error instanceof Failure ? this.fail(error) : this.#throw(error)));
+      this.#startTimer(this.#options.timeout);
+      this.#exchange().catch((error: unknown) => (error instanceof FetchError ? this.fail(error) : this.#throw(error)));
     });
   }
 
-  own(socket: Socket): void {
+  track(socket: Socket): void {
     // An error is reported by whatever is waiting on the socket; between waits it must not be fatal.
     socket.on('error', ignore);
     if (this.ended) socket.destroy();
     else this.#sockets.push(socket);
   }
 
-  fail({ verdict }: Failure): void {
+  fail({ verdict }: FetchError): void {
     this.#end();
     const wireBytes = this.#body?.wireBytes ?? 0;
     this.#resolve({ failure: verdict, wireBytes, address: this.address, proxied: this.proxy !== undefined });
@@ -95,53 +95,54 @@ export class Transfer implements Progress {
   #end(): void {
     this.ended = true;
     clearTimeout(this.#timer);
-    this.#room?.abort();
+    this.#largeFileHold?.abort();
     this.#watchers?.delete(this.#abort);
     for (const socket of this.#sockets) socket.destroy();
     this.#sockets.length = 0;
   }
 
-  #arm(ms: number): void {
+  #startTimer(ms: number): void {
     this.#deadline = performance.now() + ms;
-    this.#timer = setTimeout(() => this.fail(this.#lateness()), Math.min(Math.ceil(ms), LONGEST_TIMER));
+    this.#timer = setTimeout(() => this.fail(this.#timeoutError()), Math.min(Math.ceil(ms), MAX_TIMER_MS));
   }
 
-  #lateness(): Failure {
-    const { host, hostname } = this.#order.url;
-    const limit = `within ${this.#order.timeout / 1000} s`;
-    if (this.stage === 'dns') return new Failure('dns', `${hostname}: the name server did not answer ${limit}`);
+  #timeoutError(): FetchError {
+    const { host, hostname } = this.#options.url;
+    const limit = `within ${this.#options.timeout / 1000} s`;
+    if (this.stage === 'dns') return new FetchError('dns', `${hostname}: the name server did not answer ${limit}`);
     if (this.stage === 'proxy' && this.proxy) return proxyFailure(this.proxy, `no connection to ${host} ${limit}`);
-    if (this.stage === 'headers') return new Failure('read-timeout', `${host} did not answer ${limit}`);
-    if (this.stage === 'body') return new Failure('read-timeout', `${host} did not finish its reply ${limit}`);
+    if (this.stage === 'headers') return new FetchError('read-timeout', `${host} did not answer ${limit}`);
+    if (this.stage === 'body') return new FetchError('read-timeout', `${host} did not finish its reply ${limit}`);
     const step = this.stage === 'tls' ? 'finish the TLS handshake' : 'accept the connection';
-    return new Failure('connect-timeout', `${host} did not ${step} ${limit}`);
+    return new FetchError('connect-timeout', `${host} did not ${step} ${limit}`);
   }
 
   async #exchange(): Promise<void> {
-    const { url, request, proxy } = this.#order;
+    const { url, request, proxy } = this.#options;
     const key = proxy ? `${url.origin} ${proxy.id}` : url.origin;
     const idle = this.#pool.take(key);
-    let answer = idle && (await this.#send(idle, true));
-    while (!answer) {
+    let pendingReply = idle && (await this.#send(idle, true));
+    while (!pendingReply) {
       if (this.ended) return;
       const socket = await this.#dialer.dial(url, this);
       if (this.ended) return;
-      answer = await this.#send(this.#pool.adopt(new Connection(key, socket, this)), false);
+      pendingReply = await this.#send(this.#pool.adopt(new Connection(key, socket, this)), false);
     }
     const latency = performance.now() - this.#sentAt;
     this.stage = 'body';
 
-    const { head, incoming } = answer;
+    const { head, incoming } = pendingReply;
     const { status, headers, length } = head;
-    if (status === 407 && this.proxy && forwards(this.proxy, url)) throw proxyFailure(this.proxy, refusalOf(status));
+    if (status === 407 && this.proxy && isForwarded(this.proxy, url))
+      throw proxyFailure(this.proxy, proxyRefusal(status));
     const useful = (status >= 200 && status < 300) || request.anyStatus;
     const unwanted = Boolean(useful && request.wants && !request.wants(headers['content-type']));
     const body = new BodyReader(incoming, head, request);
     this.#body = body;
     if (useful && !unwanted) {
-      const stream = request.stream && this.#offTheClock(request.stream);
+      const stream = request.stream && this.#withTimeoutPaused(request.stream);
       try {
-        await body.read(stream, () => this.#nextStretch());
+        await body.read(stream, () => this.#nextSegment());
       } catch (error) {
         throw replyFailure(error, url.host, true);
       }
@@ -157,7 +158,7 @@ export class Transfer implements Progress {
       httpVersion: head.httpVersion,
       headers,
       rawHeaders: head.rawHeaders,
-      requestHeaders: this.#order.shownHeaders,
+      requestHeaders: this.#options.recordedHeaders,
       body: body.bytes(),
       truncated: body.truncated,
       tooLarge: body.tooLarge,
@@ -174,14 +175,14 @@ export class Transfer implements Progress {
   }
 
   /** Resolves to undefined if a reused connection turns out to have been given up by the server. */
-  async #send(connection: Connection, reused: boolean): Promise<Answer | undefined> {
+  async #send(connection: Connection, reused: boolean): Promise<StartedReply | undefined> {
     const { socket, address, proxy } = connection;
-    const { url, request, keepAlive } = this.#order;
+    const { url, request, keepAlive } = this.#options;
     const { method = 'GET', body } = request;
-    let { headers } = this.#order;
+    let { headers } = this.#options;
     // `search` is empty for a bare question mark, which browsers send.
     let path = url.pathname + (url.search || (url.href.endsWith('?') && !url.hash ? '?' : ''));
-    if (proxy && forwards(proxy, url)) {
+    if (proxy && isForwarded(proxy, url)) {
       path = url.origin + path;
       if (proxy.login) headers = [...headers, 'Proxy-Authorization', basicAuth(proxy.login)];
     }
@@ -191,10 +192,10 @@ export class Transfer implements Progress {
     this.#sockets = [socket];
     this.#sentAt = performance.now();
 
-    const incoming = new Incoming(socket, {
+    const incoming = new IncomingReply(socket, {
       host: url.host,
-      bodiless: method === 'HEAD',
-      upload: body !== undefined,
+      isHeadRequest: method === 'HEAD',
+      hasUpload: body !== undefined,
       finished: ({ status }, clean) => {
         connection.incoming = undefined;
         // A server that refuses a body may never read the rest of it, nor any request that follows it.
@@ -202,7 +203,7 @@ export class Transfer implements Progress {
         if (!clean || !keepAlive || unread || status === 408) return;
         // Another request may have the socket before this one settles.
         this.#sockets.length = 0;
-        this.#pool.keep(connection);
+        this.#pool.release(connection);
       },
     });
     connection.send(requestHead(method, path, headers), body, incoming);
@@ -210,33 +211,33 @@ export class Transfer implements Progress {
       const head = await incoming.head();
       if (!reused || head.status !== 408) return { head, incoming };
     } catch (error) {
-      if (!reused || incoming.begun) throw error;
+      if (!reused || incoming.started) throw error;
     }
     socket.destroy();
   }
 
   /** Each stretch of a large file has the whole timeout, so that a file needs no faster a line than a page does. */
-  async #nextStretch(): Promise<void> {
+  async #nextSegment(): Promise<void> {
     clearTimeout(this.#timer);
-    if (!this.#room && !this.ended) {
-      this.#room = new AbortController();
-      await this.#order.roomForFile?.(this.#room.signal);
+    if (!this.#largeFileHold && !this.ended) {
+      this.#largeFileHold = new AbortController();
+      await this.#options.waitForFileCapacity?.(this.#largeFileHold.signal);
     }
-    if (!this.ended) this.#arm(this.#order.timeout);
+    if (!this.ended) this.#startTimer(this.#options.timeout);
   }
 
-  #offTheClock(stream: (chunk: Uint8Array) => Promise<void>): (chunk: Uint8Array) => Promise<void> {
+  #withTimeoutPaused(stream: (chunk: Uint8Array) => Promise<void>): (chunk: Uint8Array) => Promise<void> {
     return async (chunk) => {
       if (this.ended) throw new Error('the request has ended');
       clearTimeout(this.#timer);
       const left = this.#deadline - performance.now();
-      if (left <= 0) throw this.#lateness();
+      if (left <= 0) throw this.#timeoutError();
       try {
         await stream(chunk);
       } catch (error) {
         this.#throw(error);
       }
-      if (!this.ended) this.#arm(left);
+      if (!this.ended) this.#startTimer(left);
     };
   }
 }

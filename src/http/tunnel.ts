@@ -9,7 +9,7 @@ import type { ProxyServer } from './proxies.js';
 /** SOCKS 4 and 5 are given the address that was checked. The other kinds are given the name. */
 export const resolvesNames = (proxy: ProxyServer): boolean => proxy.scheme !== 'socks4' && proxy.scheme !== 'socks5';
 
-export const refusalOf = (status: number | undefined): string =>
+export const proxyRefusal = (status: number | undefined): string =>
   status === 407 ? 'it wants a valid username and password (407)' : `it answered ${status}`;
 
 /** Has a connected proxy join the socket to a host. An error's message is a cause that is safe to show. */
@@ -45,5 +45,5 @@ export async function tunnel(
   if (proxy.login) headers.push('Proxy-Authorization', basicAuth(proxy.login));
   const asked = request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end();
   const [{ statusCode }] = await once(asked, 'connect');
-  if (statusCode < 200 || statusCode > 299) throw new Error(refusalOf(statusCode));
+  if (statusCode < 200 || statusCode > 299) throw new Error(proxyRefusal(statusCode));
 }

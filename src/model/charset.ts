@@ -3,13 +3,13 @@ import { getEncoding } from 'encoding-sniffer/sniffer';
 /** A late declaration is looked for this far in, and a guess is made from this much. */
 const SAMPLE_BYTES = 64 * 1024;
 /** Fewer bytes past ASCII than this, such as a lone copyright sign, tell nothing of the language. */
-const MIN_EVIDENCE = 4;
+const MIN_NON_ASCII_BYTES = 4;
 const WESTERN = 'windows-1252';
 
 const labelIn = (contentType = ''): string | undefined => /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
 
 /** The encoding that a byte order mark, the label, or markup in the first `maxBytes` names, if browsers know it. */
-function named(
+function declaredEncoding(
   bytes: Uint8Array,
   transportLayerEncodingLabel: string | undefined,
   maxBytes: number,
@@ -41,9 +41,9 @@ async function guess(bytes: Uint8Array): Promise<string> {
   const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 1024);
   const source = Buffer.from(bytes.subarray(start, start + SAMPLE_BYTES)).toString('latin1');
   const sample = Buffer.from(source.replace(/<[\0-;=?-\x7f]*>/g, ' '), 'latin1');
-  if (sample.filter((byte) => byte > 0x7f).length < MIN_EVIDENCE) return WESTERN;
+  if (sample.filter((byte) => byte > 0x7f).length < MIN_NON_ASCII_BYTES) return WESTERN;
   const { analyse } = await import('chardet');
-  const encodings = analyse(sample).map(({ name }) => named(new Uint8Array(0), name, 0));
+  const encodings = analyse(sample).map(({ name }) => declaredEncoding(new Uint8Array(0), name, 0));
   return encodings.find((name) => name && !name.startsWith('UTF')) ?? WESTERN;
 }
 
@@ -52,7 +52,7 @@ async function guess(bytes: Uint8Array): Promise<string> {
  * makes. Only `markup` can declare its own; in plain text a meta element is just words.
  */
 export async function charsetOf(bytes: Uint8Array, contentType: string | undefined, markup: boolean): Promise<string> {
-  const declared = named(bytes, labelIn(contentType), markup ? 1024 : 3);
+  const declared = declaredEncoding(bytes, labelIn(contentType), markup ? 1024 : 3);
   if (declared || isMostlyUtf8(bytes)) return declared ?? 'UTF-8';
-  return (markup && named(bytes, undefined, SAMPLE_BYTES)) || guess(bytes);
+  return (markup && declaredEncoding(bytes, undefined, SAMPLE_BYTES)) || guess(bytes);
 }

@@ -5,31 +5,31 @@ export const clock = (): number => performance.timeOrigin + performance.now();
 export class WakeTimer {
   #at = Number.POSITIVE_INFINITY;
   #timer: NodeJS.Timeout | undefined;
-  #ring: (() => void) | undefined;
+  #wake: (() => void) | undefined;
 
   /** Rings at `at` or sooner. Set while nobody waits, it counts for the next wait. */
   set(at: number): void {
     if (at >= this.#at) return;
     this.#at = at;
-    this.#arm();
+    this.#startTimer();
   }
 
   async wait(until: number): Promise<void> {
     this.#at = Math.min(this.#at, until);
     await new Promise<void>((resolve) => {
-      this.#ring = resolve;
-      this.#arm();
+      this.#wake = resolve;
+      this.#startTimer();
     });
     this.#at = Number.POSITIVE_INFINITY;
   }
 
-  #arm(): void {
-    const ring = this.#ring;
-    if (!ring) return;
+  #startTimer(): void {
+    const wake = this.#wake;
+    if (!wake) return;
     clearTimeout(this.#timer);
     const done = (): void => {
-      this.#ring = undefined;
-      ring();
+      this.#wake = undefined;
+      wake();
     };
     const ms = this.#at - clock();
     if (ms <= 0) done();

@@ -51,3 +51,11 @@ export interface SearchResult {
   total: number;
   hits: SearchHit[];
 }
+
+/** One converter's work on one source, for `converter-timings`. */
+export interface Conversion {
+  converter: string;
+  ms: number;
+  bytesIn: number;
+  bytesOut: number;
+}

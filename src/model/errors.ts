@@ -35,3 +35,7 @@ export class JobError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Returns a system error's code, such as ENOENT, or '' if the error has none. */
+export const errorCode = (error: unknown): string =>
+  error instanceof Object && 'code' in error && typeof error.code === 'string' ? error.code : '';

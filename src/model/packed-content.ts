@@ -12,8 +12,8 @@ export interface PackedContent extends Omit<Content, 'text' | 'markdown'> {
   markdown: Utf8Text;
 }
 
-export const textOf = (prose: Utf8Text): string =>
-  typeof prose === 'string' ? prose : Buffer.from(prose.buffer, prose.byteOffset, prose.length).toString();
+export const textOf = (text: Utf8Text): string =>
+  typeof text === 'string' ? text : Buffer.from(text.buffer, text.byteOffset, text.length).toString();
 
 export const unpack = (content: PackedContent): Content => ({
   ...content,

@@ -8,10 +8,10 @@ const TRACKING =
 const SESSION =
   /^((jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=|sess(ion)?_?id=[^&]{16}|sid=[\da-f]{26,}$)/i;
 const PATH_SESSION = /;(jsessionid|phpsessid|sessionid)=[^/;]*|\/\((?:[A-Z]\([\w-]{20,}\))+\)(?=[/;])/gi;
-const NEEDS_WORK = /[?;%(@#]|\.[/:]/;
+const NEEDS_NORMALIZING = /[?;%(@#]|\.[/:]/;
 
 /** One spelling for each escape: unreserved characters bare, the rest in capitals. */
-const evenEscapes = (text: string): string =>
+const normalizeEscapes = (text: string): string =>
   text.replace(/%([\da-f]{2})?/gi, (found, hex: string | undefined) => {
     if (!hex) return '%25';
     const character = String.fromCharCode(Number.parseInt(hex, 16));
@@ -24,13 +24,13 @@ const evenEscapes = (text: string): string =>
  */
 export function urlKey(href: string): string {
   let key = href;
-  if (NEEDS_WORK.test(href)) {
+  if (NEEDS_NORMALIZING.test(href)) {
     const url = new URL(href);
     url.hash = url.username = url.password = '';
     if (isWebUrl(href)) {
       url.hostname = url.hostname.replace(/\.+$/, '');
-      url.pathname = evenEscapes(url.pathname).replace(PATH_SESSION, '');
-      const pairs = evenEscapes(url.search.slice(1)).split('&');
+      url.pathname = normalizeEscapes(url.pathname).replace(PATH_SESSION, '');
+      const pairs = normalizeEscapes(url.search.slice(1)).split('&');
       const query = pairs.filter((pair) => pair && !TRACKING.test(pair) && !SESSION.test(pair)).join('&');
       url.search = query && `?${query}`;
     }
@@ -40,7 +40,7 @@ export function urlKey(href: string): string {
 }
 
 /** People type /städte and /my files as the address bar shows them. */
-export const asInUrls = (text: string): string =>
+export const percentEncode = (text: string): string =>
   text.replace(/[^!-~]+/gu, (run) => (/\p{Cs}/u.test(run) ? run : encodeURI(run)));
 
 export const isWebUrl = (href: string): boolean => href.startsWith('http://') || href.startsWith('https://');

@@ -1,4 +1,5 @@
-import type { Conversion, Extraction } from './extraction.js';
+import type { Extraction } from '../extract/extraction.js';
+import type { Conversion } from './document.js';
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
 import type { PackedContent } from './packed-content.js';

@@ -4,7 +4,7 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 type Range = [Address, number];
 
 /** IPv6 prefixes that carry an IPv4 address, with the offset of its four bytes. */
-const CARRIERS: [Range, number][] = [
+const IPV4_IN_IPV6: [Range, number][] = [
   [ipaddr.parseCIDR('::ffff:0:0/96'), 12],
   [ipaddr.parseCIDR('::ffff:0:0:0/96'), 12],
   [ipaddr.parseCIDR('64:ff9b::/96'), 12],
@@ -16,7 +16,7 @@ const within = (address: Address, [base, bits]: Range) => address.kind() === bas
 
 /** The address at which a packet ends up. */
 function destination(address: Address): Address {
-  const offset = CARRIERS.find(([range]) => within(address, range))?.[1];
+  const offset = IPV4_IN_IPV6.find(([range]) => within(address, range))?.[1];
   return offset === undefined ? address : ipaddr.fromByteArray(address.toByteArray().slice(offset, offset + 4));
 }
 
@@ -60,9 +60,9 @@ function parseRange(text: string): Range | undefined {
   // Short and octal forms are refused: 10/8 would be read as 0.0.0.10/8.
   if (!ipaddr.IPv4.isValidFourPartDecimal(host) && !ipaddr.IPv6.isValid(host)) return undefined;
   const base = ipaddr.parse(host);
-  const most = base.kind() === 'ipv4' ? 32 : 128;
-  const bits = length === undefined ? most : Number(length);
-  return bits <= most ? [base, bits] : undefined;
+  const maxBits = base.kind() === 'ipv4' ? 32 : 128;
+  const bits = length === undefined ? maxBits : Number(length);
+  return bits <= maxBits ? [base, bits] : undefined;
 }
 
 /** Why this is neither a CIDR range nor a bare address, or undefined if it is one. */

@@ -19,8 +19,8 @@ export function timeLeft(backlog: Backlog, settings: Pick<Settings, 'delay' | 's
   const perHost = slowest
     .filter((host) => !host.abandoned)
     .map((host) => Math.max(0, host.nextAt - now) + host.pending * Math.max(host.gap ?? 0, settings.delay));
-  const inTurns = (pending * settings.delay) / Math.max(1, Math.min(hosts, settings.sessionHosts ?? hosts));
+  const withHostLimit = (pending * settings.delay) / Math.max(1, Math.min(hosts, settings.sessionHosts ?? hosts));
   // A round stops at its limit. Once it has, the time is that of carrying on with a higher one.
   const share = budget ? Math.min(1, budget / pending) : 1;
-  return Math.round(share * Math.max(...perHost, inTurns, rate ? (pending / rate) * 1000 : 0));
+  return Math.round(share * Math.max(...perHost, withHostLimit, rate ? (pending / rate) * 1000 : 0));
 }

@@ -49,8 +49,8 @@ test('only a failure that hangs makes a host suspect', () => {
 test('pacing eases off as a host slows, and not for one that was always slow', () => {
   const easeAfter = (...latencies) => {
     const health = fresh();
-    for (const latency of latencies) health.timed(latency);
-    return health.ease;
+    for (const latency of latencies) health.recordLatency(latency);
+    return health.slowdownDelay;
   };
   expect(easeAfter(900, 1000, 950, 1100)).toBe(0);
   expect(easeAfter(50, 50, 2000, 2000, 2000)).toBeGreaterThan(500);

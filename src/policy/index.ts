@@ -1,3 +1,8 @@
+/*
+ * Pure decisions about a crawl: scope, traps, robots rules, pacing, host health, revisits, what an answer means, and
+ * incidents. Nothing here does I/O, and the time is always a parameter.
+ */
+
 export { actionInUrl, isActionLabel } from './action-links.js';
 export * from './address.js';
 export { type Classification, classifyAnswer, SHORT, sameAnswer, textChange, VERY_SHORT } from './answers.js';
@@ -10,14 +15,14 @@ export { lostText } from './lost-text.js';
 export * from './near-duplicates.js';
 export { featuresOf, type Novelty, noveltyOf, SeenFeatures } from './novelty.js';
 export { patternProblem } from './patterns.js';
-export { tellingPhrase } from './phrases.js';
+export { classifyByPhrase } from './phrases.js';
 export * from './replies.js';
-export { observe, revisitInterval } from './revisit.js';
+export { revisitInterval, updateChangeHistory } from './revisit.js';
 export { MAX_ROBOTS_BYTES, parseRobots, type Robots, sitemapUrls } from './robots.js';
 export { robotsTag } from './robots-tag.js';
 export { Rules, robotsAgents } from './rules.js';
 export { isNarrower, sameDomain, scopeProbes, scopeRoots, siteOf, siteRoots, trustRoot } from './scope.js';
 export { isLikeMadeUp, type MadeUpAnswer, madeUpUrl, quotesItsPath, type Suspicion, type Wording } from './soft-404.js';
 export { Throttle } from './throttle.js';
-export { trapIn } from './traps.js';
+export { findTrap } from './traps.js';
 export { MARKDOWN_LINK } from './words.js';

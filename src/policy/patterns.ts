@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { asInUrls, messageOf } from '../model/index.js';
+import { messageOf, percentEncode } from '../model/index.js';
 
 type Matcher = (url: string) => boolean;
 
@@ -29,7 +29,7 @@ function expression(source: string): Matcher {
 /** `*` is the only wildcard, and the whole URL must match. After `re:` comes an expression, found anywhere in it. */
 export function compilePattern(pattern: string): Matcher {
   if (pattern.startsWith('re:')) return expression(pattern.slice(3));
-  return wildcards(asInUrls(pattern));
+  return wildcards(percentEncode(pattern));
 }
 
 export function patternProblem(pattern: string): string | undefined {

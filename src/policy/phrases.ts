@@ -20,7 +20,7 @@ const SIGN_IN = anyOf(
 );
 
 /** What the title and the opening words of a short page suggest that it is. */
-export function tellingPhrase(opening: string, passwordField: boolean): PageSigns['phrase'] {
+export function classifyByPhrase(opening: string, passwordField: boolean): PageSigns['phrase'] {
   if (passwordField && SIGN_IN.test(opening)) return 'sign-in';
   if (MISSING.test(opening)) return 'missing';
   return WALL.test(opening) ? 'wall' : null;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { settingsSchema } from '../settings/schema.js';
-import { observe, revisitInterval } from './revisit.js';
+import { revisitInterval, updateChangeHistory } from './revisit.js';
 
 const HOUR = 3_600_000;
 const fresh = { changeScore: 0, watched: 0, flags: 0, failures: 0, lastmod: null };
@@ -10,7 +10,8 @@ const fresh = { changeScore: 0, watched: 0, flags: 0, failures: 0, lastmod: null
 function hoursAfter(changes, given = {}) {
   const settings = settingsSchema.parse(given);
   const record = { ...fresh };
-  for (const changed of changes) Object.assign(record, observe(record, revisitInterval(record, settings, 0), changed));
+  for (const changed of changes)
+    Object.assign(record, updateChangeHistory(record, revisitInterval(record, settings, 0), changed));
   return revisitInterval(record, settings, 0) / HOUR;
 }
 

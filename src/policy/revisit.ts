@@ -5,12 +5,12 @@ type Schedule = Pick<Settings, 'refetchInterval' | 'adaptiveRefetch' | 'refetchM
 type History = Pick<UrlRecord, 'changeScore' | 'watched'>;
 
 /** Older visits count for less, so that a page which changes its habits gets a new interval. */
-const FADE = 0.9;
+const DECAY = 0.9;
 const FIRST_RETRY = 60_000;
 
-export const observe = ({ changeScore, watched }: History, elapsed: number, changed: boolean): History => ({
-  changeScore: changeScore * FADE + (changed ? 1 : 0),
-  watched: Math.round(watched * FADE + Math.max(0, elapsed)),
+export const updateChangeHistory = ({ changeScore, watched }: History, elapsed: number, changed: boolean): History => ({
+  changeScore: changeScore * DECAY + (changed ? 1 : 0),
+  watched: Math.round(watched * DECAY + Math.max(0, elapsed)),
 });
 
 /**
@@ -28,6 +28,6 @@ export function revisitInterval(
   const betweenChanges = (watched + base) / (record.changeScore + 0.25);
   // One sitemap announces the changes of many pages, so it is read more often than they are.
   const wanted = record.flags & Flag.sitemap ? base / 4 : Math.sqrt(base * betweenChanges) / 2;
-  const least = refetchMin ?? Math.min(base / 8, refetchMax ?? base);
-  return Math.round(Math.max(least, Math.min(wanted, refetchMax ?? base * 8)));
+  const minInterval = refetchMin ?? Math.min(base / 8, refetchMax ?? base);
+  return Math.round(Math.max(minInterval, Math.min(wanted, refetchMax ?? base * 8)));
 }

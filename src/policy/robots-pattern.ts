@@ -16,7 +16,7 @@ const UNRESERVED = /^[\w.~-]$/;
  * One spelling for each path, so that rules and URLs compare octet by octet (RFC 9309, 2.2.2). A literal `*` or `$`
  * is escaped, as a rule has to write it; so is `'`, which URL parsers escape in a query but not in a path.
  */
-export const normalisePath = (path: string): string =>
+export const normalizePath = (path: string): string =>
   path.replace(/%[\da-f]{2}|[^\w.~:/?@!&()+,;=%-]+/gi, (found) => {
     if (found[0] !== '%') return Buffer.from(found).toString('hex').toUpperCase().replace(/../g, '%$&');
     const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
@@ -25,7 +25,7 @@ export const normalisePath = (path: string): string =>
 
 export function parsePattern(written: string): PathPattern {
   const anchored = written.endsWith('$');
-  const pieces = (anchored ? written.slice(0, -1) : written).split('*').map(normalisePath);
+  const pieces = (anchored ? written.slice(0, -1) : written).split('*').map(normalizePath);
   const length = pieces.join('*').length + Number(anchored);
   const [head = '', ...middle] = pieces;
   const exact = anchored && middle.length === 0;

@@ -1,7 +1,7 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import { isWebUrl } from '../model/index.js';
 import { productToken } from './robots-agent.js';
-import { matchesPath, normalisePath, type PathPattern, parsePattern } from './robots-pattern.js';
+import { matchesPath, normalizePath, type PathPattern, parsePattern } from './robots-pattern.js';
 
 /** RFC 9309 asks for at least 500 KiB. */
 export const MAX_ROBOTS_BYTES = 512 * 1024;
@@ -62,7 +62,7 @@ function decide(rules: Rule[], url: string): ReturnType<Robots['check']> {
   if (rules.length > 0) {
     // Unlike `search`, the serialised URL keeps a `?` that has nothing after it.
     const { href, protocol } = new URL(url);
-    const path = normalisePath(href.slice(href.indexOf('/', protocol.length + 2)).split('#', 1)[0] ?? '');
+    const path = normalizePath(href.slice(href.indexOf('/', protocol.length + 2)).split('#', 1)[0] ?? '');
     if (path === '/robots.txt') return { allowed: true, rule: 'robots.txt itself is always allowed' };
     const rule = rules.find(({ pattern }) => matchesPath(pattern, path));
     if (rule) {

@@ -3,7 +3,7 @@ import { Flag } from '../model/records.js';
 import { settingsSchema } from '../settings/schema.js';
 import { compilePattern, patternProblem } from './patterns.js';
 import { Rules } from './rules.js';
-import { trapIn } from './traps.js';
+import { findTrap } from './traps.js';
 
 const A = 'https://a.test';
 
@@ -30,11 +30,11 @@ test.each([
   ['/x/a/b/a/b/a/b/a/b/y', '`/a/b`'],
   ['/?s=1&t=2&s=1&s=1&s=1', '`s=1`'],
   [`/${'x'.repeat(2034)}`, '2,048'],
-])('a trap is named: %#', (path, name) => expect(trapIn(A + path)).toContain(name));
+])('a trap is named: %#', (path, name) => expect(findTrap(A + path)).toContain(name));
 
 test.each(['/a/a/a', '/a/b/a/b/a/b/a', '/a/1/a/2/a/3/a/4', '/?s=1&s=2&s=3&s=4', '/?page=9999', `/${'x'.repeat(2033)}`])(
   'no trap: %#',
-  (path) => expect(trapIn(A + path)).toBeUndefined(),
+  (path) => expect(findTrap(A + path)).toBeUndefined(),
 );
 
 test.each([

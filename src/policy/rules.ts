@@ -1,12 +1,12 @@
 import { Flag, type UrlRecord, type Verdict } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { firstMatch, patternList } from './patterns.js';
-import { OUTSIDE } from './scope.js';
-import { trapIn } from './traps.js';
+import { OUT_OF_SCOPE_DETAIL } from './scope.js';
+import { findTrap } from './traps.js';
 
 type Candidate = Pick<UrlRecord, 'url' | 'host' | 'hops' | 'flags'>;
 
-const NAMED = Flag.seed | Flag.enqueued;
+const OPERATOR_GIVEN = Flag.seed | Flag.enqueued;
 
 /** The operator's rules on which URLs are fetched, which have their links followed, and which become documents. */
 export class Rules {
@@ -29,7 +29,7 @@ export class Rules {
   /** Why a URL must not be fetched, if there is a reason. */
   refusal({ url, host, hops, flags }: Candidate, inScope: boolean): Verdict | undefined {
     const { scope, maxHops, processPatterns } = this.settings;
-    const trap = trapIn(url);
+    const trap = findTrap(url);
     if (trap) return { outcome: 'trap', detail: trap };
     if (flags & Flag.allowed) return;
     const suffix = this.excludedSuffix(host);
@@ -38,12 +38,12 @@ export class Rules {
     const exclusion = this.#excluded(url);
     if (exclusion) return { outcome: 'excluded', detail: `it matches the exclude pattern \`${exclusion}\`` };
     const within = inScope || scope === 'any' || (flags & Flag.seedLink && this.settings.seedLinksAnywhere);
-    if (!(flags & NAMED) && !within) return { outcome: 'out-of-scope', detail: OUTSIDE[scope] };
+    if (!(flags & OPERATOR_GIVEN) && !within) return { outcome: 'out-of-scope', detail: OUT_OF_SCOPE_DETAIL[scope] };
     // A seed is where the way to the included pages starts, so it is fetched for its links in any case.
     if (!(flags & Flag.seed) && !this.#isIncluded(url)) {
       return { outcome: 'excluded', detail: 'it matches no include pattern' };
     }
-    if (flags & NAMED) return;
+    if (flags & OPERATOR_GIVEN) return;
     if (flags & Flag.withdrawn && this.settings.bulk) return { outcome: 'excluded', detail: 'it is no longer a seed' };
     if (maxHops !== null && hops > maxHops) return { outcome: 'too-many-hops', detail: `maxHops is ${maxHops}` };
     if (!this.#crawls(url) && !(processPatterns.length && this.#processes(url))) {

@@ -62,7 +62,7 @@ export function scopeProbes(key: string, scope: Exclude<Scope, 'any'>): string[]
 /** The root that lets the crawler reach a host at a private address, because the operator named it in a seed. */
 export const trustRoot = (hostname: string): string => `trust ${hostname.replace(/^\[|\]$|\.+$/g, '')}`;
 
-export const OUTSIDE: Record<Exclude<Scope, 'any'>, string> = {
+export const OUT_OF_SCOPE_DETAIL: Record<Exclude<Scope, 'any'>, string> = {
   prefix: "it is not in a seed's folder; --scope host, domain or any widens the crawl",
   host: "it is not on a seed's host; --scope domain or any widens the crawl",
   domain: "it is not in a seed's domain; --scope any widens the crawl",

@@ -6,7 +6,7 @@
 export class Throttle {
   readonly #bytesPerMs: number;
   readonly #period: number;
-  readonly #mostSlots: number;
+  readonly #maxSlots: number;
   #slots: number;
   #periodStart: number;
   #bytes = 0;
@@ -14,11 +14,11 @@ export class Throttle {
   /** When the bytes charged so far will have been earned. */
   #paidAt: number;
 
-  constructor(kbitPerSecond: number, period: number, initialSlots: number, mostSlots: number, now: number) {
+  constructor(kbitPerSecond: number, period: number, initialSlots: number, maxSlots: number, now: number) {
     this.#bytesPerMs = kbitPerSecond / 8;
     this.#period = period;
-    this.#mostSlots = mostSlots;
-    this.#slots = Math.min(initialSlots, mostSlots);
+    this.#maxSlots = maxSlots;
+    this.#slots = Math.min(initialSlots, maxSlots);
     this.#periodStart = this.#paidAt = now;
   }
 
@@ -37,8 +37,8 @@ export class Throttle {
     this.#bytes += bytes;
     this.#busyMs += now - startedAt;
     if (now - this.#periodStart < this.#period) return;
-    const wanted = this.#bytes ? this.#bytesPerMs / (this.#bytes / this.#busyMs) : this.#mostSlots;
-    this.#slots = Math.max(1, Math.min(this.#mostSlots, (this.#slots + wanted) / 2));
+    const wanted = this.#bytes ? this.#bytesPerMs / (this.#bytes / this.#busyMs) : this.#maxSlots;
+    this.#slots = Math.max(1, Math.min(this.#maxSlots, (this.#slots + wanted) / 2));
     this.#periodStart = now;
     this.#bytes = this.#busyMs = 0;
   }

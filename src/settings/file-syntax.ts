@@ -8,7 +8,7 @@ export interface WrittenSetting {
   line: number;
 }
 
-export const faultAt = (path: string, line: number, message: string, field?: string): UsageError =>
+export const errorAt = (path: string, line: number, message: string, field?: string): UsageError =>
   new UsageError(`${path}, line ${line}: ${message}`, field);
 
 /** Reads YAML, and JSON as the part of YAML that it is. Where `isGroup` holds, nested names are joined with dots. */
@@ -27,19 +27,19 @@ export async function yamlSettings(
 
   const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
   if (error) {
-    const mends: Record<string, string> = {
+    const advice: Record<string, string> = {
       TAG_RESOLVE_FAILED: quote,
       MULTIPLE_DOCS: 'A second YAML document starts here. Keep the settings in one.',
       MULTILINE_IMPLICIT_KEY: 'Expected "name: value", with a plain space after the colon. A comment starts with #.',
       DUPLICATE_KEY: 'This name is given twice. Keep one.',
     };
-    throw faultAt(path, lineAt(error.pos[0]), mends[error.code] ?? `${error.message}.`);
+    throw errorAt(path, lineAt(error.pos[0]), advice[error.code] ?? `${error.message}.`);
   }
   visit(document, {
     Scalar(_, node) {
       // An id selector or a password that starts with # would vanish without a word.
       if (node.source === '' && node.value === null && /^\S/.test(node.comment ?? '')) {
-        throw faultAt(
+        throw errorAt(
           path,
           lineOf(node),
           'Put a value that starts with # in quotes, or a space after the # of a comment.',
@@ -48,7 +48,7 @@ export async function yamlSettings(
       if (typeof node.value === 'number' || typeof node.value === 'boolean') node.value = node.source;
     },
     Alias(_, node) {
-      if (!node.resolve(document)) throw faultAt(path, lineOf(node), quote);
+      if (!node.resolve(document)) throw errorAt(path, lineOf(node), quote);
     },
   });
 
@@ -56,7 +56,7 @@ export async function yamlSettings(
     try {
       return isNode(node) ? node.toJS(document) : null;
     } catch (cause) {
-      throw faultAt(path, lineOf(node), `${(cause as Error).message}.`);
+      throw errorAt(path, lineOf(node), `${(cause as Error).message}.`);
     }
   };
   const entries = (node: unknown, prefix: string): WrittenSetting[] =>
@@ -67,7 +67,7 @@ export async function yamlSettings(
     });
 
   if (!isMap(document.contents) && plain(document.contents) !== null) {
-    throw faultAt(path, lineOf(document.contents), 'Expected names with values, such as "maxPages: 100".');
+    throw errorAt(path, lineOf(document.contents), 'Expected names with values, such as "maxPages: 100".');
   }
   return entries(document.contents, '');
 }
@@ -86,13 +86,13 @@ export async function xmlSettings(text: string, path: string): Promise<WrittenSe
     {
       onopentag(tag, attributes) {
         if (!open.length && tag !== 'configuration' && tag !== 'nutch-conf') {
-          throw faultAt(path, lineNow(), `Expected Nutch's <configuration>, not <${tag}>.`);
+          throw errorAt(path, lineNow(), `Expected Nutch's <configuration>, not <${tag}>.`);
         }
         rooted = true;
-        if (tag === 'xi:include') throw faultAt(path, lineNow(), 'Includes are not read. Copy their properties here.');
+        if (tag === 'xi:include') throw errorAt(path, lineNow(), 'Includes are not read. Copy their properties here.');
         const meant = open.at(-1)?.tag === 'property' ? nearestName(tag, ['name', 'value']) : undefined;
         if (meant && meant !== tag)
-          throw faultAt(path, lineNow(), `A property has no <${tag}>. Did you mean ${meant}?`);
+          throw errorAt(path, lineNow(), `A property has no <${tag}>. Did you mean ${meant}?`);
         open.push({ tag, line: lineNow() });
         if (tag === 'property') properties.push({ name: '', value: '', ...attributes, line });
       },
@@ -100,22 +100,22 @@ export async function xmlSettings(text: string, path: string): Promise<WrittenSe
         const [property, tag] = [properties.at(-1), open.at(-1)?.tag];
         if (tag !== 'name' && tag !== 'value') return;
         if (!property || open.at(-2)?.tag !== 'property') {
-          throw faultAt(path, lineNow(), `<${tag}> must be directly within a <property>. Is an end tag missing?`);
+          throw errorAt(path, lineNow(), `<${tag}> must be directly within a <property>. Is an end tag missing?`);
         }
         property[tag] += piece;
       },
       onclosetag(tag, implied) {
         const start = open.pop()?.line ?? 1;
         const selfClosing = text.startsWith('/>', parser.endIndex - 1);
-        if (implied && !selfClosing) throw faultAt(path, start, `<${tag}> is never closed.`);
+        if (implied && !selfClosing) throw errorAt(path, start, `<${tag}> is never closed.`);
         if (tag === 'property' && !properties.at(-1)?.name.trim())
-          throw faultAt(path, start, '<property> has no <name>.');
+          throw errorAt(path, start, '<property> has no <name>.');
       },
     },
     { xmlMode: true },
   );
   parser.end(text);
-  if (!rooted) throw faultAt(path, 1, "Expected Nutch's <configuration>.");
+  if (!rooted) throw errorAt(path, 1, "Expected Nutch's <configuration>.");
 
   // One property may quote another as ${name}.
   const values = new Map(properties.map(({ name, value }) => [name.trim(), value.trim()]));

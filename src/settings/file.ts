@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { readTextFile } from '../files/index.js';
 import { counted, UsageError } from '../model/index.js';
-import { faultAt, type WrittenSetting, xmlSettings, yamlSettings } from './file-syntax.js';
+import { errorAt, type WrittenSetting, xmlSettings, yamlSettings } from './file-syntax.js';
 import { nearestName } from './names.js';
 import { NUTCH_OPTIONS } from './nutch-options.js';
 import type { SettingsInput } from './schema.js';
 import { isRecord } from './shape.js';
+import { readTextFile } from './text-file.js';
 import { readSetting, shapeOfSetting } from './written-setting.js';
 
 const NUTCH_NAMES = [...NUTCH_OPTIONS.keys()];
@@ -26,7 +26,7 @@ function ignoredWarning(path: string, ignored: WrittenSetting[]): string {
   return `${path}: ignored ${counted(notes.length, 'property', 'properties')} that Seine does not have: ${notes.slice(0, 10).join(', ')}${more}.`;
 }
 
-function located(setting: string, value: unknown, file: string): unknown {
+function resolvePath(setting: string, value: unknown, file: string): unknown {
   if (typeof value !== 'string' || !PATH_SETTINGS.includes(setting)) return value;
   // A program's bare name is looked up on PATH.
   if (setting === 'chromium' && !/[/\\]/.test(value)) return value;
@@ -53,11 +53,11 @@ export async function readSettingsFile(path: string): Promise<{ settings: Settin
       }
       const [before, earlier = name] = [settings[setting], givenAs.get(setting)];
       if (isRecord(before) && isRecord(value)) Object.assign(before, value);
-      else if (earlier === name) settings[setting] = located(setting, value, path);
+      else if (earlier === name) settings[setting] = resolvePath(setting, value, path);
       else throw new UsageError(`${earlier} and ${name} are the same setting. Keep one.`, name);
       givenAs.set(setting, name);
     } catch (error) {
-      throw error instanceof UsageError ? faultAt(path, line, error.message, error.field) : error;
+      throw error instanceof UsageError ? errorAt(path, line, error.message, error.field) : error;
     }
   }
   return { settings, warnings: ignored.length ? [ignoredWarning(path, ignored)] : [] };

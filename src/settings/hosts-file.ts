@@ -1,6 +1,6 @@
 import { domainToASCII } from 'node:url';
-import { readTextFile } from '../files/index.js';
 import { UsageError } from '../model/index.js';
+import { readTextFile } from './text-file.js';
 
 /** The host names of an `excludedHostsFile`, in lower-case ASCII. A bad line is an error: skipping it would crawl that host. */
 export async function readHostsFile(path: string): Promise<string[]> {

@@ -1,3 +1,8 @@
+/*
+ * The settings schema, with a file for each group in `groups/`. The folder also reads settings from files and flags,
+ * validates them, and masks and encrypts their secrets.
+ */
+
 export { parseAssignments, parseSink } from './assignments.js';
 export { readSettingsFile } from './file.js';
 export { readHostsFile } from './hosts-file.js';

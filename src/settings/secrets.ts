@@ -80,13 +80,13 @@ export function expandSecrets(settings: Settings, env: Environment): Settings {
 }
 
 /** `identifies` is set for a part of a URL that also says which receiver is meant. */
-type Change = (secret: string, identifies: boolean) => string;
+type MapSecret = (secret: string, identifies: boolean) => string;
 
 /** Long, and not just words. Services such as Slack and Discord put a webhook's key in its path. */
 const mayBeKey = (segment: string): boolean => segment.length >= 12 && !/^[a-z._-]+$/.test(segment);
 
 /** A URL's secrets are its password, a user name without one, its query's values and the keys in its path. */
-function mapUrlSecrets(url: string, endsWithIndex: boolean, change: Change): string {
+function mapUrlSecrets(url: string, endsWithIndex: boolean, change: MapSecret): string {
   return url.replace(URL_PARTS, (_, scheme, userInfo?: string, host = '', path = '', query?: string) => {
     const login = userInfo?.replace(/^([^:]*)(:?)(.*)$/s, (__, user, colon, password) =>
       password ? `${user}:${change(password, false)}` : change(user, true) + colon,
@@ -100,8 +100,8 @@ function mapUrlSecrets(url: string, endsWithIndex: boolean, change: Change): str
 }
 
 /** Applies `change` to each secret in one text of the settings. What names a variable is no secret. */
-function mapWritten(settings: SettingsInput, text: string, path: Path, change: Change): string {
-  const written: Change = (secret, identifies) =>
+function mapWritten(settings: SettingsInput, text: string, path: Path, change: MapSecret): string {
+  const written: MapSecret = (secret, identifies) =>
     !secret || (mentionsEnvironment(secret) && !isSealed(secret)) ? secret : change(secret, identifies);
   const role = roleOf(path);
   if (role !== 'url') return role === 'public' ? text : written(text, false);
@@ -111,7 +111,7 @@ function mapWritten(settings: SettingsInput, text: string, path: Path, change: C
 /** Keeps apart URLs that differ only in a secret, since a sink's position is kept under its masked URL. */
 const tagOf = (secret: string): string => [...secret.matchAll(SEALED)][0]?.[1] ?? hash('sha256', secret).slice(0, 6);
 
-const masked: Change = (secret, identifies) =>
+const masked: MapSecret = (secret, identifies) =>
   MASKED.test(secret) ? secret : MASK + (identifies ? tagOf(secret) : '');
 const maskUrl = (url: string): string => mapWritten({}, url, ['proxies'], masked);
 

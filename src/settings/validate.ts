@@ -20,7 +20,7 @@ const TYPE_NAMES: Record<string, string> = {
 export const fieldOf = (path: PropertyKey[]): string =>
   path.map((key, i) => (typeof key === 'number' ? `[${key}]` : `${i ? '.' : ''}${String(key)}`)).join('');
 
-function shown(value: unknown): string {
+function quoted(value: unknown): string {
   const text = typeof value === 'number' || typeof value === 'bigint' ? String(value) : String(JSON.stringify(value));
   return text.length > 80 ? `${text.slice(0, 80)}…` : text;
 }
@@ -45,8 +45,8 @@ function expectation(issue: Issue): string {
 
 /** `otherNames` are further right spellings, such as Nutch's. */
 export function unknownSetting(name: string, otherNames: readonly string[] = []): UsageError {
-  const mend = suggestion(name, [...SETTING_NAMES, ...otherNames]) || ' docs/reference/settings.md lists them all.';
-  return new UsageError(`There is no setting ${shown(name)}.${mend}`, name);
+  const advice = suggestion(name, [...SETTING_NAMES, ...otherNames]) || ' docs/reference/settings.md lists them all.';
+  return new UsageError(`There is no setting ${quoted(name)}.${advice}`, name);
 }
 
 /** A wrong value of a secret setting may hold a password, so no message repeats it. A sink's kind cannot hold one. */
@@ -59,15 +59,15 @@ function errorOf(issue: Issue, input: unknown): UsageError {
     const [key = ''] = issue.keys;
     if (!field) return unknownSetting(key);
     const names = Object.keys(issue.path.reduce<Shape | undefined>(shapeWithin, settingsShape())?.properties ?? {});
-    const mend = suggestion(key, names) || ` It takes ${names.join(', ')}.`;
-    return new UsageError(`${field} has no ${shown(key)}.${mend}`, `${field}.${key}`);
+    const advice = suggestion(key, names) || ` It takes ${names.join(', ')}.`;
+    return new UsageError(`${field} has no ${quoted(key)}.${advice}`, `${field}.${key}`);
   }
   const value = issue.path.reduce<unknown>((within, key) => Object(within)[key], input);
-  let fault = mayBeSecret(issue.path) ? 'is not valid' : `cannot be ${shown(value)}`;
-  if (value === undefined) fault = 'is missing';
-  const mend =
+  let problem = mayBeSecret(issue.path) ? 'is not valid' : `cannot be ${quoted(value)}`;
+  if (value === undefined) problem = 'is missing';
+  const advice =
     issue.code === 'invalid_value' && typeof value === 'string' ? suggestion(value, issue.values.map(String)) : '';
-  return new UsageError(`${field} ${fault}: ${expectation(issue)}.${mend}`, field);
+  return new UsageError(`${field} ${problem}: ${expectation(issue)}.${advice}`, field);
 }
 
 /** Checks each setting by itself. That suits a part of the settings, which others will join. */

@@ -16,7 +16,7 @@ import {
   type Verdict,
   waitsADay,
 } from '../../model/index.js';
-import { parseRobots, type Rules, robotsAgents, trapDetail, trapIn } from '../../policy/index.js';
+import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../../policy/index.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
 
@@ -119,7 +119,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
   const isForcible =
     record?.outcome === 'repetitive' ||
     record?.outcome === 'unsafe-link' ||
-    (verdict?.outcome === 'trap' && !trapIn(url));
+    (verdict?.outcome === 'trap' && !findTrap(url));
   if (isForcible)
     sentences.push(
       record ? 'seine urls --url URL --fetch-first fetches and indexes it anyway.' : 'seine enqueue adds it anyway.',

@@ -13,7 +13,7 @@ import {
   urlKey,
   type Visit,
 } from '../../model/index.js';
-import { classifyAnswer, isTransient, observe } from '../../policy/index.js';
+import { classifyAnswer, isTransient, updateChangeHistory } from '../../policy/index.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { signsOfStored } from '../duplicates/stored-text.js';
 import { discover, extendScope, type Link } from '../frontier/admission.js';
@@ -120,7 +120,8 @@ export class VisitRecorder {
 
     const changed = state.last.change > lastChange;
     // A 404 or a redirect that stays as it is comes back less and less often, like any page.
-    if (!record.failures && lastAnswer !== null) Object.assign(record, observe(record, at - lastAnswer, changed));
+    if (!record.failures && lastAnswer !== null)
+      Object.assign(record, updateChangeHistory(record, at - lastAnswer, changed));
     if (delivered && (outcome === 'indexed' || !record.documents)) record.fetchedAt = at;
     await settle(commit, record, outcome, detail);
     if (wasWaypoint && !isWaypoint(record)) await extendScope(commit, record, rootsOf(record));

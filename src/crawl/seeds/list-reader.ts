@@ -41,19 +41,19 @@ async function* linesOf(path: string, onOpenEnd?: () => void): AsyncGenerator<st
   const text = new DecodeStream({ defaultEncoding: 'utf-8' });
   // A failure destroys `text`, and so reaches the loop below.
   pipeline(path === '-' ? process.stdin : createReadStream(path), checked, text, () => {});
-  let [rest, afterReturn] = ['', false];
+  let [partialLine, afterReturn] = ['', false];
   try {
     for await (const piece of text as AsyncIterable<string>) {
-      const lines = (rest + (afterReturn ? piece.replace(/^\n/, '') : piece)).split(/\r\n?|\n/);
+      const lines = (partialLine + (afterReturn ? piece.replace(/^\n/, '') : piece)).split(/\r\n?|\n/);
       afterReturn = piece.endsWith('\r');
-      rest = (lines.pop() ?? '').slice(0, MAX_LINE);
+      partialLine = (lines.pop() ?? '').slice(0, MAX_LINE);
       yield lines;
     }
   } catch (error) {
     throw unreadable(error, 'seed list', path);
   }
-  if (rest.trim()) onOpenEnd?.();
-  yield [rest];
+  if (partialLine.trim()) onOpenEnd?.();
+  yield [partialLine];
 }
 
 /** The URL's cell in the row at `lines[at]`, undefined if the row is not meant to have one, and the row's span. */

@@ -23,7 +23,7 @@ const BY_ROOT = new Map([
   ['feed', ATOM],
 ]);
 /** PHP prints its warnings in these, ahead of the sitemap that it goes on to write. */
-const NOISE = new Set(['br', 'b']);
+const PHP_WARNING_TAGS = new Set(['br', 'b']);
 
 const prefixOf = (name: string): string => name.slice(0, name.indexOf(':') + 1);
 const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
@@ -56,7 +56,7 @@ export function xmlReader(entries: SitemapEntries): SitemapReader {
         if (!dialect) {
           dialect = BY_ROOT.get(localName(name));
           if (dialect) entries.recognised = true;
-          else if (!NOISE.has(name)) entries.stop();
+          else if (!PHP_WARNING_TAGS.has(name)) entries.stop();
         } else if (!entry) {
           if (dialect.entries.includes(localName(name))) entry = { name, depth, values: new Map() };
           text = '';

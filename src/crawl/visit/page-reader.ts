@@ -1,12 +1,10 @@
 import { hash } from 'node:crypto';
 import type { Renderer } from '../../browser/index.js';
-import { type Extractor, fileTooLarge } from '../../extract/index.js';
+import { type Extraction, type Extractor, type ExtractResult, fileTooLarge } from '../../extract/index.js';
 import {
   type Content,
   type Conversion,
   counted,
-  type Extraction,
-  type ExtractResult,
   type Observation,
   type PackedContent,
   type PageSigns,
@@ -15,7 +13,14 @@ import {
   unpack,
   type Verdict,
 } from '../../model/index.js';
-import { MARKDOWN_LINK, type Rules, robotsAgents, robotsTag, tellingPhrase, type Wording } from '../../policy/index.js';
+import {
+  classifyByPhrase,
+  MARKDOWN_LINK,
+  type Rules,
+  robotsAgents,
+  robotsTag,
+  type Wording,
+} from '../../policy/index.js';
 
 /** Changes a page's content before it is stored, or drops its document by returning null. */
 export type Transform = (content: Content, url: string) => Content | null | Promise<Content | null>;
@@ -43,7 +48,7 @@ function signsOf(
     blank: !content.markdown.length,
     shell: shell && !rendered,
     passwordField,
-    phrase: isNotice ? tellingPhrase(opening, passwordField) : null,
+    phrase: isNotice ? classifyByPhrase(opening, passwordField) : null,
     likeMadeUpUrl: false,
   };
 }

@@ -141,7 +141,7 @@ function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
     const failure = failureOf(exchange, Boolean(etag ?? lastModified));
     const transient = failure !== undefined && isTransient(failure.outcome, status);
     if (!transient && !exchange.failure && host.health.succeeded(startedAt)) host.recovered = true;
-    if (!exchange.failure && exchange.body.length) host.health.timed(exchange.latency);
+    if (!exchange.failure && exchange.body.length) host.health.recordLatency(exchange.latency);
     if (!failure) return exchange as Reply & { summary?: string };
     if (!transient) return failure;
 

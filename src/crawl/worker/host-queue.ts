@@ -99,7 +99,7 @@ export class HostQueue implements LimiterUser {
   }
 
   get delay(): number {
-    return Math.max(this.#settings.delay, this.crawlDelay ?? 0) + this.health.ease;
+    return Math.max(this.#settings.delay, this.crawlDelay ?? 0) + this.health.slowdownDelay;
   }
 
   get connections(): number {

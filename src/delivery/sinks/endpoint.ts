@@ -3,13 +3,13 @@ import { messageOf, type Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { SinkUnavailable } from './sink.js';
 
-export type Answer = Awaited<ReturnType<Send>>;
+export type HttpResponse = Awaited<ReturnType<Send>>;
 export type Login = Pick<SinkSettings, 'username' | 'password' | 'token'>;
 type Call = Omit<Parameters<Send>[0], 'url'> & { path?: string };
 
 const MAX_RETRY_AFTER = 3_600_000;
 
-export const succeeded = (answer: Answer): boolean => answer.status >= 200 && answer.status < 300;
+export const succeeded = (response: HttpResponse): boolean => response.status >= 200 && response.status < 300;
 
 /** Another server's words, cut to one short line that is safe in a terminal and in any database. */
 export const excerpt = (text: string): string =>
@@ -19,9 +19,9 @@ export const excerpt = (text: string): string =>
     .trim();
 
 /** Undefined when the body is not a JSON object, as when a proxy or some other server answered. */
-export function jsonOf<T extends object>(answer: Answer): Partial<T> | undefined {
+export function jsonOf<T extends object>(response: HttpResponse): Partial<T> | undefined {
   try {
-    const value = JSON.parse(answer.body);
+    const value = JSON.parse(response.body);
     return typeof value === 'object' && value !== null ? value : undefined;
   } catch {
     return undefined;
@@ -63,7 +63,7 @@ export class Endpoint {
   }
 
   /** Returns an answer of any status, and throws SinkUnavailable when there is none. */
-  async call({ path = '', headers, ...request }: Call): Promise<Answer> {
+  async call({ path = '', headers, ...request }: Call): Promise<HttpResponse> {
     request.signal?.throwIfAborted();
     const type: Record<string, string> = request.body === undefined ? {} : { 'content-type': 'application/json' };
     try {
@@ -78,12 +78,12 @@ export class Endpoint {
     }
   }
 
-  unavailable(answer: Answer, detail = answer.body): SinkUnavailable {
+  unavailable(response: HttpResponse, detail = response.body): SinkUnavailable {
     // A server that refuses a login may repeat it, and this message is stored and logged.
     const words = excerpt(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '********'), detail));
     return new SinkUnavailable(
-      `${this.#host} answered ${answer.status}${advice(answer.status)}${words && `: ${words}`}`,
-      retryAfter(answer.headers['retry-after']),
+      `${this.#host} answered ${response.status}${advice(response.status)}${words && `: ${words}`}`,
+      retryAfter(response.headers['retry-after']),
     );
   }
 }

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Change, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
-import { type Answer, Endpoint, excerpt, jsonOf, succeeded } from './endpoint.js';
+import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress } from './index-address.js';
 import { type Rejection, type Sink, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
-interface Fault {
+interface ServerError {
   code?: string;
   message?: string;
 }
@@ -20,10 +20,11 @@ const INDEX_SETTINGS = {
 };
 
 /** Faults that come from a document's content. One of them fails the whole task. */
-const DOCUMENT_FAULT = /^(invalid_document_|missing_document_id$|max_fields_limit_exceeded$|document_fields_limit)/;
+const DOCUMENT_ERROR = /^(invalid_document_|missing_document_id$|max_fields_limit_exceeded$|document_fields_limit)/;
 
-const describe = ({ code, message }: Fault) => excerpt(`${code}: ${message}`);
-const taskFailure = (fault: Fault) => new SinkUnavailable(`A Meilisearch task failed: ${describe(fault)}`);
+const describe = ({ code, message }: ServerError) => excerpt(`${code}: ${message}`);
+const taskFailure = (serverError: ServerError) =>
+  new SinkUnavailable(`A Meilisearch task failed: ${describe(serverError)}`);
 
 /** Meilisearch only queues a write when it answers. Nothing counts as delivered until its task has succeeded. */
 export class MeilisearchSink implements Sink {
@@ -40,17 +41,17 @@ export class MeilisearchSink implements Sink {
   async prepare(signal: AbortSignal): Promise<void> {
     const found = await this.#server.call({ method: 'GET', path: this.#index, signal });
     if (succeeded(found)) return;
-    if (jsonOf<Fault>(found)?.code !== 'index_not_found') throw this.#unavailable(found);
+    if (jsonOf<ServerError>(found)?.code !== 'index_not_found') throw this.#unavailable(found);
     // Settings create their index in the same task, so a crash cannot leave an index without them.
     const body = JSON.stringify(INDEX_SETTINGS);
     const queued = await this.#server.call({ method: 'PATCH', path: `${this.#index}/settings`, body, signal });
-    const fault = await this.#outcome(queued, signal);
-    if (fault) throw taskFailure(fault);
+    const serverError = await this.#outcome(queued, signal);
+    if (serverError) throw taskFailure(serverError);
   }
 
   async isMissing(signal: AbortSignal): Promise<boolean> {
-    const answer = await this.#server.call({ method: 'GET', path: this.#index, signal });
-    return jsonOf<Fault>(answer)?.code === 'index_not_found';
+    const response = await this.#server.call({ method: 'GET', path: this.#index, signal });
+    return jsonOf<ServerError>(response)?.code === 'index_not_found';
   }
 
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
@@ -74,29 +75,29 @@ export class MeilisearchSink implements Sink {
     const path = `${this.#index}/${route}`;
     const queued = await this.#server.call({ method: 'POST', path, body: toJson(payload), timeout: 90_000, signal });
     if (queued.status === 413) return TOO_LARGE;
-    const fault = await this.#outcome(queued, signal);
-    if (!fault) return [];
-    if (DOCUMENT_FAULT.test(fault.code ?? '')) return { refused: describe(fault) };
-    throw taskFailure(fault);
+    const serverError = await this.#outcome(queued, signal);
+    if (!serverError) return [];
+    if (DOCUMENT_ERROR.test(serverError.code ?? '')) return { refused: describe(serverError) };
+    throw taskFailure(serverError);
   }
 
   /** Waits for a task's end, with no deadline: giving up would only put the same work behind it in the same queue. */
-  async #outcome(queued: Answer, signal: AbortSignal): Promise<Fault | undefined> {
+  async #outcome(queued: HttpResponse, signal: AbortSignal): Promise<ServerError | undefined> {
     const uid = jsonOf<{ taskUid: number }>(queued)?.taskUid;
     if (!succeeded(queued) || typeof uid !== 'number') throw this.#unavailable(queued);
     for (let pause = 10; ; pause = Math.min(pause * 1.5, 1000)) {
       // An abort ends the pause early, and the call that follows throws its reason.
       await sleep(pause, undefined, { signal }).catch(() => {});
-      const answer = await this.#server.call({ method: 'GET', path: `tasks/${uid}`, signal });
-      const { status, error } = jsonOf<{ status: string; error: Fault | null }>(answer) ?? {};
-      if (!succeeded(answer) || !status) throw this.#unavailable(answer);
+      const response = await this.#server.call({ method: 'GET', path: `tasks/${uid}`, signal });
+      const { status, error } = jsonOf<{ status: string; error: ServerError | null }>(response) ?? {};
+      if (!succeeded(response) || !status) throw this.#unavailable(response);
       if (status === 'succeeded') return undefined;
       if (status !== 'enqueued' && status !== 'processing') return error ?? { code: status, message: `task ${uid}` };
     }
   }
 
-  #unavailable(answer: Answer): SinkUnavailable {
-    const fault = jsonOf<Fault>(answer);
-    return this.#server.unavailable(answer, fault?.code && describe(fault));
+  #unavailable(response: HttpResponse): SinkUnavailable {
+    const serverError = jsonOf<ServerError>(response);
+    return this.#server.unavailable(response, serverError?.code && describe(serverError));
   }
 }

@@ -1,36 +1,36 @@
 import type { Change, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
-import { type Answer, Endpoint, excerpt, jsonOf, succeeded } from './endpoint.js';
+import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress } from './index-address.js';
 import { type FieldMapping, MAPPING, takesAnyData } from './opensearch-mapping.js';
 import { type Rejection, type Sink, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
-interface Fault {
+interface ServerError {
   type?: string;
   reason?: string;
-  caused_by?: Fault;
+  caused_by?: ServerError;
 }
 
 interface BulkItem {
   status?: number;
-  error?: Fault;
+  error?: ServerError;
 }
 
 /** Longer than the minute for which the server waits on a missing shard, so that we hear its reason. */
 const BULK_TIMEOUT = 90_000;
 const CONTENT_REASON = /immense term|^(mapper \[|Limit of |object field |can't merge a non object)/i;
 
-const faultOf = (answer: Answer) => jsonOf<{ error: Fault }>(answer)?.error;
-const describe = ({ type, reason, caused_by }: Fault): string =>
+const errorOf = (response: HttpResponse) => jsonOf<{ error: ServerError }>(response)?.error;
+const describe = ({ type, reason, caused_by }: ServerError): string =>
   `${type}: ${reason}${caused_by ? ` (${describe(caused_by)})` : ''}`;
 
 /**
  * A 400 alone does not blame the document: a closed index, a missing pipeline and an alias with no write index get it
  * too. So only faults known to come from a document's content set it aside, and all others are tried again.
  */
-function blamesDocument({ type = '', reason = '' }: Fault): boolean {
+function blamesDocument({ type = '', reason = '' }: ServerError): boolean {
   if (type === 'illegal_argument_exception') return CONTENT_REASON.test(reason);
   return /^(mapper|document)_parsing_exception$|^strict_dynamic_mapping_exception$/.test(type);
 }
@@ -58,8 +58,8 @@ export class OpenSearchSink implements Sink {
   }
 
   async isMissing(signal: AbortSignal): Promise<boolean> {
-    const answer = await this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
-    return faultOf(answer)?.type === 'index_not_found_exception';
+    const response = await this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
+    return errorOf(response)?.type === 'index_not_found_exception';
   }
 
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
@@ -72,27 +72,27 @@ export class OpenSearchSink implements Sink {
   /** The mapping of the index, which is made if it is missing, or of each index behind an alias. */
   async #mappings(signal: AbortSignal): Promise<(FieldMapping | undefined)[]> {
     const read = () => this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
-    let answer = await read();
-    if (faultOf(answer)?.type === 'index_not_found_exception') {
+    let response = await read();
+    if (errorOf(response)?.type === 'index_not_found_exception') {
       await this.#create(signal);
-      answer = await read();
+      response = await read();
     }
     // A login may have the right to write and no other. If it lacks that too, the bulk request says so.
-    if (answer.status === 403) return [];
-    const indexes = succeeded(answer) && jsonOf<Record<string, { mappings?: FieldMapping } | null>>(answer);
-    if (!indexes) throw this.#unavailable(answer);
+    if (response.status === 403) return [];
+    const indexes = succeeded(response) && jsonOf<Record<string, { mappings?: FieldMapping } | null>>(response);
+    if (!indexes) throw this.#unavailable(response);
     return Object.values(indexes).map((index) => index?.mappings);
   }
 
   async #create(signal: AbortSignal): Promise<void> {
     const body = JSON.stringify({ mappings: MAPPING });
-    const answer = await this.#server.call({ method: 'PUT', path: this.#index, body, signal });
-    if (succeeded(answer) || faultOf(answer)?.type === 'resource_already_exists_exception') return;
-    throw this.#unavailable(answer);
+    const response = await this.#server.call({ method: 'PUT', path: this.#index, body, signal });
+    if (succeeded(response) || errorOf(response)?.type === 'resource_already_exists_exception') return;
+    throw this.#unavailable(response);
   }
 
   async #bulk(changes: Change[], anyData: boolean, signal: AbortSignal): Promise<Rejection[] | Refusal> {
-    const answer = await this.#server.call({
+    const response = await this.#server.call({
       method: 'POST',
       path: `${this.#index}/_bulk?filter_path=error,items.*.status,items.*.error`,
       headers: { 'content-type': 'application/x-ndjson' },
@@ -100,23 +100,23 @@ export class OpenSearchSink implements Sink {
       timeout: BULK_TIMEOUT,
       signal,
     });
-    if (answer.status === 413) return TOO_LARGE;
-    const items = jsonOf<{ items: Partial<Record<'index' | 'delete', BulkItem>>[] }>(answer)?.items;
-    if (!succeeded(answer) || items?.length !== changes.length) throw this.#unavailable(answer);
+    if (response.status === 413) return TOO_LARGE;
+    const items = jsonOf<{ items: Partial<Record<'index' | 'delete', BulkItem>>[] }>(response)?.items;
+    if (!succeeded(response) || items?.length !== changes.length) throw this.#unavailable(response);
 
     return changes.flatMap(({ id, type }, position) => {
       // Deleting a missing document gives 404 with no error, and is as good as done.
       const { status, error } = items[position]?.[type === 'delete' ? 'delete' : 'index'] ?? {};
       if (status && !error) return [];
-      if (!error) throw this.#unavailable(answer);
+      if (!error) throw this.#unavailable(response);
       const reason = excerpt(describe(error));
       if (status === 400 && blamesDocument(error)) return [{ id, reason }];
       throw new SinkUnavailable(`The index did not take a change (status ${status}): ${reason}`);
     });
   }
 
-  #unavailable(answer: Answer): SinkUnavailable {
-    const fault = faultOf(answer);
-    return this.#server.unavailable(answer, fault?.type && describe(fault));
+  #unavailable(response: HttpResponse): SinkUnavailable {
+    const serverError = errorOf(response);
+    return this.#server.unavailable(response, serverError?.type && describe(serverError));
   }
 }

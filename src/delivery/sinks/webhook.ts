@@ -2,7 +2,7 @@ import { createHash, createHmac } from 'node:crypto';
 import type { Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, TOO_LARGE } from './bisect.js';
-import { type Answer, Endpoint, succeeded } from './endpoint.js';
+import { Endpoint, type HttpResponse, succeeded } from './endpoint.js';
 import type { Sink } from './sink.js';
 import { toJson } from './wire-format.js';
 
@@ -22,7 +22,7 @@ function post(
   event: WebhookEvent,
   signal?: AbortSignal,
   more = {},
-): Promise<Answer> {
+): Promise<HttpResponse> {
   const body = toJson(event);
   const timestamp = String(Math.floor(Date.now() / 1000));
   const headers: Record<string, string> = { ...more, 'webhook-id': event.id, 'webhook-timestamp': timestamp };
@@ -35,7 +35,7 @@ function post(
 }
 
 /** The answer's body is left out: error pages often repeat the URL, whose path may be the secret. */
-const refusal = (receiver: Endpoint, answer: Answer) => receiver.unavailable(answer, '');
+const refusal = (receiver: Endpoint, response: HttpResponse) => receiver.unavailable(response, '');
 
 /** One attempt at one event. Throws SinkUnavailable unless the answer is 2xx. */
 export async function postSigned(
@@ -47,8 +47,8 @@ export async function postSigned(
   headers: Record<string, string> = {},
 ): Promise<void> {
   const receiver = new Endpoint(send, url);
-  const answer = await post(receiver, secret, event, signal, headers);
-  if (!succeeded(answer)) throw refusal(receiver, answer);
+  const response = await post(receiver, secret, event, signal, headers);
+  if (!succeeded(response)) throw refusal(receiver, response);
 }
 
 export function webhookSink(settings: SinkSettings, collection: string, send: Send): Sink {
@@ -62,11 +62,11 @@ export function webhookSink(settings: SinkSettings, collection: string, send: Se
       bisect(batch, async (changes) => {
         const content = { type: 'changes', collection, changes };
         const id = `msg_${createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 32)}`;
-        const answer = await post(receiver, settings.secret, { id, ...content }, signal);
-        if (succeeded(answer)) return [];
+        const response = await post(receiver, settings.secret, { id, ...content }, signal);
+        if (succeeded(response)) return [];
         // Any other refusal may be the receiver's own fault, and setting changes aside for that would lose them.
-        if (answer.status === 413) return TOO_LARGE;
-        throw refusal(receiver, answer);
+        if (response.status === 413) return TOO_LARGE;
+        throw refusal(receiver, response);
       }),
   };
 }

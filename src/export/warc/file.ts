@@ -1,7 +1,8 @@
 import { type FileHandle, open, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errorCode, isAbandoned, ownerTag } from '../../files/index.js';
-import { gzipMember, soundLength } from './members.js';
+import { errorCode } from '../../model/index.js';
+import { isAbandoned, ownerTag } from '../abandoned-file.js';
+import { gzipMember, intactLength } from './members.js';
 import { warcinfoRecord } from './records.js';
 
 const OPEN = '.open';
@@ -31,7 +32,7 @@ export async function finishAbandoned(folder: string): Promise<void> {
     if (!/^seine-.*\.warc\.gz\.open$/.test(name) || !(await isAbandoned(join(folder, name)))) continue;
     try {
       const handle = await open(join(folder, name), 'r+');
-      await finish(handle, folder, name.slice(0, -OPEN.length), await soundLength(handle));
+      await finish(handle, folder, name.slice(0, -OPEN.length), await intactLength(handle));
     } catch (error) {
       // Another worker that started at the same moment may have finished it.
       if (errorCode(error) !== 'ENOENT') throw error;

@@ -19,7 +19,7 @@ export async function gzipMember(record: Buffer): Promise<Buffer> {
 }
 
 /** The length of the run of whole members that a file starts with. */
-export async function soundLength(file: FileHandle): Promise<number> {
+export async function intactLength(file: FileHandle): Promise<number> {
   const { size } = await file.stat();
   const bytesAt = async (at: number, length: number): Promise<Buffer> =>
     (await file.read(Buffer.alloc(length), 0, length, at)).buffer;

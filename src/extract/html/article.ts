@@ -1,8 +1,8 @@
 import {
   Attribute,
   BLOCK,
+  BOILERPLATE,
   BYLINE,
-  CHROME,
   COMMENTS,
   HIDDEN,
   MAIN,
@@ -13,25 +13,30 @@ import {
   TEXT,
 } from './codes.js';
 import type { Metadata } from './metadata.js';
-import { NOISE, ProseScores } from './prose-scores.js';
-import type { Choice } from './render.js';
-import type { Survey } from './survey.js';
+import type { NodeStats } from './node-stats.js';
+import type { ChosenContent } from './render.js';
 import { gridOf } from './table-grid.js';
+import { NOISE, TextScores } from './text-scores.js';
 import type { Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
-const MIN_PROSE = 100;
+const MIN_ARTICLE_LETTERS = 100;
 
 /** An article's own text, or nothing if the page does not both claim to be an article and look like one. */
-export function findArticle(tree: Tree, survey: Survey, unwanted: Uint8Array, metadata: Metadata): Choice | undefined {
-  if (!claimsToBeArticle(survey, metadata)) return undefined;
-  const scores = new ProseScores(tree, survey);
-  if (!scores.core || isOneOfManyPosts(tree, survey, scores.core)) return undefined;
-  const root = widen(tree, survey, scores);
-  if (scores.prose(root) < MIN_PROSE || isOnlyASection(tree, survey, scores, root)) return undefined;
+export function findArticle(
+  tree: Tree,
+  stats: NodeStats,
+  unwanted: Uint8Array,
+  metadata: Metadata,
+): ChosenContent | undefined {
+  if (!claimsToBeArticle(stats, metadata)) return undefined;
+  const scores = new TextScores(tree, stats);
+  if (!scores.core || isOneOfManyPosts(tree, stats, scores.core)) return undefined;
+  const root = widen(tree, stats, scores);
+  if (scores.bodyText(root) < MIN_ARTICLE_LETTERS || isOnlyASection(tree, stats, scores, root)) return undefined;
 
   // In technical writing, a list of links is more likely to be references than teasers.
-  const keepsLinks = holds(tree, root, (node) => (traitsOf(tree.tag(node)) & PREFORMATTED) !== 0);
+  const keepsLinks = contains(tree, root, (node) => (traitsOf(tree.tag(node)) & PREFORMATTED) !== 0);
   const dropped = unwanted.slice();
   let headings = 0;
   for (let node = root + 1, end = tree.end(root); node < end; node++) {
@@ -40,8 +45,8 @@ export function findArticle(tree: Tree, survey: Survey, unwanted: Uint8Array, me
     const repeatsTitle = tag === Tag.h1 && headings++ === 0 && metadata.title.includes(tree.line(node, 50));
     if (
       repeatsTitle ||
-      isNoise(tree, survey, node) ||
-      (!keepsLinks && !scores.prose(node) && isLinks(tree, survey, node))
+      isNoise(tree, stats, node) ||
+      (!keepsLinks && !scores.bodyText(node) && isLinks(tree, stats, node))
     ) {
       dropped[node] = 1;
       node = tree.end(node) - 1;
@@ -54,52 +59,52 @@ export function findArticle(tree: Tree, survey: Survey, unwanted: Uint8Array, me
 }
 
 /** Many sites call every page an article, so where there is a declared content area it takes a date or a byline too. */
-function claimsToBeArticle(survey: Survey, { type, publishedAt, author }: Metadata): boolean {
+function claimsToBeArticle(stats: NodeStats, { type, publishedAt, author }: Metadata): boolean {
   if (type !== 'article' && type !== 'other') return false;
-  const hints = survey.hinted.reduce((all, node) => all | survey.hints(node), 0);
+  const hints = stats.hinted.reduce((all, node) => all | stats.hints(node), 0);
   if (publishedAt || hints & STORY) return true;
   return type === 'article' && (author !== null || (hints & BYLINE) !== 0 || !(hints & MAIN));
 }
 
 /** An article may be split over several containers: take in each ancestor that adds much prose and little else. */
-function widen(tree: Tree, survey: Survey, scores: ProseScores): number {
+function widen(tree: Tree, stats: NodeStats, scores: TextScores): number {
   let root = scores.core;
-  for (let node = root; node !== tree.body && !(survey.hints(node) & (MAIN | NOISE)); ) {
+  for (let node = root; node !== tree.body && !(stats.hints(node) & (MAIN | NOISE)); ) {
     node = tree.parent(node);
-    const gain = scores.prose(node) - scores.prose(root);
+    const gain = scores.bodyText(node) - scores.bodyText(root);
     const cost = scores.clutter(node) - scores.clutter(root);
     const hasSections = tree.tag(root) === Tag.section && tree.parent(root) === node && gain > 0;
-    if (hasSections || (gain > scores.prose(root) / 4 && gain > cost * 3)) root = node;
+    if (hasSections || (gain > scores.bodyText(root) / 4 && gain > cost * 3)) root = node;
     if (tree.tag(node) === Tag.article) break;
   }
   return root;
 }
 
 /** On a landing page, most of the prose lies outside its best part. */
-function isOnlyASection(tree: Tree, survey: Survey, scores: ProseScores, root: number): boolean {
+function isOnlyASection(tree: Tree, stats: NodeStats, scores: TextScores, root: number): boolean {
   for (let node = root; node !== tree.body; node = tree.parent(node)) {
-    const hints = survey.hints(node);
+    const hints = stats.hints(node);
     if (hints & STORY || tree.tag(node) === Tag.article) return false;
     if (hints & COMMENTS) return true;
-    if (hints & MAIN) return scores.prose(root) < scores.prose(node) / 2;
+    if (hints & MAIN) return scores.bodyText(root) < scores.bodyText(node) / 2;
   }
   return false;
 }
 
 /** In a thread or a listing, the best text is in one of several like siblings, each with its own byline. */
-function isOneOfManyPosts(tree: Tree, survey: Survey, core: number): boolean {
+function isOneOfManyPosts(tree: Tree, stats: NodeStats, core: number): boolean {
   const coreKind = kindOf(tree, core);
-  const isSigned = (post: number) =>
-    holds(tree, post, (node) => tree.tag(node) === Tag.time || (survey.hints(node) & BYLINE) !== 0);
+  const hasByline = (post: number) =>
+    contains(tree, post, (node) => tree.tag(node) === Tag.time || (stats.hints(node) & BYLINE) !== 0);
   for (let post = core, level = 0; post !== tree.body && level < 8; post = tree.parent(post), level++) {
-    if (holds(tree, post, (node) => tree.tag(node) === Tag.h1)) return false;
+    if (contains(tree, post, (node) => tree.tag(node) === Tag.h1)) return false;
     const kind = kindOf(tree, post);
-    if (!(kind || tree.tag(post) === Tag.article) || !isSigned(post)) continue;
+    if (!(kind || tree.tag(post) === Tag.article) || !hasByline(post)) continue;
     const parent = tree.parent(post);
     for (let other = parent + 1; other < tree.end(parent); other = tree.end(other)) {
-      if (other === post || tree.tag(other) !== tree.tag(post) || kindOf(tree, other) !== kind || !isSigned(other))
+      if (other === post || tree.tag(other) !== tree.tag(post) || kindOf(tree, other) !== kind || !hasByline(other))
         continue;
-      if (holds(tree, other, (node) => tree.tag(node) === tree.tag(core) && kindOf(tree, node) === coreKind))
+      if (contains(tree, other, (node) => tree.tag(node) === tree.tag(core) && kindOf(tree, node) === coreKind))
         return true;
     }
   }
@@ -112,22 +117,23 @@ function kindOf(tree: Tree, element: number): string {
   return first.replace(/\d+/g, '');
 }
 
-function isNoise(tree: Tree, survey: Survey, node: number): boolean {
-  const hints = survey.hints(node);
+function isNoise(tree: Tree, stats: NodeStats, node: number): boolean {
+  const hints = stats.hints(node);
   if (!(hints & NOISE)) return false;
-  if (hints & (CHROME | HIDDEN | COMMENTS) || tree.tag(node) === Tag.aside || tree.end(node) - node > 100) return true;
+  if (hints & (BOILERPLATE | HIDDEN | COMMENTS) || tree.tag(node) === Tag.aside || tree.end(node) - node > 100)
+    return true;
   // A quoted post is part of the story, though its wrapper is named for social media. A pull quote has no links.
-  return !holds(tree, node, (inner) => tree.tag(inner) === Tag.blockquote && survey.linked(inner) > 0);
+  return !contains(tree, node, (inner) => tree.tag(inner) === Tag.blockquote && stats.linked(inner) > 0);
 }
 
-function isLinks(tree: Tree, survey: Survey, node: number): boolean {
+function isLinks(tree: Tree, stats: NodeStats, node: number): boolean {
   const tag = tree.tag(node);
   if (!(traitsOf(tag) & BLOCK) || traitsOf(tag) & TABLE_PART || tag === Tag.li) return false;
-  return survey.linked(node) > survey.letters(node) * (tag === Tag.p ? 0.8 : 0.5);
+  return stats.linked(node) > stats.letters(node) * (tag === Tag.p ? 0.8 : 0.5);
 }
 
 /** Whether an element, or anything in it, passes the test. */
-function holds(tree: Tree, element: number, test: (node: number) => boolean): boolean {
+function contains(tree: Tree, element: number, test: (node: number) => boolean): boolean {
   for (let node = element, end = tree.end(element); node < end; node++) if (test(node)) return true;
   return false;
 }

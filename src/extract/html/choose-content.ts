@@ -1,12 +1,12 @@
-import type { ExtractSettings } from '../../model/index.js';
+import type { ExtractSettings } from '../extraction.js';
 import { findArticle } from './article.js';
-import { Tag, UNREAD } from './codes.js';
+import { NOT_CONTENT, Tag } from './codes.js';
 import { findContentArea } from './content-area.js';
 import { isInert } from './landmarks.js';
 import type { Metadata } from './metadata.js';
-import type { Choice } from './render.js';
-import type { Selection } from './selectors.js';
-import { Survey } from './survey.js';
+import { NodeStats } from './node-stats.js';
+import type { ChosenContent } from './render.js';
+import type { SelectorMatcher } from './selectors.js';
 import type { Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
@@ -14,20 +14,25 @@ import { traitsOf } from './vocabulary.js';
 const MIN_FALLBACK_LETTERS = 300;
 
 /** What the settings keep of a page. */
-export function chooseContent(tree: Tree, settings: ExtractSettings, selection: Selection, metadata: Metadata): Choice {
+export function chooseContent(
+  tree: Tree,
+  settings: ExtractSettings,
+  selectors: SelectorMatcher,
+  metadata: Metadata,
+): ChosenContent {
   const dropped = findUnshown(tree);
-  for (const node of selection.select(settings.dropSelectors)) {
+  for (const node of selectors.select(settings.dropSelectors)) {
     if (!dropped[node]) dropped.fill(1, node, tree.end(node));
   }
   const roots: number[] = [];
-  for (const node of selection.select(settings.contentSelectors)) {
+  for (const node of selectors.select(settings.contentSelectors)) {
     const last = roots.at(-1);
     if (last === undefined || node >= tree.end(last)) roots.push(node);
   }
   if (roots.length) return { roots, dropped };
   if (settings.content === 'page' || dropped[tree.body]) return { roots: [tree.body], dropped };
-  const survey = new Survey(tree, dropped);
-  return findArticle(tree, survey, dropped, metadata) ?? findContentArea(tree, survey, dropped);
+  const stats = new NodeStats(tree, dropped);
+  return findArticle(tree, stats, dropped, metadata) ?? findContentArea(tree, stats, dropped);
 }
 
 /** Marks what a reader does not see. The content of noscript elements counts only where it is most of the page. */
@@ -37,7 +42,7 @@ function findUnshown(tree: Tree): Uint8Array {
   let end = 0;
   for (const node of tree.notable) {
     const tag = tree.tag(node);
-    if (traitsOf(tag) & UNREAD && (tag !== Tag.template || isInert(tree, node))) unshown[node] = 1;
+    if (traitsOf(tag) & NOT_CONTENT && (tag !== Tag.template || isInert(tree, node))) unshown[node] = 1;
     else if (tag === Tag.noscript && node >= end) {
       fallbacks.push(node);
       end = tree.end(node);

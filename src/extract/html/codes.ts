@@ -17,7 +17,7 @@ export const TABLE_PART = 256;
 /** Ends an unclosed svg or math element. */
 export const LEAVES_FOREIGN = 512;
 /** Its text is not part of what a reader reads. */
-export const UNREAD = 1024;
+export const NOT_CONTENT = 1024;
 export const FORMATTING = 2048;
 export const PREFORMATTED = 4096;
 export const CODE = 8192;
@@ -28,11 +28,11 @@ export const HOLDS_HTML = 65536;
 /** Links, metadata and what is not shown: the elements that are looked for all over a page. */
 export const NOTABLE = 131072;
 /** Its name alone hints at its part in the page. */
-export const TELLING = 262144;
+export const HINTED_BY_NAME = 262144;
 
 // What an element's markup suggests about it, as bits.
 /** Part of the site around the content: menus, banners, footers, dialogs, advertisements. */
-export const CHROME = 1;
+export const BOILERPLATE = 1;
 /** Goes with an article without being its text: captions, teasers, buttons. Other kinds of page keep it. */
 export const EXTRA = 2;
 /** Says who wrote something, or when. */

@@ -1,8 +1,8 @@
 // What an element's markup suggests about its part in the page. `codes.ts` explains the bits.
 import {
   Attribute,
+  BOILERPLATE,
   BYLINE,
-  CHROME,
   COMMENTS,
   CONTENT,
   EXTRA,
@@ -21,7 +21,7 @@ const words = (list: string) => new RegExp(`(?:^|-)(?:${list.trim().split(/\s+/)
 
 const NAMES: [number, RegExp][] = [
   [
-    CHROME,
+    BOILERPLATE,
     words(`(?:top|main|sub|site|side|global)?nav(?:bar|igation|header|footer|box|links?)? (?:top|main|sub|mega)menu
       (?:top|main|sub|mega|site|side|mobile|dropdown)-menu menubar [a-z]{0,12}sidebar (?:site|global|page)-?footer
       (?:site|global)-?header masthead breadcrumbs? cookies?-(?:banner|bar|notice|law|popup) cookie-?consent gdpr
@@ -59,7 +59,7 @@ export function hintsOfToken(token: string): number {
 function hintsOfRole(role: string): number {
   if (role === 'main') return MAIN;
   return /^(?:navigation|banner|contentinfo|complementary|search|(?:alert)?dialog|menu|menubar|toolbar)$/.test(role)
-    ? CHROME
+    ? BOILERPLATE
     : 0;
 }
 
@@ -71,7 +71,7 @@ function hintsOfProperty(property: string): number {
 
 function hintsOfTag(tag: number): number {
   if (tag === Tag.main) return MAIN;
-  if (tag === Tag.nav || tag === Tag.dialog || tag === Tag.search) return CHROME;
+  if (tag === Tag.nav || tag === Tag.dialog || tag === Tag.search) return BOILERPLATE;
   if (tag === Tag.footer) return FRAME | EXTRA | FOOTER;
   if (tag === Tag.header || tag === Tag.aside) return FRAME | EXTRA;
   return tag === Tag.figcaption || tag === Tag.form || tag === Tag.button || tag === Tag.label ? EXTRA : 0;
@@ -97,7 +97,7 @@ function hintsOfId(tree: Tree, node: number, index: number): number {
   // A section that has nothing but an id is an anchor.
   if (tag === Tag.section && tree.to(node) - tree.from(node) === 1 && tree.value(index) !== 'comments') return 0;
   const hints = tree.kernel.calls.hintsOfName(index);
-  return hints & (CHROME | FRAME) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
+  return hints & (BOILERPLATE | FRAME) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
 }
 
 /** Whether an element starts with a heading that holds the last word of its id. */

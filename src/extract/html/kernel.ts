@@ -18,13 +18,13 @@ declare const WebAssembly: {
 /** What `kernel/index.ts` exports. Addresses are in bytes, and a boolean comes back as 0 or 1. */
 interface Calls {
   memory: Memory;
-  take(bytes: number): number;
-  learnTag(name: number, tag: number, traits: number): void;
-  learnAttribute(name: number, id: number): void;
+  allocate(bytes: number): number;
+  registerTag(name: number, tag: number, traits: number): void;
+  registerAttribute(name: number, id: number): void;
   startPage(length: number): number;
   scan(xml: boolean): number;
   isLiteral(node: number): number;
-  survey(unwanted: number): number;
+  collectStats(unwanted: number): number;
   hintsOfName(attribute: number): number;
   spansAreFull(): number;
   forgetSpans(): void;
@@ -61,7 +61,7 @@ const GROWTH = 1 << 22;
 /** Beyond this, addresses would come back negative. */
 const MAX_BYTES = 2 ** 31 - 2 * GROWTH;
 /** WebAssembly's memory never shrinks, so an instance that one page has swollen past this is replaced. */
-const KEPT_BYTES = 96 << 20;
+const MAX_KEPT_BYTES = 96 << 20;
 
 const compiled = new WebAssembly.Module(readFileSync(builtFile('extract/html/kernel.wasm')));
 
@@ -80,19 +80,19 @@ export class Kernel {
     this.calls = new WebAssembly.Instance(compiled, { host: Object.fromEntries(relays) }).exports;
     this.bytes = Buffer.from(this.calls.memory.buffer);
     this.numbers = new Int32Array(this.calls.memory.buffer);
-    this.answer({ grow: (bytes) => this.grow(bytes) });
+    this.setHost({ grow: (bytes) => this.grow(bytes) });
     this.calls.startPage(0);
-    for (const [tag, name] of TAG_NAMES.entries()) if (tag) this.calls.learnTag(this.text(name), tag, traitsOf(tag));
-    for (const [id, name] of ATTRIBUTE_NAMES.entries()) if (id) this.calls.learnAttribute(this.text(name), id);
+    for (const [tag, name] of TAG_NAMES.entries()) if (tag) this.calls.registerTag(this.text(name), tag, traitsOf(tag));
+    for (const [id, name] of ATTRIBUTE_NAMES.entries()) if (id) this.calls.registerAttribute(this.text(name), id);
   }
 
-  get swollen(): boolean {
-    return this.bytes.length > KEPT_BYTES;
+  get oversized(): boolean {
+    return this.bytes.length > MAX_KEPT_BYTES;
   }
 
   /** Says how the kernel's questions are answered from now on. */
-  answer(answers: Partial<Host>): void {
-    Object.assign(this.host, answers);
+  setHost(functions: Partial<Host>): void {
+    Object.assign(this.host, functions);
   }
 
   number(address: number): number {
@@ -106,14 +106,14 @@ export class Kernel {
   }
 
   list(numbers: number[], text = ''): number {
-    const address = this.calls.take(numbers.length * 4 + text.length * 2);
+    const address = this.calls.allocate(numbers.length * 4 + text.length * 2);
     this.numbers.set(numbers, address >> 2);
     if (text) this.bytes.write(text, address + numbers.length * 4, 'utf16le');
     return address;
   }
 
   marks(marks: Uint8Array): number {
-    const address = this.calls.take(marks.length);
+    const address = this.calls.allocate(marks.length);
     this.bytes.set(marks, address);
     return address;
   }

@@ -27,8 +27,8 @@ export class LinkResolver {
     const declared = baseHref === undefined ? null : URL.parse(baseHref, pageUrl);
     const base = declared && !/^(?:data|javascript):/.test(declared.protocol) ? declared : URL.parse(pageUrl);
     this.base = base?.href ?? 'about:blank';
-    kernel.answer({
-      resolve: (attribute) => this.hand(this.resolve(tree.value(attribute))),
+    kernel.setHost({
+      resolve: (attribute) => this.passToKernel(this.resolve(tree.value(attribute))),
       resolveAlone: (from, to) => this.resolveAlone(tree.html.slice(from, to)),
       fragmentOf: (attribute) =>
         kernel.text(escapedForMarkdown(/#.*/s.exec(tree.value(attribute))?.[0].trimEnd() ?? '')),
@@ -62,10 +62,10 @@ export class LinkResolver {
   /** 0, if the link could depend on more than a folder: on the page's name, its query or its encoding. */
   private resolveAlone(reference: string): number {
     const standsAlone = /^(?:https?:\/\/|\/|[^?:]+(?:\?|$))/.test(reference) && !/[^!-%'-~]/.test(reference);
-    return standsAlone && !this.exhausted ? this.hand(this.parse(reference)) : 0;
+    return standsAlone && !this.exhausted ? this.passToKernel(this.parse(reference)) : 0;
   }
 
-  private hand(target: Target): number {
+  private passToKernel(target: Target): number {
     let address = this.addresses.get(target);
     if (!address) {
       const destination = destinationOf(target);

@@ -10,8 +10,8 @@ import { selectorProblem } from './selectors.js';
 const PAGE = 'https://site.test/docs/page?v=1';
 const defaults = settingsSchema.parse({});
 function read(html, { url = PAGE, contentType = 'text/html', ...settings } = {}) {
-  const reading = readHtml({ url, contentType, bytes: Buffer.from(html) }, { ...defaults, ...settings });
-  return { ...reading, content: unpack(reading.content) };
+  const output = readHtml({ url, contentType, bytes: Buffer.from(html) }, { ...defaults, ...settings });
+  return { ...output, content: unpack(output.content) };
 }
 const latin1 = (text) => Buffer.from(text, 'latin1');
 const paths = (html, options) => read(html, options).links.map((link) => link.replace('https://site.test', ''));

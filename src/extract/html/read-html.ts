@@ -1,6 +1,7 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
-import type { ExtractSettings, PackedContent, Source } from '../../model/index.js';
-import { longestDocument, type Reading, tooLong } from '../reading.js';
+import type { PackedContent } from '../../model/index.js';
+import { type ConverterOutput, maxDocumentBytes, tooLong } from '../converters/converter.js';
+import type { ExtractSettings, Source } from '../extraction.js';
 import { chooseContent } from './choose-content.js';
 import { MAX_DEPTH } from './codes.js';
 import { readDirectives } from './directives.js';
@@ -11,13 +12,13 @@ import { readMetadata } from './metadata.js';
 import { hasPasswordField } from './password-field.js';
 import { render } from './render.js';
 import { scan } from './scanner.js';
-import { Selection } from './selectors.js';
+import { SelectorMatcher } from './selectors.js';
 import { isShell } from './shell.js';
 
 const XHTML = 'application/xhtml+xml';
 
 /** Everything that the crawler wants from an HTML page. It throws for an encoding that browsers refuse too, and for too long a result. */
-export function readHtml(source: Source, settings: ExtractSettings): Reading<PackedContent> {
+export function readHtml(source: Source, settings: ExtractSettings): ConverterOutput<PackedContent> {
   const charset = /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(source.contentType ?? '')?.[1];
   const sniffing = { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' };
   const html = decodeBuffer(Buffer.from(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length), sniffing);
@@ -30,11 +31,11 @@ export function readHtml(source: Source, settings: ExtractSettings): Reading<Pac
   const { links, actionLinks, canonical, tooMany } = readLinks(tree, landmarks.links, resolver);
   if (later && !tooMany && !links.includes(later)) links.push(later);
   const metadata = readMetadata(tree, landmarks);
-  const selection = new Selection(tree);
-  if (Object.keys(settings.fields).length) metadata.data.fields = selection.fields(settings.fields);
+  const selectors = new SelectorMatcher(tree);
+  if (Object.keys(settings.fields).length) metadata.data.fields = selectors.fields(settings.fields);
   // Nested quotations and lists repeat their marks on every line, so a small page could fill any amount of memory.
-  const prose = render(tree, chooseContent(tree, settings, selection, metadata), (units) => {
-    if (units > longestDocument(settings)) throw tooLong(settings);
+  const rendered = render(tree, chooseContent(tree, settings, selectors, metadata), (units) => {
+    if (units > maxDocumentBytes(settings)) throw tooLong(settings);
   });
 
   const warnings: string[] = [];
@@ -42,7 +43,7 @@ export function readHtml(source: Source, settings: ExtractSettings): Reading<Pac
   if (resolver.exhausted) warnings.push('the links were too long in all, so the last were not read');
   if (tree.tooDeep) warnings.push(`elements nested more than ${MAX_DEPTH} deep were flattened`);
   return {
-    content: Object.assign(metadata, prose, { contentType: isXhtml ? XHTML : 'text/html' }),
+    content: Object.assign(metadata, rendered, { contentType: isXhtml ? XHTML : 'text/html' }),
     characters: html.length,
     links,
     actionLinks,
@@ -51,8 +52,8 @@ export function readHtml(source: Source, settings: ExtractSettings): Reading<Pac
     nofollow,
     refresh,
     matchesPagePatterns: !settings.pagePatterns.length || settings.pagePatterns.some((text) => html.includes(text)),
-    shell: !refresh && isShell(tree, landmarks.scripts, prose.text),
-    passwordField: hasPasswordField(tree, prose.text),
+    shell: !refresh && isShell(tree, landmarks.scripts, rendered.text),
+    passwordField: hasPasswordField(tree, rendered.text),
     warnings,
   };
 }

@@ -11,7 +11,7 @@ const PUNCTUATION = /[\p{P}\p{S}\p{Cs}]/u;
 const SURELY_PUNCTUATION = /[\p{P}!-/:-@[-`{-~]/u;
 
 /** The parts of a page to keep: the subtrees of `roots`, less those of the nodes that `dropped` marks. */
-export interface Choice {
+export interface ChosenContent {
   roots: number[];
   dropped: Uint8Array;
 }
@@ -19,11 +19,11 @@ export interface Choice {
 /** Returns UTF-8, in one buffer of its own. `allowLength` is told before either part grows, and may throw. */
 export function render(
   tree: Tree,
-  { roots, dropped }: Choice,
+  { roots, dropped }: ChosenContent,
   allowLength: (units: number) => void,
 ): { text: Uint8Array; markdown: Uint8Array } {
   const { kernel } = tree;
-  kernel.answer({
+  kernel.setHost({
     allowLength,
     decoded: (from, to) => kernel.text(decodeHTML(tree.html.slice(from, to))),
     codeOf: (element) => kernel.text(codeOf(tree, element, dropped)),

@@ -7,9 +7,9 @@ let kernel = new Kernel();
 
 /** The tree is good until the next call. With `xml`, as for XHTML, `<script/>` is a whole element. */
 export function scan(html: string, xml = false): Tree {
-  if (kernel.swollen) kernel = new Kernel();
+  if (kernel.oversized) kernel = new Kernel();
   const otherTags = new Map<string, number>();
-  kernel.answer({
+  kernel.setHost({
     otherTag(from, to) {
       const name = html.slice(from, to).toLowerCase();
       const tag = otherTags.get(name) ?? TAG_NAMES.length + otherTags.size;

@@ -69,7 +69,7 @@ function adapt(tree: Tree) {
 }
 
 /** Runs users' selectors on one page. It costs nothing until there is one to run. */
-export class Selection {
+export class SelectorMatcher {
   private readonly tree: Tree;
   private adapted: ReturnType<typeof adapt> | undefined;
 

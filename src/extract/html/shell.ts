@@ -12,10 +12,10 @@ const MOUNT_ID =
 const MOUNT_TAG = /^main$|^app-|-(?:root|app)$/;
 
 /** Whether a page has next to no text, and a script that is likely to supply it. */
-export function isShell(tree: Tree, scripts: number[], prose: Uint8Array): boolean {
+export function isShell(tree: Tree, scripts: number[], textBytes: Uint8Array): boolean {
   // A character takes three bytes at most.
-  if (prose.length > MAX_SHELL_TEXT * 3) return false;
-  const text = textOf(prose);
+  if (textBytes.length > MAX_SHELL_TEXT * 3) return false;
+  const text = textOf(textBytes);
   if (text.length > MAX_SHELL_TEXT) return false;
   if (!scripts.some((script) => RUNS.test(tree.attribute(script, Attribute.type) ?? ''))) return false;
   if (!text || WAITING.test(text)) return true;

@@ -1,5 +1,5 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
-import { BLOCK, Tag, TEXT, UNREAD } from './codes.js';
+import { BLOCK, NOT_CONTENT, Tag, TEXT } from './codes.js';
 import type { Kernel } from './kernel.js';
 import { TAG_NAMES, traitsOf } from './vocabulary.js';
 
@@ -118,8 +118,8 @@ export class Tree {
   }
 
   /** The text in an element, less scripts and styles within it, on one line. It looks at `most` nodes. */
-  line(element: number, most = Number.POSITIVE_INFINITY): string {
-    return oneLine(this.textBefore(element, Math.min(this.end(element), element + most)));
+  line(element: number, maxNodes = Number.POSITIVE_INFINITY): string {
+    return oneLine(this.textBefore(element, Math.min(this.end(element), element + maxNodes)));
   }
 
   private textBefore(element: number, limit: number): string {
@@ -128,7 +128,7 @@ export class Tree {
       const tag = this.tag(node);
       if (tag === TEXT) text += this.data(node);
       else if (traitsOf(tag) & BLOCK || tag === Tag.br) text += ` ${this.textBefore(node, limit)} `;
-      else if (!(traitsOf(tag) & UNREAD)) text += this.textBefore(node, limit);
+      else if (!(traitsOf(tag) & NOT_CONTENT)) text += this.textBefore(node, limit);
     }
     return text;
   }

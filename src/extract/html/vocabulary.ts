@@ -6,9 +6,11 @@ import {
   EMPHASIS,
   FORMATTING,
   HEADING,
+  HINTED_BY_NAME,
   HOLDS_HTML,
   IN_HEAD,
   LEAVES_FOREIGN,
+  NOT_CONTENT,
   NOTABLE,
   PREFORMATTED,
   RAW,
@@ -18,8 +20,6 @@ import {
   TABLE_PART,
   TAG_IDS,
   Tag,
-  TELLING,
-  UNREAD,
   VOID,
 } from './codes.js';
 
@@ -44,7 +44,7 @@ const ELEMENTS: [number, string][] = [
     pre ruby s small span strike strong sub sup table tt u ul var`,
   ],
   [
-    UNREAD | NOTABLE,
+    NOT_CONTENT | NOTABLE,
     `annotation annotation-xml audio canvas datalist head iframe noembed noframes rp script select style svg template
     textarea title video`,
   ],
@@ -55,7 +55,7 @@ const ELEMENTS: [number, string][] = [
   [STRONG, 'b strong'],
   [EMPHASIS, 'em i'],
   [HOLDS_HTML, 'desc foreignobject mi mn mo ms mtext title'],
-  [TELLING, 'aside button dialog figcaption footer form header label main nav search'],
+  [HINTED_BY_NAME, 'aside button dialog figcaption footer form header label main nav search'],
   [0, 'frameset option'],
 ];
 

@@ -11,7 +11,7 @@ export function emptyArena(): void {
 }
 
 /** Memory that lasts until the next page. It is not cleared. */
-export function take(bytes: usize): usize {
+export function allocate(bytes: usize): usize {
   const start = free;
   const end = (u64(start) + u64(bytes) + SLACK + 15) & ~15;
   if (end > u64(memory.size()) << 16) grow(f64(end));
@@ -20,8 +20,8 @@ export function take(bytes: usize): usize {
 }
 
 /** A copy of `bytes` bytes, in a place with room for `room`. */
-export function moved(start: usize, bytes: usize, room: usize): usize {
-  const larger = take(room);
+export function reallocate(start: usize, bytes: usize, capacity: usize): usize {
+  const larger = allocate(capacity);
   memory.copy(larger, start, bytes);
   return larger;
 }

@@ -19,7 +19,7 @@ import {
 } from './characters';
 import { fragmentOf, resolve, resolveAlone } from './host';
 import { eightAt, find, startsWith, unitAt } from './page';
-import { recall, remember } from './span-cache';
+import { cacheInsert, cacheLookup } from './span-cache';
 import { markdown } from './text-buffer';
 import { attributeAt } from './tree';
 
@@ -76,12 +76,12 @@ function sharedTarget(start: i32, end: i32): usize {
   if (level < 0 || level >= folders || to === from || to - from > MAX_SHARED_LENGTH) return 0;
   // After "../", a slash or a colon is only part of a path.
   const scope = load<i32>(level * 4, FOLDERS) * 2 + (up ? 1 : 0);
-  const known = recall(scope, from, to);
+  const known = cacheLookup(scope, from, to);
   if (known) return known;
   const target = resolveAlone(start, to);
   if (!target) return 0;
   const bytes = i32(offsetof<Target>()) + changetype<Target>(target).length * 2;
-  const place = remember(scope, from, to, bytes);
+  const place = cacheInsert(scope, from, to, bytes);
   if (place) memory.copy(place, target, bytes);
   return target;
 }
@@ -114,7 +114,7 @@ function copyFragment(from: i32, to: i32): bool {
   let place = start;
   for (; at < to; at++) {
     const unit = unitAt(at);
-    if (needsCare(unit)) return false;
+    if (needsEscaping(unit)) return false;
     store<u16>(place, BACKSLASH);
     place += unit === OPEN || unit === CLOSE ? 2 : 0;
     store<u16>(place, unit);
@@ -124,7 +124,7 @@ function copyFragment(from: i32, to: i32): bool {
   return true;
 }
 
-function needsCare(unit: i32): bool {
+function needsEscaping(unit: i32): bool {
   if (unit <= SPACE || unit >= DELETE) return true;
   return (
     unit === AMPERSAND || unit === LESS || unit === GREATER || unit === BACKSLASH || unit === PIPE || unit === BACKTICK

@@ -1,6 +1,6 @@
 // Emphasis is noted as spans of the Markdown, and marked at the end, when what stands on both sides of each is known.
 
-import { take } from './arena';
+import { allocate } from './arena';
 import { ASTERISK, SPACE } from './characters';
 import { delimits } from './host';
 import { markdown } from './text-buffer';
@@ -22,8 +22,8 @@ function spanAt(index: i32): Span {
   return changetype<Span>(spans + index * offsetof<Span>());
 }
 
-export function beginSpans(most: i32): void {
-  spans = take((most + 1) * offsetof<Span>());
+export function beginSpans(maxSpans: i32): void {
+  spans = allocate((maxSpans + 1) * offsetof<Span>());
   count = openMark = 0;
 }
 
@@ -42,7 +42,7 @@ export function widenLastSpan(): void {
   if (count && spanAt(count - 1).to === markdown.length) spanAt(count - 1).to++;
 }
 
-export function mostAsterisks(): i32 {
+export function maxAsterisks(): i32 {
   return count * 4;
 }
 

@@ -1,12 +1,12 @@
 // The kernel: the loops that touch every character or every node of a page, in AssemblyScript, compiled to WebAssembly.
 // It has no garbage collector and no strings of its own. `../kernel.ts` runs it, and `host.ts` lists what it asks for.
 
-export { take } from './arena';
+export { allocate } from './arena';
 export { addFolder, forgetBase, idOfTarget } from './destinations';
-export { learnAttribute, learnTag } from './names';
+export { registerAttribute, registerTag } from './names';
+export { collectStats, hintsOfName } from './node-stats';
 export { startPage } from './page';
 export { finishRender, renderRoot, startRender } from './renderer';
 export { scan } from './scanner';
 export { forgetSpans, spansAreFull } from './span-cache';
-export { hintsOfName, survey } from './survey';
 export { isLiteral } from './tree';

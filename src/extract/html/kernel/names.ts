@@ -27,16 +27,16 @@ export function traitsOf(tag: i32): i32 {
   return load<i32>(tag * 4, TRAITS);
 }
 
-export function learnTag(name: Text, tag: i32, traits: i32): void {
-  learn(TAG_START, name, tag);
+export function registerTag(name: Text, tag: i32, traits: i32): void {
+  register(TAG_START, name, tag);
   store<i32>(tag * 4, traits, TRAITS);
 }
 
-export function learnAttribute(name: Text, id: i32): void {
-  learn(ATTRIBUTE_START, name, id);
+export function registerAttribute(name: Text, id: i32): void {
+  register(ATTRIBUTE_START, name, id);
 }
 
-function learn(start: i32, name: Text, id: i32): void {
+function register(start: i32, name: Text, id: i32): void {
   let state = start;
   for (let i = 0; i < name.length; i++) {
     const unit = i32(load<u16>(name.units + i * 2));

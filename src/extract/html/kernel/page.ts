@@ -1,4 +1,4 @@
-import { emptyArena, take } from './arena';
+import { allocate, emptyArena } from './arena';
 import { equal, GREATER, LESS, unitOf } from './characters';
 
 /** Where the page's UTF-16 code units are, and how many. Positions in the page count units, as in its string. */
@@ -8,7 +8,7 @@ export let sourceLength: i32 = 0;
 /** Returns where the host is to write the page. */
 export function startPage(length: i32): usize {
   emptyArena();
-  source = take(usize(length) * 2 + 4);
+  source = allocate(usize(length) * 2 + 4);
   sourceLength = length;
   // With these after the page, every loop of the scanner meets what it looks for without testing for the end.
   store<u16>(addressOf(length), LESS);

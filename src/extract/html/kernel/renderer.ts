@@ -1,31 +1,31 @@
 // Turns elements into Markdown's structures. The tree's depth limit bounds its recursion.
 
 import { Attribute, BLOCK, CODE, EMPHASIS, HEADING, PREFORMATTED, STRONG, Tag, TEXT } from '../codes';
-import { take } from './arena';
+import { allocate } from './arena';
 import { HASH, NEWLINE, SPACE, TAB, ZERO } from './characters';
 import { isDestination } from './destinations';
-import { beginSpans, encodeMarkdown, mostAsterisks } from './emphasis';
+import { beginSpans, encodeMarkdown, maxAsterisks } from './emphasis';
 import { altOf, codeOf, firstNumberOf, gridOf, languageOf, sourceOf } from './host';
 import { traitsOf } from './names';
 import { sourceLength } from './page';
 import { beginPrefixes, continuesItem, firstPrefix, leaveContainer, mayIndent, prefix } from './prefixes';
+import { markdown, text } from './text-buffer';
+import { findAttribute, nodeAt, tree } from './tree';
+import { encode } from './utf8';
+import { writeText } from './words';
 import {
-  beginProse,
+  beginWriter,
   breakLine,
   closeInlines,
   Gap,
   NO_LINK,
   OneLine,
-  pen,
   separate,
   startSyntax,
   writeCodeBlock,
   writeImage,
-} from './prose-writer';
-import { markdown, text } from './text-buffer';
-import { findAttribute, nodeAt, tree } from './tree';
-import { encode } from './utf8';
-import { writeText } from './words';
+  writer,
+} from './writer';
 
 const BULLETS = -1;
 
@@ -52,7 +52,7 @@ export function startRender(marks: usize): void {
   // Only a text node, which may be written in two runs, or an image opens a span.
   beginSpans(tree.size * 2);
   beginPrefixes();
-  beginProse();
+  beginWriter();
 }
 
 export function renderRoot(index: i32): void {
@@ -64,7 +64,7 @@ export function renderRoot(index: i32): void {
 export function finishRender(): usize {
   closeInlines();
   while (text.last() === SPACE || text.last() === TAB || text.last() === NEWLINE) text.length--;
-  const result = take(8 + usize(text.length + markdown.length) * 3 + mostAsterisks());
+  const result = allocate(8 + usize(text.length + markdown.length) * 3 + maxAsterisks());
   const textEnd = encode(text, 0, text.length, result + 8);
   store<usize>(result, textEnd - result - 8);
   store<usize>(result, encodeMarkdown(textEnd) - textEnd, 4);
@@ -79,20 +79,20 @@ function renderNode(index: i32): void {
   } else if (tag === TEXT) writeText(index);
   else if (traits & BLOCK) {
     separate(Gap.paragraph);
-    if (pen.oneLine) children(index);
+    if (writer.oneLine) children(index);
     else block(index, tag, traits);
     separate(Gap.paragraph);
   } else if (tag === Tag.a) link(index);
   else if (tag === Tag.br) separate(Gap.hardBreak);
   else if (tag === Tag.img) image(index);
-  else if (traits & CODE && !pen.code) {
-    pen.code = true;
+  else if (traits & CODE && !writer.code) {
+    writer.code = true;
     children(index);
-    pen.code = false;
-  } else if (traits & (STRONG | EMPHASIS) && !pen.mark && !pen.code) {
-    pen.mark = traits & STRONG ? 2 : 1;
+    writer.code = false;
+  } else if (traits & (STRONG | EMPHASIS) && !writer.mark && !writer.code) {
+    writer.mark = traits & STRONG ? 2 : 1;
     children(index);
-    pen.mark = 0;
+    writer.mark = 0;
   } else if (tag === Tag.button) {
     separate(Gap.space);
     children(index);
@@ -109,9 +109,9 @@ function block(index: i32, tag: i32, traits: i32): void {
   else if (tag === Tag.ul || tag === Tag.ol) list(index);
   else if (tag === Tag.blockquote) contain(index, Marker.quotation, 2);
   else if (traits & HEADING) {
-    pen.oneLine = OneLine.heading;
+    writer.oneLine = OneLine.heading;
     contain(index, Marker.heading, 0);
-    pen.oneLine = OneLine.no;
+    writer.oneLine = OneLine.no;
   } else if (traits & PREFORMATTED) {
     const code = codeOf(index);
     if (code.length) writeCodeBlock(code, languageOf(index));
@@ -174,7 +174,7 @@ function list(index: i32): void {
 function item(index: i32): void {
   const written = markdown.length;
   // Only a bullet or the number 1 may start a list directly under a line of text.
-  if (written === itemEnd || (abs(nextNumber) === 1 && continuesItem())) pen.gap = Gap.line;
+  if (written === itemEnd || (abs(nextNumber) === 1 && continuesItem())) writer.gap = Gap.line;
   contain(index, Marker.item, markerWidth(nextNumber));
   if (markdown.length === written) return;
   itemEnd = markdown.length;
@@ -189,7 +189,7 @@ function table(grid: usize): void {
   for (let row = 0, rows = load<i32>(grid, 8); row < rows; row++) {
     const length = load<i32>(cells);
     syntax('|');
-    pen.oneLine = OneLine.cell;
+    writer.oneLine = OneLine.cell;
     for (let column = 0, end = row ? min(length, columns) : columns; column < end; column++) {
       const cell = column < length ? load<i32>(cells + column * 4, 4) : 0;
       syntax(' ');
@@ -197,7 +197,7 @@ function table(grid: usize): void {
       if (cell) children(cell);
       syntax(' |');
     }
-    pen.oneLine = OneLine.no;
+    writer.oneLine = OneLine.no;
     if (!row) underline(columns);
     separate(Gap.line);
     cells += (length + 1) * 4;
@@ -217,9 +217,9 @@ function syntax(marks: string): void {
 
 function link(index: i32): void {
   const href = findAttribute(nodeAt(index), Attribute.href);
-  if (href >= 0) pen.link = isDestination(href) ? href : NO_LINK;
+  if (href >= 0) writer.link = isDestination(href) ? href : NO_LINK;
   children(index);
-  if (href >= 0) pen.link = NO_LINK;
+  if (href >= 0) writer.link = NO_LINK;
 }
 
 function image(index: i32): void {

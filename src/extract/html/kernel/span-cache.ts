@@ -17,9 +17,9 @@ const MAX_ENTRIES = 1 << (SLOT_BITS - 1);
 const MAX_PROBES = 8;
 /** 2^64 divided by the golden ratio, which spreads keys evenly. */
 const GOLDEN: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
-const ROOM = 12 << 20;
+const CAPACITY = 12 << 20;
 const SLOTS = memory.data((4 << SLOT_BITS) + MAX_PROBES * 4);
-const ENTRIES = memory.data(ROOM + 16);
+const ENTRIES = memory.data(CAPACITY + 16);
 
 let used = 0;
 let count = 0;
@@ -36,14 +36,14 @@ export function forgetSpans(): void {
 }
 
 /** The address of the value, or 0. */
-export function recall(scope: i32, from: i32, to: i32): usize {
+export function cacheLookup(scope: i32, from: i32, to: i32): usize {
   const hash = hashOf(scope, from, to);
   for (let probe = 0; probe < MAX_PROBES; probe++) {
     const address = load<usize>(slotOf(hash, probe));
     if (!address) break;
     const entry = changetype<Entry>(address);
     const key = address + offsetof<Entry>();
-    if (entry.hash === hash && entry.scope === scope && entry.length === to - from && holds(key, from, to)) {
+    if (entry.hash === hash && entry.scope === scope && entry.length === to - from && contains(key, from, to)) {
       return key + entry.length * 2;
     }
   }
@@ -51,10 +51,10 @@ export function recall(scope: i32, from: i32, to: i32): usize {
 }
 
 /** Makes room for a value of `bytes` bytes, and returns its address, or 0 if there is none. */
-export function remember(scope: i32, from: i32, to: i32, bytes: i32): usize {
+export function cacheInsert(scope: i32, from: i32, to: i32, bytes: i32): usize {
   const length = to - from;
   const size = (i32(offsetof<Entry>()) + length * 2 + bytes + 3) & ~3;
-  if (count === MAX_ENTRIES || used + size > ROOM) full = true;
+  if (count === MAX_ENTRIES || used + size > CAPACITY) full = true;
   const hash = hashOf(scope, from, to);
   for (let probe = 0; !full && probe < MAX_PROBES; probe++) {
     if (load<usize>(slotOf(hash, probe))) continue;
@@ -92,7 +92,7 @@ function hashOf(scope: i32, from: i32, to: i32): i32 {
   return i32(((mixed ^ (mixed >> 32)) * GOLDEN) >> 32);
 }
 
-function holds(key: usize, from: i32, to: i32): bool {
+function contains(key: usize, from: i32, to: i32): bool {
   for (let at = from; at < to; at += 8) {
     const differences = v128.xor(eightAt(at), v128.load(key + (at - from) * 2));
     if (v128.any_true(v128.and(differences, firstLanes(to - at)))) return false;

@@ -1,4 +1,4 @@
-import { moved, take } from './arena';
+import { allocate, reallocate } from './arena';
 import { unitOf } from './characters';
 import { allowLength } from './host';
 
@@ -7,24 +7,24 @@ import { allowLength } from './host';
 export class TextBuffer {
   start: usize = 0;
   length: i32 = 0;
-  room: i32 = 0;
+  capacity: i32 = 0;
 
-  begin(room: i32): void {
-    this.start = take(usize(room) * 2);
+  begin(capacity: i32): void {
+    this.start = allocate(usize(capacity) * 2);
     this.length = 0;
-    this.room = room;
+    this.capacity = capacity;
   }
 
   /** Makes room for `count` more units, which the caller may then write itself. Returns where they go. */
   reserve(count: i32): usize {
-    if (count > this.room - this.length) this.grow(count);
+    if (count > this.capacity - this.length) this.grow(count);
     return this.addressOf(this.length);
   }
 
   private grow(count: i32): void {
     allowLength(f64(this.length) + f64(count));
-    this.room = (this.length + count) * 2;
-    this.start = moved(this.start, usize(this.length) * 2, usize(this.room) * 2);
+    this.capacity = (this.length + count) * 2;
+    this.start = reallocate(this.start, usize(this.length) * 2, usize(this.capacity) * 2);
   }
 
   addressOf(index: i32): usize {

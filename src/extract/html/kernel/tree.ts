@@ -1,7 +1,7 @@
 // The page's nodes and attributes, in document order. `../tree.ts` reads the same memory, so it knows these fields' order.
 
 import { NOTABLE, RAW, Tag } from '../codes';
-import { moved } from './arena';
+import { reallocate } from './arena';
 import { OPEN_BRACKET } from './characters';
 import { traitsOf } from './names';
 import { unitAt } from './page';
@@ -43,11 +43,11 @@ export class Tree {
   /** The ids of all the attributes on the page, as bits. */
   attributesSeen: i32 = 0;
   tooDeep: i32 = 0;
-  nodeRoom: i32 = 0;
-  attributeRoom: i32 = 0;
+  nodeCapacity: i32 = 0;
+  attributeCapacity: i32 = 0;
 }
 
-const FIRST_ROOM = 1 << 14;
+const INITIAL_CAPACITY = 1 << 14;
 
 export const tree = changetype<Tree>(memory.data(offsetof<Tree>()));
 
@@ -58,15 +58,15 @@ export function emptyTree(): void {
 }
 
 function growNodes(): void {
-  tree.nodeRoom = max(tree.size * 2, FIRST_ROOM);
-  tree.nodes = moved(tree.nodes, tree.size * offsetof<Node>(), tree.nodeRoom * offsetof<Node>());
-  tree.notable = moved(tree.notable, tree.notableCount * 4, tree.nodeRoom * 4);
+  tree.nodeCapacity = max(tree.size * 2, INITIAL_CAPACITY);
+  tree.nodes = reallocate(tree.nodes, tree.size * offsetof<Node>(), tree.nodeCapacity * offsetof<Node>());
+  tree.notable = reallocate(tree.notable, tree.notableCount * 4, tree.nodeCapacity * 4);
 }
 
 function growAttributes(): void {
-  tree.attributeRoom = max(tree.attributeCount * 2, FIRST_ROOM);
+  tree.attributeCapacity = max(tree.attributeCount * 2, INITIAL_CAPACITY);
   const each = i32(offsetof<AttributeSpan>());
-  tree.attributes = moved(tree.attributes, tree.attributeCount * each, tree.attributeRoom * each);
+  tree.attributes = reallocate(tree.attributes, tree.attributeCount * each, tree.attributeCapacity * each);
 }
 
 export function nodeAt(index: i32): Node {
@@ -78,7 +78,7 @@ export function attributeAt(index: i32): AttributeSpan {
 }
 
 export function addNode(tag: i32, parent: i32, from: i32, to: i32, letters: i32): i32 {
-  if (tree.size === tree.nodeRoom) growNodes();
+  if (tree.size === tree.nodeCapacity) growNodes();
   const index = tree.size++;
   if (traitsOf(tag) & NOTABLE) store<i32>(tree.notable + tree.notableCount++ * 4, index);
   const node = nodeAt(index);
@@ -92,7 +92,7 @@ export function addNode(tag: i32, parent: i32, from: i32, to: i32, letters: i32)
 }
 
 export function addAttribute(id: i32, nameFrom: i32, nameTo: i32, from: i32, to: i32): void {
-  if (tree.attributeCount === tree.attributeRoom) growAttributes();
+  if (tree.attributeCount === tree.attributeCapacity) growAttributes();
   tree.attributesSeen |= 1 << id;
   const attribute = attributeAt(tree.attributeCount++);
   attribute.id = id;

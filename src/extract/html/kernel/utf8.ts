@@ -8,8 +8,8 @@ export function encode(buffer: TextBuffer, from: i32, to: i32, start: usize): us
     const units = v128.load(buffer.addressOf(at));
     const later = v128.load(buffer.addressOf(at), 16);
     // Narrowing saturates, so without this the units from 0x8000 up would pass for ASCII.
-    const most = i16x8.splat(0xff);
-    const bytes = i8x16.narrow_i16x8_u(i16x8.min_u(units, most), i16x8.min_u(later, most));
+    const maxByte = i16x8.splat(0xff);
+    const bytes = i8x16.narrow_i16x8_u(i16x8.min_u(units, maxByte), i16x8.min_u(later, maxByte));
     v128.store(place, bytes);
     const ascii = min(ctz(i8x16.bitmask(bytes) | 0x10000), to - at);
     place += ascii;

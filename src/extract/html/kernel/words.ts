@@ -1,6 +1,6 @@
 // A text node's words: references decoded, white space collapsed, and whatever Markdown would misread escaped.
 
-import { take } from './arena';
+import { allocate } from './arena';
 import {
   AMPERSAND,
   ASTERISK,
@@ -26,9 +26,9 @@ import {
 } from './characters';
 import { decoded } from './host';
 import { addressOf, startsWith, unitAt } from './page';
-import { Gap, OneLine, pen, prepare } from './prose-writer';
 import { markdown, text } from './text-buffer';
 import { isLiteral, nodeAt } from './tree';
+import { Gap, OneLine, prepare, writer } from './writer';
 
 enum Kind {
   plain,
@@ -53,7 +53,7 @@ function kindOf(unit: i32): Kind {
 }
 
 /** A bit for each of eight units that is not surely plain or a space. It errs only towards setting bits. */
-function doubtful(units: v128): i32 {
+function specialUnits(units: v128): i32 {
   const marks = v128.or(
     v128.or(equal(units, HASH), equal(units, AMPERSAND)),
     v128.or(equal(units, ASTERISK), equal(units, LESS)),
@@ -74,7 +74,7 @@ export function writeText(index: i32): void {
 
 /** The few references that make up nearly all that are written are decoded here. Any other leaves the run to the host. */
 function writeDecoded(from: i32, to: i32): void {
-  const start = take((to - from) * 2);
+  const start = allocate((to - from) * 2);
   let place = start;
   for (let at = from; at < to; at++, place += 2) {
     let unit = unitAt(at);
@@ -100,15 +100,15 @@ function words(from: usize, to: usize, untilReference: bool): usize {
   let at = from;
   for (; at < to; at += 2) {
     const kind = kindOf(load<u16>(at));
-    if (kind === Kind.blank) pen.gap = pen.gap || Gap.space;
+    if (kind === Kind.blank) writer.gap = writer.gap || Gap.space;
     else if (kind !== Kind.invisible) break;
   }
   if (at === to || (untilReference && load<u16>(at) === AMPERSAND)) return at;
-  prepare(pen.code);
+  prepare(writer.code);
 
   const start = markdown.length;
   const first = i32(load<u16>(at));
-  if (start === pen.lineStart && startsBlock(first)) markdown.put(BACKSLASH);
+  if (start === writer.lineStart && startsBlock(first)) markdown.put(BACKSLASH);
   let plain = text.reserve(i32((to - at) >> 1));
   let marked = markdown.reserve(i32(to - at));
   /** 1 after a space. */
@@ -117,7 +117,7 @@ function words(from: usize, to: usize, untilReference: bool): usize {
     // Eight units are copied, and as many kept as need no second look.
     const units = v128.load(at);
     const spaces = i16x8.bitmask(equal(units, SPACE));
-    const count = min(ctz(doubtful(units) | (spaces & ((spaces << 1) | blank)) | 256), i32((to - at) >> 1));
+    const count = min(ctz(specialUnits(units) | (spaces & ((spaces << 1) | blank)) | 256), i32((to - at) >> 1));
     v128.store(plain, units);
     v128.store(marked, units);
     at += count * 2;
@@ -134,9 +134,9 @@ function words(from: usize, to: usize, untilReference: bool): usize {
     blank = i32(kind === Kind.blank);
     if (blank) unit = SPACE;
     else if (kind === Kind.markup) {
-      if (pen.code && unit === BACKTICK) pen.codeHasBacktick = true;
+      if (writer.code && unit === BACKTICK) writer.codeHasBacktick = true;
       const before = marked > markdown.start ? i32(load<u16>(marked - 2)) : 0;
-      if ((!pen.code || unit === PIPE) && escapes(unit, before, at < to ? load<u16>(at) : 0)) {
+      if ((!writer.code || unit === PIPE) && escapes(unit, before, at < to ? load<u16>(at) : 0)) {
         store<u16>(marked, BACKSLASH);
         marked += 2;
       }
@@ -148,8 +148,8 @@ function words(from: usize, to: usize, untilReference: bool): usize {
   }
   text.length = i32((plain - text.start) >> 1) - blank;
   markdown.length = i32((marked - markdown.start) >> 1) - blank;
-  if (blank) pen.gap = Gap.space;
-  if (start - pen.lineStart < 10 && isDigit(markdown.at(pen.lineStart))) escapeItemNumber(start);
+  if (blank) writer.gap = Gap.space;
+  if (start - writer.lineStart < 10 && isDigit(markdown.at(writer.lineStart))) escapeItemNumber(start);
   return at;
 }
 
@@ -160,10 +160,10 @@ function startsBlock(unit: i32): bool {
 
 /** Keeps a line such as "1. July" from starting a list. Only what was written from `from` on is new. */
 function escapeItemNumber(from: i32): void {
-  let at = pen.lineStart;
+  let at = writer.lineStart;
   while (isDigit(markdown.at(at))) at++;
   if (at < from || (markdown.at(at) !== DOT && markdown.at(at) !== CLOSE)) return;
-  if (pen.oneLine || (at + 1 < markdown.length && markdown.at(at + 1) !== SPACE)) return;
+  if (writer.oneLine || (at + 1 < markdown.length && markdown.at(at + 1) !== SPACE)) return;
   markdown.insert(at, BACKSLASH, 1);
 }
 
@@ -171,8 +171,8 @@ function escapeItemNumber(from: i32): void {
 function escapes(unit: i32, before: i32, next: i32): bool {
   if (unit === UNDERSCORE) return !(isWordy(next) && isWordy(before));
   if (unit === AMPERSAND) return next !== SPACE;
-  if (unit === PIPE) return pen.oneLine === OneLine.cell;
-  return unit !== HASH || pen.oneLine === OneLine.heading;
+  if (unit === PIPE) return writer.oneLine === OneLine.cell;
+  return unit !== HASH || writer.oneLine === OneLine.heading;
 }
 
 function isWordy(unit: i32): bool {

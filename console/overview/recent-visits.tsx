@@ -1,0 +1,53 @@
+import { listUrls } from '../api/routes.js';
+import type { Outcomes, RecentVisit, Status } from '../api/shapes.js';
+import { useRequest } from '../api/use-request.js';
+import { GROUPS } from '../crawl-state.js';
+import { splitUrl } from '../format.js';
+import { Card } from '../parts/card.js';
+import { addressOf } from '../route.js';
+
+const SHOWN = 9;
+
+/** Visits as they happen. Until the console has seen one, the first pages of the index stand in. */
+export function RecentVisits({
+  status,
+  recentVisits,
+  outcomes,
+}: {
+  status: Status;
+  recentVisits: RecentVisit[];
+  outcomes: Outcomes;
+}) {
+  const { collection } = status;
+  const wanted = recentVisits.length ? 0 : Math.min(SHOWN, status.outcomes.indexed ?? 0);
+  const { data: stored = [] } = useRequest(String(wanted), async (signal) => {
+    const found = wanted ? await listUrls(collection, { outcome: 'indexed', limit: wanted }, signal) : { urls: [] };
+    return found.urls.map(({ url }) => ({ url, outcome: 'indexed' }));
+  });
+  const rows = recentVisits.length ? recentVisits : stored;
+  return (
+    <Card title={wanted ? 'First pages' : 'Latest pages'}>
+      {rows.length ? (
+        <ul class="arrivals">
+          {rows.map(({ url, outcome }) => {
+            const known = outcomes[outcome];
+            const { label, tone } = known ? GROUPS[known.group] : { label: 'Unchanged', tone: 'plain' };
+            return (
+              <li key={url}>
+                <span class="dot" data-tone={tone} />
+                <a class="clip" href={addressOf(collection, 'url', { url })} title={url}>
+                  {splitUrl(url).rest}
+                </a>
+                <span class="muted" title={known?.label}>
+                  {label}
+                </span>
+              </li>
+            );
+          })}
+        </ul>
+      ) : (
+        <p class="nothing">Pages appear here as they arrive.</p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,28 @@
+import type { Content } from '../../model/index.js';
+
+type Properties = Pick<Content, 'title' | 'description' | 'language' | 'author' | 'publishedAt'>;
+
+const MAX_PROPERTY = 1000;
+
+function words(value: unknown): string | null {
+  const parts = [value].flat().filter((part) => typeof part === 'string' || typeof part === 'number');
+  const text = parts.join(', ').replace(/[\s\p{Cc}]+/gu, ' ');
+  return [...text.trim().slice(0, 2 * MAX_PROPERTY)].slice(0, MAX_PROPERTY).join('') || null;
+}
+
+/** An ISO 8601 date or time, as YAML also writes it. One without a zone is taken as UTC, so that all machines agree. */
+function instant(value: unknown): string | null {
+  const [, day, time = '00:00', zone = 'Z'] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:[\d:.]+) ?(Z|[+-]\d\d:?\d\d)?)?/.exec(words(value) ?? '') ?? [];
+  const date = new Date(`${day}T${time}${zone}`);
+  return day && date.getTime() ? date.toISOString() : null;
+}
+
+/** Tidies what a file says of itself. Any value may be missing, or of any type. */
+export const normalizeProperties = (properties: Partial<Record<keyof Properties, unknown>>): Properties => ({
+  title: words(properties.title) ?? '',
+  description: words(properties.description),
+  language: /^[a-z]{2,3}(-[a-z\d]{1,8})*$/i.exec(words(properties.language)?.replaceAll('_', '-') ?? '')?.[0] ?? null,
+  author: words(properties.author),
+  publishedAt: instant(properties.publishedAt),
+});

@@ -1,0 +1,30 @@
+import { decodeBuffer } from 'encoding-sniffer';
+import type { ExtractSettings, Source } from '../extraction.js';
+import { type ConverterOutput, matchesPagePatterns, plainTextOutput, writtenUrls } from './converter.js';
+
+/** The text of a source, with line feeds for line ends. */
+export function decodeText({ bytes, contentType }: Source): string {
+  const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType ?? '')?.[1];
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return decodeBuffer(buffer, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' }).replace(/\r\n?/g, '\n');
+}
+
+/** Markdown that renders as these very words: paragraphs and line ends stay, and nothing becomes markup. */
+export const literalMarkdown = (text: string): string =>
+  text
+    .split('\n')
+    .map((line) =>
+      line
+        .trim()
+        .replace(/[\\`*[\]<|~]|&(?=#?\w{1,32};)|(?<![a-z\d])_|_(?![a-z\d])|^[#>+=-]/gi, '\\$&')
+        .replace(/^(\d{1,9})([.)])(?!\S)/, '$1\\$2'),
+    )
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n');
+
+export function readText(source: Source, settings: ExtractSettings): ConverterOutput {
+  const decoded = decodeText(source);
+  const text = decoded.trim();
+  const output = plainTextOutput(source, settings, { text, markdown: literalMarkdown(text) }, writtenUrls(text));
+  return { ...output, characters: decoded.length, matchesPagePatterns: matchesPagePatterns(decoded, settings) };
+}

@@ -1,0 +1,50 @@
+import { hintsOfElement, hintsOfToken } from './hints.js';
+import type { Tree } from './tree.js';
+
+/** What each node of the body is hinted to be, and how much text it holds. */
+export class NodeStats {
+  /** The nodes that have hints, in document order. */
+  readonly hinted: number[];
+  private readonly tree: Tree;
+  /** Where each node's three numbers start: its hints, the letters before it, and those of them that are in links. */
+  private readonly start: number;
+
+  constructor(tree: Tree, unwanted: Uint8Array) {
+    const { kernel } = tree;
+    kernel.setHost({
+      hintsOfToken: (from, to) => hintsOfToken(tree.html.slice(from, to)),
+      hintsOfElement: (node, ofClass) => hintsOfElement(tree, node, ofClass),
+    });
+    this.tree = tree;
+    this.start = kernel.calls.collectStats(kernel.marks(unwanted)) >> 2;
+    this.hinted = [];
+    for (let i = 1, count = this.number(tree.size + 1, 0); i <= count; i++)
+      this.hinted.push(this.number(tree.size + 1, i));
+  }
+
+  hints(node: number): number {
+    return this.number(node, 0);
+  }
+
+  letters(node: number): number {
+    return this.number(this.tree.end(node), 1) - this.number(node, 1);
+  }
+
+  /** The letters that are in links. */
+  linked(node: number): number {
+    return this.number(this.tree.end(node), 2) - this.number(node, 2);
+  }
+
+  /** Whether no text follows `node` within `ancestor`. */
+  isLastIn(node: number, ancestor: number): boolean {
+    return this.number(this.tree.end(node), 1) === this.number(this.tree.end(ancestor), 1);
+  }
+
+  unlinked(node: number): number {
+    return this.letters(node) - this.linked(node);
+  }
+
+  private number(node: number, field: number): number {
+    return this.tree.kernel.numbers[this.start + node * 3 + field] ?? 0;
+  }
+}

@@ -1,0 +1,66 @@
+import { hash } from 'node:crypto';
+import { messageOf, takeFingerprint, textOf, type Utf8Text } from '../../model/index.js';
+import { ConversionError, type Converter, maxDocumentBytes, tooLong } from '../converters/converter.js';
+import type { ExtractSettings } from '../extraction.js';
+import { readHtml } from '../html/read-html.js';
+import type { Format } from '../media-type.js';
+import { failed, type Task, type TaskResult } from './task.js';
+
+export const CONVERTERS: Record<Format, () => Promise<Converter>> = {
+  html: async () => readHtml,
+  pdf: async () => (await import('../converters/pdf.js')).readPdf,
+  docx: async () => (await import('../converters/docx.js')).readDocx,
+  text: async () => (await import('../converters/text.js')).readText,
+  markdown: async () => (await import('../converters/markdown.js')).readMarkdown,
+  xml: async () => (await import('../converters/xml.js')).readXml,
+};
+
+const digest = (data: Uint8Array | string): string => hash('sha256', data).slice(0, 32);
+
+/** Both parts as UTF-8, in one buffer of their own. A converter that returns bytes has made them so already. */
+function packed(text: Utf8Text, markdown: Utf8Text): [Uint8Array, Uint8Array] {
+  if (typeof text !== 'string' && typeof markdown !== 'string') return [text, markdown];
+  const [first = '', second = ''] = [text, markdown].map((part) => textOf(part).replaceAll('\0', '\ufffd'));
+  const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(first) + Buffer.byteLength(second));
+  const end = bytes.write(first);
+  bytes.write(second, end);
+  return [new Uint8Array(bytes.buffer, 0, end), new Uint8Array(bytes.buffer, end)];
+}
+
+export async function convert(task: Task, read: Converter, settings: ExtractSettings): Promise<TaskResult> {
+  const started = performance.now();
+  try {
+    const output = await read(task, settings);
+    const { title, description, language, type, author, publishedAt, data } = output.content;
+    const [text, markdown] = packed(output.content.text, output.content.markdown);
+    if (text.length + markdown.length > maxDocumentBytes(settings)) throw tooLong(settings);
+    const contentType = task.mediaType;
+    const content = { title, text, markdown, description, language, contentType, type, author, publishedAt, data };
+    const bodyDigest = [text.length, digest(new Uint8Array(text.buffer))];
+    const contentHash = digest(
+      JSON.stringify([title, description, language, contentType, type, author, publishedAt, data, bodyDigest]),
+    );
+    return {
+      extraction: Object.assign(
+        output,
+        { content, sourceHash: digest(task.bytes), contentHash },
+        takeFingerprint(title, text),
+      ),
+      conversion: {
+        converter: task.format,
+        ms: performance.now() - started,
+        bytesIn: task.bytes.length,
+        bytesOut: text.length,
+      },
+    };
+  } catch (error) {
+    const ms = performance.now() - started;
+    if (error instanceof ConversionError) return failed(task, error.outcome, error.message, ms);
+    // A stack, string or buffer that could grow no further.
+    const outcome =
+      error instanceof RangeError && /call stack|string length|allocation/i.test(error.message)
+        ? 'conversion-limit'
+        : 'corrupt';
+    return failed(task, outcome, `the ${task.format} converter stopped: ${messageOf(error).slice(0, 200)}`, ms);
+  }
+}

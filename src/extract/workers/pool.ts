@@ -1,0 +1,156 @@
+import { formatDuration, JobError } from '../../model/index.js';
+import type { ExtractSettings } from '../extraction.js';
+import { failed, type Report, type Runner, type Task, type TaskResult } from './task.js';
+
+interface Job {
+  task: Task;
+  resolve(result: TaskResult): void;
+  reject(error: Error): void;
+}
+
+interface Slot {
+  runner: Runner;
+  /** Sent and not yet answered. The runner is at work on the first. */
+  jobs: Job[];
+  loading: boolean;
+  /** It has finished a task, and may still hold that task's garbage. */
+  used: boolean;
+  /** When the first job, or the idleness, began. */
+  since: number;
+  timer?: NodeJS.Timeout;
+}
+
+interface PoolOptions {
+  start(settings: ExtractSettings, listener: (report: Report) => void): Runner;
+  size: number;
+  /** The most tasks that one runner holds. */
+  depth: number;
+  /** A runner that has been idle for this long is stopped. */
+  idleMs: number;
+}
+
+const LOAD_TIMEOUT = 120_000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * Runs tasks on runners that are replaced when one passes a limit. Only the task in hand fails then: those behind it
+ * go to another runner. The caller bounds how many tasks wait.
+ */
+export class Pool {
+  readonly #options: PoolOptions;
+  readonly #settings: ExtractSettings;
+  readonly #slots = new Set<Slot>();
+  readonly #waiting: Job[] = [];
+  #closed = false;
+
+  constructor(options: PoolOptions, settings: ExtractSettings) {
+    this.#options = options;
+    this.#settings = settings;
+  }
+
+  warmUp(): void {
+    while (this.#slots.size < this.#options.size) this.#open();
+  }
+
+  run(task: Task): Promise<TaskResult> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ task, resolve, reject });
+      if (this.#closed) this.close();
+      else this.#dispatch();
+    });
+  }
+
+  close(): void {
+    this.#closed = true;
+    const jobs = [...this.#slots].flatMap((slot) => this.#retire(slot)).concat(this.#waiting.splice(0));
+    for (const job of jobs) job.reject(new JobError('failed', 'Extraction was stopped.'));
+  }
+
+  #open(): Slot {
+    const runner = this.#options.start(this.#settings, (report) => this.#onReport(slot, report));
+    const slot: Slot = { runner, jobs: [], loading: true, used: false, since: 0 };
+    this.#slots.add(slot);
+    runner.keepAlive(false);
+    return slot;
+  }
+
+  #retire(slot: Slot): Job[] {
+    clearTimeout(slot.timer);
+    slot.runner.stop();
+    this.#slots.delete(slot);
+    return slot.jobs.splice(0);
+  }
+
+  #dispatch(): void {
+    for (let job = this.#waiting[0]; job; job = this.#waiting[0]) {
+      let slot: Slot | undefined;
+      for (const each of this.#slots) if (!slot || each.jobs.length < slot.jobs.length) slot = each;
+      if (!slot || (slot.jobs.length > 0 && this.#slots.size < this.#options.size)) slot = this.#open();
+      if (slot.jobs.length >= this.#options.depth) return;
+      this.#waiting.shift();
+      this.#assign(slot, job);
+    }
+  }
+
+  #assign(slot: Slot, job: Job): void {
+    slot.runner.send(job.task);
+    if (slot.jobs.push(job) > 1) return;
+    slot.runner.keepAlive(true);
+    this.#restartTimer(slot);
+  }
+
+  #restartTimer(slot: Slot): void {
+    const busy = slot.loading ? LOAD_TIMEOUT : this.#settings.convertTimeout;
+    const limit = slot.jobs.length > 0 ? busy : this.#options.idleMs;
+    clearTimeout(slot.timer);
+    slot.timer = undefined;
+    slot.since = performance.now();
+    if (limit > MAX_TIMER_MS) return;
+    // If this thread was held up, the answer may be waiting unread. Messages are read before an immediate runs.
+    const timer = setTimeout(() => setImmediate(() => slot.timer === timer && this.#expire(slot)), limit).unref();
+    slot.timer = timer;
+  }
+
+  #expire(slot: Slot): void {
+    if (slot.jobs.length === 0) this.#retire(slot);
+    else if (slot.loading) this.#fail(slot, 'it took too long');
+    else
+      this.#fail(slot, `conversion took longer than ${formatDuration(this.#settings.convertTimeout)} (convertTimeout)`);
+  }
+
+  #onReport(slot: Slot, report: Report): void {
+    if (slot.used && (report.kind === 'crashed' || report.kind === 'out-of-memory')) {
+      this.#retryAlone(slot);
+    } else if (report.kind === 'crashed') {
+      this.#fail(slot, `the converter crashed: ${report.message}`, 'corrupt');
+    } else if (report.kind === 'out-of-memory') {
+      this.#fail(slot, `conversion needed more than ${this.#settings.convertMemoryMb} MB (convertMemoryMb)`);
+    } else {
+      slot.loading = report.kind === 'loading';
+      if (report.kind === 'done') {
+        slot.used = true;
+        slot.jobs.shift()?.resolve(report.result);
+      }
+      if (slot.jobs.length === 0) slot.runner.keepAlive(false);
+      this.#restartTimer(slot);
+      this.#dispatch();
+    }
+  }
+
+  /** What earlier tasks left behind, garbage or a late error, must not count against this one. */
+  #retryAlone(slot: Slot): void {
+    const [job, ...behind] = this.#retire(slot);
+    if (job) this.#assign(this.#open(), job);
+    this.#waiting.unshift(...behind);
+    this.#dispatch();
+  }
+
+  #fail(slot: Slot, detail: string, outcome: 'conversion-limit' | 'corrupt' = 'conversion-limit'): void {
+    const [job, ...behind] = this.#retire(slot);
+    // A converter that cannot load says nothing about the source, so no outcome may be recorded for it.
+    if (slot.loading) job?.reject(new JobError('failed', `A converter could not start: ${detail}.`));
+    else job?.resolve(failed(job.task, outcome, detail, performance.now() - slot.since));
+    this.#waiting.unshift(...behind);
+    this.#dispatch();
+  }
+}

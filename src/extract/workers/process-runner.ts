@@ -1,0 +1,45 @@
+import { fork } from 'node:child_process';
+import { builtFile, childEnvironment } from '../../model/index.js';
+import type { ExtractSettings } from '../extraction.js';
+import type { Report, Runner } from './task.js';
+
+/** A child process, for sources that can take memory outside the heap: only a process can be measured, and killed, whole. */
+export function startProcess(settings: ExtractSettings, listener: (report: Report) => void): Runner {
+  const child = fork(builtFile('extract/workers/supervisor.js'), {
+    execArgv: [],
+    env: childEnvironment(process.env),
+    serialization: 'advanced',
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    // Out of the terminal's process group, or Ctrl-C would fail the file in hand. It ends when its channel closes.
+    detached: true,
+    windowsHide: true,
+  });
+  let stopped = false;
+  const report = (message: Report): void => {
+    if (!stopped) listener(message);
+  };
+  // A send fails only when the child has gone, which 'close' reports.
+  const send = (message: object): void => void (child.connected && child.send(message, () => {}));
+  child.on('message', report);
+  child.on('error', (error) => report({ kind: 'crashed', message: error.message }));
+  child.on('close', (code, signal) => {
+    // The supervisor and the kernel kill for memory, and V8 aborts for it.
+    if (signal === 'SIGKILL' || signal === 'SIGABRT') report({ kind: 'out-of-memory' });
+    else report({ kind: 'crashed', message: `the process ended with ${signal ?? `code ${code}`}` });
+  });
+  send(settings);
+
+  function keepAlive(alive: boolean): void {
+    child[alive ? 'ref' : 'unref']();
+    child.channel?.[alive ? 'ref' : 'unref']();
+  }
+  return {
+    send,
+    keepAlive,
+    stop() {
+      stopped = true;
+      keepAlive(false);
+      child.kill('SIGKILL');
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import type { ExtractSettings } from '../extraction.js';
+import { LinkTable } from './link-table.js';
+import type { Report, Runner, Task, ThreadReport } from './task.js';
+import { threadWithin } from './thread-start.js';
+
+/** Copies of the tasks, with all their bytes in one buffer that can be handed over. */
+function copyForTransfer(tasks: Task[]): [Task[], ArrayBuffer] {
+  const { buffer } = Buffer.allocUnsafeSlow(tasks.reduce((sum, { bytes }) => sum + bytes.length, 0));
+  let at = 0;
+  const copies = tasks.map((task) => {
+    const bytes = new Uint8Array(buffer, at, task.bytes.length);
+    bytes.set(task.bytes);
+    at += bytes.length;
+    return { ...task, bytes };
+  });
+  return [copies, buffer];
+}
+
+export function startThread(settings: ExtractSettings, listener: (report: Report) => void): Runner {
+  const worker = threadWithin(settings.convertMemoryMb);
+  worker.postMessage(settings);
+  let ending: Report = { kind: 'crashed', message: 'the thread ended' };
+  let stopped = false;
+  const report = (message: Report): void => {
+    if (!stopped) listener(message);
+  };
+  const table = new LinkTable();
+  worker.on('message', (message: ThreadReport) => {
+    if (message.kind !== 'done') return report(message);
+    const { result, links } = message;
+    const urls = links ? table.read(links) : [];
+    if (result.extraction) result.extraction.links = urls;
+    report({ kind: 'done', result });
+  });
+  worker.on('error', (error: NodeJS.ErrnoException) => {
+    ending =
+      error.code === 'ERR_WORKER_OUT_OF_MEMORY'
+        ? { kind: 'out-of-memory' }
+        : { kind: 'crashed', message: error.message };
+  });
+  // Only by 'exit' have all earlier results arrived, so only then is the task at fault the first in line.
+  worker.on('exit', () => report(ending));
+
+  const unsent: Task[] = [];
+  function flush(): void {
+    // The originals stay here: if an earlier task kills the thread, these are sent again.
+    const [copies, buffer] = copyForTransfer(unsent.splice(0));
+    worker.postMessage(copies, [buffer]);
+  }
+
+  return {
+    send(task) {
+      if (unsent.push(task) === 1) setImmediate(flush);
+    },
+    keepAlive: (alive) => (alive ? worker.ref() : worker.unref()),
+    stop() {
+      stopped = true;
+      worker.unref();
+      void worker.terminate();
+    },
+  };
+}

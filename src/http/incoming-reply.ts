@@ -1,0 +1,107 @@
+import type { Socket } from 'node:net';
+import { errorCode } from '../model/index.js';
+import { FetchError, replyFailure } from './fetch-error.js';
+import { type Framing, framingOf } from './framing.js';
+import { type Head, HeadReader } from './reply-head.js';
+
+/** The socket rests while this much of a body waits to be taken. */
+const MAX_BUFFERED_BYTES = 256 * 1024;
+
+interface RequestContext {
+  host: string;
+  /** The request was a HEAD. */
+  isHeadRequest: boolean;
+  /** The request had a body. */
+  hasUpload: boolean;
+  /** The reply has ended by its own mark. `clean` tells that the server would take another request. */
+  finished(head: Head, clean: boolean): void;
+}
+
+/**
+ * One reply as it arrives on a socket. Node's own client refuses heads that browsers load, such as one with a line
+ * that has no colon, and costs nearly three times the CPU.
+ */
+export class IncomingReply {
+  /** Some of the reply has come. */
+  started = false;
+  complete = false;
+  readonly #socket: Socket;
+  readonly #request: RequestContext;
+  readonly #heads = new HeadReader();
+  readonly #pieces: Buffer[] = [];
+  #bufferedBytes = 0;
+  #head: Head | undefined;
+  #framing: Framing | undefined;
+  #failure: FetchError | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(socket: Socket, request: RequestContext) {
+    this.#socket = socket;
+    this.#request = request;
+  }
+
+  /** Rejects with a Failure, as `pieces` does. */
+  async head(): Promise<Head> {
+    while (!this.#head) await this.#waitForData();
+    return this.#head;
+  }
+
+  /** The body, if all of it is here in one piece. */
+  get whole(): Buffer | undefined {
+    return this.complete && this.#pieces.length === 1 ? this.#pieces[0] : undefined;
+  }
+
+  async *pieces(): AsyncGenerator<Buffer> {
+    while (this.#pieces.length > 0 || !this.complete) {
+      const piece = this.#pieces.shift();
+      if (piece) {
+        this.#bufferedBytes -= piece.length;
+        yield piece;
+      } else await this.#waitForData();
+    }
+  }
+
+  receive(bytes: Buffer): void {
+    this.started = true;
+    try {
+      this.#read(bytes);
+    } catch (error) {
+      this.end(error);
+      this.#socket.destroy();
+    }
+    this.#wake?.();
+  }
+
+  /** The connection is over: by an error, or without one if the server closed it in good order. */
+  end(error?: unknown): void {
+    if (this.complete || this.#failure) return;
+    // A server that closes with some of an upload unread sends a reset, however whole its reply.
+    const closed = !error || (this.#request.hasUpload && /^(ECONNRESET|EPIPE)$/.test(errorCode(error)));
+    if (closed && this.#head?.length === 'open') this.complete = true;
+    else this.#failure = replyFailure(error, this.#request.host, this.started);
+    this.#wake?.();
+  }
+
+  #waitForData(): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    if (this.#socket.isPaused()) this.#socket.resume();
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+
+  #read(bytes: Buffer): void {
+    const head = this.#head ?? this.#heads.take(bytes);
+    if (!head) return;
+    if (head.status === 101) throw new FetchError('bad-reply', 'the server switched to another protocol');
+    this.#framing ??= framingOf(this.#request.isHeadRequest ? 0 : head.length);
+    const body = this.#head ? bytes : (this.#heads.remainder ?? bytes);
+    this.#head = head;
+    const piece = this.#framing.take(body);
+    if (piece.length > 0) this.#pieces.push(piece);
+    this.#bufferedBytes += piece.length;
+    this.complete = this.#framing.ended;
+    if (this.complete) this.#request.finished(head, head.keepAlive && !this.#framing.overrun);
+    else if (this.#bufferedBytes > MAX_BUFFERED_BYTES) this.#socket.pause();
+  }
+}

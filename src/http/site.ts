@@ -1,5 +1,0 @@
-import { getDomain } from 'tldts';
-
-/** A host's registrable domain; for an address or a single label, the host itself. */
-export const siteOf = (host: string): string =>
-  getDomain(host, { allowPrivateDomains: true, extractHostname: false }) ?? host;
