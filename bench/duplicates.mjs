@@ -4,10 +4,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { FEATURES } from '../dist/app/store/features.js';
 import { transactor } from '../dist/catalog/transaction.js';
 import { NearDuplicates } from '../dist/crawl/duplicates/near-duplicates.js';
 import { Connection } from '../dist/db/sqlite/connection.js';
-import { migrate, sqliteDatabase } from '../dist/db/sqlite/database.js';
+import { migrateSqlite, sqliteDatabase } from '../dist/db/sqlite/database.js';
 import { takeFingerprint } from '../dist/model/fingerprint.js';
 import { Rules } from '../dist/policy/rules.js';
 import { settingsSchema } from '../dist/settings/schema.js';
@@ -16,8 +17,8 @@ const BATCH = 200;
 const TIMED_BATCHES = 50;
 const folder = mkdtempSync(join(tmpdir(), 'seine-bench-'));
 const connection = new Connection(join(folder, 'collection.sqlite'));
-migrate(connection, folder);
-const transact = transactor(sqliteDatabase(connection));
+await migrateSqlite(connection, folder, FEATURES);
+const transact = transactor(sqliteDatabase(connection), FEATURES);
 const rules = new Rules(settingsSchema.parse({}));
 let pages = 0;
 
@@ -30,7 +31,7 @@ function nextPage() {
 
 /** Looks up and files new pages. Returns the milliseconds that it took, less the commit. */
 const add = (count) =>
-  transact(async ({ commit }) => {
+  transact(async (commit) => {
     const visits = Array.from({ length: count }, nextPage);
     const began = performance.now();
     const duplicates = new NearDuplicates(commit);

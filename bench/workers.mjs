@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openPostgres } from '../dist/app/store/open-postgres.js';
+import { openStore } from '../dist/app/store/open-store.js';
 
 const [database, concurrency = 32, latency = 500] = process.argv.slice(2);
 if (!database) throw new Error('Usage: node bench/workers.mjs POSTGRES_URL [CONCURRENCY] [LATENCY_MS]');
@@ -35,7 +35,7 @@ for (let host = 0; host < HOSTS; host++) {
 
 async function rateOf(count) {
   const name = `workers-${process.pid}-${count}`;
-  const store = await openPostgres(database, name, true);
+  const store = await openStore({ database }, name, true);
   const children = [];
   const start = (...args) => {
     const place = ['--quiet', '--database', database, '--collection', name];

@@ -7,7 +7,6 @@ import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
 
 const KERNEL = join('extract', 'html', 'kernel');
-const KYSELY = join('src', 'db', 'kysely.ts');
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true })
@@ -34,12 +33,17 @@ const forNode = { platform: 'node', transform: { target: 'node20.19' }, treeshak
 // Imports of a folder's entry file become imports of the files that declare the names, so a thread loads only what it uses.
 await bundle({
   ...forNode,
-  input: sources.filter((file) => file !== KYSELY),
-  external: (id, importer) => Boolean(importer) && (/^[\w@]/.test(id) || id.endsWith('/kysely.js')),
+  input: sources,
+  external: (id, importer) => Boolean(importer) && /^[\w@]/.test(id),
   checks: { ineffectiveDynamicImport: false },
-  output: { dir: 'dist', preserveModules: true, preserveModulesRoot: 'src' },
+  output: { dir: 'dist', preserveModules: true, preserveModulesRoot: 'src', paths: { kysely: '#kysely' } },
 });
-await bundle({ ...forNode, input: KYSELY, output: { file: 'dist/db/kysely.js', banner: notice('kysely') } });
+// Kysely becomes one file, which package.json names #kysely, because loading its 250 would cost each thread a fifth of a second.
+await bundle({
+  ...forNode,
+  input: 'kysely',
+  output: { file: 'dist/kysely.js', minify: true, postBanner: notice('kysely') },
+});
 chmodSync('dist/cli/main.js', 0o755);
 
 // Adobe's CMaps, with their licence. The rest of pdfjs-dist, and its native canvas, would add some 70 MB to every install.

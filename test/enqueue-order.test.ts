@@ -3,17 +3,17 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { openSqlite } from '../src/app/store/open-sqlite.js';
-import { createWriters } from '../src/app/store/writers.js';
-import { createDocuments } from '../src/catalog/documents.js';
-import { createReports } from '../src/catalog/reports.js';
-import { Connection } from '../src/db/sqlite/connection.js';
-import { migrate, sqliteDatabase } from '../src/db/sqlite/database.js';
-import { pipelineSize } from '../src/model/crawl-state.js';
+import { keyring } from '../src/app/secrets/keyring.js';
+import { createWriters } from '../src/app/store/features.js';
+import { createStore } from '../src/app/store/store.js';
+import { sqliteDatabase } from '../src/db/sqlite/database.js';
+import { enqueueReports, intakeWriter } from '../src/enqueue/intake.js';
+import { pipelineSize } from '../src/enqueue/tables.js';
 import { Flag } from '../src/model/records.js';
 import { docId } from '../src/model/url-key.js';
 import { at, expectConsistent, gone, page, push, redirect, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
+import { memoryDatabase, sqliteStore } from './support/stores.js';
 
 const SITE = { '/a': page('site a'), '/b': page('site b'), '/c': page('site c'), '/gone': gone };
 const get = (path, more = {}) => ({ kind: 'fetch', url: at(path), type: 'none', forceAllow: false, ...more });
@@ -114,17 +114,13 @@ const step = fc.oneof(
   fc.record({ restart: fc.constantFrom('stop', 'start', 'start') }),
 );
 
-function memoryStore() {
-  const connection = new Connection(':memory:');
-  migrate(connection, ':memory:');
-  const database = sqliteDatabase(connection);
-  const lock = { take() {}, release() {} };
-  return {
-    ...createWriters(database, lock),
-    documents: createDocuments(database),
-    reports: createReports(database),
+async function memoryStore() {
+  const connection = await memoryDatabase();
+  const reading = sqliteDatabase(connection);
+  const writers = createWriters(reading, { take() {}, release() {} });
+  return Object.assign(createStore({ reading, writer: (name) => writers[name] }, keyring(scratchFolder(), false)), {
     connection,
-  };
+  });
 }
 
 /** Like a real site, it answers a conditional request with a 304. */
@@ -132,7 +128,7 @@ const replyTo = ({ url, etag }) =>
   etag ? { outcome: 'unchanged', status: 304 } : { ...SITE[pathOf(url)], etag: pathOf(url) === '/gone' ? null : 'v1' };
 
 async function play(steps, auditLog) {
-  const store = memoryStore();
+  const store = await memoryStore();
   const crawler = new StandIn(store);
   const model = new Model();
   await crawler.configure({ exclude: ['*/secret'], auditLog });
@@ -147,7 +143,7 @@ async function play(steps, auditLog) {
         items: one.items.map((item) => ({ ...item, enqueueId: String(++serial) })),
       }));
       for (const one of operations) model.take(one);
-      await store.intake.enqueue([structuredClone(operations)]);
+      await store.use(intakeWriter).enqueue([structuredClone(operations)]);
     } else if (restart) {
       // A start with no stop before it is a crash.
       up = restart === 'start';
@@ -163,12 +159,12 @@ async function play(steps, auditLog) {
   if (!up) await crawler.join();
   for (let urls = await crawler.take(); urls.length; urls = await crawler.take()) await commit(urls);
   expect(await crawler.texts()).toEqual(model.texts);
-  expect(await store.reports.checkpoint('place')).toBe(model.checkpoint);
+  expect(await enqueueReports(store.db).checkpoint('place')).toBe(model.checkpoint);
   expect(pipelineSize(await crawler.state())).toBe(Object.values(model.open).flat().length);
   expect((await store.reports.urls({}, 0, 100)).filter(({ flags }) => flags & Flag.staged)).toEqual([]);
   await expectConsistent(store);
   if (auditLog) {
-    const logged = (await store.reports.audit(null, 10_000)).map(({ enqueueId, state, siphoned }) => [
+    const logged = (await enqueueReports(store.db).audit(null, 10_000)).map(({ enqueueId, state, siphoned }) => [
       enqueueId,
       state === 'error' ? 'failed' : siphoned === 'duplicate' ? siphoned : 'done',
     ]);
@@ -185,7 +181,7 @@ it('ends as if each operation had been applied whole on its arrival, through sto
 });
 
 describe('the pipeline', () => {
-  const start = starter(() => openSqlite(join(scratchFolder(), 'pages'), true));
+  const start = starter(() => sqliteStore(join(scratchFolder(), 'pages')));
   const states = (results) => results.map(({ state, siphoned }) => siphoned ?? state);
 
   it('fetches URLs that share a vse-key side by side', async () => {

@@ -2,8 +2,8 @@
 
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { openPostgres, postgresCollections } from '../src/app/store/open-postgres.js';
 import { Connections } from '../src/db/postgres/connections.js';
+import { postgresCollections } from '../src/db/postgres/schema.js';
 import { push, StandIn } from './store-contract/stand-in.js';
 import { commandsOn } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
@@ -11,6 +11,7 @@ import { hasService } from './support/services.js';
 import { startPgBouncer } from './support/services-pgbouncer.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
 import { startSite, tree } from './support/site.js';
+import { postgresStore, rowsOf } from './support/stores.js';
 
 const SESSION_STATE = `
   SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
@@ -39,7 +40,7 @@ describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgB
   }
 
   async function open(url: string, name: string) {
-    const store = await openPostgres(url, name, true);
+    const store = await postgresStore(url, name);
     onTestFinished(() => store.close());
     return store;
   }
@@ -87,14 +88,14 @@ describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgB
     const { url, direct } = await startPool(1);
     const connections = new Connections(url, 'public');
     onTestFinished(() => connections.close());
-    const lost = connections.transaction(async ({ sql }) => {
-      const [{ pid }] = await sql.all('SELECT pg_backend_pid() AS pid');
+    const lost = connections.transaction(async ({ db }) => {
+      const [{ pid }] = await rowsOf(db, 'SELECT pg_backend_pid() AS pid');
       await query(direct, `SELECT pg_terminate_backend(${pid}, 10000)`);
-      await sql.all('SELECT 1');
+      await rowsOf(db, 'SELECT 1');
     });
     await expect(lost).rejects.toMatchObject({ code: 'unavailable' });
-    expect(await connections.sql.all('SELECT 1 AS n')).toEqual([{ n: 1 }]);
-    await expect(openPostgres(`${url}_absent`, 'docs', true)).rejects.toMatchObject({ code: 'database' });
+    expect(await rowsOf(connections.db, 'SELECT 1 AS n')).toEqual([{ n: 1 }]);
+    await expect(postgresStore(`${url}_absent`, 'docs')).rejects.toMatchObject({ code: 'database' });
   });
 
   it('takes a pooler that is full of clients for an outage', async () => {
@@ -102,6 +103,6 @@ describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgB
     const clients = Array.from({ length: 100 }, () => new pg.Client(url).on('error', () => {}));
     onTestFinished(() => Promise.all(clients.map((client) => client.end())));
     for (const client of clients) await client.connect();
-    await expect(openPostgres(url, 'docs', true)).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(postgresStore(url, 'docs')).rejects.toMatchObject({ code: 'unavailable' });
   });
 });

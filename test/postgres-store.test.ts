@@ -1,3 +1,12 @@
+import { sql } from 'kysely';
+import { copyToPostgres } from '../src/app/store/copy-to-postgres.js';
+import { withSnapshot } from '../src/app/store/snapshot.js';
+import { FORMAT } from '../src/db/migrations.js';
+import { Connections } from '../src/db/postgres/connections.js';
+import { postgresDatabase } from '../src/db/postgres/database.js';
+import { postgresCollections } from '../src/db/postgres/schema.js';
+import { enqueueReports } from '../src/enqueue/intake.js';
+
 // What only a database with several clients can meet.
 
 import { once } from 'node:events';
@@ -5,18 +14,12 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { copyToPostgres } from '../src/app/store/copy-to-postgres.js';
-import { openPostgres, postgresCollections } from '../src/app/store/open-postgres.js';
-import { openSqlite } from '../src/app/store/open-sqlite.js';
-import { withSnapshot } from '../src/app/store/snapshot.js';
-import { FORMAT } from '../src/db/migrations.js';
-import { Connections } from '../src/db/postgres/connections.js';
-import { postgresDatabase } from '../src/db/postgres/database.js';
 import { at, expectConsistent, gone, page, push, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
 import { freePort } from './support/services-process.js';
+import { postgresStore, rowsOf, sqliteStore } from './support/stores.js';
 
 describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   let server: Postgres;
@@ -26,7 +29,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   afterAll(() => server?.close());
 
   async function open(name: string, url = server.url) {
-    const store = await openPostgres(url, name, true);
+    const store = await postgresStore(url, name);
     onTestFinished(() => store.close());
     return store;
   }
@@ -42,7 +45,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   describe('opening', () => {
     it('makes one collection when several start at once, and keeps collections apart', async () => {
       const url = await server.createDatabase();
-      expect(await openPostgres(url, 'docs', false)).toBeUndefined();
+      expect(await postgresStore(url, 'docs', false)).toBeUndefined();
       const stores = await Promise.all(['docs', 'docs', 'docs', 'Docs', 'a.b-c'].map((name) => open(name, url)));
       const states = await Promise.all(stores.map(({ reports }) => reports.state()));
       expect(new Set(states.map(({ id }) => id)).size).toBe(3);
@@ -191,16 +194,17 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
     ['half-way through a statement', (chunk: Buffer) => chunk.indexOf('stalled text')],
     ['while it reads rows', (chunk: Buffer) => (chunk.includes('stalled text') ? chunk.length : -1)],
   ])('goes on when a worker stops %s, holding the lock', async (name, freezeAt) => {
-    const one = await start(name, { leaseTime: 2 }, []);
+    const collection = name.replaceAll(' ', '-');
+    const one = await start(collection, { leaseTime: 2 }, []);
     const proxy = await freezingProxy();
     proxy.freezeAt = freezeAt;
-    const connections = new Connections(proxy.url, `seine_${name}`);
+    const connections = new Connections(proxy.url, `seine_${collection}`);
     onTestFinished(() => connections.close());
     const began = performance.now();
-    const stalled = postgresDatabase(connections)
-      .write(async (sql) => {
-        await sql.all(`INSERT INTO checkpoints VALUES ('unfinished', '')`);
-        await sql.all('SELECT repeat(?, 2000000)', 'stalled text');
+    const stalled = postgresDatabase(connections, async () => 2000)
+      .write(async (db) => {
+        await rowsOf(db, `INSERT INTO checkpoints VALUES ('unfinished', '')`);
+        await sql`SELECT repeat(${'stalled text'}, 2000000)`.execute(db);
       })
       .catch((error) => error);
     await expect.poll(() => proxy.frozen).toBe(true);
@@ -210,7 +214,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
     proxy.cut();
     expect(await stalled).toMatchObject({ code: 'unavailable' });
     expect((await one.state()).error).toBe('went on');
-    expect(await one.store.reports.checkpoint('unfinished')).toBeUndefined();
+    expect(await enqueueReports(one.store.db).checkpoint('unfinished')).toBeUndefined();
   });
 
   it('says that a stopped server is unavailable, and works again once it is back', async () => {
@@ -237,11 +241,11 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
     const paths = Array.from({ length: 2500 }, (_, i) => `/${i}`);
     const site = { '/': page('home', paths), ...Object.fromEntries(paths.map((path) => [path, page(`page ${path}`)])) };
     const copy = (folder: string, name: string) =>
-      withSnapshot(folder, (rowsOf) => copyToPostgres(server.url, name, rowsOf));
+      withSnapshot(folder, (read) => copyToPostgres(server.url, name, read));
 
     async function source(settings = {}) {
       const folder = join(scratchFolder(), 'pages');
-      return { folder, crawler: await starter(() => openSqlite(folder, true))(settings) };
+      return { folder, crawler: await starter(() => sqliteStore(folder))(settings) };
     }
 
     it('keeps every record, cursor and search result, and the crawl goes on from there', async () => {
@@ -256,14 +260,14 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
 
       await copy(folder, 'copied');
       const target = await open('copied');
-      const views = ({ reports, documents }) =>
+      const views = ({ reports, documents, db }) =>
         Promise.all([
           ...[reports.state(), reports.configuration(), reports.urls({}, 0, 5000), reports.report(1, 0, 5000)],
           ...[
             reports.facts(at('/8')),
             reports.periods('round', 9, 9),
-            reports.audit(null, 9),
-            reports.checkpoint('mark'),
+            enqueueReports(db).audit(null, 9),
+            enqueueReports(db).checkpoint('mark'),
           ],
           reports.overview().then(({ outlets, workers }) => [outlets, workers]),
           documents.changes(0, 5000),
@@ -279,8 +283,8 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
       await crawler.crawl({ '/': page('home') });
       await expect(copy(folder, 'target')).rejects.toMatchObject({ code: 'busy' });
       await crawler.leave();
-      const failing = (rowsOf) => (table: string) => (table === 'tombstones' ? [{ seq: 1 }] : rowsOf(table));
-      const failed = withSnapshot(folder, (rowsOf) => copyToPostgres(server.url, 'target', failing(rowsOf)));
+      const failing = (read) => (table: string) => (table === 'tombstones' ? [{ seq: 1 }] : read(table));
+      const failed = withSnapshot(folder, (read) => copyToPostgres(server.url, 'target', failing(read)));
       await expect(failed).rejects.toMatchObject({ code: 'database' });
       expect(await query(`SELECT FROM pg_namespace WHERE nspname = 'seine_target'`)).toEqual([]);
       await copy(folder, 'target');

@@ -2,7 +2,6 @@
 
 import { text as readText } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { openPostgres } from '../src/app/store/open-postgres.js';
 import { expectConsistent } from './store-contract/stand-in.js';
 import { commandsOn, runSeine } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
@@ -10,6 +9,7 @@ import { hasService } from './support/services.js';
 import { startOpenSearch } from './support/services-opensearch.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
 import { html, links, redirect, respond, startSite, text, tree } from './support/site.js';
+import { postgresStore } from './support/stores.js';
 
 const SLOWLY = { timeout: 90_000, interval: 100 };
 
@@ -49,7 +49,7 @@ describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
   afterAll(() => server?.close());
 
   async function collection(name: string) {
-    const store = await openPostgres(server.url, name, true);
+    const store = await postgresStore(server.url, name);
     onTestFinished(() => store.close());
     const seine = commandsOn(['--database', server.url, '--collection', name]);
     const recordOf = async ({ child }) => (await store.reports.overview()).workers.find(({ pid }) => pid === child.pid);

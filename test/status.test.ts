@@ -1,12 +1,11 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Collection } from '../src/app/collection.js';
-import { reconfigure } from '../src/app/configuration.js';
 import { statusXml } from '../src/app/status/xml.js';
 import { Connection } from '../src/db/sqlite/connection.js';
-import { migrate } from '../src/db/sqlite/database.js';
 import { commandsOn } from './support/command.js';
 import { get, held, openCollection, pushed, remove } from './support/enqueue.js';
 import { scratchFolder } from './support/scratch-files.js';
@@ -200,13 +199,7 @@ it('answers with upgrade-schema while an older file is brought up to date', asyn
   const data = scratchFolder();
   const file = join(data, 'default', 'collection.sqlite');
   mkdirSync(join(data, 'default'));
-  const old = new Connection(file);
-  migrate(old, file, 1);
-  old.query(
-    `INSERT INTO meta VALUES ('configuration', ?)`,
-    JSON.stringify(await reconfigure(undefined, {}, 'operator')),
-  );
-  old.close();
+  writeFileSync(file, gunzipSync(readFileSync(new URL('./fixtures/stored/2/collection.sqlite.gz', import.meta.url))));
   const release = holdWriteLock(file);
   const collection = await Collection.open({ data });
   onTestFinished(() => collection.close());

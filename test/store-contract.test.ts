@@ -2,8 +2,7 @@
 
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe } from 'vitest';
-import { openPostgres } from '../src/app/store/open-postgres.js';
-import { databaseFile, openSqlite } from '../src/app/store/open-sqlite.js';
+import { databaseFile } from '../src/app/store/open-sqlite.js';
 import { Connections } from '../src/db/postgres/connections.js';
 import { Connection } from '../src/db/sqlite/connection.js';
 import { controlCases } from './store-contract/control-cases.js';
@@ -16,6 +15,7 @@ import { visitCases } from './store-contract/visit-cases.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { postgresStore, rowsOf, sqliteStore } from './support/stores.js';
 
 function contract(open, backdoor) {
   const start = starter(open);
@@ -31,11 +31,11 @@ describe('SQLite', () => {
   let folder: string;
   async function query(text: string) {
     const connection = new Connection(databaseFile(folder));
-    return connection.all(text).finally(() => connection.close());
+    return rowsOf(connection.db, text).finally(() => connection.close());
   }
   const open = () => {
     folder = join(scratchFolder(), 'pages');
-    return openSqlite(folder, true);
+    return sqliteStore(folder);
   };
   contract(open, { query, setFormat: (format) => query(`PRAGMA user_version = ${format}`) });
 });
@@ -49,8 +49,8 @@ describe.skipIf(!hasService('postgres'))('PostgreSQL', () => {
   afterAll(() => server?.close());
   async function query(text: string) {
     const connections = new Connections(server.url, `seine_Pages-${collections}`);
-    return connections.sql.all(text).finally(() => connections.close());
+    return rowsOf(connections.db, text).finally(() => connections.close());
   }
   const setFormat = (format) => query(`UPDATE meta SET value = '${format}' WHERE name = 'format'`);
-  contract(() => openPostgres(server.url, `Pages-${++collections}`, true), { query, setFormat });
+  contract(() => postgresStore(server.url, `Pages-${++collections}`), { query, setFormat });
 });

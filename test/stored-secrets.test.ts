@@ -1,12 +1,13 @@
+import { sql } from 'kysely';
+import { Connections } from '../src/db/postgres/connections.js';
+import { Connection } from '../src/db/sqlite/connection.js';
+import { feedKey } from '../src/replication/feed-key.js';
 // Every secret here has "hunter" in it, so one search of a file, a dump, a log or a reply finds any of them.
 
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { Connections } from '../src/db/postgres/connections.js';
-import { Connection } from '../src/db/sqlite/connection.js';
-import { feedKey } from '../src/replication/feed-key.js';
 import { commandsOn, runSeine } from './support/command.js';
 import { pushed } from './support/enqueue.js';
 import { scratchFolder } from './support/scratch-files.js';
@@ -41,8 +42,7 @@ function secretCases(placeOf) {
 
   async function rewrite(place, work) {
     const connection = place.connect();
-    const sql = connection.sql ?? connection;
-    await work(sql).finally(() => connection.close());
+    await work(connection.db).finally(() => connection.close());
   }
 
   test('secrets that a caller writes out are used after a restart, and are never stored, logged or returned', async () => {
@@ -92,9 +92,9 @@ function secretCases(placeOf) {
     const receiver = await startSite({ '*': respond(200) });
     const seine = commands(place);
     await seine.crawl(site.url(), '--sink', `webhook=${receiver.url('/plain')}`);
-    await rewrite(place, async (sql) => {
-      await sql.run(`UPDATE meta SET value = replace(value, '/plain', ?) WHERE name = 'configuration'`, HOOK);
-      await sql.run(`UPDATE outlets SET name = replace(name, '/plain', ?)`, HOOK);
+    await rewrite(place, async (db) => {
+      await sql`UPDATE meta SET value = replace(value, '/plain', ${HOOK}) WHERE name = 'configuration'`.execute(db);
+      await sql`UPDATE outlets SET name = replace(name, '/plain', ${HOOK})`.execute(db);
     });
     await seine.crawl();
     expect(place.contents()).not.toContain('hunter');
@@ -123,7 +123,7 @@ function secretCases(placeOf) {
     await first.collection('default').post('/rebase', { url: origin, token: TOKEN });
     await expectToFollow(first);
     await expectToFollow(await serve(place));
-    await rewrite(place, (sql) => sql.run(`UPDATE meta SET value = ? WHERE name = 'sourceToken'`, JSON.stringify(key)));
+    await rewrite(place, (db) => db.writeMeta('sourceToken', key));
     await expectToFollow(await serve(place));
     await expectToFollow(await serve(place));
 

@@ -1,13 +1,14 @@
+import type { Configuration } from '../catalog/configuration.js';
 import type { UrlFilterInput } from '../catalog/url-filter.js';
 import { type Explanation, explain } from '../catalog/urls/explain.js';
 import { type ReportOptions, urlReport } from '../catalog/urls/report.js';
 import { type UrlView, urlView } from '../catalog/urls/view.js';
+import type { Store } from '../crawl/store.js';
 import { type Change, type CrawlState, type Document, type SearchResult, UsageError, urlKey } from '../model/index.js';
 import { Rules } from '../policy/index.js';
 import { redactSecrets, type SettingsInput } from '../settings/index.js';
 import { anyUrl, checkCount, parseCursor, parseFilter } from './arguments.js';
 import { reconfigure } from './configuration.js';
-import type { Configuration, Store } from './store/store.js';
 
 const DOCUMENTS_AT_ONCE = 100;
 const CHANGE_BYTES = 8 * 2 ** 20;

@@ -1,7 +1,13 @@
 import { EventEmitter } from 'node:events';
+import type { Configuration } from '../catalog/configuration.js';
 import type { UrlAction, UrlFilterInput } from '../catalog/url-filter.js';
+import type { ChangeResult, SettingsChange } from '../crawl/control.js';
+import type { Overview } from '../crawl/reports.js';
+import type { ListFlaws } from '../crawl/seeds/lists.js';
+import type { Store } from '../crawl/store.js';
 import { overviewAfterExpiry } from '../enqueue/expiry.js';
 import { type CrawlEvent, JobError, newCrawlState, Semaphore, urlKey } from '../model/index.js';
+import { readFollowers } from '../replication/replica.js';
 import { effectsOfChange, type Settings, type SettingsInput } from '../settings/index.js';
 import { anyUrl, parseFilter } from './arguments.js';
 import { CollectionReader } from './collection-reader.js';
@@ -10,7 +16,6 @@ import type { RunOptions, RunResult } from './crawler.js';
 import { LocalRun } from './local-run.js';
 import { buildStatus, type CrawlerStatus } from './status/status.js';
 import { DEFAULT_DATA, openStore, type StoreLocation } from './store/open-store.js';
-import type { ChangeResult, Configuration, ListFlaws, Overview, SettingsChange, Store } from './store/store.js';
 
 export interface CollectionOptions extends StoreLocation {
   /** By default `default`. */
@@ -284,6 +289,12 @@ export class Collection extends CollectionReader {
     // The heartbeat is a moment old, and this process knows better.
     for (const worker of overview.workers)
       if (worker.id === crawler?.worker.id) worker.activity = crawler.activity ?? worker.activity;
-    return buildStatus(this.name, overview, configuration, awaitingInput);
+    return buildStatus(
+      this.name,
+      overview,
+      configuration,
+      awaitingInput,
+      await readFollowers(this.store.db, overview.now),
+    );
   }
 }

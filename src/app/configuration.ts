@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import type { Configuration } from '../catalog/configuration.js';
 import { parseTypedUrl, UsageError } from '../model/index.js';
 import { patternProblem } from '../policy/index.js';
 import {
@@ -13,7 +14,6 @@ import {
   settingsSchema,
   settingsWith,
 } from '../settings/index.js';
-import type { Configuration } from './store/store.js';
 
 /** The operator is whoever runs the command or the program. Only the operator's word widens what Seine may touch. */
 export type Caller = 'operator' | 'api';

@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Renderer } from '../browser/index.js';
+import type { Configuration } from '../catalog/configuration.js';
+import { MACHINE } from '../crawl/frontier/machine.js';
+import type { Store } from '../crawl/store.js';
 import { type RunTransform, TransformGuard } from '../crawl/transform/guard.js';
 import { PageReader } from '../crawl/visit/page-reader.js';
 import { Crawl, type CrawlEnd } from '../crawl/worker/crawl.js';
 import { databaseRetries, type WithRetries } from '../crawl/worker/database-retries.js';
 import { HostLimiters } from '../crawl/worker/host-limiter.js';
-import { MACHINE } from '../db/machine.js';
 import { Deliveries } from '../delivery/deliveries.js';
 import { sinkSender } from '../delivery/senders.js';
 import type { Sink } from '../delivery/sinks/sink.js';
@@ -26,7 +28,6 @@ import {
 import { Rules } from '../policy/index.js';
 import { expandSecrets, type Settings } from '../settings/index.js';
 import { openSenders } from './senders.js';
-import type { Configuration, Store } from './store/store.js';
 
 export interface RunOptions {
   /** Stay up for ever, and fetch each URL again when its interval has passed. */

@@ -1,3 +1,5 @@
+import { incidentCounts } from '../crawl/incidents/incident-table.js';
+import { transformState } from '../crawl/transform/transforms.js';
 import { type CrawlState, counted, JobError, OUTCOMES, type Outcome, queuedPages } from '../model/index.js';
 import type { Collection } from './collection.js';
 import type { RunResult } from './crawler.js';
@@ -32,7 +34,7 @@ async function checkSeeds(collection: Collection, state: CrawlState): Promise<vo
   if (state.round.pages) return;
   // A site that answers with a wall has been reached, and its incident says more than its seed would.
   if (
-    state.counts.incidents &&
+    incidentCounts(state).incidents &&
     (await collection.status()).incidents.some(({ cause }) => cause !== 'failure' && cause !== 'down')
   )
     return;
@@ -70,7 +72,7 @@ async function checkIndexed(collection: Collection, state: CrawlState): Promise<
   if (!outcome) return;
   const [sample] = await collection.store.reports.urls({ outcome }, 0, 1);
   // A program may use its transform to take the pages for itself.
-  if (outcome === 'not-processed' && state.transform) return;
+  if (outcome === 'not-processed' && transformState(state).transform) return;
   const lines = [
     `Nothing was indexed. The main cause, for ${counted(count ?? 0, 'URL')}: ${OUTCOMES[outcome].label} [${outcome}].`,
     sample && (await causeOf(collection, sample.url)),

@@ -1,4 +1,5 @@
 import { incidentView } from '../crawl/incidents/view.js';
+import type { Store } from '../crawl/store.js';
 import { runCommand } from '../delivery/command.js';
 import type { Sender } from '../delivery/deliveries.js';
 import { withRefill } from '../delivery/refill.js';
@@ -6,7 +7,6 @@ import { hookSender, sinkSender } from '../delivery/senders.js';
 import type { Period, Send } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { sinkNames } from './configuration.js';
-import type { Store } from './store/store.js';
 
 /** A session or round as webhooks, the command and the API give it. */
 export const periodView = ({ startedAt, endedAt, incidents, ...counts }: Period) => ({

@@ -1,4 +1,5 @@
-import type { Param, Sql, TextIndex } from '../db/database.js';
+import type { SelectQueryBuilder } from 'kysely';
+import { blankRow, type Db, type Tables } from '../db/index.js';
 import {
   type CrawlState,
   Flag,
@@ -8,14 +9,21 @@ import {
   Lane,
   type UrlRecord,
   type Verdict,
-  type VisitRecord,
 } from '../model/index.js';
 import type { Rules } from '../policy/index.js';
 import { DocumentWrites } from './document-writes.js';
-import { blankHost, blankUrl, HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
+import type { StoreFeature } from './feature.js';
+import { HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
 import { tally } from './tally.js';
+import { selectUrls, type UrlQuery } from './url-query.js';
 
 const VISITS_KEPT = 10;
+const BLANK_URL: UrlRecord = { ...blankRow(URLS), outcome: 'pending' };
+const BLANK_HOST: HostRecord = { ...blankRow(HOSTS), health: 'ok' };
+
+export const blankUrl = (): UrlRecord => ({ ...BLANK_URL });
+
+export type HostQuery = SelectQueryBuilder<Tables, 'hosts', HostRecord>;
 
 interface Tracked<Row> {
   row: Row;
@@ -35,23 +43,23 @@ function differs<Row extends object>({ row, before }: Tracked<Row>): boolean {
  * not grow with the number of visits.
  */
 export class CommitBatch {
-  readonly sql: Sql;
+  readonly db: Db;
   readonly state: CrawlState;
   readonly now: number;
   readonly documents: DocumentWrites;
   rules: Rules;
   /** For each duplicate that this transaction has found, the version of its original that it was compared with. */
   readonly comparedWith = new WeakMap<UrlRecord, string | null>();
-  readonly #index: TextIndex;
+  readonly features: readonly StoreFeature[];
   /** Null marks a key that is known to have no record. */
   readonly #urls = new Map<string, Tracked<UrlRecord> | null>();
   readonly #hosts = new Map<string, Tracked<HostRecord>>();
-  readonly #visits = new Map<string, VisitRecord & { urlId: number; slot: number }>();
+  readonly #visits = new Map<string, Tables['visits']>();
   #taken = 0;
 
-  constructor(sql: Sql, index: TextIndex, state: CrawlState, rules: Rules, now: number) {
-    this.sql = sql;
-    this.#index = index;
+  constructor(db: Db, features: readonly StoreFeature[], state: CrawlState, rules: Rules, now: number) {
+    this.db = db;
+    this.features = features;
     this.state = state;
     this.rules = rules;
     this.now = now;
@@ -65,7 +73,7 @@ export class CommitBatch {
       this.#urls.set(key, null);
       missing.push(key);
     }
-    if (missing.length) await this.where('key IN ?', missing);
+    if (missing.length) await this.select((urls) => urls.where('key', 'in', missing));
   }
 
   /** A record whose key has been loaded. */
@@ -79,8 +87,8 @@ export class CommitBatch {
   }
 
   /** Selects by what is stored, but returns the records as they now stand. */
-  async where(condition: string, ...params: Param[]): Promise<UrlRecord[]> {
-    const rows = await this.sql.all<UrlRecord>(`SELECT * FROM urls WHERE ${condition}`, ...params);
+  async select(query: (urls: UrlQuery) => UrlQuery): Promise<UrlRecord[]> {
+    const rows = await query(selectUrls(this.db)).execute();
     return rows.map((stored) => {
       const known = this.get(stored.key);
       if (known) return known;
@@ -142,14 +150,15 @@ export class CommitBatch {
   async loadHosts(names: Iterable<string>): Promise<void> {
     const missing = [...new Set(names)].filter((name) => !this.#hosts.has(name));
     if (!missing.length) return;
-    await this.hostsWhere('name IN ?', missing);
+    await this.selectHosts((hosts) => hosts.where('name', 'in', missing));
     for (const name of missing) {
-      if (!this.#hosts.has(name)) this.#hosts.set(name, { row: blankHost(name, this.now), before: undefined });
+      if (!this.#hosts.has(name))
+        this.#hosts.set(name, { row: { ...BLANK_HOST, name, nextAt: this.now }, before: undefined });
     }
   }
 
-  async hostsWhere(condition: string, ...params: Param[]): Promise<HostRecord[]> {
-    const rows = await this.sql.all<HostRecord>(`SELECT * FROM hosts WHERE ${condition}`, ...params);
+  async selectHosts(query: (hosts: HostQuery) => HostQuery): Promise<HostRecord[]> {
+    const rows = await query(this.db.selectFrom('hosts').selectAll()).execute();
     return rows.map((before) => {
       const entry = this.#hosts.get(before.name) ?? { row: { ...before }, before };
       this.#hosts.set(before.name, entry);
@@ -163,9 +172,16 @@ export class CommitBatch {
     return (this.#hosts.get(name) as Tracked<HostRecord>).row;
   }
 
-  /** Writes everything and empties the working set. Records from before a flush must not be used after it. */
+  /** Lets each feature follow up on the changes so far, and then writes them. Every transaction ends with this. */
   async flush(): Promise<void> {
-    const { sql, state } = this;
+    for (const { beforeWrite } of this.features) await beforeWrite?.(this);
+    await this.write();
+    for (const { afterWrite } of this.features) afterWrite?.(this);
+  }
+
+  /** Writes everything and empties the working set, so records that were read before must not be used afterwards. */
+  async write(): Promise<void> {
+    const { db, state } = this;
     const changed = [...this.tracked()].filter(differs);
     const counts = (record?: UrlRecord): boolean =>
       record !== undefined && (record.lane !== null || record.documents > 0);
@@ -183,15 +199,15 @@ export class CommitBatch {
       const kept = before && before.round < row.round && before.round > row.round - this.rules.settings.keepRounds;
       if (kept && !(row.flags & Flag.sitemap)) history.push(before);
     }
-    await sql.put(UNVISITED_URLS, unvisited);
-    await sql.put(URLS, others);
-    await sql.put(HISTORY, history);
-    await sql.put(VISITS, [...this.#visits.values()]);
-    await sql.put(
+    await db.put(UNVISITED_URLS, unvisited);
+    await db.put(URLS, others);
+    await db.put(HISTORY, history);
+    await db.put(VISITS, [...this.#visits.values()]);
+    await db.put(
       HOSTS,
       [...this.#hosts.values()].filter(differs).map(({ row }) => row),
     );
-    await this.documents.flush(sql, this.#index);
+    await this.documents.write(db);
     this.#urls.clear();
     this.#hosts.clear();
     this.#visits.clear();

@@ -1,4 +1,5 @@
-import type { Sql, Table, TextIndex } from '../db/database.js';
+import { sql } from 'kysely';
+import type { Db, Tables } from '../db/index.js';
 import {
   type Content,
   type CrawlState,
@@ -7,23 +8,11 @@ import {
   type UrlRecord,
   type Utf8Text,
 } from '../model/index.js';
+import { textIndexOf } from '../search/schema.js';
+import { DOCUMENTS, type DocumentRow, TOMBSTONES } from './tables.js';
 
-export interface DocumentRow {
-  seq: number;
-  id: string;
-  urlId: number;
-  batch: number | null;
-  changedAt: number;
-  size: number;
-  url: string;
-  title: string;
-  /** The rest of its `Content`, as JSON. */
-  details: string;
-  text: string;
-  markdown: string;
-}
 type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };
-type Tombstone = Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'>;
+type Tombstone = Tables['tombstones'];
 
 export const contentOf = ({ title, text, markdown, details }: DocumentRow): Content => ({
   ...(JSON.parse(details) as Content),
@@ -31,13 +20,6 @@ export const contentOf = ({ title, text, markdown, details }: DocumentRow): Cont
   text,
   markdown,
 });
-
-const DOCUMENTS: Table = {
-  name: 'documents',
-  columns: ['seq', 'id', 'urlId', 'batch', 'changedAt', 'size', 'url', 'title', 'details', 'text', 'markdown'],
-  prose: ['text', 'markdown'],
-};
-const TOMBSTONES: Table = { name: 'tombstones', columns: ['seq', 'id', 'url', 'batch'] };
 
 /**
  * A transaction's changes to documents. Each id has one row, a document or a tombstone, numbered by its last change.
@@ -72,7 +54,20 @@ export class DocumentWrites {
       const details = JSON.stringify({ description, language, contentType, type, author, publishedAt, data });
       const size = title.length + details.length + text.length + markdown.length;
       const urlId = record.id;
-      this.#rows.set(id, { seq, id, urlId, batch: this.batch, changedAt, size, url, title, details, text, markdown });
+      this.#rows.set(id, {
+        seq,
+        number: 0,
+        id,
+        urlId,
+        batch: this.batch,
+        changedAt,
+        size,
+        url,
+        title,
+        details,
+        text,
+        markdown,
+      });
     });
     if (record.documents && !contents.length) counts.deleted++;
     record.documents = contents.length;
@@ -88,25 +83,41 @@ export class DocumentWrites {
     return row && 'text' in row ? row : undefined;
   }
 
-  async flush(sql: Sql, index: TextIndex): Promise<void> {
+  async write(db: Db): Promise<void> {
     if (!this.#rows.size) return;
+    const index = textIndexOf(db);
+    const numbers = new Map<string, number>();
     if (this.#replaced.length) {
-      const old = await sql.all<{ seq: number }>('DELETE FROM documents WHERE id IN ? RETURNING seq', this.#replaced);
-      await index.remove(
-        sql,
-        old.map(({ seq }) => seq),
-      );
+      const old = await db
+        .deleteFrom('documents')
+        .where('id', 'in', this.#replaced)
+        .returning(['id', 'number'])
+        .execute();
+      for (const { id, number } of old) numbers.set(id, number);
+      await index.remove(db, [...numbers.values()]);
     }
-    await sql.run('DELETE FROM tombstones WHERE id IN ?', [...this.#rows.keys()]);
+    await db
+      .deleteFrom('tombstones')
+      .where('id', 'in', [...this.#rows.keys()])
+      .execute();
     const rows = [...this.#rows.values()];
     const documents = rows.filter((row) => 'text' in row);
-    await sql.put(
-      TOMBSTONES,
-      rows.filter((row) => !('text' in row)),
-    );
-    await sql.put(DOCUMENTS, documents);
-    await index.add(sql, documents);
+    const tombstones = rows.filter((row) => !('text' in row));
+    for (const document of documents) document.number = numbers.get(document.id) ?? ++this.#state.last.document;
+    await db.put(TOMBSTONES, tombstones);
+    await db.put(DOCUMENTS, documents);
+    await index.add(db, documents);
     this.#rows.clear();
     this.#replaced.length = 0;
   }
+}
+
+/** Deletes every document, and leaves a tombstone for each in the change feed. */
+export async function deleteAllDocuments(db: Db, { last, counts }: CrawlState): Promise<void> {
+  const seq = sql<number>`${sql.lit(last.change)} + ROW_NUMBER() OVER (ORDER BY seq)`.as('position');
+  const deletions = db.selectFrom('documents').select([seq, 'id', 'url']);
+  await db.insertInto('tombstones').columns(['seq', 'id', 'url']).expression(deletions).execute();
+  last.change += counts.documents;
+  await db.deleteFrom('documents').execute();
+  await textIndexOf(db).clear(db);
 }

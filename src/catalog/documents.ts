@@ -1,9 +1,10 @@
-import type { Documents } from '../app/store/store.js';
-import type { Database, Param } from '../db/database.js';
+import { sql } from 'kysely';
+import type { Db, Tables } from '../db/index.js';
 import type { Change, Document } from '../model/index.js';
-import { readFeedPage } from '../replication/feed-pages.js';
 import { search } from '../search/search.js';
-import type { DocumentRow } from './document-writes.js';
+import type { DocumentRow } from './tables.js';
+
+const MAX_CHARACTERS = 4_000_000;
 
 type Stored = DocumentRow & { fetchedAt: number | null };
 
@@ -27,33 +28,51 @@ function toDocument({ id, url, title, text, markdown, details, changedAt, fetche
   };
 }
 
-interface Entry extends Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'> {
-  /** Null for a deletion. */
-  size: number | null;
+/** An entry of the change feed, without its document. `size` and `changedAt` are null for a deletion. */
+export type FeedRow = Tables['tombstones'] & { size: number | null; changedAt: number | null };
+
+/** The entries after a position. It is one statement, so that both tables are read as of the same commit. */
+export function selectFeed(db: Db, after: number, limit: number) {
+  const none = sql<number | null>`CAST(NULL AS INTEGER)`;
+  const from = (table: 'documents' | 'tombstones') => {
+    const facts =
+      table === 'documents'
+        ? ([sql.ref<number | null>('size'), sql.ref<number | null>('changedAt')] as const)
+        : ([none, none] as const);
+    const entries = db
+      .selectFrom(table)
+      .select(['seq', 'id', 'url', 'batch', facts[0].as('size'), facts[1].as('changedAt')]);
+    return db.selectFrom(entries.where('seq', '>', after).orderBy('seq').limit(limit).as('entries')).selectAll();
+  };
+  return from('documents').unionAll(from('tombstones')).orderBy('seq').limit(limit);
 }
 
-export function createDocuments(database: Database): Documents {
-  const { sql } = database;
-  const select = (condition: string, ...params: Param[]): Promise<Stored[]> =>
-    sql.all<Stored>(
-      `SELECT d.*, (SELECT fetchedAt FROM urls WHERE urls.id = d.urlId) AS fetchedAt FROM documents d WHERE ${condition}`,
-      ...params,
-    );
-  // One statement, so that both tables are read as of one commit.
-  const entries = (after: number, limit: number): Promise<Entry[]> =>
-    sql.all<Entry>(
-      `SELECT * FROM (SELECT seq, id, url, batch, size FROM documents WHERE seq > ? ORDER BY seq LIMIT ?) AS upserts
-       UNION ALL
-       SELECT * FROM (SELECT seq, id, url, batch, CAST(NULL AS INTEGER) AS size FROM tombstones WHERE seq > ? ORDER BY seq LIMIT ?) AS deletes
-       ORDER BY seq LIMIT ?`,
-      ...[after, limit, after, limit, limit],
-    );
+/** As many of the first rows as may be held in memory at once, and always at least one. */
+export function withinSize<Row extends { size: number | null }>(rows: Row[]): Row[] {
+  let characters = 0;
+  return rows.filter(({ size }, i) => {
+    characters += size ?? 0;
+    return i === 0 || characters <= MAX_CHARACTERS;
+  });
+}
 
+/** Documents with their URL records. With a cross join, SQLite keeps the order of the tables. */
+export const withUrls = (db: Db) => db.selectFrom('documents').crossJoin('urls').whereRef('urls.id', '=', 'urlId');
+
+export type Documents = ReturnType<typeof createDocuments>;
+
+export function createDocuments(db: Db) {
+  const documents = db
+    .selectFrom('documents')
+    .selectAll()
+    .select(sql<number | null>`(SELECT "fetchedAt" FROM urls WHERE urls.id = documents."urlId")`.as('fetchedAt'));
+
+  /** The latest change of each document, oldest first. It goes past the limits to reach the end of an atomic group. */
   async function changes(after: number, limit: number, maxBytes = Number.POSITIVE_INFINITY): Promise<Change[]> {
-    const taken: Entry[] = [];
+    const taken: FeedRow[] = [];
     let bytes = 0;
     reading: for (let more = true; more; ) {
-      const page = await entries(taken.at(-1)?.seq ?? after, limit + 1);
+      const page = await selectFeed(db, taken.at(-1)?.seq ?? after, limit + 1).execute();
       more = page.length > limit;
       for (const entry of page) {
         const last = taken.at(-1);
@@ -64,7 +83,7 @@ export function createDocuments(database: Database): Documents {
       }
     }
     const upserts = taken.filter(({ size }) => size !== null).map(({ seq }) => seq);
-    const rows = new Map((await select('seq IN ?', upserts)).map((row) => [row.seq, row]));
+    const rows = new Map((await documents.where('seq', 'in', upserts).execute()).map((row) => [row.seq, row]));
     // A document that has changed again since is left to its later entry.
     const found = taken.flatMap(({ seq, id, url, size }): Change[] => {
       const row = rows.get(seq);
@@ -75,14 +94,17 @@ export function createDocuments(database: Database): Documents {
   }
 
   return {
-    page: async (afterId, limit) => (await select('id > ? ORDER BY id LIMIT ?', afterId, limit)).map(toDocument),
-    get: async (id) => (await select('id = ?', id)).map(toDocument)[0],
+    /** Documents come in order of their id, so that one pass meets each of them once, even during a crawl. */
+    page: async (afterId: string, limit: number): Promise<Document[]> =>
+      (await documents.where('id', '>', afterId).orderBy('id').limit(limit).execute()).map(toDocument),
+    get: async (id: string): Promise<Document | undefined> =>
+      (await documents.where('id', '=', id).execute()).map(toDocument)[0],
     changes,
-    feedPage: (from) => readFeedPage(sql, from),
-    async latest(before, limit) {
-      const rows = await select('seq < ? ORDER BY seq DESC LIMIT ?', before, limit);
+    /** The last changed come first. The returned `before` is where the next batch starts. */
+    async latest(before: number, limit: number) {
+      const rows = await documents.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute();
       return { documents: rows.map(toDocument), before: rows.at(-1)?.seq ?? 0 };
     },
-    search: (query, limit, offset) => search(database, query, limit, offset),
+    search: (query: string, limit: number, offset: number) => search(db, query, limit, offset),
   };
 }

@@ -1,94 +1,252 @@
-import type { Table } from '../db/database.js';
-import type { HostRecord, UrlRecord } from '../model/index.js';
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import { addColumns, defineTable, type Schema, type Table } from '../db/index.js';
+import { Flag, type HostRecord, newCrawlState, type UrlRecord, type VisitRecord } from '../model/index.js';
+import { HAS_FAILED, HAS_PENDING, hasFlag, IS_TROUBLED, UNCOMMON_OUTCOME } from './conditions.js';
+import { readState } from './state.js';
 
-export const blankUrl = (): UrlRecord => ({
-  id: 0,
-  key: '',
-  url: '',
-  host: '',
-  flags: 0,
-  hops: 0,
-  parentId: null,
-  discoveredAt: 0,
-  round: 0,
-  outcome: 'pending',
-  detail: null,
-  lane: null,
-  turn: 0,
-  stamp: 0,
-  chain: 0,
-  dueAt: null,
-  visits: 0,
-  visitedAt: null,
-  fetchedAt: null,
-  changedAt: null,
-  tries: 0,
-  failures: 0,
-  status: null,
-  contentType: null,
-  language: null,
-  bytes: null,
-  characters: null,
-  crawlDelay: null,
-  etag: null,
-  lastModified: null,
-  lastmod: null,
-  sourceHash: null,
-  contentHash: null,
-  target: null,
-  redirects: 0,
-  documents: 0,
-  fingerprint: null,
-  lookupKey: null,
-  hold: null,
-  heldAt: null,
-  vseKey: null,
-  changeScore: 0,
-  watched: 0,
-});
+declare module '../db/index.js' {
+  interface Tables {
+    urls: UrlRecord;
+    hosts: HostRecord;
+    visits: VisitRecord & { urlId: number; slot: number };
+    history: RoundResult;
+    documents: DocumentRow;
+    tombstones: Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'>;
+  }
+}
 
-export const blankHost = (name: string, now: number): HostRecord => ({
-  name,
-  pending: 0,
-  forced: 0,
-  enqueued: 0,
-  pass: 0,
-  revisit: 0,
-  documents: 0,
-  nextAt: now,
-  owner: null,
-  token: 0,
-  health: 'ok',
-  reason: null,
-  setbacks: 0,
-  waited: 0,
-  abandoned: 0,
-  gap: null,
-  session: 0,
-  sessionUrls: 0,
-});
+/** What the URL report shows of a URL for one round. */
+export type RoundResult = Pick<
+  UrlRecord,
+  | 'round'
+  | 'id'
+  | 'flags'
+  | 'hops'
+  | 'outcome'
+  | 'detail'
+  | 'visitedAt'
+  | 'tries'
+  | 'status'
+  | 'characters'
+  | 'crawlDelay'
+  | 'target'
+  | 'redirects'
+  | 'documents'
+>;
 
-export const URLS: Table = { name: 'urls', columns: Object.keys(blankUrl()), key: ['id'] };
-/** All that a record holds before its first visit. Most rows are written only like this. */
-export const UNVISITED_URLS: Table = {
+export interface DocumentRow {
+  /** Its position in the change feed, which moves with every change. */
+  seq: number;
+  /** Its id for other tables, which stays the same until it is deleted. */
+  number: number;
+  /** Its Doc ID, which users see. */
+  id: string;
+  urlId: number;
+  /** The changes of one atomic group share this number. */
+  batch: number | null;
+  changedAt: number;
+  size: number;
+  url: string;
+  title: string;
+  /** The rest of its `Content`, as JSON. */
+  details: string;
+  text: string;
+  markdown: string;
+}
+
+const notNull = (...on: (keyof UrlRecord)[]) => ({ on, where: sql`${sql.ref(on[0] as string)} IS NOT NULL` });
+
+export const URLS = defineTable(
+  'urls',
+  {
+    id: 'integer',
+    key: 'text',
+    host: 'text',
+    flags: 'integer',
+    hops: 'integer',
+    parentId: 'integer?',
+    discoveredAt: 'integer',
+    round: 'integer',
+    outcome: 'text',
+    lane: 'integer?',
+    turn: 'integer',
+    stamp: 'integer',
+    chain: 'integer',
+    dueAt: 'integer?',
+    visits: 'integer',
+    visitedAt: 'integer?',
+    fetchedAt: 'integer?',
+    changedAt: 'integer?',
+    tries: 'integer',
+    failures: 'integer',
+    status: 'integer?',
+    contentType: 'text?',
+    language: 'text?',
+    bytes: 'integer?',
+    characters: 'integer?',
+    crawlDelay: 'integer?',
+    url: 'text',
+    detail: 'text?',
+    etag: 'text?',
+    lastModified: 'text?',
+    lastmod: 'integer?',
+    sourceHash: 'text?',
+    contentHash: 'text?',
+    target: 'text?',
+    redirects: 'integer',
+    documents: 'integer',
+    heldAt: 'integer?',
+    vseKey: 'text?',
+    changeScore: 'real',
+    watched: 'integer',
+    fingerprint: 'text?',
+    lookupKey: 'integer?',
+    hold: 'text?',
+  },
+  {
+    key: ['id'],
+    immutable: ['key'],
+    clearedOnReset: true,
+    indexes: {
+      urls_key: { on: ['key'], unique: true },
+      urls_queue: { on: ['host', 'lane', 'turn', 'id'], where: sql`lane IS NOT NULL` },
+      urls_due: notNull('dueAt'),
+      urls_target: notNull('target'),
+      urls_failed: { on: ['host'], where: HAS_FAILED },
+      urls_seeds: { on: ['id'], where: hasFlag(Flag.seed) },
+      urls_held: { on: ['id'], where: sql`"heldAt" IS NOT NULL` },
+      urls_holds: { on: ['host', 'id'], where: sql`hold IS NOT NULL` },
+      urls_lookup: notNull('lookupKey'),
+      urls_vse: { ...notNull('vseKey'), longValues: true },
+      urls_outcome: { on: ['outcome', 'id'], where: UNCOMMON_OUTCOME },
+    },
+  },
+);
+
+const SET_BEFORE_A_VISIT =
+  'id key url host flags hops parentId discoveredAt round outcome detail lane turn stamp chain lastmod vseKey'.split(
+    ' ',
+  );
+/** Most rows are written only once, before any visit, and leaving out the empty columns makes that much cheaper. */
+export const UNVISITED_URLS: Table<'urls'> = {
   name: 'urls',
-  columns:
-    'id key url host flags hops parentId discoveredAt round outcome detail lane turn stamp chain lastmod vseKey'.split(
-      ' ',
-    ),
+  columns: URLS.columns.filter(({ name }) => SET_BEFORE_A_VISIT.includes(name)),
 };
-export const HOSTS: Table = { name: 'hosts', columns: Object.keys(blankHost('', 0)), key: ['name'] };
-export const VISITS: Table = {
-  name: 'visits',
-  columns: ['urlId', 'slot', 'at', 'round', 'outcome', 'status', 'tries', 'detail', 'changed'],
-  key: ['urlId', 'slot'],
-};
-export const HISTORY: Table = {
+
+export const HOSTS = defineTable(
+  'hosts',
+  {
+    name: 'text',
+    pending: 'integer',
+    forced: 'integer',
+    enqueued: 'integer',
+    pass: 'integer',
+    revisit: 'integer',
+    documents: 'integer',
+    nextAt: 'integer',
+    owner: 'text?',
+    token: 'integer',
+    health: 'text',
+    reason: 'text?',
+    setbacks: 'integer',
+    waited: 'integer',
+    abandoned: 'integer',
+    gap: 'integer?',
+    session: 'integer',
+    sessionUrls: 'integer',
+  },
+  {
+    key: ['name'],
+    clustered: true,
+    clearedOnReset: true,
+    indexes: {
+      hosts_free: { on: ['nextAt'], where: sql`${HAS_PENDING} AND owner IS NULL` },
+      hosts_owned: { on: ['owner'], where: sql`owner IS NOT NULL` },
+      hosts_busiest: { on: ['abandoned', 'pending'], where: HAS_PENDING },
+      hosts_slowest: { on: [sql`(pending * gap)`], where: sql`${HAS_PENDING} AND gap IS NOT NULL` },
+      hosts_troubled: { on: ['name'], where: IS_TROUBLED },
+    },
+  },
+);
+
+/** The last few visits of each URL. They take the slots in rotation. */
+export const VISITS = defineTable(
+  'visits',
+  {
+    urlId: 'integer',
+    slot: 'integer',
+    at: 'integer',
+    round: 'integer',
+    outcome: 'text',
+    status: 'integer?',
+    tries: 'integer',
+    detail: 'text?',
+    changed: 'integer',
+  },
+  { key: ['urlId', 'slot'], clustered: true, clearedOnReset: true },
+);
+
+/** Each URL as an earlier round left it, for the report. */
+export const HISTORY: Table<'history'> = {
   name: 'history',
-  columns:
-    'round id flags hops outcome detail visitedAt tries status characters crawlDelay target redirects documents'.split(
-      ' ',
-    ),
+  columns: URLS.columns.filter(({ name }) =>
+    'round id flags hops outcome detail visitedAt tries status characters crawlDelay target redirects documents'
+      .split(' ')
+      .includes(name),
+  ),
   key: ['round', 'id'],
+  clustered: true,
+  clearedOnReset: true,
 };
-export const ROOTS: Table = { name: 'roots', columns: ['root'] };
+
+export const DOCUMENTS = defineTable(
+  'documents',
+  {
+    seq: 'integer',
+    number: 'integer',
+    id: 'text',
+    urlId: 'integer',
+    batch: 'integer?',
+    changedAt: 'integer',
+    size: 'integer',
+    url: 'text',
+    title: 'text',
+    details: 'text',
+    text: 'utf8',
+    markdown: 'utf8',
+  },
+  {
+    key: ['seq'],
+    indexes: { documents_id: { on: ['id'], unique: true }, documents_number: { on: ['number'], unique: true } },
+  },
+);
+
+export const TOMBSTONES = defineTable(
+  'tombstones',
+  { seq: 'integer', id: 'text', url: 'text', batch: 'integer?' },
+  { key: ['seq'], indexes: { tombstones_id: { on: ['id'], unique: true } } },
+);
+
+export const catalogSchema: Schema = {
+  tables: [URLS, HOSTS, VISITS, HISTORY, DOCUMENTS, TOMBSTONES],
+  create: (db) => db.writeMeta('state', newCrawlState(randomUUID(), Date.now())),
+  migrations: {
+    async 3(db) {
+      await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold');
+      await db.schema.dropIndex('urls_source').execute();
+      for (const column of ['deletions', 'deletingSince'])
+        await db.schema.alterTable('hosts').dropColumn(column).execute();
+      // Format 2 believed a canonical link without comparing the pages, so those pages are fetched in full again.
+      const yielded = sql<boolean>`outcome = 'canonical' AND ${UNCOMMON_OUTCOME}`;
+      await db.updateTable('urls').set({ etag: null, lastModified: null }).where(yielded).execute();
+
+      // The text index of format 2 refers to a document by its position in the feed, so that becomes its number.
+      await addColumns(db, DOCUMENTS, 'number');
+      await db.updateTable('documents').set('number', sql.ref('seq')).execute();
+      const state = await readState(db);
+      state.last.document = state.last.change;
+      await db.writeMeta('state', state);
+    },
+  },
+};

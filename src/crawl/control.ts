@@ -1,51 +1,65 @@
 import { hostname } from 'node:os';
-import type { ChangeResult, Configuration, Control, SettingsChange } from '../app/store/store.js';
 import type { CommitBatch } from '../catalog/commit-batch.js';
-import { readConfiguration, writeConfiguration } from '../catalog/meta.js';
-import { refuseIfReadOnly, type Transact, type Transaction } from '../catalog/transaction.js';
-import { urlConditions } from '../catalog/url-conditions.js';
-import type { UrlAction } from '../catalog/url-filter.js';
-import type { Database } from '../db/database.js';
-import { emptyTallies, Flag, Lane, type Outcome, type UrlRecord } from '../model/index.js';
+import { lacksFlag } from '../catalog/conditions.js';
+import { type Configuration, readConfiguration, writeConfiguration } from '../catalog/configuration.js';
+import { deleteAllDocuments } from '../catalog/document-writes.js';
+import { defineWriter } from '../catalog/feature.js';
+import { refuseIfReadOnly, type Transact } from '../catalog/transaction.js';
+import type { UrlAction, UrlFilter } from '../catalog/url-filter.js';
+import { filterUrls, pageAfter } from '../catalog/url-query.js';
+import { tablesOf } from '../db/index.js';
+import { type CrawlState, emptyTallies, Flag, Lane, type Outcome, type UrlRecord } from '../model/index.js';
 import { Rules, trustRoot } from '../policy/index.js';
+import { textIndexOf } from '../search/schema.js';
+import type { SettingEffect } from '../settings/index.js';
 import { addRoots, judge } from './frontier/admission.js';
 import { continueSweep, startSweep } from './frontier/sweep.js';
 import { release } from './incidents/holds.js';
+import { incidentCounts } from './incidents/incident-table.js';
 import { recountIncidents } from './incidents/reviews.js';
 import { fetchAgain, forgetValidators, settle } from './record/settle.js';
 import { changeSeeds } from './seeds/change.js';
-import { noteListed, openList } from './seeds/lists.js';
-import { addSeeds, rebuildScope, storedSeeds } from './seeds/seeds.js';
+import { type ListFlaws, type ListReading, noteListed, openList } from './seeds/lists.js';
+import { addSeeds, IS_OPERATORS_SEED, rebuildScope, storedSeeds } from './seeds/seeds.js';
 import { startRound } from './sessions/periods.js';
 import { reopenRound } from './sessions/timekeeping.js';
 import { queueKnownSitemaps } from './sitemaps/listings.js';
+
+export interface SettingsChange {
+  /** What the new settings were worked out from. */
+  previous: Configuration | undefined;
+  /** The caller works these out from `previous`, so that the writer thread need not load the schema. */
+  effects: SettingEffect[];
+  /** Seeds that the operator named, which may be at private addresses. */
+  trusted: string[];
+  /** The seeds to withdraw. `others` is all that neither the new settings nor `list` name. */
+  withdrawn: string[] | 'others';
+  list?: (ListReading & ListFlaws) | undefined;
+}
+
+export interface ChangeResult {
+  changed: boolean;
+  /** The seeds that the list no longer has, if they were kept because it seems damaged. */
+  kept?: { count: number; reason: string } | undefined;
+}
+
+type StatePatch = Partial<Pick<CrawlState, 'readOnly' | 'serving' | 'stoppingAt' | 'error'>>;
 
 const PAGE = 2000;
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-/** What was acknowledged and has not been applied yet still will be, from its beginning. */
-export async function shelveItems({ sql, state }: CommitBatch): Promise<void> {
-  await sql.run(
-    `UPDATE items SET stage = 'offline', visit = NULL, result = NULL WHERE stage IN ('gate', 'fetching', 'fetched')`,
-  );
-  const { gate = 0, fetching = 0, fetched = 0, offline = 0, ...others } = state.items;
-  const waiting = gate + fetching + fetched + offline;
-  state.items = { ...others, ...(waiting && { offline: waiting }) };
-}
-
 async function configure(
-  transaction: Transaction,
+  commit: CommitBatch,
   configuration: Configuration,
   change: SettingsChange,
 ): Promise<ChangeResult | 'stale'> {
-  const { commit } = transaction;
-  const old = await readConfiguration(commit.sql);
+  const old = await readConfiguration(commit.db);
   if (!same(old, change.previous)) return 'stale';
   const changed = !same(old, configuration);
   if (changed) {
     refuseIfReadOnly(commit.state, true);
-    await writeConfiguration(commit.sql, configuration);
+    await writeConfiguration(commit.db, configuration);
     commit.state.epoch++;
     const { effects } = change;
     const reread =
@@ -53,53 +67,39 @@ async function configure(
       (effects.includes('reread-if-unprocessed') && Boolean(commit.state.outcomes['not-processed']));
     if (reread || effects.includes('rejudge')) startSweep(commit, reread);
     if (old && commit.rules.readsSitemaps && !new Rules(old.settings).readsSitemaps && !commit.state.following)
-      await queueKnownSitemaps(commit, transaction.flush);
+      await queueKnownSitemaps(commit);
   }
   if (commit.state.readOnly) return { changed };
-  const { added, kept } = await changeSeeds(transaction, configuration.settings.seeds, change);
+  const { added, kept } = await changeSeeds(commit, configuration.settings.seeds, change);
   if (added || (changed && old)) reopenRound(commit);
   return { changed, kept };
 }
 
-async function reset({ commit, flush }: Transaction, database: Database): Promise<void> {
-  const { sql, state, now } = commit;
+async function reset(commit: CommitBatch): Promise<void> {
+  const { db, state, now } = commit;
   const seeds: string[][] = [];
-  for await (const page of storedSeeds(sql, `parentId IS NULL AND (flags & ${Flag.withdrawn}) = 0`))
+  for await (const page of storedSeeds(db, IS_OPERATORS_SEED, lacksFlag(Flag.withdrawn)))
     seeds.push(page.map(({ url }) => url));
-  await sql.run(
-    `INSERT INTO tombstones (seq, id, url) SELECT ${state.last.change} + ROW_NUMBER() OVER (ORDER BY seq), id, url FROM documents`,
-  );
-  state.last.change += state.counts.documents;
-  await database.text.clear(sql);
-  for (const table of [
-    'documents',
-    'urls',
-    'visits',
-    'history',
-    'periods',
-    'hosts',
-    'robots',
-    'rejections',
-    'reviews',
-    'incidents',
-    'families',
-  ]) {
-    await sql.run(`DELETE FROM ${table}`);
-  }
+  await deleteAllDocuments(db, state);
+  for (const { name, clearedOnReset } of tablesOf(commit.features))
+    if (clearedOnReset) await db.deleteFrom(name).execute();
   await rebuildScope(commit);
-  await shelveItems(commit);
+  for (const { recordsReplaced } of commit.features) await recordsReplaced?.(commit);
   Object.assign(state, emptyTallies(now), { epoch: state.epoch + 1 });
   for (const urls of seeds) {
     await addSeeds(commit, urls, false);
-    await flush();
+    await commit.flush();
   }
 }
+
+/** `single-out` queues URLs as if they were enqueued, apart from whatever their links will add. */
+export type StoreAction = UrlAction | 'single-out';
 
 /** Seine's own judgements of a URL, which the operator overrules for good by fetching it first. */
 const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link', 'unconfirmed'];
 
 /** Returns whether the action applied to the record. */
-async function act(commit: CommitBatch, action: UrlAction | 'single-out', record: UrlRecord): Promise<boolean> {
+async function act(commit: CommitBatch, action: StoreAction, record: UrlRecord): Promise<boolean> {
   if (record.flags & Flag.staged) return false;
   if (action === 'single-out') {
     commit.queue(record, Lane.enqueued, record.hops);
@@ -122,70 +122,82 @@ async function act(commit: CommitBatch, action: UrlAction | 'single-out', record
   return true;
 }
 
-export function createControl(database: Database, transact: Transact): Control {
+export type Control = ReturnType<typeof controlWriter.create>;
+
+/** What the operator can do to a collection. */
+export const controlWriter = defineWriter('control', ({ transact, database }) => {
   const change: Transact = (work, rules) =>
-    transact((transaction) => {
-      refuseIfReadOnly(transaction.commit.state);
-      return work(transaction);
+    transact((commit) => {
+      refuseIfReadOnly(commit.state);
+      return work(commit);
     }, rules);
 
   return {
-    configure: (configuration, settingsChange) =>
-      transact(
-        (transaction) => configure(transaction, configuration, settingsChange),
-        new Rules(configuration.settings),
-      ),
+    /**
+     * Stores the settings and their seeds in one commit. If they change what is wanted, that begins a sweep. Returns
+     * `stale`, and changes nothing, if the stored settings are no longer `previous`.
+     */
+    configure: (configuration: Configuration, settingsChange: SettingsChange) =>
+      transact((commit) => configure(commit, configuration, settingsChange), new Rules(configuration.settings)),
 
-    openList: (name, replacesAll) => change(({ commit }) => openList(commit.sql, name, replacesAll)),
+    /** Begins a reading of a seed list, which `configure` ends. `replacesAll` says that it will withdraw the other seeds. */
+    openList: (name: string, replacesAll: boolean) => change((commit) => openList(commit.db, name, replacesAll)),
 
-    addSeeds: (urls, trusted, reading) =>
-      change(async ({ commit, flush }) => {
+    /** Returns how many were not seeds before. `trusted` seeds may be at private addresses. */
+    addSeeds: (urls: string[], trusted: boolean, reading?: ListReading) =>
+      change(async (commit) => {
         const added = await addSeeds(commit, urls, trusted, reading?.replacing);
-        if (reading) await noteListed(commit.sql, reading, urls);
-        await flush();
+        if (reading) await noteListed(commit.db, reading, urls);
+        await commit.flush();
         if (added) reopenRound(commit);
         return added;
       }),
 
-    trust: (hostnames) => change(async ({ commit }) => void (await addRoots(commit.sql, hostnames.map(trustRoot)))),
+    /** Lets the crawler reach these hosts at private addresses, because the operator named them. */
+    trust: (hostnames: string[]) =>
+      change(async (commit) => void (await addRoots(commit.db, hostnames.map(trustRoot)))),
 
-    startRound: () => change(({ commit }) => startRound(commit)),
+    startRound: () => change((commit) => startRound(commit)),
 
+    /** Takes the sweep one page further, and returns whether there is more of it. */
     sweep: () =>
-      change(async ({ commit, flush }) => {
+      change(async (commit) => {
         if (!commit.state.sweep) return false;
         await continueSweep(commit);
-        await flush();
+        await commit.flush();
         reopenRound(commit);
         return commit.state.sweep !== null;
       }),
 
-    reset: () => change((transaction) => reset(transaction, database)),
+    /** Forgets everything but the settings and the seeds. Sinks are told of every document's deletion. */
+    reset: () => change(reset),
 
-    act: (action, filter, afterId) =>
-      change(async ({ commit, flush }) => {
-        const [condition, ...params] = urlConditions(action === 'release' ? { ...filter, held: true } : filter);
-        const records = await commit.where(`id > ? AND ${condition} ORDER BY id LIMIT ?`, afterId, ...params, PAGE);
+    /** Acts on one page of matches. The returned `afterId` is where the next page starts, or null after the last. */
+    act: (action: StoreAction, filter: UrlFilter, afterId: number) =>
+      change(async (commit) => {
+        const wanted = action === 'release' ? { ...filter, held: true } : filter;
+        const records = await commit.select((urls) => pageAfter(filterUrls(urls, wanted), afterId, PAGE));
         let count = 0;
         for (const record of records) if (await act(commit, action, record)) count++;
-        if (records.length < PAGE && commit.state.counts.incidents) await recountIncidents({ commit, flush });
+        if (records.length < PAGE && incidentCounts(commit.state).incidents) await recountIncidents(commit);
         return { count, afterId: records.length < PAGE ? null : (records.at(-1)?.id ?? null) };
       }),
 
-    patch: (patch) => transact(async ({ commit }) => void Object.assign(commit.state, patch)),
+    patch: (patch: StatePatch) => transact(async (commit) => void Object.assign(commit.state, patch)),
 
     async vacuum() {
-      await transact(async ({ commit }) => {
+      await transact(async (commit) => {
         refuseIfReadOnly(commit.state, true);
         commit.state.vacuuming = { machine: hostname(), pid: process.pid };
       });
       try {
+        await textIndexOf(database.db).optimize?.(database.db);
         await database.vacuum();
       } finally {
-        await transact(async ({ commit }) => {
+        await transact(async (commit) => {
           commit.state.vacuuming = null;
         });
       }
     },
   };
-}
+});

@@ -1,134 +1,23 @@
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from 'kysely';
 import { JobError } from '../model/index.js';
+import type { Db } from './db.js';
+import { META, type Table } from './table.js';
 
-/**
- * Entry n takes a collection from format n to n + 1. A released entry is never edited. They are written in SQLite's
- * types, which the PostgreSQL side translates; each database adds its own text index to the first.
- */
-export const MIGRATIONS: readonly string[] = [
-  `
-  CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-  CREATE TABLE roots (root TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE robots (origin TEXT PRIMARY KEY, body TEXT NOT NULL, fetchedAt INTEGER NOT NULL, epoch INTEGER NOT NULL);
+/** The format that this version writes. It rises with any change to what is stored, so that older versions keep out. */
+export const FORMAT = 3;
+const FIRST_RELEASED_FORMAT = 2;
 
-  CREATE TABLE urls (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL, host TEXT NOT NULL, flags INTEGER NOT NULL, hops INTEGER NOT NULL,
-    parentId INTEGER, discoveredAt INTEGER NOT NULL, round INTEGER NOT NULL, outcome TEXT NOT NULL,
-    lane INTEGER, turn INTEGER NOT NULL DEFAULT 0, stamp INTEGER NOT NULL DEFAULT 0, chain INTEGER NOT NULL DEFAULT 0,
-    dueAt INTEGER, visits INTEGER NOT NULL DEFAULT 0, visitedAt INTEGER, fetchedAt INTEGER, changedAt INTEGER,
-    tries INTEGER NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0, status INTEGER, contentType TEXT,
-    language TEXT, bytes INTEGER, characters INTEGER, crawlDelay INTEGER, url TEXT NOT NULL, detail TEXT, etag TEXT,
-    lastModified TEXT, lastmod INTEGER, sourceHash TEXT, contentHash TEXT, target TEXT,
-    redirects INTEGER NOT NULL DEFAULT 0, documents INTEGER NOT NULL DEFAULT 0, heldAt INTEGER, vseKey TEXT,
-    changeScore REAL NOT NULL DEFAULT 0, watched INTEGER NOT NULL DEFAULT 0
-  );
-  CREATE UNIQUE INDEX urls_key ON urls (key);
-  CREATE INDEX urls_queue ON urls (host, lane, turn, id) WHERE lane IS NOT NULL;
-  CREATE INDEX urls_due ON urls (dueAt) WHERE dueAt IS NOT NULL;
-  CREATE INDEX urls_source ON urls (sourceHash) WHERE documents > 0;
-  CREATE INDEX urls_target ON urls (target) WHERE target IS NOT NULL;
-  CREATE INDEX urls_failed ON urls (host) WHERE failures > 0;
-  CREATE INDEX urls_seeds ON urls (id) WHERE (flags & 1) > 0;
-  CREATE INDEX urls_held ON urls (id) WHERE heldAt IS NOT NULL;
-  CREATE INDEX urls_vse ON urls (vseKey) WHERE vseKey IS NOT NULL;
-  CREATE INDEX urls_outcome ON urls (outcome, id) WHERE outcome NOT IN ('pending', 'indexed');
-
-  CREATE TABLE visits (
-    urlId INTEGER NOT NULL, slot INTEGER NOT NULL, at INTEGER NOT NULL, round INTEGER NOT NULL, outcome TEXT NOT NULL,
-    status INTEGER, tries INTEGER NOT NULL, detail TEXT, changed INTEGER NOT NULL, PRIMARY KEY (urlId, slot)
-  ) WITHOUT ROWID;
-  CREATE TABLE history (
-    round INTEGER NOT NULL, id INTEGER NOT NULL, flags INTEGER NOT NULL, hops INTEGER NOT NULL, outcome TEXT NOT NULL,
-    detail TEXT, visitedAt INTEGER, tries INTEGER NOT NULL, status INTEGER, characters INTEGER, crawlDelay INTEGER,
-    target TEXT, redirects INTEGER NOT NULL, documents INTEGER NOT NULL, PRIMARY KEY (round, id)
-  ) WITHOUT ROWID;
-  CREATE TABLE periods (kind TEXT NOT NULL, number INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, number));
-
-  CREATE TABLE hosts (
-    name TEXT PRIMARY KEY, pending INTEGER NOT NULL, forced INTEGER NOT NULL, enqueued INTEGER NOT NULL,
-    pass INTEGER NOT NULL, revisit INTEGER NOT NULL, documents INTEGER NOT NULL, nextAt INTEGER NOT NULL, owner TEXT,
-    token INTEGER NOT NULL, health TEXT NOT NULL, reason TEXT, setbacks INTEGER NOT NULL, waited INTEGER NOT NULL,
-    abandoned INTEGER NOT NULL, gap INTEGER, deletions INTEGER NOT NULL, deletingSince INTEGER NOT NULL,
-    session INTEGER NOT NULL, sessionUrls INTEGER NOT NULL
-  ) WITHOUT ROWID;
-  CREATE INDEX hosts_free ON hosts (nextAt) WHERE pending > 0 AND owner IS NULL;
-  CREATE INDEX hosts_owned ON hosts (owner) WHERE owner IS NOT NULL;
-  CREATE INDEX hosts_busiest ON hosts (abandoned, pending) WHERE pending > 0;
-  CREATE INDEX hosts_slowest ON hosts ((pending * gap)) WHERE pending > 0 AND gap IS NOT NULL;
-  CREATE INDEX hosts_troubled ON hosts (name) WHERE health <> 'ok';
-  CREATE TABLE workers (
-    id TEXT PRIMARY KEY, machine TEXT NOT NULL, pid INTEGER NOT NULL, startedAt INTEGER NOT NULL,
-    seenAt INTEGER NOT NULL, endedAt INTEGER, round INTEGER NOT NULL, fetched INTEGER NOT NULL, activity TEXT NOT NULL
-  );
-
-  CREATE TABLE documents (
-    seq INTEGER PRIMARY KEY, id TEXT NOT NULL, urlId INTEGER NOT NULL, batch INTEGER, changedAt INTEGER NOT NULL,
-    size INTEGER NOT NULL, url TEXT NOT NULL, title TEXT NOT NULL, details TEXT NOT NULL, text TEXT NOT NULL,
-    markdown TEXT NOT NULL
-  );
-  CREATE UNIQUE INDEX documents_id ON documents (id);
-  CREATE TABLE tombstones (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, url TEXT NOT NULL, batch INTEGER);
-  CREATE UNIQUE INDEX tombstones_id ON tombstones (id);
-  `,
-  `
-  CREATE TABLE items (
-    id INTEGER PRIMARY KEY, operation INTEGER NOT NULL, stage TEXT NOT NULL, gate TEXT, sharedGate TEXT,
-    groupId TEXT, finishedAt INTEGER, result TEXT, visit TEXT, body TEXT NOT NULL
-  );
-  CREATE INDEX items_operation ON items (operation);
-  CREATE INDEX items_stage ON items (stage, operation);
-  CREATE INDEX items_gate ON items (gate) WHERE gate IS NOT NULL;
-  CREATE INDEX items_shared_gate ON items (sharedGate) WHERE sharedGate IS NOT NULL;
-  CREATE INDEX items_group ON items (groupId) WHERE groupId IS NOT NULL;
-  CREATE INDEX items_finished ON items (finishedAt) WHERE finishedAt IS NOT NULL;
-  CREATE TABLE audit (
-    id INTEGER PRIMARY KEY, at INTEGER NOT NULL, originator TEXT, enqueueId TEXT, node TEXT NOT NULL,
-    subject TEXT NOT NULL, state TEXT NOT NULL, siphoned TEXT, detail TEXT
-  );
-  CREATE TABLE checkpoints (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-
-  CREATE TABLE outlets (name TEXT PRIMARY KEY, position INTEGER NOT NULL, owner TEXT, error TEXT, deliveredAt INTEGER);
-  CREATE TABLE rejections (
-    outlet TEXT NOT NULL, id TEXT NOT NULL, url TEXT NOT NULL, reason TEXT NOT NULL, at INTEGER NOT NULL,
-    PRIMARY KEY (id, outlet)
-  );
-  CREATE TABLE hooks (id INTEGER PRIMARY KEY, outlet TEXT NOT NULL, body TEXT NOT NULL);
-
-  CREATE TABLE staging (
-    id TEXT PRIMARY KEY, seq INTEGER NOT NULL, batch INTEGER, docId TEXT NOT NULL, size INTEGER NOT NULL, body TEXT
-  );
-  CREATE INDEX staging_seq ON staging (seq);
-  CREATE INDEX staging_url ON staging (docId);
-  `,
-  // A page that yielded to a canonical link is read in full again, since that link was believed without a comparison.
-  `
-  ALTER TABLE urls ADD COLUMN fingerprint TEXT;
-  ALTER TABLE urls ADD COLUMN lookupKey INTEGER;
-  ALTER TABLE urls ADD COLUMN hold TEXT;
-  DROP INDEX urls_source;
-  CREATE INDEX urls_lookup ON urls (lookupKey) WHERE lookupKey IS NOT NULL;
-  CREATE INDEX urls_holds ON urls (host, id) WHERE hold IS NOT NULL;
-  UPDATE urls SET etag = NULL, lastModified = NULL WHERE outcome = 'canonical' AND outcome NOT IN ('pending', 'indexed');
-  ALTER TABLE hosts DROP COLUMN deletions;
-  ALTER TABLE hosts DROP COLUMN deletingSince;
-
-  CREATE TABLE reviews (host TEXT PRIMARY KEY, dueAt INTEGER, changed INTEGER NOT NULL, body TEXT NOT NULL);
-  CREATE INDEX reviews_due ON reviews (dueAt) WHERE dueAt IS NOT NULL;
-  CREATE INDEX reviews_changed ON reviews (host) WHERE changed > 0;
-  CREATE TABLE incidents (
-    host TEXT NOT NULL, cause TEXT NOT NULL, folder TEXT NOT NULL, since INTEGER NOT NULL, pages INTEGER NOT NULL,
-    sampleUrl TEXT NOT NULL, detail TEXT NOT NULL, PRIMARY KEY (host, cause)
-  );
-  CREATE INDEX incidents_largest ON incidents (pages);
-  CREATE TABLE families (
-    host TEXT NOT NULL, name TEXT NOT NULL, watch INTEGER NOT NULL, yields INTEGER NOT NULL, barren INTEGER NOT NULL,
-    copies INTEGER NOT NULL, samples INTEGER NOT NULL, refused INTEGER NOT NULL, endless INTEGER NOT NULL,
-    round INTEGER NOT NULL, resampled INTEGER NOT NULL, template TEXT NOT NULL, PRIMARY KEY (host, name)
-  );
-  CREATE INDEX families_watched ON families (host, watch) WHERE watch > 0;
-  `,
-];
-
-export const FORMAT = MIGRATIONS.length;
+/** One feature's part of the database. */
+export interface Schema {
+  tables?: Table[];
+  /** Makes what `tables` cannot describe, such as first rows, in a new collection. */
+  create?(db: Db): Promise<void>;
+  /**
+   * Entry n changes the tables of format n - 1 to format n. A released entry is never edited. A new table or index
+   * needs no entry, because whatever is missing is made after the entries have run.
+   */
+  migrations?: Record<number, (db: Db) => Promise<unknown>>;
+}
 
 export function refuseNewer(format: number, where: string): void {
   if (format <= FORMAT) return;
@@ -137,4 +26,62 @@ export function refuseNewer(format: number, where: string): void {
     `${where} was written by a newer Seine (format ${format}; this one reads up to ${FORMAT}). ` +
       'It has not been touched. Upgrade Seine to open it.',
   );
+}
+
+/** With the collation "C", PostgreSQL orders and compares text by its bytes, as SQLite does. */
+const TYPES = {
+  sqlite: { integer: 'integer', real: 'real', text: 'text', utf8: 'text' },
+  postgres: { integer: 'bigint', real: 'double precision', text: 'text collate "C"', utf8: 'text collate "C"' },
+};
+
+/** Adds columns that the table's definition has and its stored form lacks. Numbers start at 0, and the rest at null. */
+export async function addColumns(db: Db, { name, columns }: Table, ...added: string[]): Promise<void> {
+  for (const column of columns.filter((one) => added.includes(one.name)))
+    await db.schema
+      .alterTable(name)
+      .addColumn(...columnDefinition(db, column))
+      .execute();
+}
+
+function columnDefinition(db: Db, { name, type, nullable }: Table['columns'][number], isKey = false) {
+  const constrain = (column: ColumnDefinitionBuilder) => {
+    if (nullable) return column;
+    return isKey || type === 'text' || type === 'utf8' ? column.notNull() : column.notNull().defaultTo(0);
+  };
+  return [name, sql.raw(TYPES[db.dialect][type]), constrain] as const;
+}
+
+async function createMissing(db: Db, { name, columns, key, indexes = {}, clustered }: Table): Promise<void> {
+  let table: CreateTableBuilder<string, string> = db.schema.createTable(name).ifNotExists();
+  for (const column of columns) table = table.addColumn(...columnDefinition(db, column, key?.includes(column.name)));
+  if (key) table = table.addPrimaryKeyConstraint(`${name}_pkey`, key);
+  if (clustered && db.dialect === 'sqlite') table = table.modifyEnd(sql`without rowid`);
+  await table.execute();
+
+  for (const [indexName, { on, where, unique, longValues }] of Object.entries(indexes)) {
+    const terms = sql.join(on.map((term) => (typeof term === 'string' ? sql.ref(term) : term)));
+    let index = db.schema.createIndex(indexName).ifNotExists().on(name).expression(terms);
+    if (unique) index = index.unique();
+    if (where) index = index.where(where.$castTo<boolean>());
+    if (longValues && db.dialect === 'postgres') index = index.using('hash');
+    await index.execute();
+  }
+}
+
+export const tablesOf = (schemas: readonly Schema[]): Table[] => [
+  META,
+  ...schemas.flatMap(({ tables = [] }) => tables),
+];
+
+/** Brings a collection from a format, or from 0 if it is new, to the current one. The caller holds the transaction. */
+export async function migrate(db: Db, schemas: readonly Schema[], from: number): Promise<void> {
+  if (from && from < FIRST_RELEASED_FORMAT)
+    throw new JobError(
+      'database',
+      `The collection has format ${from}, which no release wrote. Remove it and crawl again.`,
+    );
+  for (let format = from + 1; from && format <= FORMAT; format++)
+    for (const { migrations } of schemas) await migrations?.[format]?.(db);
+  for (const table of tablesOf(schemas)) await createMissing(db, table);
+  if (!from) for (const { create } of schemas) await create?.(db);
 }

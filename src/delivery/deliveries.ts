@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Delivery, Feed } from '../app/store/store.js';
 import { type CrawlEvent, type CrawlState, clock, messageOf, WakeTimer } from '../model/index.js';
+import type { Delivery, Feed } from './cursors.js';
 import { SinkUnavailable } from './sinks/sink.js';
+import { deliveryState } from './tables.js';
 
 /** Sends the change feed to one sink, or the events to one hook. */
 export interface Sender {
@@ -62,8 +63,8 @@ export class Deliveries {
     this.#loops = this.#states.map((state) => this.#deliverLoop(state));
   }
 
-  notice({ last }: CrawlState): void {
-    const version = last.change + last.hook;
+  notice(state: CrawlState): void {
+    const version = state.last.change + deliveryState(state).last.hook;
     if (version <= this.#version) return;
     this.#version = version;
     for (const { wakeTimer } of this.#states) wakeTimer.set(0);

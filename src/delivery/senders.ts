@@ -1,7 +1,9 @@
-import type { Documents, Hook, Reports } from '../app/store/store.js';
+import type { Documents } from '../catalog/documents.js';
 import type { Period } from '../model/index.js';
 import type { Sender } from './deliveries.js';
+import type { DeliveryReports } from './reports.js';
 import type { Sink } from './sinks/sink.js';
+import type { Hook } from './tables.js';
 
 const BATCH = 1000;
 
@@ -28,7 +30,7 @@ export const sinkSender = (
 /** `tell` throws to be tried again, and returns a complaint about an event that is not to be repeated. */
 export const hookSender = (
   name: Hook,
-  reports: Reports,
+  reports: DeliveryReports,
   notify: (id: number, period: Period, signal: AbortSignal) => Promise<string | null>,
 ): Sender => ({
   name,

@@ -1,4 +1,4 @@
-import type { Reports } from '../app/store/store.js';
+import type { Reports } from '../crawl/reports.js';
 import type { Settings } from '../settings/index.js';
 import { type Job, jobObject } from './job.js';
 

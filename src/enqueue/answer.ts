@@ -1,7 +1,8 @@
-import { type CrawlState, pipelineSize } from '../model/index.js';
+import type { CrawlState } from '../model/index.js';
 import { ITEM_NODES } from './items.js';
 import type { RequestedItem, RequestedOperation } from './protocol/request.js';
 import type { EnqueuedNode, EnqueueResponse } from './protocol/response.js';
+import { enqueueState, pipelineSize } from './tables.js';
 import type { Progress } from './wait.js';
 
 const failed = ({ result, awaits }: Progress): boolean => result.state === 'error' || awaits !== null;
@@ -67,7 +68,7 @@ export function answer(
     if (atomic && bad.length) failures.push(groupOf(bad, atomic.enqueueId));
     if (atomic && good.length) others.push(groupOf(good, atomic.enqueueId));
   }
-  const offline = state.items.offline ?? 0;
+  const offline = enqueueState(state).items.offline ?? 0;
   return {
     node: 'crawler-service-enqueue-response',
     'n-success': counts.success,
@@ -75,7 +76,7 @@ export function answer(
     ...(counts.offline > 0 && { 'n-offline': counts.offline }),
     ...((offlineQueue || offline > 0) && { 'offline-queue-size': offline }),
     'pipeline-size': pipelineSize(state),
-    ...(state.throttle.on && { 'throttle-id': state.throttle.id }),
+    ...(enqueueState(state).throttle.on && { 'throttle-id': enqueueState(state).throttle.id }),
     items: failures.concat(others),
   };
 }

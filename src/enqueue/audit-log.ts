@@ -3,6 +3,7 @@ import { checkCount } from '../app/arguments.js';
 import type { Collection } from '../app/collection.js';
 import { UsageError } from '../model/index.js';
 import { overviewAfterExpiry } from './expiry.js';
+import { enqueueReports, intakeWriter } from './intake.js';
 import type { AuditEntry } from './items.js';
 
 export interface AuditLog {
@@ -38,7 +39,10 @@ export async function readAuditLog(
 ): Promise<AuditLog> {
   await collection.store.ready;
   await overviewAfterExpiry(collection.store, (await collection.configuration()).settings);
-  const found = await collection.store.reports.audit(originator || null, checkCount(limit, 'limit', 1, 10_000) + 1);
+  const found = await enqueueReports(collection.store.db).audit(
+    originator || null,
+    checkCount(limit, 'limit', 1, 10_000) + 1,
+  );
   const entries = found.slice(0, limit);
   const token = await tokenFor(collection, entries.at(-1)?.id ?? 0, originator || null);
   return { token, more: found.length > limit, entries: entries.map(entryView) };
@@ -51,11 +55,11 @@ export async function purgeAuditLog(collection: Collection, token: string): Prom
   if (token !== (await tokenFor(collection, Number(through), originator)))
     throw new UsageError("token: it is not from this collection's audit log. Read the log to get one.", 'token');
   await collection.store.ready;
-  return collection.store.intake.purgeAudit(Number(through), originator);
+  return collection.store.use(intakeWriter).purgeAudit(Number(through), originator);
 }
 
 /** The text of the last crawl-state of this name that has been applied. */
 export async function readCheckpoint(collection: Collection, name: string): Promise<string | undefined> {
   await collection.store.ready;
-  return collection.store.reports.checkpoint(name);
+  return enqueueReports(collection.store.db).checkpoint(name);
 }

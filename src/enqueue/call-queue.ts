@@ -1,5 +1,5 @@
-import type { Intake } from '../app/store/store.js';
 import type { CrawlState } from '../model/index.js';
+import type { Intake } from './intake.js';
 import type { ItemResult, Operation } from './items.js';
 
 export interface Load {

@@ -1,12 +1,21 @@
-import type { Intake } from '../app/store/store.js';
-import { refuseIfReadOnly, type Transact } from '../catalog/transaction.js';
+import { defineWriter } from '../catalog/feature.js';
+import { refuseIfReadOnly } from '../catalog/transaction.js';
 import { liveWorkers } from '../crawl/frontier/workers.js';
-import type { ItemResult, Operation } from './items.js';
+import type { Db } from '../db/index.js';
+import type { CrawlState } from '../model/index.js';
+import type { AuditEntry, ItemResult, Operation } from './items.js';
+import { pipelineOf } from './pipeline/pipeline.js';
 
-export const createIntake = (transact: Transact): Intake => ({
-  enqueue: (calls) =>
-    transact(async ({ commit, pipeline }) => {
+export type Intake = ReturnType<typeof intakeWriter.create>;
+
+export const intakeWriter = defineWriter('intake', ({ transact }) => ({
+  /** One commit for all the calls. A call is refused whole, or has a result for every item of every operation. */
+  enqueue: (
+    calls: Operation[][],
+  ): Promise<{ state: CrawlState; calls: (ItemResult[][] | 'read-only' | 'terminating')[] }> =>
+    transact(async (commit) => {
       const { state, rules } = commit;
+      const pipeline = pipelineOf(commit);
       const closed = state.readOnly || Boolean(state.following);
       const running =
         !closed &&
@@ -20,12 +29,32 @@ export const createIntake = (transact: Transact): Intake => ({
       return { state, calls: calls.map((call) => refusalOf(call) ?? results.splice(0, call.length)) };
     }),
 
-  expireGroups: () => transact(({ pipeline }) => pipeline.expireGroups()),
+  /** Aborts the open groups that have waited too long for a part. Every other commit does so too. */
+  expireGroups: () => transact((commit) => pipelineOf(commit).expireGroups()),
 
-  purgeAudit: (throughId, originator) =>
-    transact(async ({ commit: { sql, state } }) => {
+  purgeAudit: (throughId: number, originator: string | null) =>
+    transact(async ({ db, state }) => {
       refuseIfReadOnly(state, true);
-      const [only, ...params] = originator === null ? [''] : ['AND originator = ?', originator];
-      return (await sql.all(`DELETE FROM audit WHERE id <= ? ${only} RETURNING id`, throughId, ...params)).length;
+      const read = db.deleteFrom('audit').where('id', '<=', throughId).returning('id');
+      return (await (originator === null ? read : read.where('originator', '=', originator)).execute()).length;
     }),
+}));
+
+export const enqueueReports = (db: Db) => ({
+  /** The results of those of the items that are done. */
+  async results(tickets: number[]): Promise<[number, ItemResult][]> {
+    const rows = await db
+      .selectFrom('items')
+      .select(['id', 'result'])
+      .where('id', 'in', tickets)
+      .where('stage', '=', 'done')
+      .execute();
+    return rows.map(({ id, result }) => [id, JSON.parse(result ?? 'null')]);
+  },
+  audit(originator: string | null, limit: number): Promise<AuditEntry[]> {
+    const oldest = db.selectFrom('audit').selectAll().orderBy('id').limit(limit);
+    return (originator === null ? oldest : oldest.where('originator', '=', originator)).execute();
+  },
+  checkpoint: async (name: string) =>
+    (await db.selectFrom('checkpoints').select('value').where('name', '=', name).executeTakeFirst())?.value,
 });

@@ -5,6 +5,7 @@ import { type CrawlState, JobError, messageOf } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { answer } from './answer.js';
 import { CallQueue, type Load } from './call-queue.js';
+import { intakeWriter } from './intake.js';
 import { Preparer } from './preparer.js';
 import { type RequestedOperation, readRequest } from './protocol/request.js';
 import { type EnqueueFormat, type EnqueueResponse, Refusal } from './protocol/response.js';
@@ -46,7 +47,7 @@ class EnqueueService {
   constructor(collection: Collection) {
     this.#collection = collection;
     this.#preparer = new Preparer(collection);
-    this.line = new CallQueue(collection.store.intake);
+    this.line = new CallQueue(collection.store.use(intakeWriter));
     setMaxListeners(0, this.#closing.signal);
   }
 

@@ -1,6 +1,7 @@
 import type { Collection } from '../app/collection.js';
 import { sinkNames } from '../app/configuration.js';
 import { type CrawlEvent, JobError } from '../model/index.js';
+import { enqueueReports } from './intake.js';
 import type { ItemResult } from './items.js';
 import { reaches, type Synchronization } from './protocol/request.js';
 
@@ -26,7 +27,7 @@ export function progressOf(level: Synchronization, result: ItemResult): Progress
 async function readResults({ store }: Collection, waiting: Progress[]): Promise<void> {
   const byTicket = new Map(waiting.flatMap((one) => (one.result.ticket ? [[one.result.ticket, one] as const] : [])));
   if (!byTicket.size) return;
-  for (const [ticket, result] of await store.reports.results([...byTicket.keys()])) {
+  for (const [ticket, result] of await enqueueReports(store.db).results([...byTicket.keys()])) {
     const progress = byTicket.get(ticket);
     if (progress) Object.assign(progress, progressOf(progress.level, result));
   }

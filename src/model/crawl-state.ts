@@ -1,5 +1,3 @@
-import type { ItemStage } from '../enqueue/items.js';
-import type { Following } from '../replication/protocol.js';
 import type { Incident } from './incident.js';
 import { type Outcome, type OutcomeGroup, outcomesOf } from './outcome.js';
 
@@ -58,14 +56,6 @@ interface Sweep {
   reread: boolean;
 }
 
-/** A program's transform, which every fetched page of the collection must pass through. */
-export interface TransformMark {
-  /** Of the function's source. Null if only its documents show that there was one. */
-  digest: string | null;
-  /** The part of the change feed whose documents were stored before it, and have yet to pass through it. */
-  backlog: { after: number; through: number } | null;
-}
-
 /** The hop histograms count all deeper URLs here. */
 export const DEEPEST_HOP = 100;
 
@@ -78,10 +68,7 @@ const noCounts = () => ({
   shells: 0,
   held: 0,
   barren: 0,
-  incidents: 0,
-  /** Hosts that await a review of their holds, and families of URLs that are doubtful or closed. */
-  reviews: 0,
-  watchedFamilies: 0,
+
   queuedSitemaps: 0,
   busyHosts: 0,
   // These only grow.
@@ -92,12 +79,12 @@ const noCounts = () => ({
   bytes: 0,
   downloadedBytes: 0,
   converted: 0,
-  expiredGroups: 0,
 });
 
 /**
- * All that is known of a collection as a whole, in one row of constant size. Every write transaction locks that row
- * and rewrites it with the records that it counts, so the two never disagree.
+ * The counters and the mode of a collection, in one row of constant size. Every write transaction locks that row and
+ * rewrites it together with the records that it counts, so the two never disagree. Features keep further values in the
+ * same row, which only they know: see `stateSection`.
  */
 export interface CrawlState {
   id: string;
@@ -105,7 +92,7 @@ export interface CrawlState {
   /** Grows when the settings change or the collection is emptied. Workers then start afresh. */
   epoch: number;
   /** The last number given out of each kind. */
-  last: { url: number; change: number; token: number; item: number; hook: number; audit: number };
+  last: { url: number; document: number; change: number; token: number };
 
   outcomes: Partial<Record<Outcome, number>>;
   /** Queued URLs by lane. */
@@ -114,9 +101,6 @@ export interface CrawlState {
   hopsIn: Record<number, number>;
   hopsOut: Record<number, number>;
   converters: Record<string, ConverterTiming>;
-  items: Partial<Record<ItemStage, number>>;
-  /** Every open group has had a part since this time, so none need be looked at until `partialTimeout` later. */
-  partsSince: number;
 
   round: Period;
   session: Period;
@@ -133,15 +117,10 @@ export interface CrawlState {
   /** The mode in which `serve` starts the collection again after a restart. */
   serving: 'resume' | 'resume-and-idle' | null;
   readOnly: boolean;
-  /** Set while it is a copy of another collection, when it neither crawls nor takes enqueues. */
-  following: Following | null;
-  transform: TransformMark | null;
-  /** Format 2 kept no mark, so a collection's documents are searched once for the traces of a transform. */
-  transformChecked: boolean;
+  /** Set while its records are a copy of another collection's. It then neither crawls nor takes changes. */
+  following: { url: string } | null;
   /** The process that is compacting the database. */
   vacuuming: { machine: string; pid: number } | null;
-  /** Crossings of the high water mark, and whether the last still holds. */
-  throttle: { id: number; on: boolean };
 }
 
 export const emptyTallies = (now: number) =>
@@ -166,26 +145,19 @@ export const newCrawlState = (id: string, now: number): CrawlState => ({
   id,
   createdAt: now,
   epoch: 0,
-  last: { url: 0, change: 0, token: 0, item: 0, hook: 0, audit: 0 },
+  last: { url: 0, document: 0, change: 0, token: 0 },
   ...emptyTallies(now),
-  items: {},
-  partsSince: 0,
+
   stoppingAt: null,
   serving: null,
   readOnly: false,
   following: null,
-  transform: null,
-  transformChecked: false,
+
   vacuuming: null,
-  throttle: { id: 0, on: false },
 });
 
 export const queuedPages = ({ lanes, counts }: CrawlState): number =>
   lanes[0] + lanes[1] + lanes[2] + lanes[3] - counts.queuedSitemaps;
-
-/** Enqueued items that are not finished. */
-export const pipelineSize = ({ lanes, items }: CrawlState): number =>
-  lanes[0] + lanes[1] + (items.open ?? 0) + (items.gate ?? 0) + (items.fetched ?? 0);
 
 export const countOf = ({ outcomes }: CrawlState, group: OutcomeGroup): number =>
   outcomesOf(group).reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), 0);

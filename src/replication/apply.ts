@@ -1,65 +1,75 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import { contentOf, type DocumentRow } from '../catalog/document-writes.js';
-import { blankUrl } from '../catalog/tables.js';
+import { blankUrl, type CommitBatch } from '../catalog/commit-batch.js';
+import { contentOf } from '../catalog/document-writes.js';
+import { withinSize } from '../catalog/documents.js';
+import type { DocumentRow } from '../catalog/tables.js';
 import { tally } from '../catalog/tally.js';
-import { shelveItems } from '../crawl/control.js';
-import { forgetReviews } from '../crawl/incidents/review-table.js';
+import { pageAfter } from '../catalog/url-query.js';
 import { settle } from '../crawl/record/settle.js';
-import type { Sql, Table } from '../db/database.js';
+import { type Db, defineTable } from '../db/index.js';
 import { docId, documentIds, Flag, JobError, type UrlRecord } from '../model/index.js';
-import { withinSize } from './feed-pages.js';
 import type { FeedEntry } from './protocol.js';
 
 type Copy = NonNullable<FeedEntry['document']>;
 
 /** The latest entry of each document. `docId` is that of its URL, and `body` is null for a deletion. */
-interface Staged extends Omit<FeedEntry, 'document'> {
+export interface Staged extends Omit<FeedEntry, 'document'> {
   docId: string;
   size: number;
   body: string | null;
 }
 
-const STAGING: Table = { name: 'staging', columns: ['id', 'seq', 'batch', 'docId', 'size', 'body'], key: ['id'] };
+declare module '../db/index.js' {
+  interface Tables {
+    staging: Staged;
+  }
+}
+
+export const STAGING = defineTable(
+  'staging',
+  { id: 'text', seq: 'integer', batch: 'integer?', docId: 'text', size: 'integer', body: 'text?' },
+  { key: ['id'], indexes: { staging_seq: { on: ['seq'] }, staging_url: { on: ['docId'] } } },
+);
 const PAGE = 500;
 
 const mismatch = (problem: string): JobError => new JobError('mismatch', `The copy failed its check: ${problem}.`);
 
-export function stage(sql: Sql, entries: FeedEntry[]): Promise<void> {
+export function stage(db: Db, entries: FeedEntry[]): Promise<void> {
   const rows = entries.map(({ document, ...entry }): Staged => {
     const body = document && JSON.stringify(document);
     return { ...entry, docId: entry.id.replace(/-.*/, ''), size: body?.length ?? 0, body };
   });
-  return sql.put(STAGING, rows);
+  return db.put(STAGING, rows);
 }
 
 /** The records go altogether: one left as `deleted` would never be crawled if this copy took over. */
 async function forget(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   if (!records.length) return;
   for (const record of records) await settle(commit, record, 'deleted', null);
-  await commit.flush();
+  await commit.write();
   for (const record of records) tally(commit.state, undefined, record, -1);
-  await commit.sql.run(
-    'DELETE FROM urls WHERE id IN ?',
-    records.map(({ id }) => id),
-  );
+  const ids = records.map(({ id }) => id);
+  await commit.db.deleteFrom('urls').where('id', 'in', ids).execute();
 }
 
 async function forgetUnstaged(commit: CommitBatch): Promise<void> {
   for (let after = 0; ; ) {
-    const records = await commit.where('id > ? ORDER BY id LIMIT ?', after, PAGE);
+    const records = await commit.select((urls) => pageAfter(urls, after, PAGE));
     if (!records.length) return;
     after = records.at(-1)?.id ?? after;
-    const staged = await commit.sql.all<{ id: string }>(
-      'SELECT id FROM staging WHERE id IN ? AND body IS NOT NULL',
-      records.map(({ key }) => docId(key)),
-    );
+    const ids = records.map(({ key }) => docId(key));
+    const staged = await commit.db
+      .selectFrom('staging')
+      .select('id')
+      .where('id', 'in', ids)
+      .where('body', 'is not', null)
+      .execute();
     const kept = new Set(staged.map(({ id }) => id));
     await forget(
       commit,
       records.filter(({ key }) => !kept.has(docId(key))),
     );
-    await commit.flush();
+    await commit.write();
   }
 }
 
@@ -106,17 +116,27 @@ async function adopt(
 
 /** `heads` are the entries of URLs' first documents. A source rewrites all documents of a URL at once. */
 async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Promise<void> {
-  const { sql } = commit;
+  const { db } = commit;
   const docIds = heads.map(({ id }) => id);
-  const rows = await sql.all<Staged>('SELECT * FROM staging WHERE docId IN ? AND body IS NOT NULL', docIds);
+  const rows = await db
+    .selectFrom('staging')
+    .selectAll()
+    .where('docId', 'in', docIds)
+    .where('body', 'is not', null)
+    .execute();
   const copies = new Map(rows.map(({ id, body }) => [id, JSON.parse(body ?? '') as Copy]));
   const counts = new Map<string, number>();
   for (const row of rows) counts.set(row.docId, (counts.get(row.docId) ?? 0) + 1);
-  const old = await sql.all<DocumentRow>('SELECT * FROM documents WHERE id IN ?', [...docIds, ...copies.keys()]);
+  const old = await db
+    .selectFrom('documents')
+    .selectAll()
+    .where('id', 'in', [...docIds, ...copies.keys()])
+    .execute();
   const stored = new Map(old.map((row) => [row.id, row]));
   await commit.load([...copies.values()].map(({ record }) => record.key));
   const deletedIds = docIds.flatMap((id) => (copies.has(id) ? [] : (stored.get(id)?.urlId ?? [])));
-  const deleted = new Map((await commit.where('id IN ?', deletedIds)).map((record) => [docId(record.key), record]));
+  const records = await commit.select((urls) => urls.where('id', 'in', deletedIds));
+  const deleted = new Map(records.map((record) => [docId(record.key), record]));
 
   for (const { id, batch } of heads) {
     commit.documents.batch = batch;
@@ -135,7 +155,7 @@ async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Pr
   }
   commit.documents.batch = null;
   await forget(commit, [...deleted.values()]);
-  await commit.flush();
+  await commit.write();
 }
 
 /**
@@ -143,25 +163,20 @@ async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Pr
  * A snapshot also takes the place of all else. Throws unless the result has as many documents as the source.
  */
 export async function applyStaged(commit: CommitBatch, snapshot: boolean, documents: number): Promise<void> {
-  const { sql, state } = commit;
+  const { db, state } = commit;
   if (snapshot) {
-    await shelveItems(commit);
+    for (const { recordsReplaced } of commit.features) await recordsReplaced?.(commit);
     await forgetUnstaged(commit);
   }
+  const firsts = db.selectFrom('staging').select(['id', 'seq', 'batch', 'docId', 'size']).whereRef('id', '=', 'docId');
   for (let after = 0; ; ) {
-    const heads = withinSize(
-      await sql.all<Staged>(
-        'SELECT id, seq, batch, docId, size FROM staging WHERE seq > ? AND id = docId ORDER BY seq LIMIT ?',
-        after,
-        PAGE,
-      ),
-    );
+    const heads = withinSize(await firsts.where('seq', '>', after).orderBy('seq').limit(PAGE).execute());
     if (!heads.length) break;
     await applyUrls(commit, heads);
     after = heads.at(-1)?.seq ?? after;
   }
   if (state.counts.documents !== documents)
     throw mismatch(`it has ${state.counts.documents} documents and the source has ${documents}`);
-  if (snapshot) await forgetReviews(commit);
-  for (const table of snapshot ? ['staging', 'visits', 'history'] : ['staging']) await sql.run(`DELETE FROM ${table}`);
+  await db.deleteFrom('staging').execute();
+  if (snapshot) for (const table of ['visits', 'history'] as const) await db.deleteFrom(table).execute();
 }

@@ -1,68 +1,50 @@
-import { contentOf, type DocumentRow } from '../catalog/document-writes.js';
-import { parseState, readState } from '../catalog/meta.js';
-import type { Sql } from '../db/database.js';
+import { sql } from 'kysely';
+import { contentOf } from '../catalog/document-writes.js';
+import { type FeedRow, selectFeed, withinSize, withUrls } from '../catalog/documents.js';
+import { parseState, readState } from '../catalog/state.js';
+import { transformState } from '../crawl/transform/transforms.js';
+import type { Db } from '../db/index.js';
 import type { CrawlState } from '../model/index.js';
-import type { CopiedRecord, FeedEntry, FeedMark, FeedPage } from './protocol.js';
+import type { FeedEntry, FeedMark, FeedPage } from './protocol.js';
 
 const MAX_ENTRIES = 1000;
-const MAX_CHARACTERS = 4_000_000;
 
-interface Listed {
-  seq: number;
-  id: string;
-  batch: number | null;
-  /** Both are null for a deletion. */
-  size: number | null;
-  changedAt: number | null;
-}
-
-const NONE = 'CAST(NULL AS INTEGER)';
-const UPSERTS = 'SELECT seq, id, batch, size, changedAt FROM documents';
-const DELETES = `SELECT seq, id, batch, ${NONE} AS size, ${NONE} AS changedAt FROM tombstones`;
-
-const anchorOf = ({ id, changedAt }: Listed): string => `${id}.${changedAt ?? 0}`;
+const anchorOf = ({ id, changedAt }: Pick<FeedRow, 'id' | 'changedAt'>): string => `${id}.${changedAt ?? 0}`;
 
 /** The entry at a mark is either still there, or was replaced by a later one of the same document. */
-async function isInHistory(sql: Sql, { sourceId, position, anchor }: FeedMark): Promise<boolean> {
-  if (sourceId !== (await readState(sql)).id) return false;
+async function isInHistory(db: Db, { sourceId, position, anchor }: FeedMark): Promise<boolean> {
+  if (sourceId !== (await readState(db)).id) return false;
   if (!position) return true;
   const [id = ''] = anchor.split('.');
-  const [entry] = await sql.all<Listed>(`${UPSERTS} WHERE id = ? UNION ALL ${DELETES} WHERE id = ?`, id, id);
+  const upsert = db.selectFrom('documents').select(['seq', 'id', 'changedAt']).where('id', '=', id);
+  const deletion = db
+    .selectFrom('tombstones')
+    .select(['seq', 'id', sql.lit(0).as('changedAt')])
+    .where('id', '=', id);
+  const entry = await upsert.unionAll(deletion).executeTakeFirst();
   return entry !== undefined && (entry.seq > position || (entry.seq === position && anchorOf(entry) === anchor));
 }
 
 /** One statement, so that the entries and the counters are those of one commit. */
-async function list(sql: Sql, after: number): Promise<{ state: CrawlState; listed: Listed[] }> {
-  const [first, ...listed] = await sql.all<Listed>(
-    `SELECT * FROM (${UPSERTS} WHERE seq > ? ORDER BY seq LIMIT ${MAX_ENTRIES}) AS upserts
-     UNION ALL SELECT * FROM (${DELETES} WHERE seq > ? ORDER BY seq LIMIT ${MAX_ENTRIES}) AS deletes
-     UNION ALL SELECT 0, value, ${NONE}, ${NONE}, ${NONE} FROM meta WHERE name = 'state'
-     ORDER BY seq LIMIT ${MAX_ENTRIES + 1}`,
-    after,
-    after,
-  );
+async function list(db: Db, after: number): Promise<{ state: CrawlState; listed: FeedRow[] }> {
+  const {
+    rows: [first, ...listed],
+  } = await sql<FeedRow>`SELECT * FROM ${selectFeed(db, after, MAX_ENTRIES)} AS feed
+    UNION ALL SELECT 0, value, '', NULL, NULL, NULL FROM meta WHERE name = 'state' ORDER BY seq`.execute(db);
   return { state: parseState(first?.id ?? ''), listed };
 }
 
-/** As many of the first rows as are worth holding in memory at once, and never none. */
-export function withinSize<Row extends { size: number | null }>(rows: Row[]): Row[] {
-  let characters = 0;
-  return rows.filter(({ size }, i) => {
-    characters += size ?? 0;
-    return i === 0 || characters <= MAX_CHARACTERS;
-  });
-}
-
 /** The change feed is compacted, so reading it from the beginning gives a snapshot, and reading on follows it. */
-export async function readFeedPage(sql: Sql, from: FeedMark | null): Promise<FeedPage> {
-  const mark = from && (await isInHistory(sql, from)) ? from : null;
-  const { state, listed } = await list(sql, mark?.position ?? 0);
+export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedPage> {
+  const mark = from && (await isInHistory(db, from)) ? from : null;
+  const { state, listed } = await list(db, mark?.position ?? 0);
   const taken = withinSize(listed);
-  const rows = await sql.all<DocumentRow & CopiedRecord>(
-    `SELECT d.*, u.key, u.flags, u.hops, u.fetchedAt, u.bytes, u.characters, u.sourceHash, u.contentHash, u.vseKey
-     FROM documents d CROSS JOIN urls u WHERE d.seq IN ? AND u.id = d.urlId`,
-    taken.map(({ seq }) => seq),
-  );
+  const seqs = taken.map(({ seq }) => seq);
+  const rows = await withUrls(db)
+    .selectAll('documents')
+    .select(['key', 'flags', 'hops', 'fetchedAt', 'bytes', 'characters', 'sourceHash', 'contentHash', 'vseKey'])
+    .where('seq', 'in', seqs)
+    .execute();
   const bySeq = new Map(rows.map((row) => [row.seq, row]));
   const entries = taken.flatMap(({ seq, id, batch, size }): FeedEntry[] => {
     if (size === null) return [{ seq, id, batch, document: null }];
@@ -87,6 +69,6 @@ export async function readFeedPage(sql: Sql, from: FeedMark | null): Promise<Fee
     },
     head: state.last.change,
     documents: whole ? state.counts.documents : null,
-    transformed: state.transform !== null,
+    transformed: transformState(state).transform !== null,
   };
 }

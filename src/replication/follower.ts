@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Collection } from '../app/collection.js';
-import { MACHINE } from '../db/machine.js';
+import { MACHINE } from '../crawl/frontier/machine.js';
 import { JobError, messageOf } from '../model/index.js';
-import { isSealed, NO_KEY } from '../settings/index.js';
+import { isSealed, NO_KEY, unsealText } from '../settings/index.js';
 import type { Following } from './protocol.js';
+import { replicaOf } from './replica.js';
 import { FollowerSinks } from './sinks.js';
 import { Source } from './source-client.js';
 
@@ -39,14 +40,17 @@ export class Follower {
   }
 
   async #run(): Promise<void> {
-    const { replica } = this.#collection.store;
+    const { store } = this.#collection;
+    const replica = replicaOf(store);
     const { signal } = this.#stop;
     while (!signal.aborted) {
       let pause = LOOK_AGAIN;
       try {
         await this.#collection.store.ready;
         if (!(await this.#collection.state()).following) break;
+        const cipher = await store.cipher();
         const held = await replica.hold(this.#identity);
+        if (held) held.token = unsealText(held.token, cipher);
         if (held && isSealed(held.token)) {
           pause = await this.#report(`The key to the source's feed ${NO_KEY}, or ask for the rebase again.`);
           // Another server on this database may be able to decrypt it.
@@ -77,7 +81,7 @@ export class Follower {
         const wait = caughtUp ? Math.min(LONGEST_WAIT, Math.floor(settings.leaseTime / 3)) : 0;
         const page = await source.read(following, key, wait, signal);
         if (page.restarted) this.#tell('The source has been replaced or restored, so it is copied again.');
-        following = await collection.store.replica.receive(this.#identity.id, following.received, page);
+        following = await replicaOf(collection.store).receive(this.#identity.id, following.received, page);
         this.#failures = 0;
         if (following?.stage === 'following') this.#mismatches = 0;
       }
@@ -91,7 +95,9 @@ export class Follower {
     const message = messageOf(error);
     const mismatch = error instanceof JobError && error.code === 'mismatch';
     if (mismatch || !this.#failures) this.#tell(`${message} Trying again.`);
-    await this.#collection.store.replica.fail(this.#identity.id, message, mismatch).catch(() => {});
+    await replicaOf(this.#collection.store)
+      .fail(this.#identity.id, message, mismatch)
+      .catch(() => {});
     return mismatch
       ? Math.min(LONGEST_MISMATCH_BACKOFF, FIRST_BACKOFF * 4 ** this.#mismatches++)
       : Math.min(LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** this.#failures++);

@@ -1,13 +1,19 @@
-import type { Replica } from '../app/store/store.js';
 import type { CommitBatch } from '../catalog/commit-batch.js';
-import { readMeta, writeMeta } from '../catalog/meta.js';
-import type { Transact } from '../catalog/transaction.js';
+import { defineWriter, type StoreFeature } from '../catalog/feature.js';
+import { stateSection } from '../catalog/state.js';
+import { isThisMachine } from '../crawl/frontier/machine.js';
 import { liveWorkers, processExists } from '../crawl/frontier/workers.js';
-import type { Sql } from '../db/database.js';
-import { isThisMachine } from '../db/machine.js';
-import { DAY, JobError } from '../model/index.js';
-import { applyStaged, stage } from './apply.js';
+import type { Store } from '../crawl/store.js';
+import { transformState } from '../crawl/transform/transforms.js';
+import type { Db } from '../db/index.js';
+import { releaseOutlets } from '../delivery/cursors.js';
+import { DAY, JobError, type WorkerIdentity } from '../model/index.js';
+import { applyStaged, STAGING, stage } from './apply.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from './protocol.js';
+
+export const replicationState = stateSection(() => ({ following: null as Following | null }));
+
+const SOURCE_KEY = 'sourceToken';
 
 const FOLLOWERS_KEPT = 100;
 const AFRESH = { stage: 'requesting', received: null } satisfies Partial<Following>;
@@ -19,11 +25,8 @@ const isHeld = ({ holder }: Following, leaseTime: number, now: number): boolean 
 export const isAtWork = (following: Following, leaseTime: number, now: number): boolean =>
   isHeld(following, isThisMachine(following.holder?.machine) ? Number.POSITIVE_INFINITY : leaseTime, now);
 
-export const readFollowers = async (sql: Sql, now: number): Promise<FollowerNote[]> =>
-  ((await readMeta<FollowerNote[]>(sql, 'followers')) ?? []).filter(({ seenAt }) => now - seenAt < DAY);
-
-/** No crawler runs on a follower, so whoever owns an outlet is a holder. */
-const releaseOutlets = (sql: Sql): Promise<void> => sql.run('UPDATE outlets SET owner = NULL');
+export const readFollowers = async (db: Db, now: number): Promise<FollowerNote[]> =>
+  ((await db.readMeta<FollowerNote[]>('followers')) ?? []).filter(({ seenAt }) => now - seenAt < DAY);
 
 function refuseChange({ state }: CommitBatch): void {
   if (state.readOnly) throw new JobError('read-only', 'The collection is read-only. Turn that off to let it follow.');
@@ -35,18 +38,18 @@ function refuseChange({ state }: CommitBatch): void {
  * feed could promise: one member of an atomic group may have moved to the feed's end.
  */
 async function receive(commit: CommitBatch, following: Following, page: FeedPage): Promise<void> {
-  const { sql, now } = commit;
+  const { db, now } = commit;
   if (page.restarted || page.entries.length) refuseChange(commit);
-  if (page.restarted) await sql.run('DELETE FROM staging');
+  if (page.restarted) await db.deleteFrom('staging').execute();
   const before = page.restarted ? 'requesting' : following.stage;
-  await stage(sql, page.entries);
+  await stage(db, page.entries);
   Object.assign(following, { received: page.next, head: page.head, heardAt: now, error: null });
   if (before === 'requesting' || before === 'receiving') {
     following.stage = page.documents === null ? 'receiving' : 'checking';
   } else if (page.documents !== null) {
     if (before === 'checking') refuseChange(commit);
     await applyStaged(commit, before === 'checking', page.documents);
-    commit.state.transform = page.transformed ? { digest: null, backlog: null } : null;
+    transformState(commit.state).transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
   }
 }
@@ -54,11 +57,12 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
 const sameMark = (a: FeedMark | null, b: FeedMark | null): boolean =>
   a?.sourceId === b?.sourceId && a?.position === b?.position;
 
-export function createReplica(transact: Transact): Replica {
+/** Both sides of following. No crawler runs on a follower, so its outlets belong to the holder of its lease. */
+const replicaWriter = defineWriter('replica', ({ transact }) => {
   /** Does nothing, and returns null, for one that is not the holder or is no longer. */
   const asHolder = (holderId: string, work: (commit: CommitBatch, following: Following) => Promise<void>) =>
-    transact(async ({ commit }) => {
-      const { following } = commit.state;
+    transact(async (commit) => {
+      const { following } = replicationState(commit.state);
       if (following?.holder?.id !== holderId) return null;
       following.holder.seenAt = commit.now;
       await work(commit, following);
@@ -66,59 +70,75 @@ export function createReplica(transact: Transact): Replica {
     });
 
   return {
-    follow: ({ id, url, token }) =>
-      transact(async ({ commit }) => {
-        const { sql, state } = commit;
+    /** Begins a rebase. The documents stay as they are until the source's have all arrived. */
+    follow: ({ id, url, token }: { id: string; url: string; token: string }) =>
+      transact(async (commit) => {
+        const { db, state } = commit;
         refuseChange(commit);
         if ((await liveWorkers(commit)).length)
           throw new JobError('busy', 'Another process is crawling the collection. Stop it, then ask again.');
-        await writeMeta(sql, 'sourceToken', token);
-        await sql.run('DELETE FROM staging');
-        state.following = { id, url, ...AFRESH, applied: null, head: null, heardAt: null, error: null, holder: null };
+        await db.writeMeta(SOURCE_KEY, token);
+        await db.deleteFrom('staging').execute();
+        replicationState(state).following = {
+          id,
+          url,
+          ...AFRESH,
+          applied: null,
+          head: null,
+          heardAt: null,
+          error: null,
+          holder: null,
+        };
         state.serving = null;
       }),
 
     unfollow: () =>
-      transact(async ({ commit: { sql, state } }) => {
+      transact(async ({ db, state }) => {
         if (!state.following) return;
         state.following = null;
-        await sql.run(`DELETE FROM meta WHERE name = 'sourceToken'`);
-        await sql.run('DELETE FROM staging');
-        await releaseOutlets(sql);
+        await db.deleteFrom('meta').where('name', '=', SOURCE_KEY).execute();
+        await db.deleteFrom('staging').execute();
+        await releaseOutlets(db);
       }),
 
-    hold: (holder) =>
-      transact(async ({ commit: { sql, state, rules, now } }) => {
-        const { following } = state;
+    /** Takes or renews the lease on following. Returns null if another process has it, or there is no source. */
+    hold: (holder: WorkerIdentity) =>
+      transact(async ({ db, state, rules, now }) => {
+        const { following } = replicationState(state);
         if (!following) return null;
         if (following.holder?.id !== holder.id) {
           if (isHeld(following, rules.settings.leaseTime, now)) return null;
-          await releaseOutlets(sql);
+          await releaseOutlets(db);
         }
         following.holder = { ...holder, seenAt: now };
-        return { following, token: (await readMeta<string>(sql, 'sourceToken')) ?? '' };
+        return { following, token: (await db.readMeta<string>(SOURCE_KEY)) ?? '' };
       }),
 
-    release: async (holderId) =>
+    release: async (holderId: string) =>
       void (await asHolder(holderId, async (_, following) => {
         following.holder = null;
       })),
 
-    receive: (holderId, from, page) =>
+    /** Takes the page that follows `from`. Throws `mismatch`, and changes nothing, if the copy fails its check. */
+    receive: (holderId: string, from: FeedMark | null, page: FeedPage) =>
       asHolder(holderId, async (commit, following) => {
         if (sameMark(from, following.received)) await receive(commit, following, page);
       }),
 
-    fail: async (holderId, error, startAgain) =>
-      void (await asHolder(holderId, async ({ sql }, following) => {
+    fail: async (holderId: string, error: string, startAgain: boolean) =>
+      void (await asHolder(holderId, async ({ db }, following) => {
         Object.assign(following, { error }, startAgain && AFRESH);
-        if (startAgain) await sql.run('DELETE FROM staging');
+        if (startAgain) await db.deleteFrom('staging').execute();
       })),
 
-    noteFollower: (note) =>
-      transact(async ({ commit: { sql, now } }) => {
-        const others = (await readFollowers(sql, now)).filter(({ id }) => id !== note.id);
-        await writeMeta(sql, 'followers', [{ ...note, seenAt: now }, ...others].slice(0, FOLLOWERS_KEPT));
+    noteFollower: (note: Omit<FollowerNote, 'seenAt'>) =>
+      transact(async ({ db, now }) => {
+        const others = (await readFollowers(db, now)).filter(({ id }) => id !== note.id);
+        await db.writeMeta('followers', [{ ...note, seenAt: now }, ...others].slice(0, FOLLOWERS_KEPT));
       }),
   };
-}
+});
+
+export const replicaOf = (store: Store) => store.use(replicaWriter);
+
+export const replicationFeature: StoreFeature = { tables: [STAGING], writers: [replicaWriter], secrets: [SOURCE_KEY] };

@@ -1,6 +1,6 @@
 import type { Collection } from '../app/collection.js';
 import { openSenders } from '../app/senders.js';
-import type { Configuration } from '../app/store/store.js';
+import type { Configuration } from '../catalog/configuration.js';
 import { Deliveries } from '../delivery/deliveries.js';
 import { AddressGuard, createSend } from '../http/index.js';
 import { type CrawlEvent, messageOf } from '../model/index.js';

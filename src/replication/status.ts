@@ -1,5 +1,6 @@
-import type { Overview } from '../app/store/store.js';
-import type { FollowerStage, Following } from './protocol.js';
+import type { Overview } from '../crawl/reports.js';
+import type { FollowerNote, FollowerStage, Following } from './protocol.js';
+import { isAtWork, replicationState } from './replica.js';
 
 /** A follower asks at least every few seconds, so one that has been silent for this long has gone. */
 const SILENCE = 15_000;
@@ -22,7 +23,10 @@ const remoteNode = ({ url, stage, received, applied, head, heardAt, error, holde
 });
 
 /** The rebase flags and the remote children of `crawler-status`. Positions are cursors of the source's change feed. */
-export function rebaseStatus({ state: { following, last }, followers = [], now }: Overview) {
+export function rebaseStatus({ state, now }: Overview, followers: FollowerNote[], leaseTime: number) {
+  const { last } = state;
+  const { following } = replicationState(state);
+  if (following && !isAtWork(following, leaseTime, now)) following.holder = null;
   const remotes = following ? [remoteNode(following)] : [];
   const clients = followers
     .filter(({ stage }) => stage !== 'probing')

@@ -1,6 +1,8 @@
-import type { Database, Query } from '../db/database.js';
+import type { Db } from '../db/index.js';
 import type { SearchResult } from '../model/index.js';
+import { textIndexOf } from './schema.js';
 import { snippetOf } from './snippet.js';
+import type { Match, Query } from './text-index.js';
 import { parseQuery, wordsOf } from './words.js';
 
 /** This many of the index's best are ranked again, whichever page of hits is asked for. */
@@ -19,29 +21,28 @@ function titleFit(title: string, { required }: Query): number {
   return 1 + (covered / wanted.size) ** 4 * (covered / words.length + 0.25 / (1 + first));
 }
 
-export async function search(
-  { sql, text }: Database,
-  typed: string,
-  limit: number,
-  offset: number,
-): Promise<SearchResult> {
+export async function search(db: Db, typed: string, limit: number, offset: number): Promise<SearchResult> {
   const query = parseQuery(typed);
   if (!query.required.length) return { total: 0, hits: [] };
-  const { total, best } = await text.match(sql, query, Math.max(RERANKED, offset + limit));
-  const read = async <Row>(columns: string, hits: typeof best): Promise<Map<number, Row>> => {
-    const seqs = hits.map(({ seq }) => seq);
-    const rows = await sql.all<Row & { seq: number }>(`SELECT seq, ${columns} FROM documents WHERE seq IN ?`, seqs);
-    return new Map(rows.map((row) => [row.seq, row]));
+  const { total, best } = await textIndexOf(db).match(db, query, Math.max(RERANKED, offset + limit));
+  const read = async <Column extends 'url' | 'title' | 'text'>(columns: Column[], matches: Match[]) => {
+    const numbers = matches.map(({ number }) => number);
+    const rows = await db
+      .selectFrom('documents')
+      .select(['number', ...columns])
+      .where('number', 'in', numbers)
+      .execute();
+    return new Map((rows as ({ number: number } & Record<Column, string>)[]).map((row) => [row.number, row]));
   };
 
   const top = best.slice(0, RERANKED);
-  const titles = await read<{ title: string }>('title', top);
-  for (const hit of top) hit.score *= titleFit(titles.get(hit.seq)?.title ?? '', query);
-  const page = best.sort((a, b) => b.score - a.score || a.seq - b.seq).slice(offset, offset + limit);
+  const titles = await read(['title'], top);
+  for (const hit of top) hit.score *= titleFit(titles.get(hit.number)?.title ?? '', query);
+  const page = best.sort((a, b) => b.score - a.score || a.number - b.number).slice(offset, offset + limit);
 
-  const documents = await read<{ url: string; title: string; text: string }>('url, title, text', page);
-  const hits = page.flatMap(({ seq, score }) => {
-    const document = documents.get(seq);
+  const documents = await read(['url', 'title', 'text'], page);
+  const hits = page.flatMap(({ number, score }) => {
+    const document = documents.get(number);
     return document ? [{ url: document.url, title: document.title, ...snippetOf(document.text, query), score }] : [];
   });
   return { total, hits };

@@ -1,20 +1,20 @@
-import type { Query } from '../db/database.js';
 import type { SearchHit } from '../model/index.js';
+import type { Query } from './text-index.js';
 import { fold, locateWords, type Word } from './words.js';
 
 const LENGTH = 220;
 const LEAD_IN = 50;
 const CHUNK = 2000;
 
-interface Match {
+interface PhraseMatch {
   phrase: number;
   start: number;
   end: number;
 }
 
-function matchesIn(text: string, phrases: Query['required']): Match[] {
+function matchesIn(text: string, phrases: Query['required']): PhraseMatch[] {
   const words = [...locateWords(text)];
-  const matches: Match[] = [];
+  const matches: PhraseMatch[] = [];
   words.forEach(({ start }, at) => {
     phrases.forEach(({ words: wanted, prefix }, phrase) => {
       const last = wanted.length - 1;

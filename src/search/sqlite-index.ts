@@ -1,21 +1,32 @@
 import { isAscii } from 'node:buffer';
-import type { Param, Query, Sql, TextIndex } from '../db/database.js';
+import { sql } from 'kysely';
+import { type Db, defineTable } from '../db/index.js';
 import { textOf, type Utf8Text } from '../model/index.js';
 import { countMatches, tellingPhrases } from './common-words.js';
+import type { Match, Query, TextIndex } from './text-index.js';
 import { fold, TITLE_WEIGHT } from './words.js';
 
-/**
- * It keeps no copy of the text. Words are folded before they reach it, so its plainest tokenizer will do. Titles are
- * indexed once more on their own, so that they can be searched without reading a common word's entries for every body.
- */
-export const SQLITE_TEXT_INDEX = `
-  CREATE VIRTUAL TABLE words USING fts5(title, body, content='', contentless_delete=1, tokenize='ascii');
-  INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 16), ('crisismerge', 64);
-  CREATE VIRTUAL TABLE titles USING fts5(title, content='', contentless_delete=1, tokenize='ascii');
-  INSERT INTO titles (titles, rank) VALUES ('automerge', 16), ('crisismerge', 64);
-`;
+declare module '../db/index.js' {
+  interface Tables {
+    words: { rowid: number; title: string; body: string };
+    titles: { rowid: number; title: string };
+  }
+}
 
-export const TEXT_TABLES = ['words', 'titles'] as const;
+/*
+ * Both are FTS5 tables that keep no copy of the text. Words are folded before they reach them, so the plainest tokenizer
+ * will do. Titles are indexed again on their own, so that they can be searched without reading a common word's entries
+ * for every body.
+ */
+const WORDS = defineTable('words', { rowid: 'integer', title: 'utf8', body: 'utf8' });
+const TITLES = defineTable('titles', { rowid: 'integer', title: 'utf8' });
+const OPTIONS = sql`content='', contentless_delete=1, tokenize='ascii'`;
+
+/** FTS5 takes commands and settings as inserts into a column that has the table's name. */
+async function command(db: Db, name: string, value: number | null = null, tables = ['words', 'titles']): Promise<void> {
+  for (const table of tables.map((one) => sql.id(one)))
+    await sql`INSERT INTO ${table} (${table}, rank) VALUES (${name}, ${sql.lit(value)})`.execute(db);
+}
 
 /**
  * Scoring costs about a microsecond a match. Words that match more documents than this tell few of them apart by the
@@ -34,7 +45,7 @@ const indexed = (text: Utf8Text): Utf8Text =>
   typeof text !== 'string' && isAscii(text) ? text : fold(textOf(text)).replaceAll('\0', ' ');
 
 interface Scoring {
-  table: (typeof TEXT_TABLES)[number];
+  table: 'words' | 'titles';
   scored: string;
   /** What the document as a whole must match, where `scored` does not ensure it, and how many such are looked at. */
   within: [string, number] | undefined;
@@ -42,38 +53,50 @@ interface Scoring {
 }
 
 /** The best of the first `among` matches. */
-function bestOf(sql: Sql, { table, scored, within, among }: Scoring, limit: number) {
-  const params: Param[] = [scored, ...(within ?? []), among, limit];
-  return sql.all<{ seq: number; score: number }>(
-    `SELECT * FROM (
-       SELECT rowid AS seq, -bm25(${table}, ${TITLE_WEIGHT}, 1) AS score FROM ${table} WHERE ${table} MATCH ?
-       ${within ? 'AND +rowid IN (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)' : ''} LIMIT ?
-     ) ORDER BY score DESC, seq LIMIT ?`,
-    ...params,
-  );
+async function bestOf(db: Db, { table, scored, within, among }: Scoring, limit: number): Promise<Match[]> {
+  const name = sql.id(table);
+  const filter = within
+    ? sql`AND +rowid IN (SELECT rowid FROM words WHERE words MATCH ${within[0]} LIMIT ${within[1]})`
+    : sql``;
+  const { rows } = await sql<Match>`SELECT * FROM (
+      SELECT rowid AS number, -bm25(${name}, ${sql.lit(TITLE_WEIGHT)}, 1) AS score FROM ${name}
+      WHERE ${name} MATCH ${scored} ${filter} LIMIT ${among}
+    ) ORDER BY score DESC, number LIMIT ${limit}`.execute(db);
+  return rows;
 }
 
 export const sqliteIndex: TextIndex = {
-  async add(sql, documents) {
-    const rows = documents.map(({ seq, title, text }) => ({ rowid: seq, title: indexed(title), body: indexed(text) }));
-    await sql.put({ name: 'words', columns: ['rowid', 'title', 'body'], prose: ['body'] }, rows);
-    await sql.put({ name: 'titles', columns: ['rowid', 'title'] }, rows);
-  },
-  async remove(sql, seqs) {
-    for (const table of TEXT_TABLES) await sql.run(`DELETE FROM ${table} WHERE rowid IN ?`, seqs);
-  },
-  async clear(sql) {
-    for (const table of TEXT_TABLES) await sql.run(`INSERT INTO ${table} (${table}) VALUES ('delete-all')`);
+  async create(db) {
+    await sql`CREATE VIRTUAL TABLE words USING fts5(title, body, ${OPTIONS})`.execute(db);
+    await sql`CREATE VIRTUAL TABLE titles USING fts5(title, ${OPTIONS})`.execute(db);
+    await command(db, 'hashsize', 2 ** 24, ['words']);
+    await command(db, 'automerge', 16);
+    await command(db, 'crisismerge', 64);
   },
 
-  async match(sql, query, limit) {
+  async add(db, documents) {
+    // FTS5 writes a new segment whenever a rowid is lower than the one before.
+    const rows = documents
+      .map(({ number, title, text }) => ({ rowid: number, title: indexed(title), body: indexed(text) }))
+      .sort((a, b) => a.rowid - b.rowid);
+    await db.put(WORDS, rows);
+    await db.put(TITLES, rows);
+  },
+
+  async remove(db, numbers) {
+    for (const { name } of [WORDS, TITLES]) await db.deleteFrom(name).where('rowid', 'in', numbers).execute();
+  },
+  clear: (db) => command(db, 'delete-all'),
+  optimize: (db) => command(db, 'optimize'),
+
+  async match(db, query, limit) {
     const match = expression(query);
-    const total = await countMatches(sql, match);
+    const total = await countMatches(db, match);
     if (!total) return { total, best: [] };
     const anywhere = async (among: number) => {
-      const scored = allOf(await tellingPhrases(sql, query.required));
+      const scored = allOf(await tellingPhrases(db, query.required));
       return bestOf(
-        sql,
+        db,
         { table: 'words', scored, within: scored === match ? undefined : [match, among], among },
         limit,
       );
@@ -82,19 +105,15 @@ export const sqliteIndex: TextIndex = {
 
     const scored = allOf(query.required);
     const within: Scoring['within'] = scored === match ? undefined : [match, total];
-    const titled = await bestOf(
-      sql,
-      { table: 'titles', scored, within, among: Math.max(MAX_SCORED / 2, limit) },
-      limit,
-    );
+    const titled = await bestOf(db, { table: 'titles', scored, within, among: Math.max(MAX_SCORED / 2, limit) }, limit);
     if (titled.length === limit) return { total, best: titled };
-    const found = new Set(titled.map(({ seq }) => seq));
-    const others = (await anywhere(Math.max(MAX_SCORED / 4, limit))).filter(({ seq }) => !found.has(seq));
+    const found = new Set(titled.map(({ number }) => number));
+    const others = (await anywhere(Math.max(MAX_SCORED / 4, limit))).filter(({ number }) => !found.has(number));
     // The two are scored on different scales, and a title match is to come first.
     const lift = others[0]?.score ?? 0;
     return {
       total,
-      best: [...titled.map(({ seq, score }) => ({ seq, score: score + lift })), ...others].slice(0, limit),
+      best: [...titled.map(({ number, score }) => ({ number, score: score + lift })), ...others].slice(0, limit),
     };
   },
 };

@@ -1,4 +1,4 @@
-import type { Query } from '../db/database.js';
+import type { Query } from './text-index.js';
 
 /** Scripts written without spaces, or with particles joined on. Each character is a word, and a query is a phrase. */
 const UNSPACED =

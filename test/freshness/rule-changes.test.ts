@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { enqueueReports } from '../../src/enqueue/intake.js';
 import { driveCollection } from '../support/driven-collection.js';
 import { get, openCollection } from '../support/enqueue.js';
 import { html, links, startSite, text } from '../support/site.js';
@@ -99,7 +100,7 @@ it('applies a new rule to enqueued URLs that are still waiting for their fetch',
   await send('to-be-indexed', get(site.url('/first')));
   await send('enqueued', get(site.url('/secret')), get(site.url('/open')));
   await collection.configure({ exclude: ['*/secret'], maxPages: null }, 'operator');
-  const audit = () => collection.store.reports.audit(null, 10);
+  const audit = () => enqueueReports(collection.store.db).audit(null, 10);
   await expect.poll(audit).toHaveLength(3);
   expect(site.pages()).toEqual(['/first', '/open']);
   expect((await audit())[1]).toMatchObject({ subject: site.url('/secret'), state: 'error', siphoned: 'filtered' });

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect, it } from 'vitest';
+import { enqueueReports, intakeWriter } from '../../src/enqueue/intake.js';
 import { docId } from '../../src/model/url-key.js';
 import { at, gone, page, push, redirect, type Start } from './stand-in.js';
 
@@ -33,7 +34,10 @@ export function enqueueCases(start: Start) {
     await crawler.configure({ auditLog: true });
     expect(states(await crawler.enqueue(part(true, push('/b', 'b'))))).toEqual(['aborted']);
     expect(states(await crawler.enqueue(part(false, push('/c', 'c'))))).toEqual(['aborted']);
-    expect(states(await crawler.store.reports.audit(null, 9))).toEqual(['success', ...Array(4).fill('aborted')]);
+    expect(states(await enqueueReports(crawler.store.db).audit(null, 9))).toEqual([
+      'success',
+      ...Array(4).fill('aborted'),
+    ]);
     expect(await crawler.texts()).toEqual({ '/old': 'old' });
 
     await crawler.enqueue(part(true, push('/a', 'a'), remove('/old')));
@@ -118,13 +122,13 @@ export function enqueueCases(start: Start) {
     await crawler.enqueue(group([get('/a', { vseKey: long }), checkpoint('1')], { partial: true, enqueueId: long }));
     await crawler.enqueue(group([], { enqueueId: long }), checkpoint('2'));
     await crawler.crawl({ '/a': page('a') });
-    expect(await crawler.store.reports.checkpoint(long)).toBe('2');
+    expect(await enqueueReports(crawler.store.db).checkpoint(long)).toBe('2');
     expect(states(await crawler.enqueue({ kind: 'delete', vseKey: long }))).toEqual(['success']);
   });
 
   it('logs final outcomes, and purges only what was read', async () => {
     const crawler = await start({ auditLog: true }, []);
-    const { reports, intake } = crawler.store;
+    const [reports, intake] = [enqueueReports(crawler.store.db), crawler.store.use(intakeWriter)];
     await crawler.enqueue(push('/a', 'a', { originator: 'x', enqueueId: '1' }), { ...remove('/b'), originator: 'y' });
     const read = await reports.audit('x', 10);
     expect(read).toMatchObject([{ enqueueId: '1', node: 'crawl-url', subject: at('/a'), state: 'success' }]);

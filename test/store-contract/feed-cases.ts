@@ -5,6 +5,17 @@ import { at, push, type Start } from './stand-in.js';
 const cursors = (changes) => changes.map(({ cursor }) => Number(cursor));
 
 export function feedCases(start: Start) {
+  it('keeps the number of a document while it changes, and never gives that number to another', async () => {
+    const crawler = await start({}, []);
+    const numbers = () => crawler.store.db.selectFrom('documents').select(['url', 'number']).orderBy('url').execute();
+    await crawler.enqueue(push('/a', 'one'), push('/b', 'b'));
+    await crawler.enqueue(push('/a', 'two'), { kind: 'delete', url: at('/b') }, push('/c', 'c'));
+    expect(await numbers()).toEqual([
+      { url: at('/a'), number: 1 },
+      { url: at('/c'), number: 3 },
+    ]);
+  });
+
   it('lists the latest change of each document, oldest first', async () => {
     const crawler = await start({}, []);
     const { documents } = crawler.store;

@@ -2,8 +2,9 @@
 
 import { hash } from 'node:crypto';
 import { expect, onTestFinished } from 'vitest';
-import type { Store } from '../../src/app/store/store.js';
 import type { SyncResult } from '../../src/crawl/frontier/sync.js';
+import type { Store } from '../../src/crawl/store.js';
+import { enqueueReports, intakeWriter } from '../../src/enqueue/intake.js';
 import { queuedPages } from '../../src/model/crawl-state.js';
 import { blankActivity, LANE_NAMES } from '../../src/model/records.js';
 import { urlKey } from '../../src/model/url-key.js';
@@ -157,12 +158,12 @@ export class StandIn {
       awaited: true,
       ...(operation.items ? operation : { items: [operation] }),
     }));
-    const [results] = (await this.store.intake.enqueue([call])).calls;
+    const [results] = (await this.store.use(intakeWriter).enqueue([call])).calls;
     return typeof results === 'string' ? results : results.flat();
   }
 
   results = async (pending) => {
-    const done = new Map(await this.store.reports.results(pending.map(({ ticket }) => ticket)));
+    const done = new Map(await enqueueReports(this.store.db).results(pending.map(({ ticket }) => ticket)));
     return pending.map(({ ticket }) => done.get(ticket));
   };
 }

@@ -5,12 +5,14 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { databaseFile } from '../../src/app/store/open-sqlite.js';
 import { FORMAT } from '../../src/db/migrations.js';
 import { Connection } from '../../src/db/sqlite/connection.js';
 import { commandsOn } from '../support/command.js';
 import { scratchFolder } from '../support/scratch-files.js';
 import { hasService, servicePath } from '../support/services.js';
 import { startPostgres } from '../support/services-postgres.js';
+import { sqliteStore } from '../support/stores.js';
 import { ORIGIN, page, serve } from './site.mjs';
 import { viewsOf } from './views.mjs';
 
@@ -53,6 +55,20 @@ it('has a kept collection of the current format', () => {
 
 describe.each(formats)('a collection of format %i', (format) => {
   it('opens whole on SQLite, and carries on', () => expectWhole(onSqlite(format).seine, format));
+
+  it('is migrated to the tables and indexes that a new collection has', async () => {
+    const layout = (file) => {
+      const connection = new Connection(file);
+      onTestFinished(() => connection.close());
+      return connection.query(`SELECT m.name, m.type, c.name AS "column", lower(c.type) AS columnType
+        FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c WHERE m.sql IS NOT NULL ORDER BY 1, 3`);
+    };
+    const { file, seine } = onSqlite(format);
+    await seine.search('nets');
+    const folder = join(scratchFolder(), 'new');
+    await (await sqliteStore(folder)).close();
+    expect(layout(file)).toEqual(layout(databaseFile(folder)));
+  });
 
   it('is protected from an outage in its first refresh', async () => {
     const { seine } = onSqlite(format);

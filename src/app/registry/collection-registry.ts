@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { JobError, KeyedMutex } from '../../model/index.js';
 import { probeSource, type SourceInput } from '../../replication/feed-service.js';
+import { replicaOf } from '../../replication/replica.js';
 import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
 import { checkName, collectionNames, isMissing, resealCollection } from '../store/open-store.js';
@@ -137,7 +138,7 @@ export class CollectionRegistry {
       const probed = await probeSource(collection, source, signal);
       await refuseIfShared(collection);
       await Promise.all([collection.enqueueService?.flush(), hosted.halt()]);
-      await collection.store.replica.follow(probed);
+      await replicaOf(collection.store).follow(probed);
       await hosted.follow();
     });
   }
@@ -147,7 +148,7 @@ export class CollectionRegistry {
     return this.#with(name, async (hosted) => {
       const { collection } = hosted;
       await hosted.stopFollowing();
-      await collection.store.replica.unfollow();
+      await replicaOf(collection.store).unfollow();
       // Its own seeds and rules have waited for this.
       if (!(await collection.state()).readOnly) await collection.configure({}, 'api');
     });

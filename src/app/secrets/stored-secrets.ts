@@ -1,36 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
-import { readConfiguration, readMeta, writeConfiguration, writeMeta } from '../../catalog/meta.js';
-import type { Transact } from '../../catalog/transaction.js';
-import type { Database, Sql } from '../../db/database.js';
-import type { Secrets } from '../store/store.js';
+import { type Configuration, readConfiguration, writeConfiguration } from '../../catalog/configuration.js';
+import { defineWriter } from '../../catalog/feature.js';
+import { renameOutlet } from '../../delivery/cursors.js';
 
-const readSourceKey = async (sql: Sql): Promise<string | null> => (await readMeta<string>(sql, 'sourceToken')) ?? null;
-
-/** A sink keeps its position and its rejections. If the new name has its own already, those stand. */
-async function renameOutlet(sql: Sql, from: string, to: string): Promise<void> {
-  if ((await sql.all('SELECT name FROM outlets WHERE name = ?', to)).length) {
-    await sql.run('DELETE FROM outlets WHERE name = ?', from);
-    await sql.run('DELETE FROM rejections WHERE outlet = ?', from);
-  } else {
-    await sql.run('UPDATE outlets SET name = ? WHERE name = ?', to, from);
-    await sql.run('UPDATE rejections SET outlet = ? WHERE outlet = ?', to, from);
-  }
+/** All that may hold a secret, as it is stored. */
+export interface StoredSecrets {
+  configuration: Configuration;
+  /** The features' rows in `meta`, by name. */
+  rows: Record<string, string>;
+  /** The names of the outlets. */
+  outlets: string[];
 }
 
-export const createSecrets = (database: Database, transact: Transact): Secrets => ({
-  sourceKey: () => readSourceKey(database.sql),
-
-  replace: (before, after) =>
+export const secretsWriter = defineWriter('secrets', ({ transact, database }) => ({
+  /** Changes how secrets are written and not what they mean, so no crawler restarts. What has changed meanwhile is left. */
+  replace: (before: StoredSecrets, after: StoredSecrets) =>
     database.erasing(['meta', 'outlets', 'rejections'], () =>
-      transact(async ({ commit: { sql } }) => {
-        if (isDeepStrictEqual(await readConfiguration(sql), before.configuration))
-          await writeConfiguration(sql, after.configuration);
-        if (after.sourceKey && (await readSourceKey(sql)) === before.sourceKey)
-          await writeMeta(sql, 'sourceToken', after.sourceKey);
+      transact(async ({ db }) => {
+        if (isDeepStrictEqual(await readConfiguration(db), before.configuration))
+          await writeConfiguration(db, after.configuration);
+        for (const [name, text] of Object.entries(after.rows))
+          if ((await db.readMeta(name)) === before.rows[name]) await db.writeMeta(name, text);
         for (const [i, name] of before.outlets.entries()) {
           const masked = after.outlets[i] ?? name;
-          if (masked !== name) await renameOutlet(sql, name, masked);
+          if (masked !== name) await renameOutlet(db, name, masked);
         }
       }),
     ),
-});
+}));

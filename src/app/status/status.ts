@@ -1,7 +1,12 @@
 import { hash } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { Configuration } from '../../catalog/configuration.js';
+import { hostNameOf } from '../../crawl/frontier/machine.js';
+import { incidentCounts } from '../../crawl/incidents/incident-table.js';
 import { incidentView } from '../../crawl/incidents/view.js';
-import { hostNameOf } from '../../db/machine.js';
+import type { Overview } from '../../crawl/reports.js';
+import { HOOKS } from '../../delivery/tables.js';
+import { enqueueState } from '../../enqueue/tables.js';
 import {
   type Completion,
   countOf,
@@ -12,10 +17,10 @@ import {
   type WorkerRecord,
 } from '../../model/index.js';
 import { nextRoundAt, pageBudget, timeLeft } from '../../policy/index.js';
+import type { FollowerNote } from '../../replication/protocol.js';
 import { rebaseStatus } from '../../replication/status.js';
 import { redactSecrets } from '../../settings/index.js';
 import { sinkNames } from '../configuration.js';
-import { type Configuration, HOOKS, type Overview } from '../store/store.js';
 
 const seconds = (ms: number): number => Math.floor(ms / 1000);
 const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0);
@@ -61,9 +66,16 @@ function sinksOf({ outlets, state }: Overview, { settings }: Configuration) {
  * The `crawler-status` node, by Watson Explorer's names, and after them Seine's own. Every value comes from the stored
  * state or from the workers' heartbeats. Times are seconds since the epoch.
  */
-export function buildStatus(name: string, overview: Overview, configuration: Configuration, awaitingInput: number) {
+export function buildStatus(
+  name: string,
+  overview: Overview,
+  configuration: Configuration,
+  awaitingInput: number,
+  followers: FollowerNote[] = [],
+) {
   const { state, now, workers, hosts } = overview;
-  const { counts, items, outcomes, run } = state;
+  const { counts, outcomes, run } = state;
+  const { items } = enqueueState(state);
   const { settings } = configuration;
   const up = workers.filter(({ endedAt }) => endedAt === null);
   const running = up.length > 0;
@@ -153,7 +165,7 @@ export function buildStatus(name: string, overview: Overview, configuration: Con
       health: host.health,
       ...(host.reason !== null && { reason: host.reason }),
     })),
-    ...rebaseStatus(overview),
+    ...rebaseStatus(overview, followers, settings.leaseTime),
 
     collection: name,
     session: state.session.urls || running ? state.session.number : Math.max(1, state.session.number - 1),
@@ -162,8 +174,8 @@ export function buildStatus(name: string, overview: Overview, configuration: Con
     'n-documents': counts.documents,
     'n-hosts-pending': counts.busyHosts,
     'n-held-deletions': counts.held,
-    'n-expired-groups': counts.expiredGroups,
-    'n-incidents': counts.incidents,
+    'n-expired-groups': enqueueState(state).counts.expiredGroups,
+    'n-incidents': incidentCounts(state).incidents,
     incidents: overview.incidents.map(incidentView),
     'n-shells': counts.shells,
     outcomes,

@@ -1,9 +1,8 @@
-import type { Indexable } from '../../db/database.js';
-import { Connections } from '../../db/postgres/connections.js';
-import { SHARED_TABLES } from '../../db/postgres/dialect.js';
-import { migratePostgres, schemaOf } from '../../db/postgres/schema.js';
+import { Connections, migratePostgres, schemaOf, type Tables, tablesOf } from '../../db/index.js';
 import { JobError } from '../../model/index.js';
-import { postgresIndex } from '../../search/postgres-index.js';
+import { textIndexOf } from '../../search/schema.js';
+import type { Indexable } from '../../search/text-index.js';
+import { FEATURES } from './features.js';
 
 const MAX_ROWS = 2000;
 const MAX_CHARACTERS = 4_000_000;
@@ -29,26 +28,26 @@ export async function copyToPostgres(
   collection: string,
   rowsOf: (table: string) => Iterable<object>,
 ): Promise<void> {
-  const schema = schemaOf(collection);
-  const connections = new Connections(url, schema);
-  await migratePostgres(connections, schema, async ({ sql, script }, from) => {
+  const connections = new Connections(url, schemaOf(collection));
+  const tables = tablesOf(FEATURES);
+  await migratePostgres(connections, FEATURES, async ({ db, script }, from) => {
     if (from > 0) {
       throw new JobError(
         'failed',
         `There is a collection "${collection}" in ${connections.server} already. Nothing was copied. Remove it, or use another database.`,
       );
     }
-    for (const [name, columns] of SHARED_TABLES) {
+    for (const table of tables) {
       let previous: Promise<unknown> | undefined;
-      for (const batch of batches(rowsOf(name))) {
-        await sql.put({ name, columns: [...columns.keys()] }, batch);
-        if (name === 'documents') await postgresIndex.add(sql, batch as Indexable[]);
+      for (const batch of batches(rowsOf(table.name))) {
+        await db.put(table, batch as Tables[keyof Tables][]);
+        if (table.name === 'documents') await textIndexOf(db).add(db, batch as Indexable[]);
         // One batch is read while the server writes another, and no more than that is ever in memory.
         await previous;
         previous = script('SELECT');
         previous.catch(() => {});
       }
     }
-    await script(`ANALYZE words, ${[...SHARED_TABLES.keys()].join()}`);
+    await script(`ANALYZE words, ${tables.map(({ name }) => name)}`);
   }).finally(() => connections.close());
 }

@@ -1,12 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { createDocuments } from '../../catalog/documents.js';
-import { createReports } from '../../catalog/reports.js';
-import { FORMAT, refuseNewer } from '../../db/migrations.js';
-import { Connection } from '../../db/sqlite/connection.js';
-import { formatOf, sqliteDatabase } from '../../db/sqlite/database.js';
+import { Connection, FORMAT, refuseNewer, sqliteDatabase, sqliteFormat } from '../../db/index.js';
 import { JobError, messageOf } from '../../model/index.js';
-import type { Store } from './store.js';
+import type { Backend } from './store.js';
 import { WriterClient } from './writer-client.js';
 
 const FILE = 'collection.sqlite';
@@ -28,7 +24,7 @@ function makeFolder(folder: string): void {
 }
 
 /** Reads go through a connection of this thread, and never wait for a write. Returns nothing if there is no collection. */
-export async function openSqlite(folder: string, create: boolean): Promise<Store | undefined> {
+export async function openSqlite(folder: string, create: boolean): Promise<Backend | undefined> {
   const file = databaseFile(folder);
   const writer = new WriterClient(file);
   if (!existsSync(file)) {
@@ -46,7 +42,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Store
 
   let format: number;
   try {
-    format = formatOf(connection);
+    format = sqliteFormat(connection);
     refuseNewer(format, file);
     // Room for the entries of the commonest words, which most searches read.
     connection.exec('PRAGMA cache_size = -32000');
@@ -63,24 +59,12 @@ export async function openSqlite(folder: string, create: boolean): Promise<Store
   if (format === 0) await ready;
   else ready.catch(() => {});
 
-  const database = sqliteDatabase(connection);
   return {
-    frontier: writer.role('frontier'),
-    control: writer.role('control'),
-    intake: writer.role('intake'),
-    feed: writer.role('feed'),
-    replica: writer.role('replica'),
-    transforms: writer.role('transforms'),
-    secrets: writer.role('secrets'),
-    documents: createDocuments(database),
-    reports: createReports(database),
+    reading: sqliteDatabase(connection),
+    writer: (name) => writer.role(name),
     ready,
-    get upgrading() {
-      return format < FORMAT;
-    },
-    get orphaned() {
-      return inodeNow() !== inode;
-    },
+    isUpgrading: () => format < FORMAT,
+    isOrphaned: () => inodeNow() !== inode,
     close,
     async destroy() {
       await writer.call('thread', 'lock');

@@ -1,9 +1,9 @@
 import { join, resolve } from 'node:path';
+import type { Store } from '../../crawl/store.js';
 import { JobError, UsageError } from '../../model/index.js';
 import { keyring } from '../secrets/keyring.js';
-import { reseal, sealedStore } from '../secrets/sealed-store.js';
 import { openSqlite, sqliteCollections } from './open-sqlite.js';
-import type { Store } from './store.js';
+import { createStore } from './store.js';
 
 /** Where collections are kept. */
 export interface StoreLocation {
@@ -26,32 +26,27 @@ export function checkName(name: string): void {
   );
 }
 
-async function openDatabase(
+export async function openStore(
   { data = DEFAULT_DATA, database }: StoreLocation,
   name: string,
   create: boolean,
 ): Promise<Store | undefined> {
   checkName(name);
-  if (database) return (await import('./open-postgres.js')).openPostgres(database, name, create);
-  return openSqlite(resolve(join(data, name)), create);
-}
-
-const keyringOf = ({ data = DEFAULT_DATA, database }: StoreLocation) => keyring(data, Boolean(database));
-
-export async function openStore(place: StoreLocation, name: string, create: boolean): Promise<Store | undefined> {
-  const store = await openDatabase(place, name, create);
-  return store && sealedStore(store, keyringOf(place));
+  const backend = database
+    ? await (await import('./open-postgres.js')).openPostgres(database, name, create)
+    : await openSqlite(resolve(join(data, name)), create);
+  return backend && createStore(backend, keyring(data, Boolean(database)));
 }
 
 /** Brings the secrets of a collection that nothing runs on under this process's key. */
-export async function resealCollection(place: StoreLocation, name: string): Promise<void> {
-  const store = await openDatabase(place, name, false);
-  if (store) await reseal(store, keyringOf(place)).finally(() => store.close());
+export async function resealCollection(location: StoreLocation, name: string): Promise<void> {
+  const store = await openStore(location, name, false);
+  await store?.cipher().finally(() => store.close());
 }
 
 export async function collectionNames({ data = DEFAULT_DATA, database }: StoreLocation): Promise<string[]> {
   const names = database
-    ? await (await import('./open-postgres.js')).postgresCollections(database)
+    ? await (await import('./open-postgres.js')).listCollections(database)
     : sqliteCollections(data);
   return names.sort();
 }

@@ -1,5 +1,4 @@
-import { Connection } from '../../db/sqlite/connection.js';
-import { crawlLock } from '../../db/sqlite/crawl-lock.js';
+import { Connection, crawlLock } from '../../db/index.js';
 import { databaseFile } from './open-sqlite.js';
 
 /** Lends out the collection's tables as of one commit. It refuses while a crawl runs, and none can start meanwhile. */

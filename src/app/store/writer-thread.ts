@@ -1,9 +1,14 @@
 import { parentPort } from 'node:worker_threads';
-import { Connection } from '../../db/sqlite/connection.js';
-import { crawlLock } from '../../db/sqlite/crawl-lock.js';
-import { checkpointIfDue, migrate, sqliteDatabase } from '../../db/sqlite/database.js';
+import {
+  Connection,
+  type CrawlLock,
+  checkpointIfDue,
+  crawlLock,
+  migrateSqlite,
+  sqliteDatabase,
+} from '../../db/index.js';
 import { JobError, type JobErrorCode, messageOf, Semaphore } from '../../model/index.js';
-import { createWriters } from './writers.js';
+import { createWriters, FEATURES } from './features.js';
 
 /* All writing happens here, so that indexing and waiting for the disk never hold up a request or a status call. */
 
@@ -25,12 +30,12 @@ export interface Answer {
 type Roles = Record<string, Record<string, (...args: unknown[]) => unknown>>;
 
 let file: string;
-let lock: ReturnType<typeof crawlLock>;
+let lock: CrawlLock;
 let connection: Connection | undefined;
 
-function open(): Roles {
+async function open(): Promise<Roles> {
   connection = new Connection(file);
-  migrate(connection, file);
+  await migrateSqlite(connection, file, FEATURES);
   const close = (): void => {
     lock.release();
     connection?.close();
@@ -47,7 +52,7 @@ const mutex = new Semaphore(1);
 function answer({ id, role, method, args }: Call): void {
   void mutex.run(async () => {
     try {
-      roles ??= open();
+      roles ??= await open();
       const result = await roles[role]?.[method]?.(...args);
       parentPort?.postMessage({ id, locked: lock.isHeld(), result } satisfies Answer);
     } catch (error) {

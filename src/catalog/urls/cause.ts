@@ -1,5 +1,5 @@
-import type { UrlFacts } from '../../app/store/store.js';
 import type { Outcome } from '../../model/index.js';
+import type { UrlFacts } from '../reports.js';
 import { reasonOf } from './view.js';
 
 type Finding = { outcome: Outcome; detail: string | null };

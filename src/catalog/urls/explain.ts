@@ -1,5 +1,4 @@
 import { sinkNames } from '../../app/configuration.js';
-import type { UrlFacts } from '../../app/store/store.js';
 import { incidentView } from '../../crawl/incidents/view.js';
 import {
   counted,
@@ -17,6 +16,7 @@ import {
   waitsADay,
 } from '../../model/index.js';
 import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../../policy/index.js';
+import type { UrlFacts } from '../reports.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
 

@@ -1,5 +1,5 @@
-import type { ReportRow, Reports } from '../../app/store/store.js';
 import { docId, Flag, OUTCOMES, UsageError } from '../../model/index.js';
+import type { CatalogReports, ReportRow } from '../reports.js';
 import { isoTime, reasonOf } from './view.js';
 
 type Cell = string | number | null;
@@ -57,7 +57,7 @@ export interface ReportOptions {
 }
 
 async function* rows(
-  reports: Reports,
+  reports: CatalogReports,
   collection: string,
   rounds: { first: number; last: number },
   lastId: number,
@@ -76,7 +76,7 @@ async function* rows(
 
 /** The URL report as CSV, in pieces, so that its size does not matter. */
 export async function* urlReport(
-  reports: Reports,
+  reports: CatalogReports,
   collection: string,
   keepRounds: number,
   { round, limit = Number.POSITIVE_INFINITY }: ReportOptions,
@@ -94,7 +94,11 @@ export async function* urlReport(
 }
 
 /** The same for the URLs that were visited last, the latest first. */
-export async function* latestReport(reports: Reports, collection: string, limit: number): AsyncGenerator<string> {
+export async function* latestReport(
+  reports: CatalogReports,
+  collection: string,
+  limit: number,
+): AsyncGenerator<string> {
   const { csvLines } = await import('../../files/index.js');
   async function* latest(): AsyncGenerator<Cell[][]> {
     const found = await reports.latestReport(limit);

@@ -47,7 +47,7 @@ export class NearDuplicates {
     const fingerprints = [...unfiled.map((one) => one.fingerprint), ...visits.map(({ signs }) => signs?.fingerprint)];
     const keys = new Set(fingerprints.flatMap((fingerprint) => (fingerprint ? keysOf(fingerprint) : [])));
     if (!keys.size) return;
-    await commit.where('lookupKey IN ?', [...keys]);
+    await commit.select((urls) => urls.where('lookupKey', 'in', [...keys]));
     for (const { row } of commit.tracked()) if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#note(row);
     for (const record of unfiled) this.file(record, []);
   }

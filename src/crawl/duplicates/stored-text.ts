@@ -1,5 +1,4 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { DocumentRow } from '../../catalog/document-writes.js';
 import {
   docId,
   Flag,
@@ -28,7 +27,7 @@ export async function storedVersion(commit: CommitBatch, { key, url }: UrlRecord
   const id = docId(key);
   const row =
     commit.documents.unflushed(id) ??
-    (await commit.sql.all<DocumentRow>('SELECT * FROM documents WHERE id = ?', id))[0];
+    (await commit.db.selectFrom('documents').selectAll().where('id', '=', id).executeTakeFirst());
   if (!row) return;
   const { title, text, markdown, details, changedAt } = row;
   return {
@@ -45,16 +44,17 @@ export async function storedVersion(commit: CommitBatch, { key, url }: UrlRecord
  * Takes the fingerprint of each fetched document that has none, from its stored text. Those are the documents of an
  * older format, and those that were copied from another collection. Returns the records that got one.
  */
-export async function addFingerprints({ sql }: CommitBatch, records: UrlRecord[]): Promise<UrlRecord[]> {
+export async function addFingerprints({ db }: CommitBatch, records: UrlRecord[]): Promise<UrlRecord[]> {
   const lacking = [
     ...new Set(records.filter((one) => one.documents && one.fingerprint === null && !(one.flags & Flag.pushed))),
   ];
   for (let at = 0; at < lacking.length; at += BATCH) {
     const byId = new Map(lacking.slice(at, at + BATCH).map((record) => [docId(record.key), record]));
-    const rows = await sql.all<Pick<DocumentRow, 'id' | 'title' | 'text'>>(
-      'SELECT id, title, text FROM documents WHERE id IN ?',
-      [...byId.keys()],
-    );
+    const rows = await db
+      .selectFrom('documents')
+      .select(['id', 'title', 'text'])
+      .where('id', 'in', [...byId.keys()])
+      .execute();
     for (const { id, title, text } of rows)
       (byId.get(id) as UrlRecord).fingerprint = takeFingerprint(title, Buffer.from(text)).fingerprint;
   }

@@ -1,29 +1,39 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { ROOTS } from '../../catalog/tables.js';
-import type { Sql } from '../../db/database.js';
+import { type Condition, hasOutcome } from '../../catalog/conditions.js';
+import { type Db, defineTable } from '../../db/index.js';
 import { Flag, hostOf, isWebUrl, Lane, MAX_URL_LENGTH, type UrlRecord, urlKey } from '../../model/index.js';
 import { type Rules, scopeProbes, siteOf } from '../../policy/index.js';
 import { forgetValidators, refusedByRule, settle } from '../record/settle.js';
 
-export async function knownRoots(sql: Sql, roots: Iterable<string>): Promise<Set<string>> {
+declare module '../../db/index.js' {
+  interface Tables {
+    roots: { root: string };
+  }
+}
+
+/** A set of strings: the prefixes and sites of the scope, the trusted hosts, and the seeds of each list. */
+export const ROOTS = defineTable('roots', { root: 'text' }, { key: ['root'], clustered: true });
+
+export async function knownRoots(db: Db, roots: Iterable<string>): Promise<Set<string>> {
   const asked = [...new Set(roots)];
-  const rows = asked.length ? await sql.all<{ root: string }>('SELECT root FROM roots WHERE root IN ?', asked) : [];
+  const rows = asked.length ? await db.selectFrom('roots').select('root').where('root', 'in', asked).execute() : [];
   return new Set(rows.map(({ root }) => root));
 }
 
 /** Those of the keys that are in scope. */
-export async function inScope(sql: Sql, { settings: { scope } }: Rules, keys: string[]): Promise<Set<string>> {
+export async function inScope(db: Db, { settings: { scope } }: Rules, keys: string[]): Promise<Set<string>> {
   if (scope === 'any') return new Set(keys);
   const probes = keys.map((key) => (isWebUrl(key) ? scopeProbes(key, scope) : []));
-  const roots = await knownRoots(sql, probes.flat());
+  const roots = await knownRoots(db, probes.flat());
   return new Set(keys.filter((_, i) => probes[i]?.some((probe) => roots.has(probe))));
 }
 
 /** Returns whether any of them was new. */
-export async function addRoots(sql: Sql, roots: string[]): Promise<boolean> {
-  const known = await knownRoots(sql, roots);
+export async function addRoots(db: Db, roots: string[]): Promise<boolean> {
+  const known = await knownRoots(db, roots);
   const fresh = [...new Set(roots)].filter((root) => !known.has(root));
-  await sql.put(
+  await db.put(
     ROOTS,
     fresh.map((root) => ({ root })),
   );
@@ -39,7 +49,7 @@ export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lan
   const open = records.filter(({ flags, outcome }) => !(flags & (Flag.staged | Flag.pushed)) && outcome !== 'deleted');
   const unnamed = open.filter(({ flags }) => !(flags & (Flag.seed | Flag.enqueued | Flag.sitemap)));
   const within = await inScope(
-    commit.sql,
+    commit.db,
     rules,
     unnamed.map(({ key }) => key),
   );
@@ -128,14 +138,12 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
 
 /** Widens the scope around a URL that a seed led to, also for what was refused on that site before. */
 export async function extendScope(commit: CommitBatch, seed: UrlRecord, roots: string[]): Promise<void> {
-  if (!(await addRoots(commit.sql, roots)) || !commit.state.outcomes['out-of-scope']) return;
+  if (!(await addRoots(commit.db, roots)) || !commit.state.outcomes['out-of-scope']) return;
   const site = siteOf(seed.key);
   for (const host of new Set([site, `www.${site}`, hostOf(seed.key)])) {
     for (const origin of [`http://${host}`, `https://${host}`]) {
-      await judge(
-        commit,
-        await commit.where(`key > ? AND key < ? AND outcome || '' = 'out-of-scope'`, origin, `${origin}0`),
-      );
+      const onSite: Condition = sql`key > ${origin} AND key < ${`${origin}0`}`;
+      await judge(commit, await commit.select((urls) => urls.where(onSite).where(hasOutcome('out-of-scope'))));
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { refuseIfReadOnly, type Transact, type Transaction } from '../../catalog/transaction.js';
-import type { Database } from '../../db/database.js';
-import { type Activity, Flag, type QueuedUrl, type WorkerIdentity, type WorkerRecord } from '../../model/index.js';
+import { defineWriter } from '../../catalog/feature.js';
+import { refuseIfReadOnly } from '../../catalog/transaction.js';
+import { type Activity, type Completion, Flag, type WorkerIdentity, type WorkerRecord } from '../../model/index.js';
 import { openLanes } from '../../policy/index.js';
 import { reviewHosts } from '../incidents/reviews.js';
 import { VisitRecorder } from '../record/visit-recorder.js';
@@ -10,24 +10,13 @@ import { keepTime, reopenRound } from '../sessions/timekeeping.js';
 import { recordListing, recordRobots } from '../sitemaps/listings.js';
 import { watchedFamilies } from '../traps/family-table.js';
 import { lease, noteHosts, reviveHosts } from './leases.js';
+import { loadQueued } from './load.js';
 import { continueSweep, promoteDue, retryFailed } from './sweep.js';
-import type { Frontier, SyncRequest, SyncResult } from './sync.js';
-import { liveWorkers, readWorkers, retire, saveWorker } from './workers.js';
-
-export const QUEUED_COLUMNS =
-  'id, key, url, host, flags, hops, lane, stamp, chain, etag, lastModified, target, outcome, visits, documents, fingerprint';
-
-/** Only one process may crawl a SQLite collection. It holds this from `join` to `leave`. */
-export interface CrawlLock {
-  take(): void;
-  release(): void;
-}
+import type { LoadRequest, SyncRequest, SyncResult } from './sync.js';
+import { liveWorkers, readWorkers, retire, saveWorker, unendedWorkers } from './workers.js';
 
 /** A visit commits at most once: it is void unless its URL is still queued as it was, under the same lease. */
-async function commitVisits(
-  { commit, pipeline }: Transaction,
-  { visits, worker }: SyncRequest,
-): Promise<SyncResult['outcomes']> {
+async function commitVisits(commit: CommitBatch, { visits, worker }: SyncRequest): Promise<SyncResult['outcomes']> {
   const recorder = new VisitRecorder(commit);
   await recorder.prepare(visits);
   const outcomes: SyncResult['outcomes'] = [];
@@ -43,7 +32,7 @@ async function commitVisits(
     if (!valid) outcomes.push(null);
     else if (visit.referred) outcomes.push(await recorder.refer(record));
     else if (record.flags & Flag.staged) {
-      await pipeline.stage(record, visit);
+      for (const { takeVisit } of commit.features) await takeVisit?.(commit, record, visit);
       outcomes.push(visit.outcome);
     } else {
       const { record: final } = await recorder.record(record, visit);
@@ -69,15 +58,16 @@ const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }:
   activity,
 });
 
-async function sync(transaction: Transaction, request: SyncRequest): Promise<SyncResult> {
-  const { commit, pipeline } = transaction;
-  const { sql, state, now, rules } = commit;
+const backlogOf = ({ features, state }: CommitBatch) => features.find(({ backlog }) => backlog?.exists(state))?.backlog;
+
+async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResult> {
+  const { db, state, now, rules } = commit;
   const { worker, activity } = request;
   const live = await liveWorkers(commit, worker.id);
   const current = request.epoch === state.epoch && !state.readOnly;
   // As it happened, so that sitemaps go before a seed's links however the results were cut into commits.
   if (current) await recordRobots(commit, request.robots);
-  const outcomes = current ? await commitVisits(transaction, request) : request.visits.map(() => null);
+  const outcomes = current ? await commitVisits(commit, request) : request.visits.map(() => null);
   if (current) {
     for (const listing of request.listings) await recordListing(commit, listing);
     await defer(commit, request.deferred);
@@ -86,12 +76,12 @@ async function sync(transaction: Transaction, request: SyncRequest): Promise<Syn
 
   // A worker that was retired while it stalled has lost its hosts, and carries on without them.
   const own = live.find(({ id }) => id === worker.id);
-  const self = own ?? (await readWorkers(sql, 'endedAt IS NOT NULL')).find(({ id }) => id === worker.id);
+  const self = own ?? (await readWorkers(db, (eb) => eb('id', '=', worker.id))).find(({ id }) => id === worker.id);
   const record = self ?? (activity && newWorker(worker, activity, commit));
   if (record && (activity || !own || outcomes.length)) {
     const round = state.round.number;
     const fetched = (record.round === round ? record.fetched : 0) + outcomes.filter(Boolean).length;
-    await saveWorker(sql, {
+    await saveWorker(db, {
       ...record,
       seenAt: now,
       endedAt: null,
@@ -105,93 +95,87 @@ async function sync(transaction: Transaction, request: SyncRequest): Promise<Syn
   // Only a worker that is on record can be retired, so no other may hold hosts.
   const working = current && request.wantsWork && Boolean(record);
   const sweeping = working && state.sweep !== null;
+  const backlog = backlogOf(commit);
   if (sweeping) await continueSweep(commit);
-  else if (working && state.items.offline) await pipeline.drainOffline();
+  else if (working && backlog) await backlog.drain(commit);
   else if (working && request.revisits && !request.enqueuedOnly) await promoteDue(commit);
   const banned = [...commit.tracked()].flatMap(({ row, before }) =>
     row.outcome === 'excluded-host' && before?.outcome !== row.outcome ? row.url : [],
   );
-  await transaction.flush();
+  await commit.flush();
   if (sweeping) reopenRound(commit);
 
-  const reviewing = working && (await reviewHosts(transaction, request));
-  const finished = working && !reviewing && (await keepTime(commit, request));
+  const reviewing = working && (await reviewHosts(commit, request));
+  const preparing = (): boolean => state.sweep !== null || backlogOf(commit) !== undefined;
+  const finished = working && !reviewing && !preparing() && (await keepTime(commit, request));
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
   const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
   if (request.leaving && !peers) await endSession(commit);
   const leased = await lease(commit, worker.id, lanes, peers + 1);
   const families = await watchedFamilies(commit, leased.hosts);
-  return { state, now, outcomes, banned, finished, families, ...leased };
+  return { state, now, outcomes, banned, preparing: preparing(), finished, families, ...leased };
 }
 
 async function beginRun(commit: CommitBatch, enqueuedOnly: boolean): Promise<void> {
-  const { state, now, sql } = commit;
+  const { state, now, db } = commit;
   if (state.run) state.earlierRunsMs += state.run.seenAt - state.run.startedAt;
   await endSession(commit);
   state.run = { startedAt: now, seenAt: now, firstSession: state.session.number };
   state.error = null;
-  await sql.run('DELETE FROM workers WHERE round < ? OR fetched = 0', state.round.number);
+  await db
+    .deleteFrom('workers')
+    .where((eb) => eb('round', '<', state.round.number).or('fetched', '=', 0))
+    .execute();
   await reviveHosts(commit);
   if (!enqueuedOnly) await retryFailed(commit);
 }
 
-export function createFrontier(database: Database, transact: Transact, lock?: CrawlLock): Frontier {
-  return {
-    async join(worker, activity, enqueuedOnly) {
-      lock?.take();
-      try {
-        return await transact(async ({ commit, flush }) => {
-          refuseIfReadOnly(commit.state);
-          // Whoever else is on record cannot be alive, since the lock was free.
-          if (lock) for (const other of await readWorkers(commit.sql, 'endedAt IS NULL')) await retire(commit, other);
-          if (!(await liveWorkers(commit)).length) await beginRun(commit, enqueuedOnly);
-          await saveWorker(commit.sql, newWorker(worker, activity, commit));
-          commit.state.stoppingAt = null;
-          await flush();
-          if (!enqueuedOnly) reopenRound(commit);
-          return commit.state;
-        });
-      } catch (error) {
-        lock?.release();
-        throw error;
-      }
-    },
+export type Frontier = ReturnType<typeof frontierWriter.create>;
 
-    sync: (request) => transact((transaction) => sync(transaction, request)),
+/** The queue of URLs, as a worker sees it. */
+export const frontierWriter = defineWriter('frontier', ({ transact, database, lock }) => ({
+  /** On SQLite this refuses with `busy` while another process crawls the collection. */
+  async join(worker: WorkerIdentity, activity: Activity, enqueuedOnly: boolean) {
+    lock?.take();
+    try {
+      return await transact(async (commit) => {
+        refuseIfReadOnly(commit.state);
+        // Whoever else is on record cannot be alive, since the lock was free.
+        if (lock) for (const other of await unendedWorkers(commit.db)) await retire(commit, other);
+        if (!(await liveWorkers(commit)).length) await beginRun(commit, enqueuedOnly);
+        await saveWorker(commit.db, newWorker(worker, activity, commit));
+        commit.state.stoppingAt = null;
+        await commit.flush();
+        if (!enqueuedOnly) reopenRound(commit);
+        return commit.state;
+      });
+    } catch (error) {
+      lock?.release();
+      throw error;
+    }
+  },
 
-    async load(requests) {
-      const urls: QueuedUrl[] = [];
-      for (const { host, lane, count, except } of requests) {
-        const rows = await database.sql.all<QueuedUrl>(
-          `SELECT ${QUEUED_COLUMNS} FROM urls
-           WHERE host = ? AND lane = ? AND id NOT IN ? ORDER BY turn, id LIMIT ?`,
-          host,
-          lane,
-          except,
-          count,
-        );
-        for (const row of rows) urls.push(row);
-      }
-      return urls;
-    },
+  /** Commits a worker's results and renews its leases, all in one transaction. */
+  sync: (request: SyncRequest) => transact((commit) => sync(commit, request)),
 
-    async leave(worker, { complete, error }) {
-      try {
-        await transact(async ({ commit }) => {
-          const { state, now } = commit;
-          const live = await liveWorkers(commit, worker.id);
-          const self = live.find(({ id }) => id === worker.id);
-          if (self) await retire(commit, { ...self, seenAt: now });
-          if (live.some((other) => other !== self)) return;
-          if (state.run) state.run.seenAt = now;
-          if (complete && state.round.endedAt === null) state.complete ??= complete;
-          if (complete === 'aborted') state.stoppingAt ??= now;
-          state.error = error;
-          await endSession(commit);
-        });
-      } finally {
-        lock?.release();
-      }
-    },
-  };
-}
+  load: (requests: LoadRequest[]) => loadQueued(database.db, requests),
+
+  async leave(worker: WorkerIdentity, { complete, error }: { complete: Completion | null; error: string | null }) {
+    try {
+      await transact(async (commit) => {
+        const { state, now } = commit;
+        const live = await liveWorkers(commit, worker.id);
+        const self = live.find(({ id }) => id === worker.id);
+        if (self) await retire(commit, { ...self, seenAt: now });
+        if (live.some((other) => other !== self)) return;
+        if (state.run) state.run.seenAt = now;
+        if (complete && state.round.endedAt === null) state.complete ??= complete;
+        if (complete === 'aborted') state.stoppingAt ??= now;
+        state.error = error;
+        await endSession(commit);
+      });
+    } finally {
+      lock?.release();
+    }
+  },
+}));

@@ -1,4 +1,6 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { type Condition, HAS_PENDING, IS_TROUBLED } from '../../catalog/conditions.js';
 import { type HostRecord, LANE_NAMES, type Lane } from '../../model/index.js';
 import { requestReviews } from '../incidents/review-table.js';
 import { retryFailed } from './sweep.js';
@@ -24,39 +26,43 @@ export async function noteHosts(commit: CommitBatch, workerId: string, notes: Ho
   }
 }
 
-/** SQL for "has URLs in these lanes", or nothing if no host has. */
-function hasWork({ state }: CommitBatch, lanes: Lane[]): string | undefined {
-  const filled = lanes.filter((lane) => state.lanes[lane] > 0);
-  return filled.length ? `pending > 0 AND ${filled.map((lane) => LANE_NAMES[lane]).join(' + ')} > 0` : undefined;
+/** The condition that a host has URLs in these lanes, or nothing if no host has any. */
+function hasWork({ state }: CommitBatch, lanes: Lane[]): Condition | undefined {
+  const counts = lanes.filter((lane) => state.lanes[lane] > 0).map((lane) => sql.ref(LANE_NAMES[lane]));
+  return counts.length ? sql`${HAS_PENDING} AND ${sql.join(counts, sql` + `)} > 0` : undefined;
 }
 
-/** SQL for "has not used up its part of the session". */
-function hasBudget({ state, rules }: CommitBatch): string {
+/** The condition that a host has not used up its part of the session. */
+function hasBudget({ state, rules }: CommitBatch): Condition {
   const cap = rules.settings.sessionUrlsPerHost;
-  return cap === null ? '' : `AND (session <> ${state.session.number} OR sessionUrls < ${cap})`;
+  return cap === null ? sql`true` : sql`(session <> ${state.session.number} OR "sessionUrls" < ${cap})`;
 }
 
 /** Whether any host that is worth waiting for has URLs in these lanes. */
 export async function anyWork(commit: CommitBatch, lanes: Lane[], inThisSession = false): Promise<boolean> {
   const work = hasWork(commit, lanes);
   if (!work) return false;
-  const usable = inThisSession ? `${hasBudget(commit)} AND (health = 'ok' OR nextAt <= ${commit.now})` : '';
-  return (await commit.sql.all(`SELECT name FROM hosts WHERE abandoned = 0 AND ${work} ${usable} LIMIT 1`)).length > 0;
+  const hosts = commit.db.selectFrom('hosts').select('name').where('abandoned', '=', 0).where(work);
+  const usable = hosts.where(hasBudget(commit)).where((eb) => eb('health', '=', 'ok').or('nextAt', '<=', commit.now));
+  return commit.db.exists(inThisSession ? usable : hosts);
 }
 
 /** A larger robots.txt is fetched again, so that the reply to a sync stays small. In characters of base64. */
-const LARGEST_SHARED_ROBOTS = 32_000;
+const MAX_SHARED_ROBOTS = 32_000;
 
 /** What was read in this run and round, under these settings, so that a handover costs a host no further request. */
-async function robotsOf({ sql, state, now }: CommitBatch, hosts: HostRecord[]): Promise<SharedRobots[]> {
+async function robotsOf({ db, state, now }: CommitBatch, hosts: HostRecord[]): Promise<SharedRobots[]> {
   if (!hosts.length) return [];
-  return sql.all<SharedRobots>(
-    `SELECT origin, body, ${now} - fetchedAt AS age FROM robots
-     WHERE origin IN ? AND epoch = ? AND fetchedAt > ? AND length(body) <= ${LARGEST_SHARED_ROBOTS}`,
-    hosts.flatMap(({ name }) => [`http://${name}`, `https://${name}`]),
-    state.epoch,
-    Math.max(state.round.startedAt, state.run?.startedAt ?? now),
-  );
+  const origins = hosts.flatMap(({ name }) => [`http://${name}`, `https://${name}`]);
+  const files = await db
+    .selectFrom('robots')
+    .selectAll()
+    .where('origin', 'in', origins)
+    .where('epoch', '=', state.epoch)
+    .where('fetchedAt', '>', Math.max(state.round.startedAt, state.run?.startedAt ?? now))
+    .where(sql`length(body)`, '<=', MAX_SHARED_ROBOTS)
+    .execute();
+  return files.map(({ origin, body, fetchedAt }) => ({ origin, body, age: now - fetchedAt }));
 }
 
 /** Brings a worker up to its share of the hosts, taking those that have waited longest. */
@@ -66,25 +72,29 @@ export async function lease(
   lanes: Lane[],
   workers: number,
 ): Promise<Pick<SyncResult, 'hosts' | 'robots' | 'share' | 'crowded'>> {
-  const { sql, state, now } = commit;
+  const { db, state, now } = commit;
   const { activeHosts, requestQueue, sessionHosts } = commit.rules.settings;
   const fair = Math.ceil(Math.min(state.counts.busyHosts, sessionHosts ?? Number.POSITIVE_INFINITY) / workers);
   const share = Math.min(activeHosts, requestQueue, Math.max(1, fair));
-  const hosts = await sql.all<HostRecord>('SELECT * FROM hosts WHERE owner = ?', workerId);
+  const hosts = await db.selectFrom('hosts').selectAll().where('owner', '=', workerId).execute();
   const work = hasWork(commit, lanes);
   if (!work) return { hosts, robots: [], share, crowded: false };
 
   // A host that has run dry is about to be let go, and takes no part of a fair share.
   let room = Math.min(share - hosts.filter(({ pending }) => pending).length, activeHosts - hosts.length);
   if (sessionHosts !== null) {
-    const [all] = await sql.all<{ n: number }>('SELECT COUNT(*) AS n FROM hosts WHERE owner IS NOT NULL');
-    room = Math.min(room, sessionHosts - (all?.n ?? 0));
+    const leased = await db.count(db.selectFrom('hosts').select('name').where('owner', 'is not', null));
+    room = Math.min(room, sessionHosts - leased);
   }
   room = Math.max(0, room);
-  const free = await commit.hostsWhere(
-    `${work} AND owner IS NULL AND nextAt <= ? ${hasBudget(commit)} ORDER BY nextAt LIMIT ? FOR UPDATE SKIP LOCKED`,
-    now + LEAD,
-    room + 1,
+  const free = await commit.selectHosts((all) =>
+    all
+      .where(work)
+      .where('owner', 'is', null)
+      .where('nextAt', '<=', now + LEAD)
+      .where(hasBudget(commit))
+      .orderBy('nextAt')
+      .limit(room + 1),
   );
   const taken = free.slice(0, room);
   const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ token }) => token > 0) : []);
@@ -93,13 +103,9 @@ export async function lease(
 }
 
 /** Running again is the operator's way to say "try now", except where a host has asked for a longer rest. */
-export async function reviveHosts({ sql, now, rules }: CommitBatch): Promise<void> {
-  await sql.run(
-    `UPDATE hosts SET nextAt = ?, setbacks = 0, waited = 0, abandoned = 0 WHERE health <> 'ok' AND health = 'dead'`,
-    now,
-  );
-  await sql.run(
-    `UPDATE hosts SET waited = 0, abandoned = CASE WHEN nextAt > ? THEN 1 ELSE 0 END WHERE health <> 'ok' AND health = 'paused'`,
-    now + Math.ceil(rules.settings.hostWait),
-  );
+export async function reviveHosts({ db, now, rules }: CommitBatch): Promise<void> {
+  const troubled = db.updateTable('hosts').where(IS_TROUBLED);
+  await troubled.set({ nextAt: now, setbacks: 0, waited: 0, abandoned: 0 }).where('health', '=', 'dead').execute();
+  const abandoned = sql<number>`CASE WHEN "nextAt" > ${now + Math.ceil(rules.settings.hostWait)} THEN 1 ELSE 0 END`;
+  await troubled.set({ waited: 0, abandoned }).where('health', '=', 'paused').execute();
 }

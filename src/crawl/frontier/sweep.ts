@@ -1,4 +1,7 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { type Condition, HAS_FAILED, hasFlag } from '../../catalog/conditions.js';
+import { pageAfter } from '../../catalog/url-query.js';
 import { Flag, Lane } from '../../model/index.js';
 import { roundLimit } from '../../policy/index.js';
 import { fileDocuments } from '../duplicates/near-duplicates.js';
@@ -17,7 +20,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
   const { state, rules } = commit;
   const { sweep } = state;
   if (!sweep) return;
-  const records = await commit.where('id > ? ORDER BY id LIMIT ?', sweep.afterId, PAGE);
+  const records = await commit.select((urls) => pageAfter(urls, sweep.afterId, PAGE));
   await fileDocuments(commit, records);
   if (sweep.round) for (const record of records) record.flags &= ~(Flag.countedPage | Flag.countedDocument);
   for (const record of await judge(commit, records)) {
@@ -51,7 +54,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
 
 /** Queues URLs whose interval has passed. */
 export async function promoteDue(commit: CommitBatch): Promise<void> {
-  const due = await commit.where('dueAt <= ? ORDER BY dueAt LIMIT ?', commit.now, PAGE);
+  const due = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
   const turns = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
   for (const record of due) record.dueAt = null;
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;
@@ -67,10 +70,13 @@ const CHANCES = 3;
 
 /** Queues again what met a passing failure: everywhere when a run starts, or on one host that has come back. */
 export async function retryFailed(commit: CommitBatch, host?: string): Promise<void> {
-  const worthIt = `failures > 0 AND lane IS NULL AND (failures < ${CHANCES}${host ? '' : ` OR (flags & ${Flag.seed}) > 0`})`;
-  const failed = await (host
-    ? commit.where(`host = ? AND ${worthIt} LIMIT 10000`, host)
-    : commit.where(`${worthIt} LIMIT 10000`));
+  const hasChances = sql<boolean>`failures < ${CHANCES}`;
+  const worthIt: Condition = host
+    ? sql`host = ${host} AND ${hasChances}`
+    : sql`(${hasChances} OR ${hasFlag(Flag.seed)})`;
+  const failed = await commit.select((urls) =>
+    urls.where(HAS_FAILED).where('lane', 'is', null).where(worthIt).limit(10_000),
+  );
   // They go last, since they may be what made the host seem dead.
   for (const record of failed) if (record.failures && record.lane === null) fetchAgain(commit, record, commit.now);
 }

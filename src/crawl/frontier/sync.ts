@@ -1,12 +1,10 @@
 import type {
   Activity,
-  Completion,
   CrawlState,
   HostCondition,
   HostRecord,
   Lane,
   Outcome,
-  QueuedUrl,
   Visit,
   WorkerIdentity,
 } from '../../model/index.js';
@@ -84,6 +82,8 @@ export interface SyncResult {
   share: number;
   /** Hosts that are ready wait for a place. */
   crowded: boolean;
+  /** A sweep or a backlog is under way, so the worker should sync again at once. */
+  preparing: boolean;
   /** Nothing is left that a one-off crawl should wait for, on any worker. */
   finished: boolean;
 }
@@ -94,14 +94,4 @@ export interface LoadRequest {
   count: number;
   /** Ids that the worker already holds. */
   except: number[];
-}
-
-/** The queue of URLs, as a worker sees it. */
-export interface Frontier {
-  /** On SQLite, refuses with `busy` while another process crawls the collection. */
-  join(worker: WorkerIdentity, activity: Activity, enqueuedOnly: boolean): Promise<CrawlState>;
-  /** Commits a worker's results and renews its leases, all in one transaction. */
-  sync(request: SyncRequest): Promise<SyncResult>;
-  load(requests: LoadRequest[]): Promise<QueuedUrl[]>;
-  leave(worker: WorkerIdentity, end: { complete: Completion | null; error: string | null }): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { keysUnder } from '../../catalog/url-conditions.js';
+import { HAS_DOCUMENT, keysUnder, lacksFlag } from '../../catalog/conditions.js';
+import { selectUrls } from '../../catalog/url-query.js';
 import { Flag, type UrlRecord } from '../../model/index.js';
 import { foldersOf, showsAPage } from '../../policy/index.js';
 import type { Held } from './held-pages.js';
@@ -23,13 +24,18 @@ export async function pagesToCheck(
   count: number,
 ): Promise<UrlRecord[]> {
   for (const folder of foldersOf(near)) {
-    const [condition, ...params] = keysUnder(host, folder);
-    const found = await commit.sql.all<Pick<UrlRecord, 'key' | 'visitedAt'>>(
-      `SELECT key, visitedAt FROM urls WHERE ${condition} AND documents > 0 AND hold IS NULL AND heldAt IS NULL
-       AND (flags & ${Flag.pushed | Flag.staged}) = 0 LIMIT ?`,
-      ...params,
-      Math.max(count, CANDIDATES_READ),
-    );
+    const found = await commit.db
+      .selectFrom('urls')
+      .select(['key', 'visitedAt'])
+      .where(keysUnder(host, folder))
+      .where((eb) =>
+        eb
+          .and({ hold: null, heldAt: null })
+          .and(HAS_DOCUMENT)
+          .and(lacksFlag(Flag.pushed | Flag.staged)),
+      )
+      .limit(Math.max(count, CANDIDATES_READ))
+      .execute();
     const keys = found
       .sort((a, b) => (a.visitedAt ?? 0) - (b.visitedAt ?? 0))
       .slice(0, count)
@@ -43,8 +49,8 @@ export async function pagesToCheck(
 export type CheckResult = { state: 'waiting' | 'healthy' | 'failing' } | { state: 'again'; failed: number };
 
 /** A page that answered as before is healthy, and so is one with a new text of its own. */
-export async function resultOf({ sql }: CommitBatch, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
-  if ((await sql.all('SELECT id FROM urls WHERE id IN ? AND lane IS NOT NULL LIMIT 1', check.ids)).length)
+export async function resultOf({ db }: CommitBatch, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
+  if (await db.exists(selectUrls(db).where('id', 'in', check.ids).where('lane', 'is not', null)))
     return { state: 'waiting' };
   const unhealthy = check.ids.filter((id) => {
     const held = heldById.get(id);

@@ -1,4 +1,7 @@
-import type { Param, Sql } from '../../db/database.js';
+import { sql } from 'kysely';
+import { type Condition, hasOutcome, UNCOMMON_OUTCOME } from '../../catalog/conditions.js';
+import { selectUrls } from '../../catalog/url-query.js';
+import type { Db } from '../../db/index.js';
 import {
   decodeFingerprint,
   type Hold,
@@ -10,11 +13,19 @@ import {
 } from '../../model/index.js';
 import { groupAnswers, groupBy, type HeldPage, SHORT, textChange, turnedToSameAnswer } from '../../policy/index.js';
 
-type Row = Pick<
-  UrlRecord,
-  'id' | 'key' | 'outcome' | 'target' | 'documents' | 'fingerprint' | 'hold' | 'lane' | 'fetchedAt' | 'discoveredAt'
->;
-const COLUMNS = 'id, key, outcome, target, documents, fingerprint, hold, lane, fetchedAt, discoveredAt';
+const COLUMNS = [
+  'id',
+  'key',
+  'outcome',
+  'target',
+  'documents',
+  'fingerprint',
+  'hold',
+  'lane',
+  'fetchedAt',
+  'discoveredAt',
+] as const;
+type Row = Pick<UrlRecord, (typeof COLUMNS)[number]>;
 
 export interface Held extends HeldPage {
   row: Row;
@@ -28,20 +39,26 @@ const MAX_REDIRECTS_FOLLOWED = 10;
 /** More documents than this that redirect to one page have not each moved to an address of their own. */
 const MAX_SOURCES = 2;
 
-async function selectIn(sql: Sql, condition: string, keys: string[]): Promise<Row[]> {
+async function selectIn(
+  db: Db,
+  column: 'key' | 'target',
+  keys: string[],
+  condition: Condition = sql`true`,
+): Promise<Row[]> {
+  const query = db.selectFrom('urls').select(COLUMNS).where(condition);
   const rows: Row[] = [];
   for (let at = 0; at < keys.length; at += BATCH)
-    rows.push(...(await sql.all<Row>(`SELECT ${COLUMNS} FROM urls WHERE ${condition}`, keys.slice(at, at + BATCH))));
+    rows.push(...(await query.where(column, 'in', keys.slice(at, at + BATCH)).execute()));
   return rows;
 }
 
 /** The page at which each held redirect ends, with the held pages that lead there. */
-async function redirectEnds(sql: Sql, redirects: Held[]): Promise<Map<string, { end: Row; sources: Held[] }>> {
+async function redirectEnds(db: Db, redirects: Held[]): Promise<Map<string, { end: Row; sources: Held[] }>> {
   const ends = new Map<string, { end: Row; sources: Held[] }>();
   let walks = redirects.map((source) => ({ source, key: source.row.target ?? '' }));
   for (let step = 0; walks.length && step < MAX_REDIRECTS_FOLLOWED; step++) {
     const rows = new Map(
-      (await selectIn(sql, 'key IN ?', [...new Set(walks.map(({ key }) => key))])).map((row) => [row.key, row]),
+      (await selectIn(db, 'key', [...new Set(walks.map(({ key }) => key))])).map((row) => [row.key, row]),
     );
     walks = walks.filter((walk) => {
       const end = rows.get(walk.key);
@@ -81,32 +98,35 @@ function markSharedNotices(pages: Held[]): void {
 }
 
 /** On a host that answers 404 for what does not exist, a notice that a made-up URL gets too is a broken part of the site. */
-async function markSoft404sOfHonestHost(sql: Sql, host: string, pages: Held[]): Promise<void> {
+async function markSoft404sOfHonestHost(db: Db, host: string, pages: Held[]): Promise<void> {
   const unexplained = pages.filter(({ cause, hold }) => cause === 'soft-404' && !hold.saysMissing);
   if (unexplained.length < FEWEST_ALIKE) return;
-  const hasUrl = async (condition: string, ...params: Param[]): Promise<boolean> =>
-    (await sql.all(`SELECT id FROM urls WHERE ${condition} AND hold IS NULL LIMIT 1`, ...params)).length > 0;
+  const unheld = selectUrls(db).where('hold', 'is', null);
+  const withOutcome = (...outcomes: Outcome[]) =>
+    unheld.where('outcome', 'in', outcomes).where(UNCOMMON_OUTCOME).where('host', '=', host);
   // The trouble may have reached every missing URL by now, but their earlier visits are still on record.
-  const once404 = `EXISTS (SELECT 1 FROM visits WHERE urlId = urls.id AND visits.outcome = 'not-found')`;
-  const withOutcome = `outcome IN ? AND outcome NOT IN ('pending', 'indexed') AND host = ?`;
+  const once404: Condition = sql`EXISTS (SELECT 1 FROM visits WHERE "urlId" = urls.id AND visits.outcome = 'not-found')`;
   const sitemaps = ['http', 'https'].map((scheme) => sitemapKey(`${scheme}://${host}/sitemap.xml`));
   const wasHonest =
-    (await hasUrl(`key IN ? AND ${once404}`, sitemaps)) ||
-    (await hasUrl(`${withOutcome} AND ${once404}`, ['not-found', 'soft-404'], host));
-  if (!wasHonest || (await hasUrl(`${withOutcome} AND NOT ${once404}`, ['soft-404'], host))) return;
+    (await db.exists(unheld.where('key', 'in', sitemaps).where(once404))) ||
+    (await db.exists(withOutcome('not-found', 'soft-404').where(once404)));
+  if (!wasHonest || (await db.exists(withOutcome('soft-404').where((eb) => eb.not(once404))))) return;
   for (const page of unexplained) Object.assign(page, { cause: 'same-answer', wall: 'soft-404' });
 }
 
+export const selectHeld = (db: Db, host: string) =>
+  db.selectFrom('urls').where('host', '=', host).where('hold', 'is not', null).orderBy('id');
+
 /** Reads the holds of a host, and works out what each amounts to beside the others. */
-export async function readHeldPages(sql: Sql, host: string): Promise<Held[]> {
-  const rows = await sql.all<Row>(`SELECT ${COLUMNS} FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id`, host);
+export async function readHeldPages(db: Db, host: string): Promise<Held[]> {
+  const rows = await selectHeld(db, host).select(COLUMNS).execute();
   const pages = rows.map((row): Held => {
     const hold = holdOf(row) as Hold;
     return { key: row.key, cause: hold.kind, hasDocument: row.documents > 0, hasTwin: false, row, hold };
   });
   const byKey = new Map(pages.map((page) => [page.key, page]));
   const ends = await redirectEnds(
-    sql,
+    db,
     pages.filter(({ cause }) => cause === 'redirect'),
   );
 
@@ -136,7 +156,7 @@ export async function readHeldPages(sql: Sql, host: string): Promise<Held[]> {
   for (const page of pages)
     if (page.hold.cause === 'same-answer' && page.hold.kind !== 'redirect') page.cause = 'same-answer';
   markSharedNotices(pages);
-  await markSoft404sOfHonestHost(sql, host, pages);
+  await markSoft404sOfHonestHost(db, host, pages);
 
   for (const { end, sources } of ends.values()) {
     const held = byKey.get(end.key);
@@ -154,7 +174,7 @@ export async function readHeldPages(sql: Sql, host: string): Promise<Held[]> {
   const gone = pages
     .filter(({ hold, row }) => hold.kind === 'gone' && row.outcome === 'not-found')
     .map(({ key }) => key);
-  for (const copy of await selectIn(sql, `target IN ? AND outcome || '' = 'duplicate'`, gone)) {
+  for (const copy of await selectIn(db, 'target', gone, hasOutcome('duplicate'))) {
     const original = byKey.get(copy.target ?? '');
     if (original && copy.discoveredAt > (original.row.fetchedAt ?? 0)) original.cause = 'move';
   }

@@ -26,6 +26,7 @@ import {
 } from '../../policy/index.js';
 import { addFingerprints, storedVersion } from '../duplicates/stored-text.js';
 import { dropHold, fetchAgain, forgetValidators, schedule } from '../record/settle.js';
+import { selectHeld } from './held-pages.js';
 
 /*
  * A radical change to a document never takes effect on the word of one answer, since that answer may be the first of an
@@ -261,7 +262,8 @@ export class Holds {
 
   async #parentOf({ parentId }: UrlRecord): Promise<UrlRecord | undefined> {
     if (parentId === null) return;
-    if (!this.#parents.has(parentId)) this.#parents.set(parentId, (await this.#commit.where('id = ?', parentId))[0]);
+    if (!this.#parents.has(parentId))
+      this.#parents.set(parentId, (await this.#commit.select((urls) => urls.where('id', '=', parentId)))[0]);
     return this.#parents.get(parentId);
   }
 
@@ -273,15 +275,10 @@ export class Holds {
   }
 
   async #answersOn(host: string): Promise<Fingerprint[]> {
-    const { sql, state } = this.#commit;
+    const { db, state } = this.#commit;
     let answers = this.#heldAnswers.get(host);
     if (answers) return answers;
-    const rows = state.counts.held
-      ? await sql.all<{ hold: string }>(
-          `SELECT hold FROM urls WHERE host = ? AND hold IS NOT NULL ORDER BY id LIMIT ${HOLDS_READ}`,
-          host,
-        )
-      : [];
+    const rows = state.counts.held ? await selectHeld(db, host).select('hold').limit(HOLDS_READ).execute() : [];
     answers = rows.flatMap((row) => {
       const { answer, stage, kind } = holdOf(row) as Hold;
       return answer && kind !== 'new-page' && stage !== 'kept' && stage !== 'approved' ? decodeFingerprint(answer) : [];

@@ -1,5 +1,5 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { keysUnder } from '../../catalog/url-conditions.js';
+import { HAS_DOCUMENT, keysUnder } from '../../catalog/conditions.js';
 import {
   type Hold,
   type HoldStage,
@@ -58,9 +58,9 @@ export class HostReview {
   }
 
   /** Returns whether any hold still awaits a decision. The commit batch must have been flushed. */
-  async run(flush: () => Promise<void>): Promise<boolean> {
-    const { sql, state, now } = this.#commit;
-    const pages = await readHeldPages(sql, this.#host.name);
+  async run(): Promise<boolean> {
+    const { db, state, now } = this.#commit;
+    const pages = await readHeldPages(db, this.#host.name);
     this.#pages = pages;
     const members = await this.#findMembers();
     const isDown = this.#host.health !== 'ok' && this.#host.abandoned === 1;
@@ -68,10 +68,10 @@ export class HostReview {
     for (const page of [...members, ...targetsAmong(pages, members)]) this.#stages.set(page, 'incident');
 
     const incidents = await this.#describe([...members], isDown);
-    await replaceIncidents(sql, state, this.#host.name, incidents);
+    await replaceIncidents(db, state, this.#host.name, incidents);
     this.#memory.members = pages.filter((page) => this.#stageOf(page) === 'incident').length;
     this.#memory.notBefore = now + pages.length / 10;
-    await this.#write(flush);
+    await this.#write();
     return pages.some((page) => this.#isUndecided(page));
   }
 
@@ -110,13 +110,9 @@ export class HostReview {
     const counts = new Map([['/', documents]]);
     for (const [folder, held] of byFolder(pages)) {
       if (folder === '/' || held.filter(({ cause }) => !showsAPage(cause)).length < FEWEST_IN_FOLDER) continue;
-      const [condition, ...params] = keysUnder(name, folder);
-      const [row] = await this.#commit.sql.all<{ n: number }>(
-        `SELECT COUNT(*) AS n FROM (SELECT id FROM urls WHERE ${condition} AND documents > 0 LIMIT ?) AS found`,
-        ...params,
-        held.length * SMALLEST_SHARE + 1,
-      );
-      counts.set(folder, row?.n ?? 0);
+      const { db } = this.#commit;
+      const indexed = db.selectFrom('urls').select('id').where(keysUnder(name, folder)).where(HAS_DOCUMENT);
+      counts.set(folder, await db.count(indexed.limit(held.length * SMALLEST_SHARE + 1)));
     }
     return counts;
   }
@@ -215,7 +211,9 @@ export class HostReview {
     const failing = this.#pages.filter(({ cause, row }) => cause === 'failure' && row.lane === null);
     const unreached = Math.min(documents, pending + failing.length);
     if (!isDown || !areMany('failure', unreached, documents, true)) return incidents;
-    const [sample] = await commit.where('host = ? AND lane IS NOT NULL AND documents > 0 LIMIT 1', name);
+    const [sample] = await commit.select((urls) =>
+      urls.where('host', '=', name).where('lane', 'is not', null).where(HAS_DOCUMENT).limit(1),
+    );
     if (!sample) return incidents;
     const since = failing.reduce((first, { hold }) => Math.min(first, hold.since), commit.now);
     const down: Incident = {
@@ -230,7 +228,7 @@ export class HostReview {
     return [...incidents.filter(({ cause }) => cause !== 'failure'), down];
   }
 
-  async #write(flush: () => Promise<void>): Promise<void> {
+  async #write(): Promise<void> {
     const commit = this.#commit;
     const changed = this.#pages.filter(
       (page) => this.#stageOf(page) !== page.hold.stage || page.cause !== page.hold.cause || this.#toFetch.has(page),
@@ -243,9 +241,9 @@ export class HostReview {
         record.hold = JSON.stringify({ ...page.hold, cause: page.cause, stage: this.#stageOf(page) } satisfies Hold);
         if (this.#toFetch.has(page)) this.#fetch(record);
       }
-      await flush();
+      await commit.flush();
     }
-    await flush();
+    await commit.flush();
   }
 }
 

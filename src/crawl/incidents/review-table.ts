@@ -1,5 +1,9 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { Table } from '../../db/database.js';
+import type { Condition } from '../../catalog/conditions.js';
+import type { StoreFeature } from '../../catalog/feature.js';
+import { type Db, defineTable } from '../../db/index.js';
+import { INCIDENTS, incidentCounts } from './incident-table.js';
 
 /** The known pages that were fetched to see whether one folder is healthy. */
 export interface Check {
@@ -28,38 +32,59 @@ export interface ReviewRow {
   body: string;
 }
 
-export const REVIEWS: Table = { name: 'reviews', columns: ['host', 'dueAt', 'changed', 'body'], key: ['host'] };
-export const MAX_REVIEW_WAIT = 600_000;
-
-/** A follower's records are its source's, so nothing is held on it any more. */
-export async function forgetReviews({ sql, state }: CommitBatch): Promise<void> {
-  for (const table of ['reviews', 'incidents']) await sql.run(`DELETE FROM ${table}`);
-  state.counts.reviews = state.counts.incidents = 0;
+declare module '../../db/index.js' {
+  interface Tables {
+    reviews: ReviewRow;
+  }
 }
 
-export async function requestReviews({ sql, state, now }: CommitBatch, hosts: string[]): Promise<void> {
-  const stored = new Map(
-    (await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ?', hosts)).map((row) => [row.host, row]),
-  );
+export const HAS_CHANGED: Condition = sql`changed > 0`;
+
+export const REVIEWS = defineTable(
+  'reviews',
+  { host: 'text', dueAt: 'integer?', changed: 'integer', body: 'text' },
+  {
+    key: ['host'],
+    indexes: {
+      reviews_due: { on: ['dueAt'], where: sql`"dueAt" IS NOT NULL` },
+      reviews_changed: { on: ['host'], where: HAS_CHANGED },
+    },
+  },
+);
+
+export const selectReviews = (db: Db) => db.selectFrom('reviews').selectAll();
+export const MAX_REVIEW_WAIT = 600_000;
+
+export async function requestReviews({ db, state, now }: CommitBatch, hosts: string[]): Promise<void> {
+  const stored = new Map((await selectReviews(db).where('host', 'in', hosts).execute()).map((row) => [row.host, row]));
   const blank: ReviewMemory = { checks: {}, members: 0, notBefore: 0 };
   const rows = hosts.flatMap((host): ReviewRow[] => {
     const row = stored.get(host);
     if (row?.changed) return [];
-    if ((row?.dueAt ?? null) === null) state.counts.reviews++;
+    if ((row?.dueAt ?? null) === null) incidentCounts(state).reviews++;
     return [{ host, dueAt: row?.dueAt ?? now + MAX_REVIEW_WAIT, changed: 1, body: row?.body ?? JSON.stringify(blank) }];
   });
-  await sql.put(REVIEWS, rows);
+  await db.put(REVIEWS, rows);
 }
 
 /** Asks for a review of each host on which this transaction has visited a held URL, or has ended a hold. */
-export async function noteChangedHolds(commit: CommitBatch): Promise<void> {
+async function noteChangedHolds(commit: CommitBatch): Promise<void> {
   const hosts = new Set<string>();
   for (const { row, before } of commit.tracked()) {
     const released = row.heldAt === null && (before?.heldAt ?? null) !== null;
     const changed = row.hold === null ? (before?.hold ?? null) !== null : released || row.visits !== before?.visits;
     // The pages of a host that is down have no holds, but their removal ends its incident all the same.
-    const removed = commit.state.counts.incidents > 0 && !row.documents && Boolean(before?.documents);
+    const removed = incidentCounts(commit.state).incidents > 0 && !row.documents && Boolean(before?.documents);
     if (changed || removed) hosts.add(row.host);
   }
   if (hosts.size) await requestReviews(commit, [...hosts]);
 }
+
+export const incidentFeature: StoreFeature = {
+  tables: [REVIEWS, INCIDENTS],
+  beforeWrite: noteChangedHolds,
+  async recordsReplaced({ db, state }) {
+    for (const { name } of [REVIEWS, INCIDENTS]) await db.deleteFrom(name).execute();
+    Object.assign(incidentCounts(state), { reviews: 0, incidents: 0 });
+  },
+};

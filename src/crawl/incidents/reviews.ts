@@ -4,26 +4,30 @@ import { openLanes } from '../../policy/index.js';
 import { anyWork } from '../frontier/leases.js';
 import type { SyncRequest } from '../frontier/sync.js';
 import { HostReview, type ReviewMode } from './host-review.js';
-import { MAX_REVIEW_WAIT, REVIEWS, type ReviewMemory, type ReviewRow } from './review-table.js';
+import { incidentCounts } from './incident-table.js';
+import {
+  HAS_CHANGED,
+  MAX_REVIEW_WAIT,
+  REVIEWS,
+  type ReviewMemory,
+  type ReviewRow,
+  selectReviews,
+} from './review-table.js';
 
 /* Decides when a host's holds are reviewed. */
 
-interface Transaction {
-  commit: CommitBatch;
-  flush(): Promise<void>;
-}
-
 const MAX_PER_COMMIT = 50;
 
-async function review({ commit, flush }: Transaction, row: ReviewRow, mode: ReviewMode): Promise<void> {
-  const { sql, state, now } = commit;
+async function review(commit: CommitBatch, row: ReviewRow, mode: ReviewMode): Promise<void> {
+  const { db, state, now } = commit;
   const memory = JSON.parse(row.body) as ReviewMemory;
-  const undecided = await new HostReview(commit, await commit.host(row.host), memory, mode).run(flush);
-  if (!undecided) state.counts.reviews--;
-  if (!undecided && !memory.members) return sql.run('DELETE FROM reviews WHERE host = ?', row.host);
+  const undecided = await new HostReview(commit, await commit.host(row.host), memory, mode).run();
+  if (!undecided) incidentCounts(state).reviews--;
+  if (!undecided && !memory.members)
+    return void (await db.deleteFrom('reviews').where('host', '=', row.host).execute());
   const changed = Number(undecided && mode === 'count');
   const dueAt = undecided ? now + MAX_REVIEW_WAIT : null;
-  await sql.put(REVIEWS, [{ host: row.host, dueAt, changed, body: JSON.stringify(memory) } satisfies ReviewRow]);
+  await db.put(REVIEWS, [{ host: row.host, dueAt, changed, body: JSON.stringify(memory) } satisfies ReviewRow]);
 }
 
 /** Only the whole of a pass can show how many of a host's pages are in trouble. */
@@ -34,36 +38,33 @@ const hasPassed = ({ forced, enqueued, pass, abandoned }: HostRecord): boolean =
  * Reviews the hosts whose pass this commit has ended, those that have waited long, and all others before the crawl
  * ends. Returns true if the crawl must not end yet, because a review has just changed what there is to do.
  */
-export async function reviewHosts(transaction: Transaction, request: SyncRequest): Promise<boolean> {
-  const { commit } = transaction;
-  const { sql, state, now, rules } = commit;
-  if (!state.counts.reviews || state.sweep) return false;
-  const select = (condition: string, ...params: (number | string[])[]): Promise<ReviewRow[]> =>
-    sql.all(`SELECT * FROM reviews WHERE ${condition} LIMIT ${MAX_PER_COMMIT}`, ...params);
+export async function reviewHosts(commit: CommitBatch, request: SyncRequest): Promise<boolean> {
+  const { db, state, now, rules } = commit;
+  if (!incidentCounts(state).reviews || state.sweep) return false;
+  const some = selectReviews(db).limit(MAX_PER_COMMIT);
   const names = [...new Set(request.visits.map(({ key }) => hostOf(key.replace(/^sitemap:/, ''))))];
   const visited = names.length
-    ? await sql.all<ReviewRow>('SELECT * FROM reviews WHERE host IN ? AND dueAt IS NOT NULL', names)
+    ? await selectReviews(db).where('host', 'in', names).where('dueAt', 'is not', null).execute()
     : [];
   await commit.loadHosts(visited.map(({ host }) => host));
-  const rows: ReviewRow[] = await select('dueAt <= ?', now);
+  const rows: ReviewRow[] = await some.where('dueAt', '<=', now).execute();
   const ending = request.idle && !(await anyWork(commit, openLanes(state, rules.settings, request.enqueuedOnly)));
-  if (ending) rows.push(...(await select('changed > 0')));
+  if (ending) rows.push(...(await some.where(HAS_CHANGED).execute()));
   for (const row of visited) {
     const { checks, notBefore } = JSON.parse(row.body) as ReviewMemory;
     const host = await commit.host(row.host);
     if (ending || (notBefore <= now && (hasPassed(host) || Object.keys(checks).length))) rows.push(row);
-    else if (!row.changed) await sql.put(REVIEWS, [{ ...row, changed: 1 }]);
+    else if (!row.changed) await db.put(REVIEWS, [{ ...row, changed: 1 }]);
   }
   const distinct = [...new Map(rows.map((row) => [row.host, row])).values()];
-  for (const row of distinct) await review(transaction, row, request.enqueuedOnly ? 'fetch-as-enqueued' : 'fetch');
+  for (const row of distinct) await review(commit, row, request.enqueuedOnly ? 'fetch-as-enqueued' : 'fetch');
   return ending && distinct.length > 0;
 }
 
 /** Brings the incidents up to date after the operator has released or deleted pages. */
-export async function recountIncidents(transaction: Transaction): Promise<void> {
-  await transaction.flush();
-  const rows = await transaction.commit.sql.all<ReviewRow>(
-    'SELECT * FROM reviews WHERE changed > 0 AND host IN (SELECT host FROM incidents)',
-  );
-  for (const row of rows) await review(transaction, row, 'count');
+export async function recountIncidents(commit: CommitBatch): Promise<void> {
+  await commit.flush();
+  const hosts = commit.db.selectFrom('incidents').select('host');
+  const rows = await selectReviews(commit.db).where(HAS_CHANGED).where('host', 'in', hosts).execute();
+  for (const row of rows) await review(commit, row, 'count');
 }

@@ -119,7 +119,7 @@ export async function settleDependants(commit: CommitBatch): Promise<void> {
     hasDocument(row) !== hasDocument(before) || (hasDocument(row) && before?.contentHash !== row.contentHash);
   let shifted = new Set([...commit.tracked()].filter(changed).map(({ row }) => row.key));
   while (shifted.size) {
-    await commit.where('target IN ?', [...shifted]);
+    await commit.select((urls) => urls.where('target', 'in', [...shifted]));
     const targets = shifted;
     shifted = new Set();
     for (const { row } of [...commit.tracked()]) {

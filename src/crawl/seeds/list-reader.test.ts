@@ -93,7 +93,7 @@ test('a long list comes in batches, with true line numbers', async () => {
 });
 
 test('standard input yields a batch before it ends', async () => {
-  const script = `const { readSeedList } = await import('./dist/crawl/index.js');
+  const script = `const { readSeedList } = await import('./dist/crawl/seeds/list-reader.js');
     for await (const { urls } of readSeedList('-')) console.log(urls.length);`;
   const child = spawn(process.execPath, ['--input-type=module', '-e', script]);
   onTestFinished(() => void child.kill());

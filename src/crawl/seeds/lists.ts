@@ -1,15 +1,32 @@
-import type { ChangeResult, ListFlaws, ListReading } from '../../app/store/store.js';
-import { readMeta, writeMeta } from '../../catalog/meta.js';
-import type { Sql } from '../../db/database.js';
+import { sql } from 'kysely';
+import type { Condition } from '../../catalog/conditions.js';
+import type { Db } from '../../db/index.js';
 import { urlKey } from '../../model/index.js';
+import type { ChangeResult } from '../control.js';
 import { addRoots, knownRoots } from '../frontier/admission.js';
-import { storedSeeds } from './seeds.js';
+import { IS_OPERATORS_SEED, storedSeeds } from './seeds.js';
 import { markWithdrawn } from './withdrawal.js';
 
 /*
  * Which seeds each list file named. A reading of a file has a number, and a root `list NUMBER KEY` for each seed. It
  * takes those over from the file's earlier readings as it goes, so what they still hold at its end has left the file.
  */
+
+/** One pass over a seed list. */
+export interface ListReading {
+  /** The file's real path, or the empty string for a stream. */
+  name: string;
+  number: number;
+  /** Its end may withdraw seeds, so its new seeds count as their replacements. */
+  replacing: boolean;
+}
+
+/** What a list that has been read to its end showed of damage. */
+export interface ListFlaws {
+  skippedLines: number;
+  endsMidLine: boolean;
+  changedWhileRead: boolean;
+}
 
 interface Lists {
   last: number;
@@ -27,63 +44,54 @@ const PAGE = 2000;
 const FEW_LINES = 10;
 
 const rootOf = (reading: number, key = ''): string => `list ${reading} ${key}`;
-/** `!` follows the space, so these enclose the roots of one reading. */
-const rangeOf = (reading: number): [string, string] => [rootOf(reading), `list ${reading}!`];
-const IN_RANGE = 'root > ? AND root < ?';
+/** The roots of one reading. `!` is the character after the space, so it bounds them. */
+const inReading = (reading: number, after = rootOf(reading)): Condition =>
+  sql`root > ${after} AND root < ${`list ${reading}!`}`;
 
-const readLists = async (sql: Sql): Promise<Lists> =>
-  (await readMeta<Lists>(sql, 'seedLists')) ?? { last: 0, files: {} };
+const readLists = async (db: Db): Promise<Lists> => (await db.readMeta<Lists>('seedLists')) ?? { last: 0, files: {} };
 
-async function forget(sql: Sql, readings: number[]): Promise<void> {
-  for (const reading of readings) await sql.run(`DELETE FROM roots WHERE ${IN_RANGE}`, ...rangeOf(reading));
+async function forget(db: Db, readings: number[]): Promise<void> {
+  for (const reading of readings) await db.deleteFrom('roots').where(inReading(reading)).execute();
 }
 
-async function countSeeds(sql: Sql, readings: number[]): Promise<number> {
+async function countSeeds(db: Db, readings: number[]): Promise<number> {
   let count = 0;
-  for (const reading of readings) {
-    const [row] = await sql.all<{ n: number }>(
-      `SELECT COUNT(*) AS n FROM roots WHERE ${IN_RANGE}`,
-      ...rangeOf(reading),
-    );
-    count += row?.n ?? 0;
-  }
+  for (const reading of readings)
+    count += await db.count(db.selectFrom('roots').select('root').where(inReading(reading)));
   return count;
 }
 
 /** Withdraws those of the keys that neither the settings nor any of the readings name. */
-async function withdrawUnnamed(sql: Sql, keys: string[], named: Set<string>, readings: number[]): Promise<void> {
+async function withdrawUnnamed(db: Db, keys: string[], named: Set<string>, readings: number[]): Promise<void> {
   let unnamed = keys.filter((key) => !named.has(key));
   for (const reading of readings) {
     const listed = await knownRoots(
-      sql,
+      db,
       unnamed.map((key) => rootOf(reading, key)),
     );
     unnamed = unnamed.filter((key) => !listed.has(rootOf(reading, key)));
   }
-  await markWithdrawn(sql, unnamed);
+  await markWithdrawn(db, unnamed);
 }
 
-export async function openList(sql: Sql, name: string, replacesAll: boolean): Promise<ListReading> {
-  const lists = await readLists(sql);
+export async function openList(db: Db, name: string, replacesAll: boolean): Promise<ListReading> {
+  const lists = await readLists(db);
   const file = lists.files[name];
   const number = ++lists.last;
   lists.files[name] = { ...file, readings: [...(file?.readings ?? []), number] };
-  await writeMeta(sql, 'seedLists', lists);
+  await db.writeMeta('seedLists', lists);
   return { name, number, replacing: replacesAll || file !== undefined };
 }
 
-export async function noteListed(sql: Sql, { name, number }: ListReading, urls: string[]): Promise<void> {
+export async function noteListed(db: Db, { name, number }: ListReading, urls: string[]): Promise<void> {
   const keys = urls.map(urlKey);
   await addRoots(
-    sql,
+    db,
     keys.map((key) => rootOf(number, key)),
   );
-  for (const reading of (await readLists(sql)).files[name]?.readings ?? []) {
-    if (reading < number)
-      await sql.run(
-        'DELETE FROM roots WHERE root IN ?',
-        keys.map((key) => rootOf(reading, key)),
-      );
+  for (const reading of (await readLists(db)).files[name]?.readings ?? []) {
+    const roots = keys.map((key) => rootOf(reading, key));
+    if (reading < number) await db.deleteFrom('roots').where('root', 'in', roots).execute();
   }
 }
 
@@ -97,32 +105,34 @@ function damage(flaws: ListFlaws, missing: number, whole: NonNullable<ListFile['
 
 /** Withdraws the seeds that have left a file, unless the settings or another file name them. */
 export async function closeList(
-  sql: Sql,
+  db: Db,
   list: ListReading & ListFlaws,
   named: Set<string>,
 ): Promise<ChangeResult['kept']> {
   const { name, number, replacing: _, ...flaws } = list;
-  const lists = await readLists(sql);
+  const lists = await readLists(db);
   const file = lists.files[name];
   // Another process has read it since, or has replaced all the seeds.
-  if (!file?.readings.includes(number)) return void (await forget(sql, [number]));
+  if (!file?.readings.includes(number)) return void (await forget(db, [number]));
   const earlier = file.readings.filter((reading) => reading < number);
-  const [seeds, count] = [await countSeeds(sql, [number]), await countSeeds(sql, earlier)];
+  const [seeds, count] = [await countSeeds(db, [number]), await countSeeds(db, earlier)];
   const reason = count ? damage(flaws, count, file.whole ?? { ...flaws, seeds: seeds + count }) : undefined;
   if (reason) return { count, reason };
 
   lists.files[name] = { readings: file.readings.filter((reading) => reading >= number), whole: { ...flaws, seeds } };
   const current = Object.values(lists.files).flatMap(({ readings }) => readings);
   for (const reading of earlier) {
-    const [start, end] = rangeOf(reading);
+    const start = rootOf(reading);
     for (let after: string | undefined = start; after !== undefined; ) {
-      const rows: { root: string }[] = await sql.all(
-        `SELECT root FROM roots WHERE ${IN_RANGE} ORDER BY root LIMIT ${PAGE}`,
-        after,
-        end,
-      );
+      const rows: { root: string }[] = await db
+        .selectFrom('roots')
+        .select('root')
+        .where(inReading(reading, after))
+        .orderBy('root')
+        .limit(PAGE)
+        .execute();
       await withdrawUnnamed(
-        sql,
+        db,
         rows.map(({ root }) => root.slice(start.length)),
         named,
         current,
@@ -130,23 +140,23 @@ export async function closeList(
       after = rows[PAGE - 1]?.root;
     }
   }
-  await forget(sql, earlier);
-  await writeMeta(sql, 'seedLists', lists);
+  await forget(db, earlier);
+  await db.writeMeta('seedLists', lists);
 }
 
 /** Withdraws every seed, wherever it came from, that neither the settings nor this list name. */
 export async function withdrawOthers(
-  sql: Sql,
+  db: Db,
   list: (ListReading & ListFlaws) | undefined,
   named: Set<string>,
 ): Promise<void> {
-  const lists = await readLists(sql);
+  const lists = await readLists(db);
   // Workers that start with the same command read the same file at once, and the later reading holds its seeds.
   const own = list ? (lists.files[list.name]?.readings.filter((reading) => reading >= list.number) ?? []) : [];
-  if (list && !own.includes(list.number)) return forget(sql, [list.number]);
-  for await (const seeds of storedSeeds(sql, 'parentId IS NULL'))
+  if (list && !own.includes(list.number)) return forget(db, [list.number]);
+  for await (const seeds of storedSeeds(db, IS_OPERATORS_SEED))
     await withdrawUnnamed(
-      sql,
+      db,
       seeds.map(({ key }) => key),
       named,
       own,
@@ -155,8 +165,8 @@ export async function withdrawOthers(
   const files: Lists['files'] = {};
   if (list?.name) {
     const { name, number, replacing: _, ...flaws } = list;
-    files[name] = { readings: own, whole: { ...flaws, seeds: await countSeeds(sql, own) } };
+    files[name] = { readings: own, whole: { ...flaws, seeds: await countSeeds(db, own) } };
   }
-  await forget(sql, list?.name ? all.filter((reading) => !own.includes(reading)) : all);
-  await writeMeta(sql, 'seedLists', { last: lists.last, files });
+  await forget(db, list?.name ? all.filter((reading) => !own.includes(reading)) : all);
+  await db.writeMeta('seedLists', { last: lists.last, files });
 }

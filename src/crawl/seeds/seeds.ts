@@ -1,5 +1,7 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { Sql } from '../../db/database.js';
+import { type Condition, hasFlag } from '../../catalog/conditions.js';
+import type { Db } from '../../db/index.js';
 import { Flag, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/index.js';
 import { addRoots, judge, recordFor, shorten } from '../frontier/admission.js';
@@ -8,10 +10,8 @@ import { fetchAgain, refusedByRule } from '../record/settle.js';
 
 /* A seed that the operator gave has no parent. One with a parent is where another seed's redirect led. */
 
-export type Seed = Pick<
-  UrlRecord,
-  'id' | 'key' | 'url' | 'flags' | 'parentId' | 'outcome' | 'target' | 'fetchedAt' | 'lane'
->;
+const SEED_COLUMNS = ['id', 'key', 'url', 'flags', 'parentId', 'outcome', 'target', 'fetchedAt', 'lane'] as const;
+export type Seed = Pick<UrlRecord, (typeof SEED_COLUMNS)[number]>;
 
 const PAGE = 2000;
 
@@ -22,17 +22,19 @@ export const isWaypoint = ({ flags, parentId, outcome, fetchedAt }: Seed): boole
 /** A waypoint's folder stays out of the scope. Its site is let in at once, since robots.txt names its sitemaps first. */
 export const rootsOf = (seed: Seed): string[] => (isWaypoint(seed) ? siteRoots(seed.key) : scopeRoots(seed.key));
 
-export const SEED_COLUMNS = 'id, key, url, flags, parentId, outcome, target, fetchedAt, lane';
-/** Written as in the partial index on seeds, so that both databases use it. */
-export const IS_SEED = `(flags & ${Flag.seed}) > 0`;
+export const IS_SEED = hasFlag(Flag.seed);
+export const IS_OPERATORS_SEED: Condition = sql`"parentId" IS NULL`;
+
+export const selectSeeds = (db: Db) => db.selectFrom('urls').select(SEED_COLUMNS);
 
 /** The seeds that meet a condition, a page at a time, since there may be millions. */
-export async function* storedSeeds(sql: Sql, condition = 'TRUE'): AsyncGenerator<Seed[]> {
+export async function* storedSeeds(db: Db, ...conditions: Condition[]): AsyncGenerator<Seed[]> {
+  const query = selectSeeds(db)
+    .where((eb) => eb.and([IS_SEED, ...conditions]))
+    .orderBy('id')
+    .limit(PAGE);
   for (let afterId: number | undefined = 0; afterId !== undefined; ) {
-    const seeds: Seed[] = await sql.all(
-      `SELECT ${SEED_COLUMNS} FROM urls WHERE ${IS_SEED} AND id > ? AND ${condition} ORDER BY id LIMIT ${PAGE}`,
-      afterId,
-    );
+    const seeds: Seed[] = await query.where('id', '>', afterId).execute();
     if (seeds.length) yield seeds;
     afterId = seeds[PAGE - 1]?.id;
   }
@@ -48,7 +50,7 @@ export async function addSeeds(
   trusted: boolean,
   replacing = false,
 ): Promise<number> {
-  const { sql, state } = commit;
+  const { db, state } = commit;
   const keys = urls.map(urlKey);
   await commit.load(keys);
   const added = new Set<UrlRecord>();
@@ -73,10 +75,10 @@ export async function addSeeds(
     added.add(record);
     return record;
   });
-  const widened = await addRoots(sql, [...added].flatMap(rootsOf));
+  const widened = await addRoots(db, [...added].flatMap(rootsOf));
   if (widened && state.outcomes['out-of-scope']) startSweep(commit, false);
   const trust = trusted ? urls.map((url) => trustRoot(new URL(url).hostname)) : [];
-  if (await addRoots(sql, trust)) {
+  if (await addRoots(db, trust)) {
     for (const record of records) if (record.outcome === 'private-address') commit.queue(record, Lane.pass);
   }
   await judge(commit, [...added]);
@@ -84,7 +86,7 @@ export async function addSeeds(
 }
 
 /** Makes the scope again from the stored seeds, since seeds share roots and none can be taken away alone. */
-export async function rebuildScope({ sql }: CommitBatch): Promise<void> {
-  await sql.run(`DELETE FROM roots WHERE root NOT LIKE 'trust %' AND root NOT LIKE 'list %'`);
-  for await (const seeds of storedSeeds(sql)) await addRoots(sql, seeds.flatMap(rootsOf));
+export async function rebuildScope({ db }: CommitBatch): Promise<void> {
+  await db.deleteFrom('roots').where('root', 'not like', 'trust %').where('root', 'not like', 'list %').execute();
+  for await (const seeds of storedSeeds(db)) await addRoots(db, seeds.flatMap(rootsOf));
 }

@@ -1,7 +1,22 @@
-import type { Hook } from '../../app/store/store.js';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { defineTable } from '../../db/index.js';
+import { queueHookEvents } from '../../delivery/cursors.js';
+import type { Hook } from '../../delivery/tables.js';
 import { Flag, newPeriod, OUTCOMES, type Outcome, type Period, type UrlRecord, type Visit } from '../../model/index.js';
 import { largestIncidents } from '../incidents/incident-table.js';
+
+declare module '../../db/index.js' {
+  interface Tables {
+    periods: { kind: 'session' | 'round'; number: number; body: string };
+  }
+}
+
+/** The sessions and rounds that have ended. */
+export const PERIODS = defineTable(
+  'periods',
+  { kind: 'text', number: 'integer', body: 'text' },
+  { key: ['kind', 'number'], clearedOnReset: true },
+);
 
 const SESSIONS_KEPT = 1000;
 /** These may come with a status of success, but the server has delivered no page. */
@@ -9,18 +24,16 @@ const NO_PAGE: readonly Outcome[] = ['unwanted-type', 'redirect', 'soft-404', 'w
 
 /** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
 async function archive(commit: CommitBatch, kind: 'session' | 'round', period: Period, hooks: Hook[]): Promise<void> {
-  const { sql, state, rules } = commit;
+  const { db, state } = commit;
   period.endedAt = commit.now;
-  period.incidents = await largestIncidents(sql, state);
-  const body = JSON.stringify(period);
-  await sql.put({ name: 'periods', columns: ['kind', 'number', 'body'], key: ['kind', 'number'] }, [
-    { kind, number: period.number, body },
-  ]);
-  await sql.run('DELETE FROM periods WHERE kind = ? AND number <= ?', kind, period.number - SESSIONS_KEPT);
-  for (const outlet of hooks.filter((hook) => rules.settings[hook] !== null)) {
-    const id = ++state.last.hook;
-    await sql.put({ name: 'hooks', columns: ['id', 'outlet', 'body'] }, [{ id, outlet, body }]);
-  }
+  period.incidents = await largestIncidents(db, state);
+  await db.put(PERIODS, [{ kind, number: period.number, body: JSON.stringify(period) }]);
+  await db
+    .deleteFrom('periods')
+    .where('kind', '=', kind)
+    .where('number', '<=', period.number - SESSIONS_KEPT)
+    .execute();
+  await queueHookEvents(commit, hooks, period);
 }
 
 /** The next session begins at once. One that visited nothing is not a session yet. */
@@ -38,12 +51,15 @@ export async function endRound(commit: CommitBatch): Promise<void> {
 }
 
 export async function startRound(commit: CommitBatch): Promise<void> {
-  const { state, sql, now } = commit;
+  const { state, db, now } = commit;
   // A round that has visited nothing yet is as good as new.
   if (state.round.urls) {
     if (state.round.endedAt === null) await archive(commit, 'round', state.round, []);
     state.round = newPeriod(state.round.number + 1, now);
-    await sql.run('DELETE FROM history WHERE round <= ?', state.round.number - commit.rules.settings.keepRounds);
+    await db
+      .deleteFrom('history')
+      .where('round', '<=', state.round.number - commit.rules.settings.keepRounds)
+      .execute();
   }
   state.round.endedAt = null;
   state.complete = null;

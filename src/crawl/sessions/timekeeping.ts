@@ -21,7 +21,7 @@ function completion(state: CrawlState, limit: Completion | null): Completion {
 export async function keepTime(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
   const { state, rules, now } = commit;
   const { settings } = rules;
-  if (state.sweep || state.items.offline) return false;
+
   const lanes = openLanes(state, settings, enqueuedOnly);
   const finished = idle && !(await anyWork(commit, lanes));
   if (idle && !finished && settings.sessionUrlsPerHost !== null && !(await anyWork(commit, lanes, true)))

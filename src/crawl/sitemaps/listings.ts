@@ -1,9 +1,23 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { defineTable, type Tables } from '../../db/index.js';
 import { Flag, Lane, sitemapKey, type UrlRecord } from '../../model/index.js';
 import { scopeProbes } from '../../policy/index.js';
 import { discover, judge, knownRoots, recordFor } from '../frontier/admission.js';
 import type { Listing, RobotsNote } from '../frontier/sync.js';
 import { refusedByRule } from '../record/settle.js';
+
+declare module '../../db/index.js' {
+  interface Tables {
+    robots: { origin: string; body: string; fetchedAt: number; epoch: number };
+  }
+}
+
+/** The last robots.txt of each origin, in base64. */
+export const ROBOTS = defineTable(
+  'robots',
+  { origin: 'text', body: 'text', fetchedAt: 'integer', epoch: 'integer' },
+  { key: ['origin'], clearedOnReset: true },
+);
 
 /** Indexes of indexes are not in the protocol, but they are on the web. A sitemap's `hops` is its depth among them. */
 const DEEPEST_INDEX = 4;
@@ -44,40 +58,43 @@ export async function recordListing(commit: CommitBatch, { sitemapKey: key, entr
 /** Keeps robots.txt files for `explain`, and queues the sitemaps of the sites that are being crawled. */
 export async function recordRobots(commit: CommitBatch, notes: RobotsNote[]): Promise<void> {
   if (!notes.length) return;
-  const { sql, rules, now } = commit;
+  const { db, rules, now } = commit;
   const latest = [...new Map(notes.map((note) => [note.origin, note])).values()];
-  await sql.put(
-    { name: 'robots', columns: ['origin', 'body', 'fetchedAt', 'epoch'], key: ['origin'] },
+  await db.put(
+    ROBOTS,
     latest.map(({ origin, body }) => ({ origin, body, fetchedAt: now, epoch: commit.state.epoch })),
   );
   if (rules.readsSitemaps) await queueSitemaps(commit, latest);
 }
 
 /** Goes by the stored robots.txt files, since a finished crawl has no reason to fetch them when sitemaps are turned on. */
-export async function queueKnownSitemaps(commit: CommitBatch, flush: () => Promise<void>): Promise<void> {
+export async function queueKnownSitemaps(commit: CommitBatch): Promise<void> {
   // The parser is slow to load, and the writer thread has no other use for it.
   const { parseRobots, sitemapUrls } = await import('../../policy/index.js');
   for (let after: string | undefined = ''; after !== undefined; ) {
-    const files: { origin: string; body: string }[] = await commit.sql.all(
-      `SELECT origin, body FROM robots WHERE origin > ? ORDER BY origin LIMIT ${ROBOTS_PAGE}`,
-      after,
-    );
+    const files: Tables['robots'][] = await commit.db
+      .selectFrom('robots')
+      .selectAll()
+      .where('origin', '>', after)
+      .orderBy('origin')
+      .limit(ROBOTS_PAGE)
+      .execute();
     const sites = files.map(({ origin, body }) => ({
       origin,
       sitemaps: sitemapUrls(parseRobots(Buffer.from(body, 'base64'), []), origin),
     }));
     await queueSitemaps(commit, sites);
-    await flush();
+    await commit.flush();
     after = files[ROBOTS_PAGE - 1]?.origin;
   }
 }
 
 async function queueSitemaps(commit: CommitBatch, sites: Omit<RobotsNote, 'body'>[]): Promise<void> {
-  const { sql, rules } = commit;
+  const { db, rules } = commit;
   const { scope } = rules.settings;
   const probe = ({ origin }: { origin: string }): string =>
     scopeProbes(`${origin}/`, scope === 'domain' ? scope : 'host')[0] ?? '';
-  const roots = await knownRoots(sql, sites.map(probe));
+  const roots = await knownRoots(db, sites.map(probe));
   const wanted = sites.filter((note) => scope === 'any' || roots.has(probe(note)));
   const urls = wanted.flatMap(({ origin, sitemaps }) => (sitemaps.length ? sitemaps : [`${origin}/sitemap.xml`]));
   // After the seeds, so that the first page comes as soon as it can.

@@ -1,7 +1,8 @@
-import type { Store } from '../../app/store/store.js';
 import { type CrawlState, JobError } from '../../model/index.js';
+import type { Store } from '../store.js';
 import type { Transform } from '../visit/page-reader.js';
 import type { WithRetries } from '../worker/database-retries.js';
+import { transformState } from './transforms.js';
 
 /** `digest` tells one transform from another between runs. */
 export interface RunTransform {
@@ -26,8 +27,9 @@ export class TransformGuard {
 
   /** Before the run joins, so that one which is refused changes nothing. */
   async admit(state: CrawlState): Promise<void> {
-    const checked = state.transformChecked || state.following ? state : await this.#store.transforms.detect();
-    if (checked.transform && !checked.following && this.#transform === undefined) throw this.#refusal();
+    const checked =
+      transformState(state).transformChecked || state.following ? state : await this.#store.transforms.detect();
+    if (transformState(checked).transform && !checked.following && this.#transform === undefined) throw this.#refusal();
   }
 
   /** Once for each run. Workers with different transforms would otherwise take turns to replace each other's for ever. */
@@ -45,9 +47,10 @@ export class TransformGuard {
     const { reports, transforms } = this.#store;
     const own = this.#transform;
     for (;;) {
-      const { epoch, transform: mark } = await this.#withRetries(() => reports.state());
+      const state = await this.#withRetries(() => reports.state());
+      const mark = transformState(state).transform;
       if (mark && !own) throw this.#refusal();
-      if (!own || (mark && !mark.backlog)) return epoch;
+      if (!own || (mark && !mark.backlog)) return state.epoch;
       if (signal.aborted) return null;
       if (mark) await this.#transformStored(own.apply);
       else await this.#withRetries(() => transforms.adopt(own.digest));

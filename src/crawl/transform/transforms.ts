@@ -1,13 +1,30 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Transforms } from '../../app/store/store.js';
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { contentOf, type DocumentRow } from '../../catalog/document-writes.js';
-import { refuseIfReadOnly, type Transact, type Transaction } from '../../catalog/transaction.js';
-import type { Sql } from '../../db/database.js';
+import { contentOf } from '../../catalog/document-writes.js';
+import { withinSize, withUrls } from '../../catalog/documents.js';
+import { defineWriter } from '../../catalog/feature.js';
+import { stateSection } from '../../catalog/state.js';
+import type { DocumentRow } from '../../catalog/tables.js';
+import { refuseIfReadOnly } from '../../catalog/transaction.js';
+import type { Db } from '../../db/index.js';
 import { type Content, Flag, type UrlRecord } from '../../model/index.js';
-import { withinSize } from '../../replication/feed-pages.js';
 import { startSweep } from '../frontier/sweep.js';
+
+/** A program's transform, which every fetched page of the collection must pass through. */
+export interface TransformMark {
+  /** Of the function's source. Null if only its documents show that there was one. */
+  digest: string | null;
+  /** The part of the change feed whose documents were stored before it, and have yet to pass through it. */
+  backlog: { after: number; through: number } | null;
+}
+
+export const transformState = stateSection(() => ({
+  transform: null as TransformMark | null,
+  /** Format 2 kept no mark, so a collection's documents are searched once for the traces of a transform. */
+  transformChecked: false,
+}));
 
 const PAGE = 200;
 
@@ -23,24 +40,29 @@ const TRANSFORMED_HASH_LENGTH = 43;
 
 const isTransformed = (row: Stored): boolean => row.contentHash === transformedHash(contentOf(row));
 
-const documentsAt = (sql: Sql, rows: { seq: number }[]): Promise<Stored[]> =>
-  sql.all<Stored>(
-    `SELECT d.*, u.flags, u.contentHash FROM documents d CROSS JOIN urls u WHERE d.seq IN ? AND u.id = d.urlId ORDER BY d.seq`,
-    rows.map(({ seq }) => seq),
-  );
+function documentsAt(db: Db, rows: { seq: number }[]): Promise<Stored[]> {
+  const seqs = rows.map(({ seq }) => seq);
+  return withUrls(db)
+    .selectAll('documents')
+    .select(['flags', 'contentHash'])
+    .where('seq', 'in', seqs)
+    .orderBy('seq')
+    .execute();
+}
 
-async function hasTransformedDocument(sql: Sql): Promise<boolean> {
-  const likely = await sql.all<{ seq: number }>(
-    `SELECT d.seq FROM documents d CROSS JOIN urls u WHERE u.id = d.urlId AND LENGTH(u.contentHash) = ? LIMIT 10`,
-    TRANSFORMED_HASH_LENGTH,
-  );
-  return (await documentsAt(sql, likely)).some(isTransformed);
+async function hasTransformedDocument(db: Db): Promise<boolean> {
+  const likely = await withUrls(db)
+    .select('seq')
+    .where(sql`LENGTH("contentHash")`, '=', TRANSFORMED_HASH_LENGTH)
+    .limit(10)
+    .execute();
+  return (await documentsAt(db, likely)).some(isTransformed);
 }
 
 /** Nothing that was read under the old mark may commit: not a worker's visit, nor a page set aside for its group. */
-async function voidVisits({ commit, pipeline }: Transaction): Promise<void> {
+async function voidVisits(commit: CommitBatch): Promise<void> {
   commit.state.epoch++;
-  await pipeline.refetch();
+  for (const { discardVisits } of commit.features) await discardVisits?.(commit);
 }
 
 function replace(commit: CommitBatch, record: UrlRecord, old: Content, content: Content | null): void {
@@ -53,65 +75,73 @@ function replace(commit: CommitBatch, record: UrlRecord, old: Content, content: 
     } satisfies Partial<UrlRecord>);
 }
 
-export const createTransforms = (transact: Transact): Transforms => ({
+export type Transforms = ReturnType<typeof transformWriter.create>;
+
+/** Keeps the mark that a collection's pages pass through a program's transform. A change to it voids the visits under way. */
+export const transformWriter = defineWriter('transforms', ({ transact }) => ({
+  /** Marks a collection of format 2 whose documents came from a transform. */
   detect: () =>
-    transact(async ({ commit: { sql, state } }) => {
-      if (!state.transformChecked && (await hasTransformedDocument(sql)))
-        state.transform ??= { digest: null, backlog: null };
-      state.transformChecked = true;
+    transact(async ({ db, state }) => {
+      if (!transformState(state).transformChecked && (await hasTransformedDocument(db)))
+        transformState(state).transform ??= { digest: null, backlog: null };
+      transformState(state).transformChecked = true;
       return state;
     }),
 
-  adopt: (digest) =>
-    transact(async (transaction) => {
-      const { commit } = transaction;
+  /** A first transform gets the stored documents as its backlog. Another in its place has every page fetched again. */
+  adopt: (digest: string) =>
+    transact(async (commit) => {
       const { state } = commit;
-      const old = state.transform;
+      const old = transformState(state).transform;
       if (old?.digest === digest) return;
       refuseIfReadOnly(state);
       // A stored document is no longer what the site sent, so a second transform cannot start from it.
       if (old?.digest) startSweep(commit, true);
       const stored = state.counts.documents ? { after: 0, through: state.last.change } : null;
-      state.transform = { digest, backlog: old?.digest ? old.backlog : stored };
-      await voidVisits(transaction);
+      transformState(state).transform = { digest, backlog: old?.digest ? old.backlog : stored };
+      await voidVisits(commit);
     }),
 
+  /** Removes the mark, and has every page fetched again. */
   drop: () =>
-    transact(async (transaction) => {
-      const { commit } = transaction;
-      if (!commit.state.transform) return;
+    transact(async (commit) => {
+      if (!transformState(commit.state).transform) return;
       refuseIfReadOnly(commit.state);
-      commit.state.transform = null;
+      transformState(commit.state).transform = null;
       startSweep(commit, true);
-      await voidVisits(transaction);
+      await voidVisits(commit);
     }),
 
+  /** The next documents of the backlog and the position that follows them, or null once there is no backlog. */
   backlog: () =>
-    transact(async ({ commit: { sql, state } }) => {
-      const backlog = state.transform?.backlog;
+    transact(async ({ db, state }) => {
+      const backlog = transformState(state).transform?.backlog;
       if (!backlog) return null;
-      const listed = await sql.all<{ seq: number; size: number }>(
-        'SELECT seq, size FROM documents WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?',
-        ...[backlog.after, backlog.through, PAGE],
-      );
+      const listed = await db
+        .selectFrom('documents')
+        .select(['seq', 'size'])
+        .where('seq', '>', backlog.after)
+        .where('seq', '<=', backlog.through)
+        .orderBy('seq')
+        .limit(PAGE)
+        .execute();
       const taken = withinSize(listed);
-      const rows = (await documentsAt(sql, taken)).filter((row) => !(row.flags & Flag.pushed) && !isTransformed(row));
+      const rows = (await documentsAt(db, taken)).filter((row) => !(row.flags & Flag.pushed) && !isTransformed(row));
       return {
         pages: rows.map((row) => ({ seq: row.seq, url: row.url, content: contentOf(row) })),
         position: taken.at(-1)?.seq ?? backlog.through,
       };
     }),
 
-  rewrite: (results, position) =>
-    transact(async ({ commit }) => {
-      const mark = commit.state.transform;
+  /** Stores what the transform made of them. Null deletes a document, and one that has changed meanwhile is left. */
+  rewrite: (results: { seq: number; content: Content | null }[], position: number) =>
+    transact(async (commit) => {
+      const mark = transformState(commit.state).transform;
       if (!mark?.backlog) return;
       refuseIfReadOnly(commit.state);
-      const rows = await documentsAt(commit.sql, results);
-      const records = await commit.where(
-        'id IN ?',
-        rows.map(({ urlId }) => urlId),
-      );
+      const rows = await documentsAt(commit.db, results);
+      const urlIds = rows.map(({ urlId }) => urlId);
+      const records = await commit.select((urls) => urls.where('id', 'in', urlIds));
       for (const row of rows) {
         const record = records.find(({ id }) => id === row.urlId);
         const result = results.find(({ seq }) => seq === row.seq);
@@ -120,4 +150,4 @@ export const createTransforms = (transact: Transact): Transforms => ({
       mark.backlog.after = Math.max(mark.backlog.after, position);
       if (mark.backlog.after >= mark.backlog.through) mark.backlog = null;
     }),
-});
+}));

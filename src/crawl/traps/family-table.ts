@@ -1,6 +1,9 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { Sql, Table } from '../../db/database.js';
-import { type HostRecord, hostOf, isWebUrl, type UrlRecord } from '../../model/index.js';
+import type { Condition } from '../../catalog/conditions.js';
+import { stateSection } from '../../catalog/state.js';
+import { blankRow, type Db, defineTable } from '../../db/index.js';
+import { type CrawlState, type HostRecord, hostOf, isWebUrl, type UrlRecord } from '../../model/index.js';
 import { DOUBTFUL, type Family, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/index.js';
 import type { WatchedFamily } from '../frontier/sync.js';
 
@@ -20,43 +23,69 @@ export interface FamilyRow extends FamilyYield {
   template: string;
 }
 
-const blankFamily = (host: string, name: string, round: number): FamilyRow => ({
-  host,
-  name,
-  watch: 0,
-  yields: 0,
-  barren: 0,
-  copies: 0,
-  samples: 0,
-  refused: 0,
-  endless: 0,
-  round,
-  resampled: 0,
-  template: '[]',
-});
+declare module '../../db/index.js' {
+  interface Tables {
+    families: FamilyRow;
+  }
+}
 
-const FAMILIES: Table = { name: 'families', columns: Object.keys(blankFamily('', '', 0)), key: ['host', 'name'] };
+const IS_WATCHED: Condition = sql`watch > 0`;
+
+export const FAMILIES = defineTable(
+  'families',
+  {
+    host: 'text',
+    name: 'text',
+    watch: 'integer',
+    yields: 'integer',
+    barren: 'integer',
+    copies: 'integer',
+    samples: 'integer',
+    refused: 'integer',
+    endless: 'integer',
+    round: 'integer',
+    resampled: 'integer',
+    template: 'text',
+  },
+  {
+    key: ['host', 'name'],
+    clearedOnReset: true,
+    indexes: { families_watched: { on: ['host', 'watch'], where: IS_WATCHED } },
+  },
+);
+
+const BLANK_FAMILY = { ...blankRow(FAMILIES), template: '[]' };
+
+const trapState = stateSection(() => ({ counts: { watchedFamilies: 0 } }));
+/** The families of URLs that are doubtful or closed. */
+export const trapCounts = (state: CrawlState) => trapState(state).counts;
 const MAX_WATCHED = 5000;
 
 /** What workers must know of the families of their hosts. */
-export async function watchedFamilies({ sql, state }: CommitBatch, hosts: HostRecord[]): Promise<WatchedFamily[]> {
-  if (!state.counts.watchedFamilies || !hosts.length) return [];
-  const rows = await sql.all<FamilyRow>(
-    `SELECT host, name, watch FROM families WHERE host IN ? AND watch > 0 LIMIT ${MAX_WATCHED}`,
-    hosts.map(({ name }) => name),
-  );
+export async function watchedFamilies({ db, state }: CommitBatch, hosts: HostRecord[]): Promise<WatchedFamily[]> {
+  if (!trapCounts(state).watchedFamilies || !hosts.length) return [];
+  const names = hosts.map(({ name }) => name);
+  const rows = await db
+    .selectFrom('families')
+    .select(['host', 'name', 'watch'])
+    .where('host', 'in', names)
+    .where(IS_WATCHED)
+    .limit(MAX_WATCHED)
+    .execute();
   return rows.map(({ host, name, watch }) => ({ host, name, closed: watch === 2 }));
 }
 
-export async function closedFamilyOf(sql: Sql, key: string): Promise<string | undefined> {
+const selectFamilies = (db: Db, hosts: string[], names: string[]) =>
+  db.selectFrom('families').selectAll().where('host', 'in', hosts).where('name', 'in', names);
+
+export async function closedFamilyOf(db: Db, key: string): Promise<string | undefined> {
   const family = isWebUrl(key) ? familyOf(key) : undefined;
   if (!family) return;
-  const rows = await sql.all<FamilyRow>(
-    'SELECT name FROM families WHERE host = ? AND name IN ? AND watch = 2',
-    hostOf(key),
-    namesOf(family),
-  );
-  return rows[0]?.name;
+  return (
+    await selectFamilies(db, [hostOf(key)], namesOf(family))
+      .where('watch', '=', 2)
+      .executeTakeFirst()
+  )?.name;
 }
 
 /** The families that one transaction reads and changes. */
@@ -93,21 +122,20 @@ export class FamilyTable {
 
   async #load(wanted: { host: string; names: string[] }[]): Promise<void> {
     const [hosts, names, added] = [new Set<string>(), new Set<string>(), new Set<string>()];
-    const { sql, state } = this.#commit;
+    const { db, state } = this.#commit;
     for (const { host, names: ofHost } of wanted)
       for (const name of ofHost) {
         if (this.#rows.has(`${host} ${name}`)) continue;
-        this.#rows.set(`${host} ${name}`, { row: blankFamily(host, name, state.round.number), stored: undefined });
+        this.#rows.set(`${host} ${name}`, {
+          row: { ...BLANK_FAMILY, host, name, round: state.round.number },
+          stored: undefined,
+        });
         added.add(`${host} ${name}`);
         hosts.add(host);
         names.add(name);
       }
     if (!names.size) return;
-    for (const row of await sql.all<FamilyRow>(
-      'SELECT * FROM families WHERE host IN ? AND name IN ?',
-      [...hosts],
-      [...names],
-    )) {
+    for (const row of await selectFamilies(db, [...hosts], [...names]).execute()) {
       const id = `${row.host} ${row.name}`;
       if (added.has(id)) this.#rows.set(id, { row, stored: JSON.stringify(row) });
     }
@@ -119,18 +147,18 @@ export class FamilyTable {
   }
 
   async flush(): Promise<void> {
-    const { sql, state } = this.#commit;
+    const { db, state } = this.#commit;
     const changed: FamilyRow[] = [];
     for (const entry of this.#rows.values()) {
       const { row, stored } = entry;
       const watch = isClosed(row) ? 2 : Number(row.barren >= DOUBTFUL);
-      state.counts.watchedFamilies += Math.sign(watch) - Math.sign(row.watch);
+      trapCounts(state).watchedFamilies += Math.sign(watch) - Math.sign(row.watch);
       row.watch = watch;
       const isBlank = stored === undefined && !row.yields && !row.barren && !row.copies && !row.samples && !row.refused;
       if (isBlank || JSON.stringify(row) === stored) continue;
       entry.stored = JSON.stringify(row);
       changed.push(row);
     }
-    await sql.put(FAMILIES, changed);
+    await db.put(FAMILIES, changed);
   }
 }

@@ -16,7 +16,8 @@ export class Parents {
     if (!this.#byId.size) for (const { row } of this.#commit.tracked()) this.#byId.set(row.id, row);
     const missing = [...new Set(ids)].filter((id) => id !== null && !this.#byId.has(id)) as number[];
     if (missing.length)
-      for (const record of await this.#commit.where('id IN ?', missing)) this.#byId.set(record.id, record);
+      for (const record of await this.#commit.select((urls) => urls.where('id', 'in', missing)))
+        this.#byId.set(record.id, record);
   }
 
   /** The page that links to it, behind any redirects. */

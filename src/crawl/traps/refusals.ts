@@ -1,6 +1,5 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { keysUnder } from '../../catalog/url-conditions.js';
-import type { Param } from '../../db/database.js';
+import { type Condition, HAS_DOCUMENT, hasFlag, hasOutcome, keysUnder } from '../../catalog/conditions.js';
 import { Flag, hostOf, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import {
   ANY_PATH,
@@ -14,7 +13,7 @@ import {
 } from '../../policy/index.js';
 import type { Link } from '../frontier/admission.js';
 import { settle } from '../record/settle.js';
-import type { FamilyRow, FamilyTable } from './family-table.js';
+import { type FamilyRow, type FamilyTable, trapCounts } from './family-table.js';
 import type { Parents } from './parents.js';
 
 /** URLs of a closed family that each later round fetches, in case the family has come to life. */
@@ -37,7 +36,7 @@ export class TrapRefusals {
 
   /** Leaves out links that would only add one more record of a page under a new session id. */
   async worthRecording(links: Link[]): Promise<Link[]> {
-    if (!this.#commit.state.counts.watchedFamilies) return links;
+    if (!trapCounts(this.#commit.state).watchedFamilies) return links;
     const keyed = links.map((link) => ({ link, key: urlKey(link.url) }));
     const withTokens = keyed.filter(({ key }) => this.#table.familyOf(key)?.hasToken);
     await this.#table.prepare(withTokens.map(({ key }) => ({ key, host: hostOf(key) })));
@@ -79,7 +78,7 @@ export class TrapRefusals {
 
   /** Decides at once on newly found URLs of closed families, which spares each a trip to a worker. */
   async screen(discovered: UrlRecord[]): Promise<void> {
-    if (!this.#commit.state.counts.watchedFamilies) return;
+    if (!trapCounts(this.#commit.state).watchedFamilies) return;
     const fresh = [...new Set(discovered)].filter((record) => record.lane === Lane.pass && mayBeTrapped(record));
     await this.#table.prepare(fresh);
     for (const record of fresh) {
@@ -93,11 +92,14 @@ export class TrapRefusals {
   async reopen(earned: [FamilyRow, number][]): Promise<void> {
     const commit = this.#commit;
     for (const [row, count] of earned) {
-      const [condition, ...params] = this.#keysOf(row);
-      const refused = await commit.sql.all<Pick<UrlRecord, 'key' | 'hops'>>(
-        `SELECT key, hops FROM urls WHERE ${condition} AND outcome || '' = 'trap' AND detail LIKE 'URLs like %' LIMIT ${MAX_REFUSED_READ}`,
-        ...params,
-      );
+      const refused = await commit.db
+        .selectFrom('urls')
+        .select(['key', 'hops'])
+        .where(this.#keysOf(row))
+        .where(hasOutcome('trap'))
+        .where('detail', 'like', 'URLs like %')
+        .limit(MAX_REFUSED_READ)
+        .execute();
       const members = refused.filter((record) => this.#belongs(record, row)).sort((a, b) => a.hops - b.hops);
       const keys = members.slice(0, count).map(({ key }) => key);
       await commit.load(keys);
@@ -129,8 +131,8 @@ export class TrapRefusals {
     }
   }
 
-  /** SQL for the keys that the members of a family may have. A family of parameters has members anywhere on its host. */
-  #keysOf({ host, name }: FamilyRow): [string, ...Param[]] {
+  /** The keys that the members of a family may have. A family of parameters has members anywhere on its host. */
+  #keysOf({ host, name }: FamilyRow): Condition {
     return keysUnder(host, name.startsWith('/') ? (/^[^#*?]*\??/.exec(name)?.[0] ?? '/') : '/');
   }
 
@@ -142,8 +144,7 @@ export class TrapRefusals {
   /** Until a family proved endless, its barren pages might have been thin real ones, and so they were indexed. */
   async #dropBarrenDocuments(row: FamilyRow): Promise<void> {
     const commit = this.#commit;
-    const [condition, ...params] = this.#keysOf(row);
-    await commit.where(`${condition} AND documents > 0 AND (flags & ${Flag.barren}) > 0`, ...params);
+    await commit.select((urls) => urls.where(this.#keysOf(row)).where(HAS_DOCUMENT).where(hasFlag(Flag.barren)));
     for (const { row: record } of commit.tracked()) {
       const isSpared = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued | Flag.staged) || record.hold !== null;
       if (

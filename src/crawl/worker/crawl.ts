@@ -11,7 +11,8 @@ import {
   type WorkerIdentity,
 } from '../../model/index.js';
 import { isTransient, nextRoundAt, openLanes, sessionBudget } from '../../policy/index.js';
-import type { Frontier, SyncRequest, SyncResult } from '../frontier/sync.js';
+import type { Frontier } from '../frontier/frontier.js';
+import type { SyncRequest, SyncResult } from '../frontier/sync.js';
 import type { VisitContext } from '../visit/context.js';
 import { cacheRobots, originOf } from '../visit/robots.js';
 import { advanceVisit } from '../visit/visit.js';
@@ -172,7 +173,7 @@ export class Crawl {
     this.#dispatcher.wake();
     if (requests.length) this.#local.fill(await withRetries(() => frontier.load(requests)), addressOf);
 
-    const preparing = state.sweep !== null || Boolean(state.items.offline);
+    const { preparing } = result;
     const nowIdle = !result.finished && this.#local.size === 0 && result.outcomes.length > 0;
     if (preparing || nowIdle || (result.crowded && this.#local.hasDrainedHost)) this.wake();
     if (this.#phase !== 'resuming' || !preparing) this.#phase = result.finished ? 'idle' : 'crawling';

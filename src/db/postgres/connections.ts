@@ -1,8 +1,8 @@
 import pg from 'pg';
 import { JobError, messageOf, UsageError } from '../../model/index.js';
-import type { Param, Sql, Table } from '../database.js';
-import { insertions, type Statement, translate } from './dialect.js';
+import { Db } from '../db.js';
 import { explained } from './failures.js';
+import { insertions, type Statement, storable } from './statements.js';
 import { beginRead, beginWrite, HAS_LZ4 } from './transaction-settings.js';
 
 const { INT8, NUMERIC } = pg.types.builtins;
@@ -30,18 +30,24 @@ function describe(url: string): string {
 type Send = (...statement: Statement) => Promise<pg.QueryResult>;
 
 /** `post` sends a statement whose rows nobody wants. */
-const sqlOver = (send: Send, post: (...statement: Statement) => unknown): Sql => ({
-  all: async <Row>(text: string, ...params: Param[]) => (await send(...translate(text, params))).rows as Row[],
-  run: async (text, ...params) => void (await post(...translate(text, params))),
-  async put(table: Table, rows) {
-    for (const statement of insertions(table, rows)) await post(...statement);
-  },
-});
+const dbOver = (send: Send, post: (...statement: Statement) => unknown): Db =>
+  new Db({
+    dialect: 'postgres',
+    async execute({ query, sql, parameters }) {
+      const hasRows = query.kind === 'SelectQueryNode' || query.kind === 'RawNode' || 'returning' in query;
+      if (hasRows) return (await send(sql, parameters.map(storable))).rows;
+      await post(sql, parameters.map(storable));
+      return [];
+    },
+    async put(table, rows) {
+      for (const statement of insertions(table, rows)) await post(...statement);
+    },
+  });
 
 export interface OpenTransaction {
-  /** Its `run` and `put` do not wait for the server. A failure surfaces at the next `all`, or at the commit. */
-  sql: Sql;
-  /** Statements in PostgreSQL's own dialect. Returns the rows of each. */
+  /** Statements that return no rows do not wait for the server. A failure surfaces at the next read, or at the commit. */
+  db: Db;
+  /** Sends several statements in one round trip, and returns the rows of each. */
   script(text: string): Promise<Record<string, unknown>[][]>;
 }
 
@@ -53,7 +59,7 @@ export class Connections {
   /** The host, port and database, for messages. */
   readonly server: string;
   readonly schema: string;
-  readonly sql: Sql;
+  readonly db: Db;
   readonly #pool: pg.Pool;
   #hasLz4: boolean | undefined;
 
@@ -74,7 +80,7 @@ export class Connections {
     // Whatever query meets the lost connection reports it.
     this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
     const send: Send = (...statement) => this.#guarded(() => this.#read(statement));
-    this.sql = sqlOver(send, send);
+    this.db = dbOver(send, send);
   }
 
   /** For a statement that cannot run in a transaction. It has no search path, so it must name its tables' schema. */
@@ -83,7 +89,7 @@ export class Connections {
   }
 
   async transaction<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
-    this.#hasLz4 ??= (await this.sql.all(HAS_LZ4)).length > 0;
+    this.#hasLz4 ??= (await this.#guarded(() => this.#read([HAS_LZ4, []]))).rows.length > 0;
     const client = await this.#guarded(() => this.#pool.connect());
     let failure: JobError | undefined;
     // After one statement fails the rest fail too, and COMMIT quietly rolls back. So the first failure stands for all.
@@ -98,7 +104,7 @@ export class Connections {
     const script = async (text: string) => [await send(text, [])].flat().map(({ rows }) => rows);
     try {
       post(beginWrite(this.schema, this.#hasLz4), []);
-      const result = await work({ sql: sqlOver(send, post), script });
+      const result = await work({ db: dbOver(send, post), script });
       await send('COMMIT', []);
       return result;
     } catch (error) {

@@ -1,27 +1,33 @@
+import { sql } from 'kysely';
 import pg from 'pg';
-import { readMeta, writeMeta } from '../../catalog/meta.js';
 import { JobError, UsageError } from '../../model/index.js';
-import { POSTGRES_TEXT_INDEX } from '../../search/postgres-index.js';
-import type { Sql } from '../database.js';
-import { FORMAT, MIGRATIONS, refuseNewer } from '../migrations.js';
-import type { Connections, OpenTransaction } from './connections.js';
-import { translateMigration } from './dialect.js';
+import type { Db } from '../db.js';
+import { FORMAT, migrate, refuseNewer, type Schema } from '../migrations.js';
+import { Connections, type OpenTransaction } from './connections.js';
 
-export const SCHEMA_PREFIX = 'seine_';
-const LONGEST_NAME = 63 - SCHEMA_PREFIX.length;
+const SCHEMA_PREFIX = 'seine_';
+const MAX_NAME_BYTES = 63 - SCHEMA_PREFIX.length;
 
 export function schemaOf(collection: string): string {
   // PostgreSQL would cut a longer name short, and two collections might then share a schema.
-  if (Buffer.byteLength(collection) <= LONGEST_NAME) return SCHEMA_PREFIX + collection;
-  throw new UsageError(`On PostgreSQL a collection's name may be ${LONGEST_NAME} bytes long at most.`, 'collection');
+  if (Buffer.byteLength(collection) <= MAX_NAME_BYTES) return SCHEMA_PREFIX + collection;
+  throw new UsageError(`On PostgreSQL a collection's name may be ${MAX_NAME_BYTES} bytes long at most.`, 'collection');
 }
 
-/** 0 if there is no collection. */
-export async function postgresFormat(sql: Sql, schema: string): Promise<number> {
-  const [found] = await sql.all<{ usable: boolean }>(
-    `SELECT has_schema_privilege(schemaname, 'USAGE') AS usable FROM pg_tables WHERE schemaname = ? AND tablename = 'meta'`,
-    schema,
-  );
+export async function postgresCollections(url: string): Promise<string[]> {
+  const connections = new Connections(url, 'pg_catalog');
+  const { rows } = await sql<{ name: string }>`SELECT schemaname AS name FROM pg_tables WHERE tablename = 'meta'
+    AND starts_with(schemaname, ${SCHEMA_PREFIX}) AND has_schema_privilege(schemaname, 'USAGE') ORDER BY name`
+    .execute(connections.db)
+    .finally(() => connections.close());
+  return rows.map(({ name }) => name.slice(SCHEMA_PREFIX.length));
+}
+
+/** The format is 0 if there is no collection. */
+export async function postgresFormat(db: Db, schema: string): Promise<number> {
+  const { rows } = await sql<{ usable: boolean }>`SELECT has_schema_privilege(schemaname, 'USAGE') AS usable
+    FROM pg_tables WHERE schemaname = ${schema} AND tablename = 'meta'`.execute(db);
+  const [found] = rows;
   // The search path would pass over such a schema in silence.
   if (found?.usable === false) {
     throw new JobError(
@@ -29,14 +35,13 @@ export async function postgresFormat(sql: Sql, schema: string): Promise<number> 
       `This role may not use the schema ${schema}. Use the role that made the collection.`,
     );
   }
-  return (found && (await readMeta<number>(sql, 'format'))) ?? 0;
+  return (found && (await db.readMeta<number>('format'))) ?? 0;
 }
 
-async function makeSchema({ sql, script }: OpenTransaction, schema: string, server: string): Promise<void> {
-  const [facts] = await sql.all<{ encoding: string; made: boolean }>(
-    `SELECT current_setting('server_encoding') AS encoding, EXISTS (SELECT FROM pg_namespace WHERE nspname = ?) AS made`,
-    schema,
-  );
+async function makeSchema(db: Db, schema: string, server: string): Promise<void> {
+  const { rows } = await sql<{ encoding: string; made: boolean }>`SELECT current_setting('server_encoding') AS encoding,
+    EXISTS (SELECT FROM pg_namespace WHERE nspname = ${schema}) AS made`.execute(db);
+  const [facts] = rows;
   if (facts?.encoding !== 'UTF8') {
     throw new JobError(
       'database',
@@ -44,28 +49,28 @@ async function makeSchema({ sql, script }: OpenTransaction, schema: string, serv
     );
   }
   // An administrator may have made it for a role that cannot.
-  if (!facts.made) await script(`CREATE SCHEMA ${pg.escapeIdentifier(schema)}`);
+  if (!facts.made) await db.schema.createSchema(schema).execute();
 }
 
 /**
- * Brings a schema to the current format and lets `finish` add to it, all in one commit. Of processes that start at once
- * one does this, and the others find it done. `finish` is told the format that there was.
+ * Brings a schema to the current format and lets `finish` add to it, all in one commit. Of processes that start at once,
+ * one does this and the others find it done. `finish` is told the format that the schema had.
  */
 export const migratePostgres = (
   connections: Connections,
-  schema: string,
-  finish: (transaction: OpenTransaction, from: number) => Promise<void>,
+  schemas: readonly Schema[],
+  finish?: (transaction: OpenTransaction, from: number) => Promise<void>,
 ): Promise<void> =>
   connections.transaction(async (transaction) => {
-    const { sql, script } = transaction;
-    await sql.all('SELECT pg_advisory_xact_lock(hashtextextended(?, 0))', schema);
-    const from = await postgresFormat(sql, schema);
-    refuseNewer(from, `The schema ${schema} in ${connections.server}`);
-    if (from === 0) await makeSchema(transaction, schema, connections.server);
-    // Writers take the state row before any table, and so must this.
-    else await sql.all(`SELECT name FROM meta WHERE name = 'state' FOR UPDATE`);
-    for (const step of MIGRATIONS.slice(from)) await script(translateMigration(step));
-    if (from === 0) await script(POSTGRES_TEXT_INDEX);
-    await writeMeta(sql, 'format', FORMAT);
-    await finish(transaction, from);
+    const { db } = transaction;
+    const { schema, server } = connections;
+    await sql`SELECT pg_advisory_xact_lock(hashtextextended(${schema}, 0))`.execute(db);
+    const from = await postgresFormat(db, schema);
+    refuseNewer(from, `The schema ${schema} in ${server}`);
+    if (from === 0) await makeSchema(db, schema, server);
+    // Writers lock the state row before any table. Taking the locks in another order could deadlock.
+    else await db.selectFrom('meta').select('name').where('name', '=', 'state').forUpdate().execute();
+    if (from < FORMAT) await migrate(db, schemas, from);
+    await db.writeMeta('format', FORMAT);
+    await finish?.(transaction, from);
   });

@@ -1,6 +1,7 @@
 import { DatabaseSync } from '@photostructure/sqlite';
 import { JobError, messageOf } from '../../model/index.js';
-import { type Param, type Sql, type Table, withoutNul } from '../database.js';
+import { Db, withoutNul } from '../db.js';
+import { onConflict, type Table } from '../table.js';
 
 type Native = InstanceType<typeof DatabaseSync>;
 type Prepared = { statement: ReturnType<Native['prepare']>; columns: string[] };
@@ -34,11 +35,22 @@ function named(columns: string[], values: unknown[]): object {
   return row;
 }
 
+function insertion(table: Table): string {
+  // The driver binds an empty array of bytes as null.
+  const slots = table.columns.map(({ type }) => (type === 'utf8' ? `COALESCE(CAST(? AS TEXT), '')` : '?'));
+  return `INSERT INTO ${table.name} (${table.columns.map(({ name }) => `"${name}"`)}) VALUES (${slots}) ${onConflict(table)}`;
+}
+
 /** One SQLite connection. It is the only module that names the driver. */
-export class Connection implements Sql {
+export class Connection {
+  readonly db = new Db({
+    dialect: 'sqlite',
+    execute: async ({ sql, parameters }) => this.query(sql, ...(parameters as Value[])),
+    put: async (table, rows) => this.#put(table, rows),
+  });
   readonly #file: string;
   readonly #native: Native;
-  readonly #statements = new Map<string, Prepared>();
+  readonly #statements = new Map<string | Table, Prepared>();
 
   constructor(file: string, waitMs = 600_000) {
     this.#file = file;
@@ -49,10 +61,8 @@ export class Connection implements Sql {
     this.#guarded(() => this.#native.exec(script));
   }
 
-  query<Row>(text: string, ...params: Param[]): Row[] {
-    const values = params.map((param) =>
-      typeof param === 'object' && param ? JSON.stringify(param.map(withoutNul)) : withoutNul(param),
-    );
+  query<Row>(text: string, ...params: Value[]): Row[] {
+    const values = params.map(withoutNul);
     return this.#guarded(() => {
       const { statement, columns } = this.#prepared(text);
       return (statement.all(...values) as unknown as unknown[][]).map((row) => named(columns, row) as Row);
@@ -69,31 +79,6 @@ export class Connection implements Sql {
     }
   }
 
-  async all<Row>(text: string, ...params: Param[]): Promise<Row[]> {
-    return this.query(text, ...params);
-  }
-
-  async run(text: string, ...params: Param[]): Promise<void> {
-    this.query(text, ...params);
-  }
-
-  async put({ name, columns, key, prose }: Table, rows: readonly object[]): Promise<void> {
-    if (!rows.length) return;
-    const updates = columns
-      .filter((column) => !key?.includes(column) && column !== 'key')
-      .map((column) => `${column} = excluded.${column}`);
-    const slots = columns.map((column) => (prose?.includes(column) ? `COALESCE(CAST(? AS TEXT), '')` : '?'));
-    const replace = key ? `ON CONFLICT (${key.join()}) DO UPDATE SET ${updates.join()}` : '';
-    this.#guarded(() => {
-      const { statement } = this.#prepared(
-        `INSERT INTO ${name} (${columns.join()}) VALUES (${slots.join()}) ${replace}`,
-      );
-      // `run` would build a report of each row, which nobody reads.
-      for (const row of rows as Record<string, Value>[])
-        statement.get(...columns.map((column) => withoutNul(row[column] as Value)));
-    });
-  }
-
   rollBack(): void {
     // After some errors, such as a full disk, SQLite has rolled back by itself.
     if (this.#native.isTransaction) this.exec('ROLLBACK');
@@ -103,15 +88,20 @@ export class Connection implements Sql {
     if (this.#native.isOpen) this.#native.close();
   }
 
-  #prepared(text: string): Prepared {
+  #put(table: Table, rows: readonly object[]): void {
+    this.#guarded(() => {
+      const { statement } = this.#prepared(table);
+      // `run` would build a report for each row, which nobody reads.
+      for (const row of rows as Record<string, Value>[])
+        statement.get(...table.columns.map(({ name }) => withoutNul(row[name] as Value)));
+    });
+  }
+
+  /** Each text is prepared once. A table stands for the statement that inserts one of its rows. */
+  #prepared(text: string | Table): Prepared {
     const known = this.#statements.get(text);
     if (known) return known;
-    const statement = this.#native.prepare(
-      text
-        .replaceAll('IN ?', 'IN (SELECT value FROM json_each(?))')
-        .replaceAll('ILIKE', 'LIKE')
-        .replace(' FOR UPDATE SKIP LOCKED', ''),
-    );
+    const statement = this.#native.prepare(typeof text === 'string' ? text : insertion(text));
     statement.setReturnArrays(true);
     const prepared = { statement, columns: statement.columns().map(({ name }) => name) };
     if (this.#statements.size >= MAX_STATEMENTS) this.#statements.clear();

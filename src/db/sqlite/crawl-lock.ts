@@ -1,13 +1,19 @@
 import { dirname, join } from 'node:path';
-import type { CrawlLock } from '../../crawl/frontier/frontier.js';
 import { JobError } from '../../model/index.js';
 import { Connection, isBusy } from './connection.js';
+
+/** Only one process may crawl a SQLite collection. It holds this lock from joining to leaving. */
+export interface CrawlLock {
+  take(): void;
+  release(): void;
+  isHeld(): boolean;
+}
 
 /** A transaction held open on an empty database. The system drops it with its process, however that ends. */
 export function crawlLock(
   databaseFile: string,
-  mend = 'Stop it first, give it URLs with seine enqueue, or choose another --collection.',
-): CrawlLock & { isHeld(): boolean } {
+  remedy = 'Stop it first, give it URLs with seine enqueue, or choose another --collection.',
+): CrawlLock {
   const folder = dirname(databaseFile);
   let held: Connection | undefined;
   return {
@@ -20,7 +26,7 @@ export function crawlLock(
       } catch (error) {
         connection.close();
         if (!isBusy((error as Error).cause)) throw error;
-        throw new JobError('busy', `Another crawl of ${folder} is running. ${mend}`);
+        throw new JobError('busy', `Another crawl of ${folder} is running. ${remedy}`);
       }
     },
     release() {

@@ -1,31 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { newCrawlState } from '../../model/index.js';
-import { SQLITE_TEXT_INDEX, sqliteIndex, TEXT_TABLES } from '../../search/sqlite-index.js';
 import type { Database } from '../database.js';
-import { MIGRATIONS, refuseNewer } from '../migrations.js';
+import { FORMAT, migrate, refuseNewer, type Schema } from '../migrations.js';
 import type { Connection } from './connection.js';
 
-export const formatOf = (connection: Connection): number =>
+export const sqliteFormat = (connection: Connection): number =>
   connection.query<{ user_version: number }>('PRAGMA user_version')[0]?.user_version ?? 0;
 
-/** Makes a connection fit to write, and brings the file up to a format. All steps commit together or not at all. */
-export function migrate(connection: Connection, file: string, format = MIGRATIONS.length): void {
-  refuseNewer(formatOf(connection), file);
+/** Sets a connection up for writing, and brings the file to the current format in one commit. */
+export async function migrateSqlite(connection: Connection, file: string, schemas: readonly Schema[]): Promise<void> {
+  refuseNewer(sqliteFormat(connection), file);
   connection.exec(`
     PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 100000000;
   `);
-  if (formatOf(connection) === format) return;
+  if (sqliteFormat(connection) === FORMAT) return;
   connection.exec('BEGIN IMMEDIATE');
   try {
-    const from = formatOf(connection);
+    const from = sqliteFormat(connection);
     refuseNewer(from, file);
-    for (const step of MIGRATIONS.slice(from, format)) connection.exec(step);
-    if (from === 0) {
-      connection.exec(SQLITE_TEXT_INDEX);
-      connection.query(`INSERT INTO meta VALUES ('state', ?)`, JSON.stringify(newCrawlState(randomUUID(), Date.now())));
-    }
-    connection.exec(`PRAGMA user_version = ${format}; COMMIT`);
+    if (from < FORMAT) await migrate(connection.db, schemas, from);
+    connection.exec(`PRAGMA user_version = ${FORMAT}; COMMIT`);
   } finally {
     connection.rollBack();
   }
@@ -47,16 +41,15 @@ const truncateLog = (connection: Connection): void =>
 
 /** The caller runs one thing at a time on it. */
 export const sqliteDatabase = (connection: Connection): Database => ({
-  sql: connection,
-  text: sqliteIndex,
+  db: connection.db,
   now: async () => Date.now(),
 
   async write(work) {
     connection.exec('BEGIN IMMEDIATE');
     try {
-      refuseNewer(formatOf(connection), 'The collection');
+      refuseNewer(sqliteFormat(connection), 'The collection');
       const [state] = connection.query<{ value: string }>(`SELECT value FROM meta WHERE name = 'state'`);
-      const result = await work(connection, state?.value ?? '', Date.now());
+      const result = await work(connection.db, state?.value ?? '', Date.now());
       connection.exec('COMMIT');
       return result;
     } finally {
@@ -82,8 +75,7 @@ export const sqliteDatabase = (connection: Connection): Database => ({
   },
 
   async vacuum() {
-    for (const table of TEXT_TABLES) connection.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`);
-    // Otherwise the log holds the merged index as well as a copy of the whole file.
+    // Otherwise the log would hold the latest writes as well as a copy of the whole file.
     checkpointIfDue(connection);
     connection.exec('VACUUM');
     truncateLog(connection);

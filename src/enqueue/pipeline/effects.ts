@@ -4,6 +4,7 @@ import { forgetValidators, refusedByRule, schedule, settle } from '../../crawl/r
 import { countConversions } from '../../crawl/record/visit-recorder.js';
 import { Flag, hostOf, Lane, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
 import type { Item, ItemResult, Siphoned } from '../items.js';
+import { CHECKPOINTS } from '../tables.js';
 
 /* What each kind of enqueued item does to the records, once its turn has come. */
 
@@ -149,7 +150,8 @@ export async function remove(commit: CommitBatch, records: UrlRecord[]): Promise
   return present ? { state: 'success' } : warning('nonexistent', 'there is no such document');
 }
 
-export async function saveCheckpoint({ sql }: CommitBatch, { name, value }: Kind<'state'>): Promise<ItemResult> {
-  await sql.put({ name: 'checkpoints', columns: ['name', 'value'], key: ['name'] }, [{ name, value }]);
+export async function saveCheckpoint({ db }: CommitBatch, { name, value }: Kind<'state'>): Promise<ItemResult> {
+  await db.deleteFrom('checkpoints').where('name', '=', name).execute();
+  await db.put(CHECKPOINTS, [{ name, value }]);
   return { state: 'success' };
 }

@@ -1,4 +1,6 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
+import { HAS_PENDING } from '../../catalog/conditions.js';
 import { docId, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import type { Item } from '../items.js';
 import type { Entry, ItemTable } from './item-table.js';
@@ -55,7 +57,8 @@ export class Gates {
 
   async holders(vseKey: string): Promise<UrlRecord[]> {
     const known = this.#holdersOf(vseKey);
-    if (!known.read) for (const { key } of await this.#commit.where('vseKey = ?', vseKey)) known.keys.add(key);
+    if (!known.read)
+      for (const { key } of await this.#commit.select((urls) => urls.where('vseKey', '=', vseKey))) known.keys.add(key);
     known.read = true;
     return [...known.keys].flatMap((key) => this.#commit.get(key) ?? []).filter((one) => one.vseKey === vseKey);
   }
@@ -134,13 +137,19 @@ export class Gates {
   async #ofVertex(vertex: string, arriving: (string | null)[]): Promise<string | null> {
     const commit = this.#commit;
     const id = vertex.replace(/-\d+$/, '');
-    const [indexed] = await commit.where('id IN (SELECT urlId FROM documents WHERE id = ?)', id);
+    const { db } = commit;
+    const urlId = db.selectFrom('documents').select('urlId').where('id', '=', id);
+    const [indexed] = await commit.select((urls) => urls.where('id', 'in', urlId));
     if (indexed) return indexed.key;
     if (!this.#coming) {
-      const stored = await commit.sql.all<{ key: string }>(
-        `SELECT key FROM urls WHERE host IN (SELECT name FROM hosts WHERE pending > 0 AND forced + enqueued > 0) AND lane <= ${Lane.enqueued}
-         UNION ALL SELECT gate FROM items WHERE gate IS NOT NULL`,
-      );
+      const hosts = db.selectFrom('hosts').select('name').where(HAS_PENDING).where(sql<boolean>`forced + enqueued > 0`);
+      const queued = db.selectFrom('urls').select('key').where('host', 'in', hosts).where('lane', '<=', Lane.enqueued);
+      const waiting = db
+        .selectFrom('items')
+        .select('gate as key')
+        .where('gate', 'is not', null)
+        .$narrowType<{ key: string }>();
+      const stored = await queued.unionAll(waiting).execute();
       const keys = [...stored.map(({ key }) => key), ...arriving.filter((key) => key !== null)];
       this.#coming = new Map(keys.map((key) => [docId(key), key]));
     }

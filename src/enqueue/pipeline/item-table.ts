@@ -1,8 +1,10 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { bump } from '../../catalog/tally.js';
-import type { Param, Table } from '../../db/database.js';
+import type { Tables } from '../../db/index.js';
 import { unpack, type Visit } from '../../model/index.js';
 import type { Item, ItemResult, ItemStage } from '../items.js';
+import { enqueueState, ITEMS, type ItemRow } from '../tables.js';
 import type { Standing } from './effects.js';
 
 export interface Entry {
@@ -25,17 +27,7 @@ export interface Entry {
   before?: Standing | undefined;
 }
 
-interface Row extends Pick<Entry, 'id' | 'operation' | 'stage' | 'gate' | 'sharedGate' | 'groupId'> {
-  result: string | null;
-  visit: string | null;
-  body: string;
-}
-
-const ITEMS: Table = {
-  name: 'items',
-  columns: ['id', 'operation', 'stage', 'gate', 'sharedGate', 'groupId', 'finishedAt', 'result', 'visit', 'body'],
-  key: ['id'],
-};
+type ItemQuery = SelectQueryBuilder<Tables, 'items', ItemRow>;
 
 /** How much of the offline queue one transaction takes. */
 const OFFLINE_ITEMS = 2000;
@@ -73,7 +65,8 @@ export class ItemTable {
 
   /** Whether any unfinished item is stored. Usually none is, and nothing need be read. */
   get anyStored(): boolean {
-    for (const stage in this.#commit.state.items) if (stage !== 'done' && stage !== 'expired') return true;
+    for (const stage in enqueueState(this.#commit.state).items)
+      if (stage !== 'done' && stage !== 'expired') return true;
     return false;
   }
 
@@ -102,10 +95,8 @@ export class ItemTable {
     }
   }
 
-  async #where(condition: string, ...params: Param[]): Promise<Entry[]> {
-    const rows = this.anyStored
-      ? await this.#commit.sql.all<Row>(`SELECT * FROM items WHERE ${condition}`, ...params)
-      : [];
+  async #select(query: (items: ItemQuery) => ItemQuery): Promise<Entry[]> {
+    const rows = this.anyStored ? await query(this.#commit.db.selectFrom('items').selectAll()).execute() : [];
     return rows.map(({ id, operation, stage, gate, sharedGate, groupId, result, visit, body }) => {
       const known = this.#entries.get(id);
       if (known) return known;
@@ -121,7 +112,7 @@ export class ItemTable {
     if (!this.anyStored) return;
     const missing = gates.filter((gate) => !this.#wholeGates.has(gate));
     for (const gate of missing) this.#wholeGates.add(gate);
-    if (missing.length) await this.#where('gate IN ?', missing);
+    if (missing.length) await this.#select((items) => items.where('gate', 'in', missing));
   }
 
   /** The entries at a gate that has been loaded. */
@@ -131,13 +122,13 @@ export class ItemTable {
 
   /** The entries that are to give a URL this vse-key. */
   async giving(vseKey: string): Promise<Entry[]> {
-    if (!this.#wholeSharedGates.has(vseKey)) await this.#where('sharedGate = ?', vseKey);
+    if (!this.#wholeSharedGates.has(vseKey)) await this.#select((items) => items.where('sharedGate', '=', vseKey));
     this.#wholeSharedGates.add(vseKey);
     return [...(this.#bySharedGate.get(vseKey) ?? [])];
   }
 
   async members(operation: number): Promise<Entry[]> {
-    if (!this.#wholeOperations.has(operation)) await this.#where('operation = ?', operation);
+    if (!this.#wholeOperations.has(operation)) await this.#select((items) => items.where('operation', '=', operation));
     this.#wholeOperations.add(operation);
     return byId(this.#byOperation.get(operation));
   }
@@ -146,17 +137,16 @@ export class ItemTable {
   async isFetching(operation: number): Promise<boolean> {
     const known = [...(this.#byOperation.get(operation) ?? [])];
     if (known.some(({ stage }) => stage === 'fetching')) return true;
-    const others = await this.#commit.sql.all(
-      `SELECT id FROM items WHERE stage = 'fetching' AND operation = ? AND id NOT IN ? LIMIT 1`,
-      operation,
-      known.map(({ id }) => id),
-    );
-    return others.length > 0;
+    const { db } = this.#commit;
+    const ids = known.map(({ id }) => id);
+    const fetching = db.selectFrom('items').select('id').where('stage', '=', 'fetching');
+    return db.exists(fetching.where('operation', '=', operation).where('id', 'not in', ids));
   }
 
   /** Takes the earlier parts of a group out of their wait for its last. */
   async takeParts(groupId: string): Promise<Entry[]> {
-    if (this.#commit.state.items.open) await this.#where(`groupId = ? AND stage = 'open'`, groupId);
+    if (enqueueState(this.#commit.state).items.open)
+      await this.#select((items) => items.where('groupId', '=', groupId).where('stage', '=', 'open'));
     const parts = byId(this.#byGroup.get(groupId));
     this.#byGroup.delete(groupId);
     for (const entry of parts) entry.groupId = null;
@@ -165,35 +155,32 @@ export class ItemTable {
 
   /** The entries of operations that have begun their fetches and are not applied yet. */
   underWay(): Promise<Entry[]> {
-    return this.#where(`stage IN ('fetching', 'fetched')`);
+    return this.#select((items) => items.where('stage', 'in', ['fetching', 'fetched']));
   }
 
   async oldestOffline(): Promise<Entry[]> {
-    const oldest = `stage = 'offline' ORDER BY operation LIMIT ?`;
-    const sizes = await this.#commit.sql.all<{ size: number }>(
-      `SELECT LENGTH(body) AS size FROM items WHERE ${oldest}`,
-      OFFLINE_ITEMS,
-    );
+    const oldest = this.#commit.db.selectFrom('items').where('stage', '=', 'offline').orderBy('operation');
+    const sizes = await oldest.select(sql<number>`LENGTH(body)`.as('size')).limit(OFFLINE_ITEMS).execute();
     let count = 0;
     for (let total = 0; count < sizes.length && total < OFFLINE_CHARACTERS; count++) total += sizes[count]?.size ?? 0;
-    return this.#where(oldest, count);
+    return this.#select(() => oldest.selectAll().limit(count));
   }
 
   async flush(): Promise<void> {
-    const { sql, state, now } = this.#commit;
-    const rows: (Row & { finishedAt: number | null })[] = [];
+    const { db, state, now } = this.#commit;
+    const rows: ItemRow[] = [];
     const dropped: number[] = [];
     for (const entry of this.#entries.values()) {
       const before = this.#stored.get(entry);
       if (before?.stage === entry.stage && before.operation === entry.operation) continue;
-      if (before) bump(state.items, before.stage, -1);
+      if (before) bump(enqueueState(state).items, before.stage, -1);
       const done = entry.stage === 'done';
       // A result is kept only for a caller who was given a ticket for it.
       if (done && !(before && entry.awaited)) {
         if (before) dropped.push(entry.id);
         continue;
       }
-      bump(state.items, entry.stage, 1);
+      bump(enqueueState(state).items, entry.stage, 1);
       const { id, operation, stage, gate, sharedGate, groupId, result, visit, ...body } = entry;
       const stored = { id, operation, stage, groupId, result: result && JSON.stringify(result) };
       rows.push(
@@ -209,8 +196,8 @@ export class ItemTable {
             },
       );
     }
-    await sql.put(ITEMS, rows);
-    if (dropped.length) await sql.run('DELETE FROM items WHERE id IN ?', dropped);
+    await db.put(ITEMS, rows);
+    if (dropped.length) await db.deleteFrom('items').where('id', 'in', dropped).execute();
     for (const index of [
       this.#entries,
       this.#stored,
@@ -228,10 +215,15 @@ export class ItemTable {
 
   /** Drops results that no caller can still be waiting for. */
   async prune(): Promise<void> {
-    const { sql, state, now, rules } = this.#commit;
-    if (!state.items.done) return;
+    const { db, state, now, rules } = this.#commit;
+    if (!enqueueState(state).items.done) return;
     const before = now - rules.settings.enqueueWait - 10_000;
-    const gone = await sql.all(`DELETE FROM items WHERE finishedAt < ? AND groupId IS NULL RETURNING id`, before);
-    bump(state.items, 'done', -gone.length);
+    const gone = await db
+      .deleteFrom('items')
+      .where('finishedAt', '<', before)
+      .where('groupId', 'is', null)
+      .returning('id')
+      .execute();
+    bump(enqueueState(state).items, 'done', -gone.length);
   }
 }

@@ -1,18 +1,13 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { forgetValidators } from '../../crawl/record/settle.js';
-import type { Table } from '../../db/database.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/index.js';
 import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation } from '../items.js';
+import { AUDIT, enqueueState } from '../tables.js';
 import { failure, foreseen, queueNew } from './effects.js';
 import { Gates } from './gates.js';
 import { type Entry, ItemTable } from './item-table.js';
 import { isLatePart, markExpired, takeOverdue } from './open-groups.js';
 import { aborts, begin, conclude } from './operation.js';
-
-const AUDIT: Table = {
-  name: 'audit',
-  columns: ['id', 'at', 'originator', 'enqueueId', 'node', 'subject', 'state', 'siphoned', 'detail'],
-};
 
 const EXPIRED =
   'its group had no further part within partialTimeout, so none of it was applied; send the whole group again';
@@ -37,7 +32,7 @@ function resultOf({ result, id, stage }: Entry): ItemResult {
  *
  * A plain crawl-url that nobody waits for needs none of this: it is only a URL record in an early lane.
  */
-export class Pipeline {
+class Pipeline {
   readonly #commit: CommitBatch;
   readonly #items: ItemTable;
   readonly #gates: Gates;
@@ -77,12 +72,12 @@ export class Pipeline {
       }
       if (atomic?.partial) {
         for (const entry of entries) Object.assign(entry, { stage: 'open', groupId });
-        this.#items.number(entries, ++this.#commit.state.last.item);
+        this.#items.number(entries, ++enqueueState(this.#commit.state).last.item);
         continue;
       }
       const members = groupId === null ? entries : [...(await this.#items.takeParts(groupId)), ...entries];
       for (const entry of members) entry.stage = offline ? 'offline' : 'gate';
-      this.#items.number(members, ++this.#commit.state.last.item);
+      this.#items.number(members, ++enqueueState(this.#commit.state).last.item);
       const hopeless = members.every(({ result }) => result) || aborts(members);
       if (!offline || hopeless) await this.#start(members, hopeless);
     }
@@ -138,7 +133,7 @@ export class Pipeline {
   /** Starts what waited at gates that this transaction has opened. */
   async advance(): Promise<void> {
     await this.expireGroups();
-    if (this.#commit.state.items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
+    if (enqueueState(this.#commit.state).items.gate) await this.#wake({ gates: this.#gates.opened(), shared: [] });
     for (const operation of this.#woken) {
       this.#woken.delete(operation);
       const members = await this.#items.members(operation);
@@ -149,7 +144,7 @@ export class Pipeline {
   async flush(): Promise<void> {
     await this.#items.flush();
     this.#gates.forget();
-    await this.#commit.sql.put(AUDIT, this.#audit.splice(0));
+    await this.#commit.db.put(AUDIT, this.#audit.splice(0));
   }
 
   #isPlain(item: Item | undefined, awaited: boolean, atomic: boolean): item is Extract<Item, { kind: 'fetch' }> {
@@ -163,7 +158,7 @@ export class Pipeline {
   }
 
   #entry(item: Item, gate: string | null, { atomic, awaited }: Operation, offline: boolean): Entry {
-    const id = ++this.#commit.state.last.item;
+    const id = ++enqueueState(this.#commit.state).last.item;
     return {
       id,
       operation: id,
@@ -220,7 +215,7 @@ export class Pipeline {
       result.cursor = state.last.change;
       if (!rules.settings.auditLog || item.kind === 'mark') continue;
       this.#audit.push({
-        id: ++state.last.audit,
+        id: ++enqueueState(state).last.audit,
         at: now,
         originator: item.originator ?? null,
         enqueueId: item.enqueueId ?? null,
@@ -232,4 +227,12 @@ export class Pipeline {
       });
     }
   }
+}
+
+const pipelines = new WeakMap<CommitBatch, Pipeline>();
+
+export function pipelineOf(commit: CommitBatch): Pipeline {
+  const pipeline = pipelines.get(commit) ?? new Pipeline(commit);
+  pipelines.set(commit, pipeline);
+  return pipeline;
 }

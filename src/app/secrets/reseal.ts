@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Configuration, readConfiguration } from '../../catalog/configuration.js';
+import type { StoreFeature } from '../../catalog/feature.js';
+import type { Db } from '../../db/index.js';
+import { deliveryReports } from '../../delivery/reports.js';
+import {
+  type Cipher,
+  type Settings,
+  type SinkSettings,
+  sealSecrets,
+  sealText,
+  unsealSecrets,
+  unsealText,
+} from '../../settings/index.js';
+import { endpointsOf, sinkNames } from '../configuration.js';
+import type { StoredSecrets, secretsWriter } from './stored-secrets.js';
+
+/** Encrypts or decrypts the secrets in a configuration. */
+export function mapSecrets(
+  configuration: Configuration,
+  change: typeof sealSecrets | typeof unsealSecrets,
+  cipher: Cipher,
+): Configuration {
+  const { input, settings, trustedEndpoints } = configuration;
+  const changed = change<Settings>(settings, cipher);
+  const [before, after] = [endpointsOf(settings), endpointsOf(changed)];
+  return {
+    ...configuration,
+    input: change(input, cipher),
+    settings: changed,
+    trustedEndpoints: trustedEndpoints.flatMap((url) => after[before.indexOf(url)] ?? []),
+  };
+}
+
+/** Format 2 masked only the password in the name under which a sink's position is kept. */
+function maskedOutlet(name: string): string {
+  const [, kind, url] = /^(opensearch|elasticsearch|meilisearch|webhook)=(.*)$/s.exec(name) ?? [];
+  return (url && sinkNames({ sinks: [{ kind, url } as SinkSettings] })[0]) || name;
+}
+
+/** Brings what is stored under this process's key: secrets that format 2 kept as given, and those under another key. */
+export async function reseal(
+  db: Db,
+  features: readonly StoreFeature[],
+  writer: ReturnType<typeof secretsWriter.create>,
+  cipher: Cipher,
+): Promise<void> {
+  const configuration = await readConfiguration(db);
+  if (!configuration) return;
+  const outlets = (await deliveryReports(db).outlets()).map(({ name }) => name);
+  const before: StoredSecrets = { configuration, rows: {}, outlets };
+  const after: StoredSecrets = {
+    configuration: mapSecrets(mapSecrets(configuration, unsealSecrets, cipher), sealSecrets, cipher),
+    rows: {},
+    outlets: outlets.map(maskedOutlet),
+  };
+  for (const name of features.flatMap(({ secrets = [] }) => secrets)) {
+    const text = await db.readMeta<string>(name);
+    if (text) [before.rows[name], after.rows[name]] = [text, sealText(unsealText(text, cipher), cipher)];
+  }
+  if (!isDeepStrictEqual(before, after)) await writer.replace(before, after);
+}

@@ -1,0 +1,45 @@
+import { type Db, FORMAT } from '../db/index.js';
+import { type CrawlState, JobError, VERSION } from '../model/index.js';
+import { Rules } from '../policy/index.js';
+import type { Settings, SettingsInput } from '../settings/index.js';
+
+export interface Configuration {
+  /** As the user wrote it. */
+  input: SettingsInput;
+  /** With defaults, and with the excluded hosts' file read. Secrets are unresolved. */
+  settings: Settings;
+  /** The URLs, as written, of those sinks, proxies and webhooks that the operator named. */
+  trustedEndpoints: string[];
+}
+
+/** A new setting comes with a new format, which may be before the version changes. */
+const WRITER = `${VERSION} format ${FORMAT}`;
+
+export const writeConfiguration = (db: Db, configuration: Configuration): Promise<void> =>
+  db.writeMeta('configuration', { ...configuration, version: WRITER });
+
+/** A setting that the writer did not have yet is read as its default. */
+export async function readConfiguration(db: Db): Promise<Configuration | undefined> {
+  const stored = await db.readMeta<Configuration & { version?: string }>('configuration');
+  if (!stored) return;
+  const { version, ...configuration } = stored;
+  if (version === WRITER) return configuration;
+  // The schema is slow to load, and the writer thread has no other use for it.
+  const { settingsSchema } = await import('../settings/index.js');
+  const agentVersion = configuration.input.agentVersion ?? VERSION;
+  return { ...configuration, settings: { ...settingsSchema.parse({}), ...configuration.settings, agentVersion } };
+}
+
+/** Returns a function that compiles the stored rules once for each epoch. */
+export function rulesCache(): (db: Db, state: CrawlState) => Promise<Rules> {
+  let cached: { epoch: number; rules: Rules } | undefined;
+  return async (db, { epoch }) => {
+    if (cached?.epoch !== epoch) {
+      const configuration = await readConfiguration(db);
+      if (!configuration)
+        throw new JobError('not-found', 'The collection has no settings yet. Create it with seine crawl URL.');
+      cached = { epoch, rules: new Rules(configuration.settings) };
+    }
+    return cached.rules;
+  };
+}

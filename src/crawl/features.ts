@@ -1,0 +1,21 @@
+import type { StoreFeature } from '../catalog/feature.js';
+import { controlWriter } from './control.js';
+import { ROOTS } from './frontier/admission.js';
+import { frontierWriter } from './frontier/frontier.js';
+import { WORKERS } from './frontier/workers.js';
+import { incidentFeature } from './incidents/review-table.js';
+import { settleDependants } from './record/settle.js';
+import { PERIODS } from './sessions/periods.js';
+import { ROBOTS } from './sitemaps/listings.js';
+import { transformWriter } from './transform/transforms.js';
+import { FAMILIES } from './traps/family-table.js';
+
+/** The order matters: pages that depend on a changed page are settled before their holds are looked at. */
+export const crawlFeatures: StoreFeature[] = [
+  {
+    tables: [ROOTS, ROBOTS, WORKERS, PERIODS, FAMILIES],
+    writers: [frontierWriter, controlWriter, transformWriter],
+    beforeWrite: settleDependants,
+  },
+  incidentFeature,
+];

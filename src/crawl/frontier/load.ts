@@ -1,0 +1,41 @@
+import { sql } from 'kysely';
+import type { Db } from '../../db/index.js';
+import type { QueuedUrl } from '../../model/index.js';
+import type { LoadRequest } from './sync.js';
+
+const COLUMNS = [
+  'id',
+  'key',
+  'url',
+  'host',
+  'flags',
+  'hops',
+  'lane',
+  'stamp',
+  'chain',
+  'etag',
+  'lastModified',
+  'target',
+  'outcome',
+  'visits',
+  'documents',
+  'fingerprint',
+] as const;
+
+/** Reads the next URLs of the requested hosts and lanes. */
+export async function loadQueued(db: Db, requests: LoadRequest[]): Promise<QueuedUrl[]> {
+  const queued = db.selectFrom('urls').select(COLUMNS).orderBy('turn').orderBy('id').$castTo<QueuedUrl>();
+  if (db.dialect === 'postgres') {
+    // A query for each host would cost a round trip each.
+    const ofHost = queued
+      .where(sql<boolean>`host = wanted.host AND lane = wanted.lane AND id <> ALL(wanted."except")`)
+      .limit(sql<number>`wanted.count`);
+    const { rows } = await sql<QueuedUrl>`SELECT queued.* FROM json_to_recordset(${JSON.stringify(requests)})
+      AS wanted (host text, lane bigint, count bigint, "except" bigint[]), LATERAL ${ofHost} AS queued`.execute(db);
+    return rows;
+  }
+  const loads = requests.map(({ host, lane, count, except }) =>
+    queued.where('host', '=', host).where('lane', '=', lane).where('id', 'not in', except).limit(count).execute(),
+  );
+  return (await Promise.all(loads)).flat();
+}

@@ -1,0 +1,110 @@
+import { sql } from 'kysely';
+import { HAS_PENDING, IS_TROUBLED } from '../catalog/conditions.js';
+import { rulesCache } from '../catalog/configuration.js';
+import { catalogReports, recordedFacts, type UrlFacts } from '../catalog/reports.js';
+import { parsePeriod, readState } from '../catalog/state.js';
+import type { Database, Db } from '../db/index.js';
+import { deliveryReports, type OutletProgress, outletProgress } from '../delivery/reports.js';
+import {
+  type CrawlState,
+  documentIds,
+  type HostRecord,
+  hostOf,
+  type Incident,
+  isWebUrl,
+  type Period,
+  type WorkerRecord,
+} from '../model/index.js';
+import { scopeProbes, trustRoot } from '../policy/index.js';
+import { inScope, knownRoots } from './frontier/admission.js';
+import { isAlive, processExists, readWorkers } from './frontier/workers.js';
+import { incidentsOn, largestIncidents } from './incidents/incident-table.js';
+import { closedFamilyOf } from './traps/family-table.js';
+
+const HOSTS_SHOWN = 20;
+
+/** What status is made from. */
+export interface Overview {
+  state: CrawlState;
+  now: number;
+  /** All that worked in this round. One that was killed shows as ended. */
+  workers: WorkerRecord[];
+  /** The hosts with the most URLs, the longest backlogs, and trouble. */
+  hosts: HostRecord[];
+  outlets: OutletProgress[];
+  /** The largest ones. */
+  incidents: Incident[];
+}
+
+async function notableHosts(db: Db): Promise<HostRecord[]> {
+  const some = db.selectFrom('hosts').selectAll().limit(HOSTS_SHOWN);
+  const busiest = some.where(HAS_PENDING).orderBy('pending', 'desc');
+  const slowest = some.where(HAS_PENDING).where('gap', 'is not', null).orderBy(sql`pending * gap`, 'desc').limit(5);
+  const queries = [
+    busiest.where('abandoned', '=', 0),
+    busiest.where('abandoned', '=', 1),
+    slowest,
+    some.where(IS_TROUBLED),
+  ];
+  const hosts = new Map<string, HostRecord>();
+  for (const query of queries) for (const host of await query.execute()) hosts.set(host.name, host);
+  return [...hosts.values()].sort((a, b) => b.pending - a.pending);
+}
+
+export type Reports = ReturnType<typeof createReports>;
+
+/** The views of a collection that are not its documents. */
+export function createReports({ db, now: clock }: Database) {
+  const storedRules = rulesCache();
+  const delivery = deliveryReports(db);
+  const isInScope = async (key: string) =>
+    (await inScope(db, await storedRules(db, await readState(db)), [key])).has(key);
+
+  /** The narrowest scope beyond a folder that holds any of the keys. */
+  async function widerScope(keys: string[]): Promise<UrlFacts['widerScope']> {
+    for (const scope of ['host', 'domain'] as const) {
+      const probes = keys.filter(isWebUrl).flatMap((key) => scopeProbes(key, scope));
+      if ((await knownRoots(db, probes)).size) return scope;
+    }
+    return 'any';
+  }
+
+  return {
+    ...catalogReports(db),
+    ...delivery,
+    inScope: isInScope,
+    widerScope,
+    trusts: async (hostname: string) => (await knownRoots(db, [trustRoot(hostname)])).size > 0,
+
+    async overview(): Promise<Overview> {
+      const [state, now] = [await readState(db), await clock()];
+      const { leaseTime } = (await storedRules(db, state)).settings;
+      const workers = await readWorkers(db, (eb) => eb('endedAt', 'is', null).or('round', '=', state.round.number));
+      for (const worker of workers) if (!isAlive(worker, leaseTime, now)) worker.endedAt ??= worker.seenAt;
+      if (state.vacuuming && !processExists(state.vacuuming)) state.vacuuming = null;
+      const [hosts, incidents] = [await notableHosts(db), await largestIncidents(db, state)];
+      return { state, now, workers, hosts, incidents, outlets: await outletProgress(db, state.last.change) };
+    },
+
+    async facts(key: string): Promise<UrlFacts> {
+      const facts = await recordedFacts(db, key);
+      const { record, targets } = facts;
+      const origin = isWebUrl(key) ? new URL(key).origin : '';
+      return {
+        ...facts,
+        inScope: await isInScope(key),
+        widerScope: await widerScope([(record?.outcome === 'redirect' && targets.at(-1)?.key) || key]),
+        robots: (await db.selectFrom('robots').select('body').where('origin', '=', origin).executeTakeFirst())?.body,
+        incidents: await incidentsOn(db, hostOf(key)),
+        closedFamily: record ? undefined : await closedFamilyOf(db, key),
+        rejections: await delivery.rejections(documentIds(key, Math.max(1, record?.documents ?? 0))),
+      };
+    },
+
+    /** The sessions or rounds that have ended, the newest first. */
+    async periods(kind: 'session' | 'round', before: number, limit: number): Promise<Period[]> {
+      const earlier = db.selectFrom('periods').select('body').where('kind', '=', kind).where('number', '<', before);
+      return (await earlier.orderBy('number', 'desc').limit(limit).execute()).map(({ body }) => parsePeriod(body));
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import type { Documents } from '../catalog/documents.js';
+import type { Writer } from '../catalog/feature.js';
+import type { Db } from '../db/index.js';
+import type { Feed } from '../delivery/cursors.js';
+import type { Cipher } from '../settings/index.js';
+import type { Control } from './control.js';
+import type { Frontier } from './frontier/frontier.js';
+import type { Reports } from './reports.js';
+import type { Transforms } from './transform/transforms.js';
+
+/** An open collection's data, in either database. */
+export interface Store {
+  /** For reading. It sees only what is committed. */
+  db: Db;
+  documents: Documents;
+  reports: Reports;
+  /** The methods of a feature's writer. The next four are those that every crawl needs. */
+  use<Methods extends object>(writer: Writer<Methods>): Methods;
+  frontier: Frontier;
+  control: Control;
+  feed: Feed;
+  transforms: Transforms;
+  /** For a secret that a feature stores. The secrets that are stored already are first brought under the same key. */
+  cipher(): Promise<Cipher>;
+  /** Settles when the collection is in the current format. Until then only `reports.state` and `configuration` answer. */
+  readonly ready: Promise<void>;
+  readonly upgrading: boolean;
+  /** Its file has been removed or replaced since it was opened, so whatever is written now is lost. */
+  readonly orphaned: boolean;
+  close(): Promise<void>;
+  /** Closes the store and removes the collection. */
+  destroy(): Promise<void>;
+}

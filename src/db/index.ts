@@ -1,0 +1,10 @@
+export type { Database } from './database.js';
+export { Db } from './db.js';
+export { addColumns, FORMAT, refuseNewer, type Schema, tablesOf } from './migrations.js';
+export { Connections } from './postgres/connections.js';
+export { postgresDatabase } from './postgres/database.js';
+export { migratePostgres, postgresCollections, postgresFormat, schemaOf } from './postgres/schema.js';
+export { Connection } from './sqlite/connection.js';
+export { type CrawlLock, crawlLock } from './sqlite/crawl-lock.js';
+export { checkpointIfDue, migrateSqlite, sqliteDatabase, sqliteFormat } from './sqlite/database.js';
+export { blankRow, defineTable, META, type Table, type Tables } from './table.js';

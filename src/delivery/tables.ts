@@ -1,0 +1,48 @@
+import { stateSection } from '../catalog/state.js';
+import { defineTable } from '../db/index.js';
+
+declare module '../db/index.js' {
+  interface Tables {
+    outlets: Outlet;
+    rejections: Rejected;
+    hooks: { id: number; outlet: Hook; body: string };
+  }
+}
+
+/** A sink, a hook or a follower, with its position in what it is sent. */
+export interface Outlet {
+  name: string;
+  position: number;
+  owner: string | null;
+  error: string | null;
+  deliveredAt: number | null;
+}
+
+export interface Rejected {
+  outlet: string;
+  id: string;
+  url: string;
+  reason: string;
+  at: number;
+}
+
+export const HOOKS = ['sessionWebhook', 'sessionCommand', 'roundWebhook'] as const;
+
+export type Hook = (typeof HOOKS)[number];
+
+export const OUTLETS = defineTable(
+  'outlets',
+  { name: 'text', position: 'integer', owner: 'text?', error: 'text?', deliveredAt: 'integer?' },
+  { key: ['name'] },
+);
+
+export const REJECTIONS = defineTable(
+  'rejections',
+  { outlet: 'text', id: 'text', url: 'text', reason: 'text', at: 'integer' },
+  { key: ['id', 'outlet'], clearedOnReset: true },
+);
+
+/** The events that hooks have not taken yet. */
+export const HOOK_EVENTS = defineTable('hooks', { id: 'integer', outlet: 'text', body: 'text' }, { key: ['id'] });
+
+export const deliveryState = stateSection(() => ({ last: { hook: 0 } }));
