@@ -2,9 +2,10 @@ import {
   decodeFingerprint,
   type Fingerprint,
   type Outcome,
-  type PageSigns,
   resemblance,
   shareKept,
+  type UrlRecord,
+  type Visit,
 } from '../model/index.js';
 
 /** Sizes in words. Walls and pages for missing URLs are nearly always short. */
@@ -14,26 +15,12 @@ const MAX_SHELL_WORDS = 10;
 const MAX_FORM_WORDS = 15;
 const MAX_SIGN_IN_WORDS = 60;
 
-interface Answer {
-  /** What the status and the robots rules make of it. */
-  outcome: Outcome;
-  detail: string | null;
-  /** Present if it had a body that could be read. */
-  signs?: PageSigns | undefined;
-}
+/** A URL's outcome, with its cause in words. */
+export type Decision = Pick<UrlRecord, 'outcome' | 'detail'>;
 
-interface Evidence {
-  /** The fingerprint of the URL's document, if it has one. */
-  stored: Fingerprint | undefined;
-  /** The same URL was last seen to be a sign-in page, or a redirect led to it. */
-  signInLikely: boolean;
-}
-
-export interface Classification {
-  /** `failure` is no answer from the site at all, or one that says nothing about the page. */
+/** What a site's answer for a URL is. A `failure` is no answer at all, or one that says nothing about the page. */
+export interface Answer extends Decision {
   kind: 'page' | 'missing' | 'wall' | 'failure';
-  outcome: Outcome;
-  detail: string | null;
 }
 
 export type TextChange = 'edit' | 'rewrite' | 'collapse';
@@ -53,23 +40,27 @@ const WALLS: readonly Outcome[] = ['forbidden', 'wall', 'empty'];
 const PAGES: readonly Outcome[] = ['indexed', 'noindex', 'not-processed', 'redirect', 'robots', 'sitemap'];
 
 /**
- * Says what an answer is: the page, a missing page, or a wall in front of the page. Only a page may become a document.
- * The evidence works in any language, and a phrase counts only beside other evidence. That many URLs have turned to
- * the same answer cannot be seen from one of them, so `incidents.ts` looks for that before any of them takes effect.
+ * Decides from a visit what the answer is: the page, a missing page, or a wall in front of the page. Only a page may
+ * become a document. The evidence works in any language, and a phrase counts only beside other evidence. One visit
+ * cannot show that many URLs have turned to the same answer, so `incidents.ts` looks for that.
+ * `fingerprint` is the visit's own, decoded. A 304 is not classified, since it repeats the previous answer.
  */
-export function classifyAnswer({ outcome, detail, signs }: Answer, { stored, signInLikely }: Evidence): Classification {
-  if (!signs) {
+export function classifyAnswer(record: UrlRecord, visit: Visit, fingerprint: Fingerprint | undefined): Answer {
+  const { detail, signs } = visit;
+  const outcome = visit.outcome as Outcome;
+  if (!signs || !fingerprint) {
     if (outcome === 'not-found') return { kind: 'missing', outcome, detail };
     return { kind: WALLS.includes(outcome) ? 'wall' : PAGES.includes(outcome) ? 'page' : 'failure', outcome, detail };
   }
-  const fingerprint = decodeFingerprint(signs.fingerprint);
   const { words } = fingerprint;
-  const change = stored && textChange(stored, fingerprint);
+  const change =
+    record.documents && record.fingerprint && textChange(decodeFingerprint(record.fingerprint), fingerprint);
   const lostItsText = (change === 'collapse' || change === 'rewrite') && words < SHORT;
 
   if (signs.passwordField) {
-    // Many real pages have a small sign-in box, so the field counts only where there is little else.
-    const likely = signInLikely || signs.phrase === 'sign-in';
+    // Many real pages have a small sign-in box, so the field counts only where there is little else. More text
+    // is allowed if the URL was a sign-in page before, if a redirect led to it, or if it says so.
+    const likely = record.outcome === 'sign-in' || record.chain > 0 || signs.phrase === 'sign-in';
     if (lostItsText || (change !== 'edit' && words < (likely ? MAX_SIGN_IN_WORDS : MAX_FORM_WORDS)))
       return { kind: 'wall', outcome: 'sign-in', detail: 'it holds a password field and little else' };
   }

@@ -5,7 +5,7 @@
 
 export { actionInUrl, isActionLabel } from './action-links.js';
 export * from './address.js';
-export { type Classification, classifyAnswer, SHORT, sameAnswer, textChange, VERY_SHORT } from './answers.js';
+export { type Answer, classifyAnswer, type Decision, SHORT, sameAnswer, textChange, VERY_SHORT } from './answers.js';
 export { isLimited, nextRoundAt, openLanes, pageBudget, roundLimit, sessionBudget } from './budget.js';
 export { timeLeft } from './estimate.js';
 export * from './families.js';

@@ -16,7 +16,8 @@ import {
   waitsADay,
 } from '../../model/index.js';
 import {
-  type Classification,
+  type Answer,
+  type Decision,
   isTransient,
   lostText,
   SHORT,
@@ -131,12 +132,7 @@ export class Holds {
   }
 
   /** Returns the URL's outcome if its answer is held, and nothing if the answer may take effect. */
-  async weigh(
-    record: UrlRecord,
-    answer: Classification,
-    visit: Visit,
-    lane: Lane,
-  ): Promise<Pick<Classification, 'outcome' | 'detail'> | undefined> {
+  async hold(record: UrlRecord, answer: Answer, visit: Visit, lane: Lane): Promise<Decision | undefined> {
     const { signs, at } = visit;
     if (answer.kind === 'failure') {
       const isOutage =
@@ -166,11 +162,7 @@ export class Holds {
   }
 
   /** The stored text is read only for a page that has changed and is shorter than it was. */
-  async #lostText(
-    record: UrlRecord,
-    { outcome }: Classification,
-    { page, signs }: Visit,
-  ): Promise<LostText | undefined> {
+  async #lostText(record: UrlRecord, { outcome }: Answer, { page, signs }: Visit): Promise<LostText | undefined> {
     const commit = this.#commit;
     if (!record.documents || !record.fingerprint || outcome !== 'indexed' || !page || !signs) return;
     if (page.contentHash === record.contentHash || record.flags & Flag.reread || commit.rules.settings.onlyProcessIfNew)
@@ -183,7 +175,7 @@ export class Holds {
   /** The radical change that an answer would make to a document, if it would make one. */
   async #changeOf(
     record: UrlRecord,
-    { outcome }: Classification,
+    { outcome }: Answer,
     { page, signs, at }: Visit,
     fingerprint: Fingerprint | undefined,
     hasLostText: boolean,
@@ -226,7 +218,7 @@ export class Holds {
   /** A URL without a document must not get one from an outage either. On a site's first crawl there is nothing to go by. */
   async #arrivalOf(
     record: UrlRecord,
-    { outcome }: Classification,
+    { outcome }: Answer,
     fingerprint: Fingerprint | undefined,
     lane: Lane,
   ): Promise<HoldKind | undefined> {

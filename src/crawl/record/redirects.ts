@@ -1,13 +1,13 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { Flag, Lane, type Outcome, type UrlRecord, urlKey, type Visit } from '../../model/index.js';
-import { sameDomain } from '../../policy/index.js';
+import { Flag, Lane, type UrlRecord, urlKey, type Visit } from '../../model/index.js';
+import { type Decision, sameDomain } from '../../policy/index.js';
 import { extendScope, judge, recordFor, shorten } from '../frontier/admission.js';
 import { holdRedirect } from '../incidents/holds.js';
 import { rootsOf } from '../seeds/seeds.js';
 import { forgetValidators, refusedByRule, settle } from './settle.js';
 
-/** A redirect costs no hop, and within a domain its target is as much named by the operator as its source was. */
-async function inherit(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
+/** The record of a redirect's target. It costs no hop, and within a domain it is a seed or enqueued if its source is. */
+async function targetOf(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
   const target = recordFor(commit, urlKey(url), url, source.hops, source.id);
   shorten(commit, target, source.hops, source.id);
   target.flags |= source.flags & Flag.seedLink;
@@ -16,7 +16,7 @@ async function inherit(commit: CommitBatch, source: UrlRecord, url: string): Pro
     if (source.flags & Flag.seed && !(target.flags & Flag.seed)) {
       target.flags |= Flag.seed;
       target.parentId = source.id;
-      // Only a visit takes the scope further along.
+      // A target that redirects too must be visited again, because only a visit extends the scope to its own target.
       if (target.outcome === 'redirect') commit.queue(target, Lane.pass);
       await extendScope(commit, target, rootsOf(target));
     }
@@ -26,15 +26,19 @@ async function inherit(commit: CommitBatch, source: UrlRecord, url: string): Pro
 
 /**
  * Records the redirects that a visit followed itself. Returns the record to which its reply belongs, or nothing if
- * that one is not the crawler's to change.
+ * that record was deleted or pushed, or is owned by an enqueue operation.
  */
-export async function landAt(commit: CommitBatch, visited: UrlRecord, visit: Visit): Promise<UrlRecord | undefined> {
+export async function recordFollowedRedirects(
+  commit: CommitBatch,
+  visited: UrlRecord,
+  visit: Visit,
+): Promise<UrlRecord | undefined> {
   if (!visit.redirects || visited.flags & Flag.sitemap) return visited;
   if (urlKey(visit.finalUrl) === visited.key) {
     if (visit.finalUrl.length < visited.url.length && !visited.documents) visited.url = visit.finalUrl;
     return visited;
   }
-  const final = await inherit(commit, visited, visit.finalUrl);
+  const final = await targetOf(commit, visited, visit.finalUrl);
   const formerTarget = visited.target;
   const { at: visitedAt, tries, crawlDelay, redirects, firstStatus: status } = visit;
   Object.assign(visited, { visitedAt, tries, crawlDelay, redirects, status, failures: 0, target: final.key });
@@ -62,27 +66,29 @@ async function loopLength(commit: CommitBatch, source: UrlRecord, start: UrlReco
 }
 
 /** Records a redirect whose target gets a visit of its own, under its own host's lease, robots.txt and pace. */
-export async function handOver(
+export async function recordRedirect(
   commit: CommitBatch,
   source: UrlRecord,
   visit: Visit,
-  location: string,
+  formerTarget: string | null,
   lane: Lane,
-): Promise<{ outcome: Outcome; detail: string | null }> {
-  const target = await inherit(commit, source, location);
+): Promise<Decision> {
+  const location = visit.location as string;
+  const target = await targetOf(commit, source, location);
   const loop = await loopLength(commit, source, target);
   if (loop && source.chain >= loop) return { outcome: 'redirect-loop', detail: `${location} leads back here` };
 
   const fresh = target.lane === null && (target.outcome === 'pending' || refusedByRule(target));
-  // What is stored may be out of date, or a cookie set on the way may end the loop, so it is walked once more.
+  // What is stored may be out of date, or a cookie set on the way may end the loop, so the loop is fetched once more.
   if (loop) commit.queue(target, lane, -1);
   else if (fresh) await judge(commit, [target], lane === Lane.revisit ? Lane.pass : lane);
   if (target.lane !== null && (loop || fresh)) Object.assign(target, { chain: source.chain + 1, turn: -1 });
   source.target = target.key;
   source.redirects = 1;
-  const strayed = source.flags & Flag.seed && target.outcome === 'out-of-scope';
+  await holdRedirect(commit, source, formerTarget, visit.at);
+  const leavesDomain = source.flags & Flag.seed && target.outcome === 'out-of-scope';
   return {
     outcome: 'redirect',
-    detail: strayed ? "it leaves the seed's domain, perhaps for a sign-on page" : visit.detail,
+    detail: leavesDomain ? "it leaves the seed's domain, perhaps for a sign-on page" : visit.detail,
   };
 }

@@ -3,28 +3,28 @@ import {
   type Conversion,
   type CrawlState,
   decodeFingerprint,
+  type EncodedFingerprint,
   Flag,
   Lane,
   OUTCOMES,
   type Outcome,
   type PageFacts,
-  type PageSigns,
   type UrlRecord,
   urlKey,
   type Visit,
 } from '../../model/index.js';
-import { classifyAnswer, isTransient, updateChangeHistory } from '../../policy/index.js';
+import { classifyAnswer, type Decision, isTransient, updateChangeHistory } from '../../policy/index.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { signsOfStored } from '../duplicates/stored-text.js';
 import { discover, extendScope, type Link } from '../frontier/admission.js';
-import { Holds, holdRedirect } from '../incidents/holds.js';
+import { Holds } from '../incidents/holds.js';
 import { isWaypoint, rootsOf } from '../seeds/seeds.js';
 import { countVisit } from '../sessions/periods.js';
 import { FamilyTable } from '../traps/family-table.js';
 import { Parents } from '../traps/parents.js';
 import { TrapRefusals } from '../traps/refusals.js';
 import { FamilyYields } from '../traps/yields.js';
-import { handOver, landAt } from './redirects.js';
+import { recordFollowedRedirects, recordRedirect } from './redirects.js';
 import { dropHold, forgetValidators, settle, yields } from './settle.js';
 
 export function countConversions({ converters, counts }: CrawlState, conversions: Conversion[], failed: boolean): void {
@@ -44,14 +44,22 @@ const setFlag = (record: UrlRecord, flag: number, on: boolean | undefined): void
   record.flags = on ? record.flags | flag : record.flags & ~flag;
 };
 
-interface Result {
-  outcome: Outcome;
-  detail: string | null;
-}
-
-/** The relative links of a page that answers for any path would make new paths without end. */
+/** A wall or a soft 404 answers for any path, so its relative links would make new paths without end. */
 const hasUsefulLinks = ({ outcome, key }: UrlRecord): boolean =>
   outcome !== 'wall' && (outcome !== 'soft-404' || key.includes('?'));
+
+function describeReply(record: UrlRecord, visit: Visit, isPage: boolean): void {
+  record.contentType = visit.contentType ?? null;
+  record.bytes = visit.bytes ?? null;
+  record.characters = visit.characters ?? null;
+  record.etag = visit.etag ?? null;
+  record.lastModified = visit.lastModified ?? null;
+  record.target = null;
+  record.redirects = 0;
+  setFlag(record, Flag.shell, visit.signs?.shell);
+  setFlag(record, Flag.processed, visit.page !== undefined || (!isPage && visit.conversions.length > 0));
+  if (!isPage || visit.location) forgetValidators(record);
+}
 
 /** Applies visits to the records of one transaction. `prepare` reads all that they need; `finish` adds their links. */
 export class VisitRecorder {
@@ -61,6 +69,7 @@ export class VisitRecorder {
   readonly #families: FamilyTable;
   readonly #yields: FamilyYields;
   readonly #traps: TrapRefusals;
+  /** The links of all the visits, each with its lowest hop count. */
   readonly #links = new Map<string, Link>();
   readonly #actionLinks = new Set<string>();
 
@@ -76,7 +85,7 @@ export class VisitRecorder {
 
   async prepare(visits: Visit[]): Promise<void> {
     const commit = this.#commit;
-    // A visit that an older format stored for its atomic group has no signs.
+    // Format 2 stored the visits of an enqueue group without this field.
     for (const visit of visits) if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
     const others = visits.flatMap(({ redirects, finalUrl, location, page }) =>
       [redirects ? finalUrl : null, location, page?.canonical].filter((url) => typeof url === 'string'),
@@ -100,7 +109,7 @@ export class VisitRecorder {
     const commit = this.#commit;
     const { state } = commit;
     const lane = visited.lane ?? Lane.enqueued;
-    const record = await landAt(commit, visited, visit);
+    const record = await recordFollowedRedirects(commit, visited, visit);
     if (!record) return { record: visited, changed: false };
 
     const { status, at, page } = visit;
@@ -112,10 +121,7 @@ export class VisitRecorder {
     record.failures = isTransient(visit.outcome, status) ? record.failures + 1 : 0;
     setFlag(record, Flag.proxied, visit.proxied);
 
-    const { outcome, detail } =
-      visit.outcome === 'unchanged'
-        ? await this.#confirm(record)
-        : await this.#weigh(record, visit, visit.outcome, lane);
+    const { outcome, detail } = await this.#decide(record, visit, lane);
     if (outcome !== 'redirect' && outcome !== 'too-many-redirects') record.chain = 0;
 
     const changed = state.last.change > lastChange;
@@ -130,10 +136,10 @@ export class VisitRecorder {
     countConversions(state, visit.conversions, failed);
     if (!(record.flags & Flag.sitemap)) await countVisit(commit, record, visit, delivered);
 
-    if (hasUsefulLinks(record)) for (const url of visit.links) this.#link(url, record.hops + 1, record.id);
+    if (hasUsefulLinks(record)) for (const url of visit.links) this.#addLink(url, record.hops + 1, record.id);
     for (const url of visit.actionLinks ?? []) this.#actionLinks.add(url);
     if (page?.canonical && outcome === 'indexed' && record.target && !commit.rules.settings.bulk) {
-      this.#link(page.canonical, record.hops + 1, record.id);
+      this.#addLink(page.canonical, record.hops + 1, record.id);
     }
     return { record, changed };
   }
@@ -151,93 +157,72 @@ export class VisitRecorder {
     await this.#traps.screen(records);
   }
 
-  #link(url: string, hops: number, parentId: number): void {
+  #addLink(url: string, hops: number, parentId: number): void {
     const known = this.#links.get(url);
     if (!known || hops < known.hops) this.#links.set(url, { url, hops, parentId });
   }
 
+  /**
+   * Decides a URL's outcome, and writes its document if it gets one. `classifyAnswer` says what the answer is. The
+   * steps after it need other records, and apply in this order: redirect, canonical or duplicate, held, repetitive.
+   */
+  async #decide(record: UrlRecord, visit: Visit, lane: Lane): Promise<Decision> {
+    if (visit.outcome === 'unchanged') return this.#repeatLastAnswer(record);
+    const { signs, location, at } = visit;
+    const { target: formerTarget, fingerprint: formerFingerprint } = record;
+    const classified = classifyAnswer(record, visit, signs && decodeFingerprint(signs.fingerprint));
+    const { kind } = classified;
+    // A failure says nothing about the page, so what is known of its document stands.
+    if (record.documents && kind === 'failure') setFlag(record, Flag.processed, visit.conversions.length > 0);
+    else describeReply(record, visit, kind === 'page');
+    if (record.flags & Flag.sitemap) return classified;
+    if (location) return recordRedirect(this.#commit, record, visit, formerTarget, lane);
+
+    const page = kind === 'page' ? visit.page : undefined;
+    const match = page && signs && (await this.#findOriginal(record, page, signs.fingerprint, formerTarget, visit));
+    const answer = match && 'outcome' in match ? { kind, ...match } : classified;
+    const held = await this.#holds.hold(record, answer, visit, lane);
+    if (held || kind === 'failure') return held ?? answer;
+
+    record.fingerprint = kind === 'page' && signs ? signs.fingerprint : null;
+    record.flags &= ~Flag.reread;
+    if (page) record.sourceHash = page.sourceHash;
+    if (signs && kind === 'missing') this.#duplicates.recheckAlike(record, signs);
+    const seen = signs && { outcome: answer.outcome, signs, page: visit.page, links: visit.links };
+    if (seen && (await this.#yields.observe(record, seen, formerFingerprint)))
+      return { outcome: 'repetitive', detail: null };
+    if (page && match && 'copies' in match) this.#index(record, page, match.copies, at);
+    return answer;
+  }
+
   /** A 304 says that the last answer still stands. */
-  async #confirm(record: UrlRecord): Promise<Result> {
+  async #repeatLastAnswer(record: UrlRecord): Promise<Decision> {
     dropHold(record);
     setFlag(record, Flag.processed, false);
     let outcome = record.documents ? 'indexed' : record.outcome;
     // Its canonical target may have been indexed while it was failing.
-    if (
-      outcome === 'indexed' &&
-      record.target !== null &&
-      (await yields(this.#commit, record, record.target, record.fingerprint))
-    )
+    if (outcome === 'indexed' && (await yields(this.#commit, record, record.target, record.fingerprint)))
       outcome = 'canonical';
     return { outcome, detail: outcome === record.outcome ? record.detail : null };
   }
 
-  /** Classifies a full answer, and lets it take effect unless it must be held. */
-  async #weigh(record: UrlRecord, visit: Visit, outcome: Outcome, lane: Lane): Promise<Result> {
-    const commit = this.#commit;
-    const { page, signs, location, at, detail, links } = visit;
-    const { target: formerTarget } = record;
-    const stored = record.documents && record.fingerprint && signs ? decodeFingerprint(record.fingerprint) : undefined;
-    const signInLikely = record.outcome === 'sign-in' || record.chain > 0;
-    const answer = classifyAnswer({ outcome, detail, signs }, { stored, signInLikely });
-
-    // A failure says nothing of the page, so what is known of its document stands.
-    if (record.documents && answer.kind === 'failure') setFlag(record, Flag.processed, visit.conversions.length > 0);
-    else this.#describe(record, visit, answer.kind === 'page');
-    if (record.flags & Flag.sitemap) return answer;
-    if (location) {
-      const result = await handOver(commit, record, visit, location, lane);
-      if (result.outcome === 'redirect') await holdRedirect(commit, record, formerTarget, at);
-      return result;
-    }
-
-    const offered = answer.kind === 'page' && signs ? page : undefined;
-    const place = offered && signs && (await this.#placeOf(record, offered, signs, formerTarget, at));
-    if (place) [answer.outcome, record.target] = [place.outcome, place.target];
-    if (offered && place?.original) answer.detail = duplicateDetail(offered.sourceHash, place.original);
-    const held = await this.#holds.weigh(record, answer, visit, lane);
-    if (held) return held;
-    if (answer.kind === 'failure') return answer;
-
-    const known = record.fingerprint;
-    record.fingerprint = answer.kind === 'page' && signs ? signs.fingerprint : null;
-    record.flags &= ~Flag.reread;
-    if (offered) record.sourceHash = offered.sourceHash;
-    if (signs && answer.kind === 'missing') this.#duplicates.recheckAlike(record, signs);
-    if (signs && (await this.#yields.observe(record, { outcome: answer.outcome, signs, page, links }, known)))
-      return { outcome: 'repetitive', detail: null };
-    if (offered && place?.outcome === 'indexed') this.#index(record, offered, place.copies, at);
-    return answer;
-  }
-
-  #describe(record: UrlRecord, visit: Visit, isPage: boolean): void {
-    record.contentType = visit.contentType ?? null;
-    record.bytes = visit.bytes ?? null;
-    record.characters = visit.characters ?? null;
-    record.etag = visit.etag ?? null;
-    record.lastModified = visit.lastModified ?? null;
-    record.target = null;
-    record.redirects = 0;
-    setFlag(record, Flag.shell, visit.signs?.shell);
-    setFlag(record, Flag.processed, visit.page !== undefined || (!isPage && visit.conversions.length > 0));
-    if (!isPage || visit.location) forgetValidators(record);
-  }
-
-  /** Whether a page would have a document of its own, and if so, which documents it would take the place of. */
-  async #placeOf(
+  /** Sets the record's target. Returns why the page gets no document, or else the documents that it replaces. */
+  async #findOriginal(
     record: UrlRecord,
     page: PageFacts,
-    { fingerprint }: PageSigns,
+    fingerprint: EncodedFingerprint,
     formerTarget: string | null,
-    at: number,
-  ): Promise<{ outcome: Outcome; target: string | null; original?: UrlRecord; copies: UrlRecord[] }> {
+    { at, detail }: Visit,
+  ): Promise<Decision | { copies: UrlRecord[] }> {
     const named = page.canonical === null ? null : urlKey(page.canonical);
-    const target = named === record.key ? null : named;
-    if (target !== null && (await yields(this.#commit, record, target, fingerprint)))
-      return { outcome: 'canonical', target, copies: [] };
+    const canonical = named === record.key ? null : named;
+    if (await yields(this.#commit, record, canonical, fingerprint)) {
+      record.target = canonical;
+      return { outcome: 'canonical', detail };
+    }
     const { original, copies } = await this.#duplicates.find(record, page, fingerprint, formerTarget, at);
-    return original
-      ? { outcome: 'duplicate', target: original.key, original, copies: [] }
-      : { outcome: 'indexed', target, copies };
+    record.target = original?.key ?? canonical;
+    return original ? { outcome: 'duplicate', detail: duplicateDetail(page.sourceHash, original) } : { copies };
   }
 
   #index(record: UrlRecord, page: PageFacts, copies: UrlRecord[], at: number): void {

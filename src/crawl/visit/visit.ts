@@ -35,7 +35,7 @@ import { compareWithMadeUpUrl, probeMadeUpUrl } from './soft-404-probe.js';
  */
 export async function advanceVisit(task: VisitTask, context: VisitContext): Promise<void> {
   const observation = await observe(task, context);
-  // 5. Commit, together with other visits. `VisitRecorder` decides the outcome, since it has the URL's record.
+  // 5. Commit, with other visits. The outcome is decided there, by `VisitRecorder`, because it needs the URL's record.
   if (observation) context.output.add(task, visitOf(task, observation));
   else task.host.requeue(task);
   task.host.wake(clock());
@@ -80,7 +80,8 @@ async function observe(task: VisitTask, context: VisitContext): Promise<Observat
   if (location) return tooManyRedirects(task, context) ?? observation;
   observation.at = at;
 
-  // 4. Classify. A page that may be a soft 404 is compared with the site's answer for a URL that cannot exist.
+  // 4. Classify. `classifyAnswer` runs in the commit, and the only evidence that it cannot get there is whether a page
+  // that may be a soft 404 matches the site's answer for a URL that cannot exist.
   const suspicion = signs && wording && host.memory.soft404.suspect(queued, url, signs, wording);
   if (!suspicion) return observation;
   task.suspect = { ...suspicion, observation };
