@@ -206,7 +206,8 @@ describe('the routes', () => {
     expect((await judge('/a/', { exclude: ['*/a/*'] })).rule).toContain('*/a/*');
     expect((await judge('/a/no', {})).outcome).toBe('robots');
     expect(await judge('/a/1', { processPatterns: ['*.pdf'] })).toMatchObject({ crawled: true, indexed: false });
-    expect(await docs.get()).toEqual(before);
+    // The rate falls as time passes, whatever is asked.
+    expect(await docs.get()).toEqual({ ...before, pagesPerSecond: expect.any(Number) });
   });
 
   test('speak XML to those who do, however it was saved', async () => {
