@@ -139,14 +139,15 @@ describe('files', () => {
     expect(content).toMatchObject({ title: 'Fog & ice', text: '7\nFog & ice\nGo slowly <now>' });
   });
 
-  test.each([['tides.md'], ['pandoc.docx'], ['chromium.pdf'], ['a.txt', 'slipway'], ['a.xml', '<a>slipway</a>']])(
-    'pagePatterns apply to %s',
-    async (...what) => {
-      const matches = async (pagePatterns) =>
-        (await extractorWith({ pagePatterns }).extract(source(...what))).extraction.matchesPagePatterns;
-      expect([await matches(['airport', 'slipway']), await matches(['airport'])]).toEqual([true, false]);
-    },
-  );
+  test.each([
+    [['airport', 'slipway'], true],
+    [['airport'], false],
+  ])('the pagePatterns %j apply to every type of file', async (pagePatterns, matches) => {
+    const extractor = extractorWith({ pagePatterns });
+    const files = [['tides.md'], ['pandoc.docx'], ['chromium.pdf'], ['a.txt', 'slipway'], ['a.xml', '<a>slipway</a>']];
+    for (const file of files)
+      expect((await extractor.extract(source(...file))).extraction.matchesPagePatterns, file[0]).toBe(matches);
+  });
 
   test('contentHash follows the content, and sourceHash the bytes', async () => {
     const pages = ['<p>One<!-- 1 -->', '<p>One<!-- 2 -->', '<p>Two', '<title>T</title><p>Two', '<p>Two'];

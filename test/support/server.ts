@@ -7,7 +7,7 @@ export const TOKEN = 'a-token-for-tests';
 const isData = (body) => typeof body === 'object' && !(body instanceof Uint8Array);
 
 /** Waits until `check` returns something true, and returns that. */
-export const until = (check) => vi.waitUntil(check, { timeout: 30_000, interval: 25 });
+export const until = (check, interval = 25) => vi.waitUntil(check, { timeout: 30_000, interval });
 
 /**
  * `seine serve` on a free port, for the length of one test. It may reach loopback unless `args` are given. A body that
@@ -52,7 +52,8 @@ export async function startServer({
       return body;
     }
     const status = () => ok('GET', '/status');
-    const statusWhen = (test) => until(() => status().then((now) => test(now) && now));
+    // A status takes the server some work, so asking more often would delay what the test is waiting for.
+    const statusWhen = (test) => until(() => status().then((now) => test(now) && now), 75);
     return {
       call: within,
       get: (path = '') => ok('GET', path),

@@ -29,7 +29,8 @@ export async function startPostgres(): Promise<Postgres> {
   const service = await startService({
     url,
     folder,
-    command: [program, '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''],
+    // -F leaves out fsync, which guards only against a crash of the whole machine.
+    command: [program, '-F', '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''],
     stopSignal: 'SIGINT',
     ready: () => execute(url, 'SELECT 1'),
   });

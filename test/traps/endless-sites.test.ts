@@ -17,6 +17,9 @@ const articleAt = (pathname, count) => {
   return n < count && article(n);
 };
 
+const FRENCH_DAY = new Intl.DateTimeFormat('fr', { dateStyle: 'full', timeZone: 'UTC' });
+const FRENCH_MONTH = new Intl.DateTimeFormat('fr', { month: 'long', year: 'numeric', timeZone: 'UTC' });
+
 /** Months and days in the path, with names in French. Only a day's page links to its event, and some months have none. */
 function calendar(eventDays) {
   const dayOf = (year, month, day) => Math.round((Date.UTC(year, month - 1, day) - Date.UTC(2030, 0, 1)) / 86_400_000);
@@ -26,8 +29,7 @@ function calendar(eventDays) {
     if (pathname === '/') return home(1, () => monthPath(2030, 1));
     const [, year, month, day] = (/^\/agenda\/(\d+)\/(\d+)\/(\d*)$/.exec(pathname) ?? []).map(Number);
     if (!year) return articleAt(pathname, eventDays.length);
-    const style = day ? { dateStyle: 'full' } : { month: 'long', year: 'numeric' };
-    const title = new Date(Date.UTC(year, month - 1, day || 1)).toLocaleDateString('fr', { ...style, timeZone: 'UTC' });
+    const title = (day ? FRENCH_DAY : FRENCH_MONTH).format(Date.UTC(year, month - 1, day || 1));
     const event = eventDays.indexOf(dayOf(year, month, day));
     const main = day
       ? event < 0
