@@ -281,6 +281,8 @@ describe('limits', () => {
   test('a result does not keep its page in memory', () => {
     setFlagsFromString('--expose-gc');
     const collect = runInNewContext('gc');
+    // Under other flags than the usual, V8 refuses its code cache in every thread that later tests start.
+    setFlagsFromString('--no-expose-gc');
     const used = () => {
       collect();
       collect();
