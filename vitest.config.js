@@ -1,9 +1,12 @@
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { withBundledEntryPoints } from './test/support/bundles.js';
 
 export default defineConfig({
+  plugins: [{ name: 'bundled-entry-points', transform: withBundledEntryPoints }],
   test: {
+    globalSetup: 'test/support/bundles.js',
     include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 180_000,

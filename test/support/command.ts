@@ -1,15 +1,18 @@
 import { spawn } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { parse } from 'csv-parse/sync';
 import { onTestFinished } from 'vitest';
+import { COMMAND } from './bundles.js';
 
-export const SEINE = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const SEINE = COMMAND;
+
+/** Node reads extra certificates at every start, which takes longer than the rest of its start, and no test needs them. */
+const UNSET = { npm_lifecycle_event: undefined, SEINE_DATABASE: undefined, NODE_EXTRA_CA_CERTS: undefined };
 
 /** Starts the built command as a user would. It is killed when the test ends. */
 export function startSeine(args, { env = {}, cwd = undefined, input = undefined } = {}) {
   const child = spawn(process.execPath, [SEINE, ...args.map(String)], {
     cwd,
-    env: { ...process.env, npm_lifecycle_event: undefined, SEINE_DATABASE: undefined, ...env },
+    env: { ...process.env, ...UNSET, ...env },
   });
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
