@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, asApiError } from './http.js';
 
-export interface RequestState<T> {
+interface RequestState<T> {
   /** The last answer stays while the next is on its way. */
   data?: T | undefined;
   error?: ApiError | undefined;

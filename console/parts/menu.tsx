@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from './icon.js';
 
-export interface MenuItem {
+interface MenuItem {
   label: string;
   help: string;
   danger?: boolean | undefined;

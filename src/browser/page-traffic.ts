@@ -1,8 +1,8 @@
 import type { CDPSession } from 'playwright-core';
-import { type Exchange, type FetchRequest, type Reply, Semaphore } from '../model/index.js';
+import { asBuffer, type Exchange, type FetchRequest, type Reply, Semaphore } from '../model/index.js';
 
 /** `shared` marks a script or a style sheet, which other pages will want too. */
-export type LoadResource = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
+type LoadResource = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;
 
 interface PausedRequest {
   requestId: string;
@@ -27,7 +27,7 @@ const METHODS = new Set(['GET', 'HEAD', 'POST', 'OPTIONS']);
 /** The body is already decoded, cookies stay in the fetcher's jar, and a challenge would raise a prompt. */
 const DROPPED_HEADERS = /^(content-encoding|content-length|transfer-encoding|set-cookie|www-authenticate|link)$/i;
 
-const base64 = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64');
 
 function headersFor({ rawHeaders, status, location }: Reply): { name: string; value: string }[] {
   return rawHeaders.flatMap((name, i) => {

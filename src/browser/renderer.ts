@@ -7,6 +7,7 @@ import {
   charsetOf,
   type Exchange,
   type FetchRequest,
+  MAX_TIMER_MS,
   messageOf,
   Semaphore,
   type Verdict,
@@ -48,7 +49,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
 /** The work's result, or undefined if it takes too long. A page's script can block any call to the browser. */
 function withTimeout<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(resolve, Math.min(ms, 2 ** 31 - 1), undefined);
+    const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), undefined);
     (signal ? unlessAborted(work, signal) : work).then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -115,13 +116,8 @@ export class Renderer {
       return await unlessAborted(this.#pageSlots.run(visit, finished.signal), finished.signal);
     } catch (error) {
       signal.throwIfAborted();
-      return failed(
-        messageOf(error)
-          .split('\n', 1)
-          .join('')
-          .replace(/^\w+\.\w+: /, '')
-          .slice(0, 300),
-      );
+      const [firstLine = ''] = messageOf(error).split('\n', 1);
+      return failed(firstLine.replace(/^\w+\.\w+: /, '').slice(0, 300));
     } finally {
       for (const set of watchers) set.delete(stop);
       stop();
@@ -139,11 +135,8 @@ export class Renderer {
     const userAgent = userAgentOf(this.#settings);
     const opening = browser.newContext({ userAgent, serviceWorkers: 'block', acceptDownloads: false });
     try {
-      const tab = await withTimeout(
-        6 * STEP_TIMEOUT,
-        opening.then((context) => this.#open(context, document, signal)),
-        signal,
-      );
+      const loading = opening.then((context) => this.#open(context, document, signal));
+      const tab = await withTimeout(6 * STEP_TIMEOUT, loading, signal);
       if (!tab) {
         retire();
         return failed('the browser stopped responding');
@@ -162,13 +155,8 @@ export class Renderer {
       if (loadFailure && snapshot.textLength < MIN_TEXT_LENGTH) return failed(`the page stayed empty; ${loadFailure}`);
       return { html: snapshot.html };
     } finally {
-      const closed = opening
-        .then((context) => context.close())
-        .then(
-          () => true,
-          () => false,
-        );
-      if (!(await withTimeout(STEP_TIMEOUT, closed))) retire();
+      const closing = opening.then((context) => context.close()).then(() => true);
+      if (!(await withTimeout(STEP_TIMEOUT, closing).catch(() => false))) retire();
     }
   }
 

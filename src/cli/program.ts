@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../model/index.js';
+import { SINK_KINDS } from '../settings/index.js';
 
 /* Only the commands' shapes are here. Each loads its code when it runs, so that help is quick. */
 
@@ -74,7 +75,9 @@ function addCrawling(seine: Command): void {
     )
     .option(
       '--sink <kind=url>',
-      'also send changes to opensearch, elasticsearch, meilisearch or a webhook (repeatable)',
+      `also send changes to ${Object.keys(SINK_KINDS)
+        .filter((kind) => kind !== 'webhook')
+        .join(', ')} or a webhook (repeatable)`,
       repeated,
     )
     .option('--warc <dir>', 'keep every request and response as WARC')

@@ -1,9 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { lstat } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { errorCode } from '../model/index.js';
 
-const MACHINE = createHash('sha256').update(hostname()).digest('hex').slice(0, 8);
+const MACHINE = hash('sha256', hostname()).slice(0, 8);
 const STALE = 3_600_000;
 
 /** Goes in the name of a file in progress, to say whose it is. It differs at each call. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Document } from '../model/index.js';
 import { pathKey } from './markdown-names.js';
@@ -16,7 +16,7 @@ const yamlValue = (value: unknown): string =>
  */
 function withChecksum(path: string, content: string): string {
   const location = `${pathKey(posix.dirname(path))}/${posix.basename(path).normalize()}`;
-  return `---\nseine: "${createHash('sha256').update(`${location}\n${content}`).digest('hex').slice(0, 16)}"\n${content}`;
+  return `---\nseine: "${hash('sha256', `${location}\n${content}`).slice(0, 16)}"\n${content}`;
 }
 
 /** Leaves out `fetchedAt`, so that the file changes only when the page does. */

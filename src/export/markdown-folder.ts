@@ -1,12 +1,14 @@
-import { lstat, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { lstat, mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { unwritable } from '../files/index.js';
 import { type Document, errorCode } from '../model/index.js';
 import { isAbandoned, ownerTag } from './abandoned-file.js';
 import { idInFrontMatter, isUnedited, markdownFile } from './markdown-file.js';
 import { markdownPaths, pathKey } from './markdown-names.js';
 
-export interface FolderChanges {
+interface FolderChanges {
   written: number;
   unchanged: number;
   removed: number;
@@ -19,15 +21,7 @@ type Feed = AsyncIterable<{ type: string; id: string }[]>;
 
 const ignore = (): undefined => undefined;
 
-async function startOf(file: string): Promise<string> {
-  const handle = await open(file);
-  try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(256));
-    return buffer.toString('utf8', 0, bytesRead);
-  } finally {
-    await handle.close();
-  }
-}
+const startOf = (file: string): Promise<string> => text(createReadStream(file, { end: 255 }));
 
 /** One pass over a folder. Paths are relative to it, with `/`. Symbolic links are never followed. */
 class FolderSync {

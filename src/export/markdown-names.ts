@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { unescape as percentDecode } from 'node:querystring';
 
 const MAX_NAME_BYTES = 80;
@@ -34,5 +34,5 @@ export function markdownPaths(id: string, url: string): [string, string] {
     if (name) folder += `/${name}`;
   }
   const stem = `${folder}/${safeName(page + search) || 'page'}`;
-  return [`${stem}.md`, `${stem}~${createHash('sha256').update(id).digest('hex').slice(0, 10)}.md`];
+  return [`${stem}.md`, `${stem}~${hash('sha256', id).slice(0, 10)}.md`];
 }

@@ -1,19 +1,23 @@
 import type { Content, Conversion, ConversionFailure, EncodedFingerprint, Verdict } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 
-export type ExtractSettings = Pick<
-  Settings,
-  | 'content'
-  | 'contentSelectors'
-  | 'dropSelectors'
-  | 'fields'
-  | 'pagePatterns'
-  | 'robotsAgents'
-  | 'agentName'
-  | 'extractThreads'
-  | 'convertTimeout'
-  | 'convertMemoryMb'
->;
+const EXTRACT_SETTINGS = [
+  'content',
+  'contentSelectors',
+  'dropSelectors',
+  'fields',
+  'pagePatterns',
+  'robotsAgents',
+  'agentName',
+  'extractThreads',
+  'convertTimeout',
+  'convertMemoryMb',
+] as const;
+export type ExtractSettings = Pick<Settings, (typeof EXTRACT_SETTINGS)[number]>;
+
+/** Drops all other settings, because they include secrets and a converter runs on whatever a site has sent. */
+export const extractSettingsOf = (settings: ExtractSettings): ExtractSettings =>
+  Object.fromEntries(EXTRACT_SETTINGS.map((name) => [name, settings[name]])) as ExtractSettings;
 
 export interface Source {
   url: string;

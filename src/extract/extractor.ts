@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { type PackedContent, unpack } from '../model/index.js';
-import type { ExtractResult, ExtractSettings, Source } from './extraction.js';
-import { type Format, mediaTypeOf } from './media-type.js';
+import { type ExtractResult, type ExtractSettings, extractSettingsOf, type Source } from './extraction.js';
+import { FORMATS } from './formats.js';
+import { mediaTypeOf } from './media-type.js';
 import { Pool } from './workers/pool.js';
 import { startProcess } from './workers/process-runner.js';
 import type { Task, TaskResult } from './workers/task.js';
@@ -19,22 +20,6 @@ const MAX_WAITING_FILE_BYTES = 64 * 2 ** 20;
  * is made of it is bounded as it is written.
  */
 const THREAD_SHARE = 1 / 80;
-/** Compression, and Markdown's link references, let a small file grow without bound. */
-const EXPANDING = new Set<Format>(['pdf', 'docx', 'markdown']);
-
-/** Callers pass all their settings, secrets included, and a converter runs on whatever a site has sent. */
-const forConverters = (settings: ExtractSettings): ExtractSettings => ({
-  content: settings.content,
-  contentSelectors: settings.contentSelectors,
-  dropSelectors: settings.dropSelectors,
-  fields: settings.fields,
-  pagePatterns: settings.pagePatterns,
-  robotsAgents: settings.robotsAgents,
-  agentName: settings.agentName,
-  extractThreads: settings.extractThreads,
-  convertTimeout: settings.convertTimeout,
-  convertMemoryMb: settings.convertMemoryMb,
-});
 
 /**
  * Turns bytes into documents, off the main thread. Pages go to threads. Other files and very large pages go to child
@@ -49,7 +34,7 @@ export class Extractor {
   #fileBytes = 0;
 
   constructor(given: ExtractSettings) {
-    const settings = forConverters(given);
+    const settings = extractSettingsOf(given);
     const size = settings.extractThreads ?? Math.min(Math.max(availableParallelism() - 1, 1), 8);
     this.#threadBytes = settings.convertMemoryMb * 2 ** 20 * THREAD_SHARE;
     this.#pages = new Pool({ ...THREADS, size }, settings);
@@ -80,7 +65,7 @@ export class Extractor {
       };
     }
     const task = { url, contentType, bytes, format, mediaType: name };
-    if (EXPANDING.has(format)) return this.#convertFile(task);
+    if (FORMATS[format].expands) return this.#convertFile(task);
     return (bytes.length > this.#threadBytes ? this.#largePages : this.#pages).run(task);
   }
 

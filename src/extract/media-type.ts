@@ -1,8 +1,8 @@
+import { asBuffer } from '../model/index.js';
 import type { Source } from './extraction.js';
+import { DOCX_TYPE, FORMATS, type Format } from './formats.js';
 
-export type Format = 'html' | 'pdf' | 'docx' | 'text' | 'markdown' | 'xml';
-
-export interface MediaType {
+interface MediaType {
   /** Without parameters. */
   name: string;
   /** Undefined when no converter reads this type. */
@@ -12,37 +12,16 @@ export interface MediaType {
 const HTML = 'text/html';
 const XHTML = 'application/xhtml+xml';
 const PDF = 'application/pdf';
-const DOCX = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document';
 const TEXT = 'text/plain';
 const MARKDOWN = 'text/markdown';
 const BINARY = 'application/octet-stream';
 
-const FORMATS = new Map<string, Format>([
-  [HTML, 'html'],
-  [XHTML, 'html'],
-  [PDF, 'pdf'],
-  ['application/x-pdf', 'pdf'],
-  [DOCX, 'docx'],
-  [TEXT, 'text'],
-  [MARKDOWN, 'markdown'],
-  ['text/x-markdown', 'markdown'],
-  ['text/xml', 'xml'],
-  ['application/xml', 'xml'],
-]);
-
-const BY_EXTENSION = new Map(
-  Object.entries({
-    html: HTML,
-    htm: HTML,
-    xhtml: XHTML,
-    pdf: PDF,
-    docx: DOCX,
-    txt: TEXT,
-    md: MARKDOWN,
-    markdown: MARKDOWN,
-    xml: 'application/xml',
-  }),
-);
+const BY_MEDIA_TYPE = new Map<string, Format>();
+const BY_EXTENSION = new Map([['xhtml', XHTML]]);
+for (const [format, { mediaTypes, extensions }] of Object.entries(FORMATS)) {
+  for (const name of mediaTypes) BY_MEDIA_TYPE.set(name, format as Format);
+  for (const extension of extensions) BY_EXTENSION.set(extension, mediaTypes[0] ?? BINARY);
+}
 
 /** Types that say nothing about the content. */
 const GENERIC =
@@ -80,7 +59,7 @@ const extensionOf = (url: string): string =>
 /** Whether a reply with this header is worth downloading. XML is read only when it is pushed or a local file. */
 export function wantsType(contentType: string | undefined, url: string): boolean {
   const declared = declaredType(contentType);
-  if (!GENERIC.test(declared)) return (FORMATS.get(declared) ?? 'xml') !== 'xml';
+  if (!GENERIC.test(declared)) return (BY_MEDIA_TYPE.get(declared) ?? 'xml') !== 'xml';
   const extension = extensionOf(url);
   return extension !== 'xml' && !NOT_DOCUMENTS.has(extension);
 }
@@ -100,7 +79,7 @@ function sniff(bytes: Buffer, url: string): string {
     .replaceAll('\0', '')
     .replace(/^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*/, '');
   if (start.startsWith('PK\x03\x04'))
-    return hinted === DOCX || bytes.includes('word/document') ? DOCX : 'application/zip';
+    return hinted === DOCX_TYPE || bytes.includes('word/document') ? DOCX_TYPE : 'application/zip';
   if (hinted === HTML || hinted === XHTML) return /^[^<]/.test(start) && isBinary(head) ? BINARY : hinted;
   if (hinted === MARKDOWN || hinted === TEXT) return isBinary(head) ? BINARY : hinted;
   if (extension !== 'xml' && HTML_START.test(start)) return HTML;
@@ -111,7 +90,7 @@ function sniff(bytes: Buffer, url: string): string {
 }
 
 function nameOf({ url, contentType, bytes }: Source): string {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const buffer = asBuffer(bytes);
   const declared = declaredType(contentType);
   // Download scripts often leave their platform's default type on a PDF.
   if (buffer.toString('latin1', 0, 5) === '%PDF-') return PDF;
@@ -121,19 +100,19 @@ function nameOf({ url, contentType, bytes }: Source): string {
   if (declared !== TEXT) return declared;
   // Servers give this type to whatever they do not know. It is never taken for HTML: its author may be showing source.
   const sniffed = sniff(buffer, url);
-  if (sniffed === MARKDOWN || (sniffed === DOCX && isBinary(buffer.subarray(0, 512)))) return sniffed;
+  if (sniffed === MARKDOWN || (sniffed === DOCX_TYPE && isBinary(buffer.subarray(0, 512)))) return sniffed;
   return isBinary(buffer.subarray(0, 512)) && !/charset="?utf-16/i.test(contentType ?? '') ? BINARY : TEXT;
 }
 
 export function mediaTypeOf(source: Source): MediaType {
   const name = nameOf(source);
-  return { name, format: FORMATS.get(name) };
+  return { name, format: BY_MEDIA_TYPE.get(name) };
 }
 
 /** Whether a source that starts with these bytes is of a format that cannot be read once it is cut short. */
 export function isFile(start: Source): boolean {
   const { name, format } = mediaTypeOf(start);
-  if (format === 'pdf' || format === 'docx') return true;
+  if (format && FORMATS[format].binary) return true;
   // What shows that a zip archive is a DOCX may come at its very end.
   const zip = Buffer.from(start.bytes.subarray(0, 4)).toString('latin1') === 'PK\x03\x04';
   return zip && (name === 'application/zip' || name === BINARY);

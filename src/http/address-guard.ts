@@ -4,7 +4,7 @@ import { UsageError, type Verdict } from '../model/index.js';
 import { addressRefusal, bareHost, isLocalName, privateKind, rangeMatcher, rangeProblem } from '../policy/index.js';
 import { NameResolver } from './name-resolver.js';
 
-export type Resolution = { addresses: string[] } | { failure: Verdict<'dns' | 'private-address'> };
+type Resolution = { addresses: string[] } | { failure: Verdict<'dns' | 'private-address'> };
 type Trusts = (hostname: string, port: number) => boolean | Promise<boolean>;
 
 /**

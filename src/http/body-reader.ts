@@ -71,14 +71,7 @@ export class BodyReader {
 
   bytes(): Uint8Array {
     if (this.#chunks.length <= 1) return this.#chunks.pop() ?? new Uint8Array(0);
-    const bytes = Buffer.allocUnsafeSlow(this.#size);
-    let at = 0;
-    for (const chunk of this.#chunks) {
-      bytes.set(chunk, at);
-      at += chunk.length;
-    }
-    this.#chunks.length = 0;
-    return bytes;
+    return Buffer.concat(this.#chunks.splice(0));
   }
 
   #dropAsTooLarge(): void {

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Cookie, defaultPath, pathMatch } from 'tough-cookie';
 import { bareHost, privateKind } from '../policy/index.js';
+import { VALID_HEADER_VALUE } from './connection.js';
 import { registrableDomain } from './registrable-domain.js';
 
 interface StoredCookie {
@@ -34,7 +35,7 @@ function parse(line: string, url: URL, host: string, site: string, confidential:
   const cookie = Cookie.parse(line, { loose: true });
   if (!cookie || (!cookie.key && !cookie.value)) return undefined;
   const pair = cookie.key ? `${cookie.key}=${cookie.value}` : cookie.value;
-  if (pair.length > MAX_COOKIE_BYTES || /[^\t\x20-\x7e\x80-\xff]/.test(pair)) return undefined;
+  if (pair.length > MAX_COOKIE_BYTES || !VALID_HEADER_VALUE.test(pair)) return undefined;
   const domain = cookie.domain || host;
   const shared = host.endsWith(`.${domain}`) && domain.length >= site.length;
   if ((domain !== host && !shared) || (cookie.secure && !isSecure(url, host))) return undefined;

@@ -1,5 +1,12 @@
 import { once } from 'node:events';
-import { type Exchange, type FailedFetch, type FetchRequest, Semaphore } from '../model/index.js';
+import {
+  type Exchange,
+  type FailedFetch,
+  type FetchRequest,
+  parseWebUrl,
+  type Reply,
+  Semaphore,
+} from '../model/index.js';
 import { bareHost, privateKind } from '../policy/index.js';
 import type { Settings } from '../settings/index.js';
 import type { AddressGuard } from './address-guard.js';
@@ -36,10 +43,8 @@ function setHeader(headers: string[], name: string, value: string): void {
 function plainHeaders(request: FetchRequest, recorded: Record<string, string>): string[] {
   const headers: string[] = [];
   for (const name in recorded) headers.push(name, recorded[name] ?? '');
-  if (request.headers) {
-    for (const [name, value] of Object.entries(request.headers)) {
-      if (!RESERVED_HEADER.test(name) && !FRAMING_HEADER.test(name)) setHeader(headers, name, value);
-    }
+  for (const [name, value] of Object.entries(request.headers ?? {})) {
+    if (!RESERVED_HEADER.test(name) && !FRAMING_HEADER.test(name)) setHeader(headers, name, value);
   }
   if (request.body || /^(POST|PUT|PATCH)$/.test(request.method ?? '')) {
     headers.push('Content-Length', String(request.body?.length ?? 0));
@@ -55,7 +60,7 @@ const notSent = (outcome: FailedFetch['failure']['outcome'], detail: string): Fa
 });
 
 /** What a fetcher asks of the crawl around it. */
-export interface FetcherHooks {
+interface FetcherHooks {
   findStartUrls?: FindStartUrls;
   /** Resolves when the files that have been fetched are few enough for another large one to follow. */
   waitForFileCapacity?: () => Promise<void>;
@@ -99,9 +104,8 @@ export class Fetcher {
 
   /** Rejects only when the request's signal aborts or one of its callbacks throws. */
   async get(request: FetchRequest): Promise<Exchange> {
-    const url = URL.parse(request.url);
-    if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:'))
-      return notSent('bad-reply', 'only http and https URLs can be fetched');
+    const url = parseWebUrl(request.url);
+    if (!url) return notSent('bad-reply', 'only http and https URLs can be fetched');
     const relation = request.initiator === undefined ? 'same-site' : await this.#relationTo(request.initiator, url);
     if (relation === 'refused') return notSent('private-address', 'a public page may not reach a private address');
     const recordedHeaders: Record<string, string> = { Host: url.host, ...this.#identity };
@@ -131,27 +135,10 @@ export class Fetcher {
     if (this.#closed) return notSent('connection-reset', 'the crawler stopped');
     const transfer = new Transfer(options, this.#pool, this.#dialer);
     this.#transfers.add(transfer);
-    let exchange: Exchange;
-    try {
-      exchange = await transfer.run();
-    } finally {
-      this.#transfers.delete(transfer);
-    }
+    const exchange = await transfer.run().finally(() => this.#transfers.delete(transfer));
 
-    if (
-      !exchange.failure &&
-      exchange.headers['set-cookie'] !== undefined &&
-      this.#settings.cookies &&
-      relation === 'same-site'
-    ) {
-      const lines = exchange.rawHeaders.filter(
-        (_, i, raw) => i % 2 === 1 && raw[i - 1]?.toLowerCase() === 'set-cookie',
-      );
-      if (!this.#jar) {
-        const { CookieJar } = await import('./cookie-jar.js');
-        this.#jar ??= new CookieJar();
-      }
-      exchange.setCookie = this.#jar.store(url, lines, credentials.length > 0 && url.protocol === 'https:');
+    if (!exchange.failure && relation === 'same-site' && exchange.headers['set-cookie'] !== undefined) {
+      await this.#storeCookies(url, exchange, credentials.length > 0 && url.protocol === 'https:');
     }
     return exchange;
   }
@@ -169,9 +156,8 @@ export class Fetcher {
     if (!parsed?.hostname) return null;
     const found = await this.#guard.resolve(parsed.hostname, portOf(parsed));
     // Name servers rotate their answers, and hosts that share servers must agree on one.
-    return 'addresses' in found
-      ? (found.addresses.filter((one) => !one.includes(':')).sort()[0] ?? found.addresses[0] ?? null)
-      : null;
+    if (!('addresses' in found)) return null;
+    return found.addresses.filter((address) => !address.includes(':')).sort()[0] ?? found.addresses[0] ?? null;
   }
 
   /** Closes every connection. Requests in flight end as failures. */
@@ -210,5 +196,15 @@ export class Fetcher {
     for (const credential of sent) for (const [name, value] of credential.headers) setHeader(headers, name, value);
     const cookies = this.#jar?.header(url, !exposed);
     if (cookies) setHeader(headers, 'Cookie', cookies);
+  }
+
+  async #storeCookies(url: URL, reply: Reply, confidential: boolean): Promise<void> {
+    if (!this.#settings.cookies) return;
+    const lines = reply.rawHeaders.filter((_, i, raw) => i % 2 === 1 && raw[i - 1]?.toLowerCase() === 'set-cookie');
+    if (!this.#jar) {
+      const { CookieJar } = await import('./cookie-jar.js');
+      this.#jar ??= new CookieJar();
+    }
+    reply.setCookie = this.#jar.store(url, lines, confidential);
   }
 }

@@ -1,4 +1,4 @@
-import type { Reply } from '../model/index.js';
+import { parseWebUrl, type Reply } from '../model/index.js';
 
 /** A page that waits longer than this before it moves on is there to be read. */
 const MAX_REFRESH_SECONDS = 5;
@@ -35,8 +35,8 @@ function resolveTarget(target: string | undefined, base: URL): string | null {
   if (!target) return null;
   // Header values arrive one character to a byte. Browsers escape those bytes and assume no encoding.
   const escaped = target.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-  const url = URL.parse(escaped, base.href);
-  if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:')) return null;
+  const url = parseWebUrl(escaped, base.href);
+  if (!url) return null;
   url.hash = url.username = url.password = '';
   return url.href;
 }

@@ -1,4 +1,4 @@
-import { type Send, VERSION } from '../model/index.js';
+import { parseWebUrl, type Send, VERSION } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import type { AddressGuard } from './address-guard.js';
 import { ConnectionPool } from './connection-pool.js';
@@ -16,10 +16,8 @@ export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile
   const pool = new ConnectionPool();
 
   return async ({ method, url: target, headers: given = {}, body: text, timeout = 30_000, signal }) => {
-    const url = URL.parse(target);
-    if (!url || (url.protocol !== 'http:' && url.protocol !== 'https:')) {
-      throw new Error(`${method} failed: the address is not an http or https URL`);
-    }
+    const url = parseWebUrl(target);
+    if (!url) throw new Error(`${method} failed: the address is not an http or https URL`);
     const login = loginOf(url);
     const body = text === undefined ? undefined : Buffer.from(text);
     const named = new Map([

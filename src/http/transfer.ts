@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { abortWatchers, type Exchange, type FetchRequest, type Reply } from '../model/index.js';
+import { abortWatchers, type Exchange, type FetchRequest, MAX_TIMER_MS, type Reply } from '../model/index.js';
 import { BodyReader, DRAIN_BYTES } from './body-reader.js';
 import { Connection, requestHead } from './connection.js';
 import type { ConnectionPool } from './connection-pool.js';
@@ -12,7 +12,7 @@ import type { Head } from './reply-head.js';
 import { locationOf } from './reply-headers.js';
 import { proxyRefusal } from './tunnel.js';
 
-export interface TransferOptions {
+interface TransferOptions {
   request: FetchRequest;
   url: URL;
   /** Names and values in turn, Host and Connection among them. */
@@ -31,7 +31,6 @@ interface StartedReply {
   incoming: IncomingReply;
 }
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const ignore = () => {};
 
 /** One request under one deadline, from the name lookup to the last byte. It settles once, and leaves no socket open but a pooled one. */

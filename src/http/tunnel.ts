@@ -23,17 +23,12 @@ export async function tunnel(
     const type = proxy.scheme.startsWith('socks4') ? 4 : 5;
     const host = resolvesNames(proxy) ? bareHost(hostname) : addresses.find((one) => type === 5 || isIPv4(one));
     if (!host) throw new Error('SOCKS 4 cannot reach an IPv6 address');
+    const { username: userId, password } = proxy.login ?? {};
     await SocksClient.createConnection({
       command: 'connect',
       existing_socket: socket,
       destination: { host, port },
-      proxy: {
-        type,
-        host: proxy.hostname,
-        port: proxy.port,
-        userId: proxy.login?.username,
-        password: proxy.login?.password,
-      },
+      proxy: { type, host: proxy.hostname, port: proxy.port, userId, password },
     }).catch((error: unknown) => {
       // The library's error carries its options, login included.
       throw new Error(messageOf(error));

@@ -6,7 +6,8 @@ const SAMPLE_BYTES = 64 * 1024;
 const MIN_NON_ASCII_BYTES = 4;
 const WESTERN = 'windows-1252';
 
-const labelIn = (contentType = ''): string | undefined => /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
+export const charsetLabel = (contentType = ''): string | undefined =>
+  /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
 
 /** The encoding that a byte order mark, the label, or markup in the first `maxBytes` names, if browsers know it. */
 function declaredEncoding(
@@ -52,7 +53,7 @@ async function guess(bytes: Uint8Array): Promise<string> {
  * makes. Only `markup` can declare its own; in plain text a meta element is just words.
  */
 export async function charsetOf(bytes: Uint8Array, contentType: string | undefined, markup: boolean): Promise<string> {
-  const declared = declaredEncoding(bytes, labelIn(contentType), markup ? 1024 : 3);
+  const declared = declaredEncoding(bytes, charsetLabel(contentType), markup ? 1024 : 3);
   if (declared || isMostlyUtf8(bytes)) return declared ?? 'UTF-8';
   return (markup && declaredEncoding(bytes, undefined, SAMPLE_BYTES)) || guess(bytes);
 }

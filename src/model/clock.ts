@@ -1,3 +1,6 @@
+/** Node fires a timer at once if it is set for longer than this. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
 /** Milliseconds since the epoch, on a clock that never steps back. */
 export const clock = (): number => performance.timeOrigin + performance.now();
 
@@ -33,6 +36,6 @@ export class WakeTimer {
     };
     const ms = this.#at - clock();
     if (ms <= 0) done();
-    else this.#timer = setTimeout(done, Math.min(ms, 2 ** 31 - 1));
+    else this.#timer = setTimeout(done, Math.min(ms, MAX_TIMER_MS));
   }
 }

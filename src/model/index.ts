@@ -1,7 +1,7 @@
 export { abortWatchers } from './abort-watchers.js';
-export { charsetOf } from './charset.js';
+export { charsetLabel, charsetOf } from './charset.js';
 export { childEnvironment } from './child-environment.js';
-export { clock, WakeTimer } from './clock.js';
+export { clock, MAX_TIMER_MS, WakeTimer } from './clock.js';
 export { CONVERT_MEMORY_MB } from './convert-memory.js';
 export * from './crawl-state.js';
 export * from './document.js';
@@ -14,7 +14,7 @@ export * from './incident.js';
 export { KeyedMutex } from './keyed-mutex.js';
 export * from './outcome.js';
 export { builtFile, VERSION } from './package.js';
-export { buffersOf, type PackedContent, textOf, type Utf8Text, unpack } from './packed-content.js';
+export { asBuffer, buffersOf, type PackedContent, textOf, type Utf8Text, unpack } from './packed-content.js';
 export * from './records.js';
 export { Semaphore } from './semaphore.js';
 export { parseTypedUrl } from './typed-url.js';

@@ -12,8 +12,10 @@ export interface PackedContent extends Omit<Content, 'text' | 'markdown'> {
   markdown: Utf8Text;
 }
 
-export const textOf = (text: Utf8Text): string =>
-  typeof text === 'string' ? text : Buffer.from(text.buffer, text.byteOffset, text.length).toString();
+/** Views the bytes as a Buffer without copying them. */
+export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export const textOf = (text: Utf8Text): string => (typeof text === 'string' ? text : asBuffer(text).toString());
 
 export const unpack = (content: PackedContent): Content => ({
   ...content,

@@ -45,6 +45,12 @@ export const percentEncode = (text: string): string =>
 
 export const isWebUrl = (href: string): boolean => href.startsWith('http://') || href.startsWith('https://');
 
+/** Returns null for anything but an http or https URL. */
+export function parseWebUrl(text: string, base?: string): URL | null {
+  const url = URL.parse(text, base);
+  return url && isWebUrl(url.href) ? url : null;
+}
+
 export const withoutQuery = (url: string): string => url.split('?', 1)[0] ?? '';
 
 /** The unit of politeness and of leases: the host name, with its port unless that is the default. */

@@ -59,13 +59,7 @@ export function isActionLabel(label: string, href: string): boolean {
   const signsOutOrBuys = ACTION_LABEL.test(label);
   if (!signsOutOrBuys && !DELETE_LABEL.test(label)) return false;
   const { pathname, search } = new URL(href);
-  if (
-    !search &&
-    pathname
-      .split('/')
-      .slice(0, -1)
-      .some((segment) => MANUAL.test(segment))
-  )
-    return false;
+  const folders = pathname.split('/').slice(0, -1);
+  if (!search && folders.some((folder) => MANUAL.test(folder))) return false;
   return signsOutOrBuys || /[/=]\d+(\/|&|$)/.test(pathname + search);
 }

@@ -1,22 +1,14 @@
 import { createRequire } from 'node:module';
 import { messageOf, percentEncode } from '../model/index.js';
+import { matchesPath } from './robots-pattern.js';
 
 type Matcher = (url: string) => boolean;
 
 function wildcards(pattern: string): Matcher {
-  const [first = '', ...middle] = pattern.split('*');
-  const last = middle.pop();
-  if (last === undefined) return (url) => url === first;
-  return (url) => {
-    if (!url.startsWith(first)) return false;
-    let at = first.length;
-    for (const part of middle) {
-      const found = url.indexOf(part, at);
-      if (found < 0) return false;
-      at = found + part.length;
-    }
-    return url.length - last.length >= at && url.endsWith(last);
-  };
+  const [head = '', ...middle] = pattern.split('*');
+  const tail = middle.pop() ?? null;
+  const parsed = { head, middle, tail, exact: tail === null, length: pattern.length };
+  return (url) => matchesPath(parsed, url);
 }
 
 /** Users' expressions run in linear time. The engine for them is large, so it loads only when there is one. */

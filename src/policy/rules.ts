@@ -78,6 +78,3 @@ export class Rules {
     return !this.settings.include.length || this.#included(url) !== undefined;
   }
 }
-
-export const robotsAgents = ({ robotsAgents, agentName }: Settings): string[] =>
-  robotsAgents.length ? robotsAgents : [agentName];

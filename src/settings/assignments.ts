@@ -38,9 +38,7 @@ export function parseAssignments(pairs: string[]): SettingsInput {
   const settings: Record<string, unknown> = {};
   for (const pair of pairs) {
     const [key, text] = split(pair, '--set', 'KEY=VALUE, such as maxPages=100');
-    const [setting, value] = key.startsWith('fields.')
-      ? readSetting('fields', { [key.slice('fields.'.length)]: text })
-      : readSetting(key, structured(key, text));
+    const [setting, value] = readSetting(key, structured(key, text));
     if (value !== undefined) settings[setting] = joined(settings[setting], value);
   }
   return settings;

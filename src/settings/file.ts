@@ -4,13 +4,13 @@ import { counted, UsageError } from '../model/index.js';
 import { errorAt, type WrittenSetting, xmlSettings, yamlSettings } from './file-syntax.js';
 import { nearestName } from './names.js';
 import { NUTCH_OPTIONS } from './nutch-options.js';
-import type { SettingsInput } from './schema.js';
+import { type SettingsInput, settingsWith } from './schema.js';
 import { isRecord } from './shape.js';
 import { readTextFile } from './text-file.js';
 import { readSetting, shapeOfSetting } from './written-setting.js';
 
 const NUTCH_NAMES = [...NUTCH_OPTIONS.keys()];
-const PATH_SETTINGS = ['excludedHostsFile', 'caFile', 'warc', 'chromium'];
+const PATH_SETTINGS: string[] = [...settingsWith('path'), 'chromium'];
 
 const isKnown = ({ name }: WrittenSetting): boolean => NUTCH_OPTIONS.has(name) || shapeOfSetting(name) !== undefined;
 const isGroup = (name: string): boolean => name.includes('.') || NUTCH_NAMES.some((own) => own.startsWith(`${name}.`));
@@ -44,9 +44,7 @@ export async function readSettingsFile(path: string): Promise<{ settings: Settin
   const givenAs = new Map<string, string>();
   for (const { name, value: raw, line } of isXml ? written.filter(isKnown) : written) {
     try {
-      const [setting, value] = name.startsWith('fields.')
-        ? readSetting('fields', { [name.slice('fields.'.length)]: raw })
-        : readSetting(name, raw);
+      const [setting, value] = readSetting(name, raw);
       if (value === undefined) continue;
       if (JSON.stringify(value).includes('\ufffd')) {
         throw new UsageError(`A character in ${name} could not be read. Save the file as UTF-8.`, name);

@@ -5,9 +5,11 @@
 
 export { parseAssignments, parseSink } from './assignments.js';
 export { readSettingsFile } from './file.js';
+export type { SettingEffect } from './groups/builders.js';
 export { readHostsFile } from './hosts-file.js';
 export { suggestion } from './names.js';
 export * from './schema.js';
 export * from './secrets.js';
 export { isRecord } from './shape.js';
+export { SINK_KINDS, type SinkKind } from './sink-kinds.js';
 export { checkEachSetting, resolveSettings } from './validate.js';

@@ -9,6 +9,11 @@ interface NutchOption {
 }
 
 const inUnit = (unit: string) => (text: string) => (/^\d*\.?\d+$/.test(text) ? text + unit : text);
+const agentNames = (text: string) =>
+  text
+    .split(',')
+    .map((name) => name.trim())
+    .filter((name) => name && name !== '*');
 const ifNegative = (value: unknown) => (text: string) => (Number(text) < 0 ? value : text);
 
 /** The options of Nutch's fetcher, each with the setting that has its effect. */
@@ -18,11 +23,7 @@ export const NUTCH_OPTIONS = new Map<string, NutchOption>([
     'http.robots.agents',
     {
       setting: 'robotsAgents',
-      convert: (text) =>
-        text
-          .split(',')
-          .map((name) => name.trim())
-          .filter((name) => name && name !== '*'),
+      convert: agentNames,
       note: 'Separated by commas. `*` is always the last resort.',
     },
   ],

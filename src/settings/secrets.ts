@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { UsageError } from '../model/index.js';
 import { type Settings, type SettingsInput, settingsWith } from './schema.js';
 import { isRecord } from './shape.js';
+import { SINK_KINDS } from './sink-kinds.js';
 import { checkEachSetting, fieldOf } from './validate.js';
 
 const MASK = '********';
@@ -105,7 +106,8 @@ function mapWritten(settings: SettingsInput, text: string, path: Path, change: M
     !secret || (mentionsEnvironment(secret) && !isSealed(secret)) ? secret : change(secret, identifies);
   const role = roleOf(path);
   if (role !== 'url') return role === 'public' ? text : written(text, false);
-  return mapUrlSecrets(text, path[0] === 'sinks' && settings.sinks?.[Number(path[1])]?.kind !== 'webhook', written);
+  const kind = path[0] === 'sinks' && settings.sinks?.[Number(path[1])]?.kind;
+  return mapUrlSecrets(text, Boolean(kind && SINK_KINDS[kind]?.urlEndsWithIndex), written);
 }
 
 /** Keeps apart URLs that differ only in a secret, since a sink's position is kept under its masked URL. */

@@ -47,6 +47,7 @@ function fromNutch(name: string, written: unknown): [string, unknown] {
  * The value is undefined if it was left empty.
  */
 export function readSetting(name: string, written: unknown): [string, unknown] {
+  if (name.startsWith('fields.')) return readSetting('fields', { [name.slice('fields.'.length)]: written });
   const [setting, given] = shapeOfSetting(name) ? [name, written] : fromNutch(name, written);
   if (given === undefined) return [setting, undefined];
   const value = typed(given, shapeOfSetting(setting));

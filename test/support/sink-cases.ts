@@ -69,7 +69,7 @@ export function sinkCases(engine: Engine) {
 
   it('applies upserts and deletes, and a repeated batch changes nothing', async () => {
     const sink = engine.open('basic');
-    await sink.prepare(never);
+    await sink.deliver([], never);
     expect(await sink.deliver([upsert(1, { data: { fields: { sku: 'old' } } }), upsert(2)], never)).toEqual([]);
     const edited = upsert(1, { text: 'Edited: "quotes",\nlines, \u2028, \0 and 日本語 🐟' });
     const part = upsert(3, { id: `${idOf(3)}-2` });
@@ -98,9 +98,9 @@ export function sinkCases(engine: Engine) {
 
   it('sets up the same index when many prepare at once, and again after the index is removed', async () => {
     const sink = engine.open('alone');
-    await sink.prepare(never);
+    await sink.deliver([], never);
     const definition = await engine.definition('alone');
-    await Promise.all([1, 2, 3, 4].map(() => engine.open('race').prepare(never)));
+    await Promise.all([1, 2, 3, 4].map(() => engine.open('race').deliver([], never)));
     expect(await engine.definition('race')).toEqual(definition);
     await engine.drop('alone');
     await sink.deliver([upsert(1)], never);

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { unreadable } from '../../files/index.js';
-import { parseTypedUrl, UsageError } from '../../model/index.js';
+import { MAX_URL_LENGTH, parseTypedUrl, UsageError } from '../../model/index.js';
 import { findLayout, isComment, isPreamble, type Layout } from './list-layout.js';
 import { MAX_ROW_LINES, readRow } from './list-rows.js';
 
@@ -12,7 +12,6 @@ export interface SeedBatch {
 
 const BATCH = 5000;
 const MAX_LINE = 65_536;
-const MAX_URL = 2048;
 
 function refuseOtherFormats(start: Buffer, name: string): void {
   const text = start.toString('latin1', 0, 1024);
@@ -69,7 +68,7 @@ function cellAt(lines: string[], at: number, { delimiter, column }: Layout): [st
 
 function add(batch: SeedBatch, cell: string, line: number, whole: string): void {
   let result = cell.length < MAX_LINE ? parseTypedUrl(cell) : undefined;
-  if (!result || ('url' in result && result.url.length > MAX_URL)) {
+  if (!result || ('url' in result && result.url.length > MAX_URL_LENGTH)) {
     result = { problem: 'this is longer than 2,048 characters, the most for a URL' };
   }
   if ('url' in result) batch.urls.push(result.url);

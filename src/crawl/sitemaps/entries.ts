@@ -1,4 +1,4 @@
-import { counted } from '../../model/index.js';
+import { counted, parseWebUrl } from '../../model/index.js';
 
 export interface SitemapEntry {
   url: string;
@@ -37,8 +37,8 @@ export class SitemapEntries {
   add(location: string, date: string, sitemap: boolean): void {
     if (this.stopped) return;
     const written = location.length <= MAX_LOCATION ? location.trim() : '';
-    const url = written ? URL.parse(written, this.#base) : null;
-    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') this.skip();
+    const url = written ? parseWebUrl(written, this.#base) : null;
+    if (!url) this.skip();
     else if (this.#taken++ === MAX_URLS) this.stop('only the first 50,000 URLs of the sitemap were read');
     else this.found.push({ url: url.href, lastmod: parseDate(date), sitemap });
   }

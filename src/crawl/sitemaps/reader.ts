@@ -5,8 +5,6 @@ import { SitemapEntries, type SitemapEntry, type SitemapReader } from './entries
 import { textReader } from './text.js';
 import { xmlReader } from './xml.js';
 
-export type { SitemapEntry };
-
 /** The protocol's limit. It holds both before and after decompression. */
 export const MAX_SITEMAP_BYTES = 50 * 1024 * 1024;
 const BATCH = 1000;

@@ -67,7 +67,7 @@ describe.skipIf(!hasService('meilisearch'))('the Meilisearch sink', () => {
   });
 
   it.each(['', 'a-wrong-key'])('is unavailable with the key %j, and says why', async (token) => {
-    for (const call of [(sink) => sink.prepare(never), (sink) => sink.deliver([upsert(1)], never)]) {
+    for (const call of [(sink) => sink.deliver([], never), (sink) => sink.deliver([upsert(1)], never)]) {
       const { message } = await unavailable(call(open('locked', token)));
       expect(message).toMatch(/answered 40[13] \(check the credentials/);
       expect(message).not.toContain('a-wrong-key');
@@ -78,7 +78,7 @@ describe.skipIf(!hasService('meilisearch'))('the Meilisearch sink', () => {
     const actions = ['documents.add', 'documents.delete', 'tasks.get', 'indexes.get'];
     const keyFor = async (actions) =>
       (await api('POST', 'keys', { actions, indexes: ['narrow'], expiresAt: null })).key;
-    await open('narrow', await keyFor([...actions, 'indexes.create', 'settings.update'])).prepare(never);
+    await open('narrow', await keyFor([...actions, 'indexes.create', 'settings.update'])).deliver([], never);
     expect(await open('narrow', await keyFor(actions)).deliver([upsert(1)], never)).toEqual([]);
     expect(await documents('narrow')).toHaveLength(1);
   });

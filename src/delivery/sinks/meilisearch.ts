@@ -3,8 +3,8 @@ import type { Change, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
-import { indexAddress } from './index-address.js';
-import { type Rejection, type Sink, SinkUnavailable } from './sink.js';
+import { indexAddress, indexUrlProblem } from './index-address.js';
+import { type Rejection, type Sink, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -27,7 +27,7 @@ const taskFailure = (serverError: ServerError) =>
   new SinkUnavailable(`A Meilisearch task failed: ${describe(serverError)}`);
 
 /** Meilisearch only queues a write when it answers. Nothing counts as delivered until its task has succeeded. */
-export class MeilisearchSink implements Sink {
+class MeilisearchSink implements Sink {
   readonly maxBatchBytes = 10 * 2 ** 20;
   readonly #server: Endpoint;
   readonly #index: string;
@@ -38,7 +38,7 @@ export class MeilisearchSink implements Sink {
     this.#index = `indexes/${index}`;
   }
 
-  async prepare(signal: AbortSignal): Promise<void> {
+  async #ensureIndex(signal: AbortSignal): Promise<void> {
     const found = await this.#server.call({ method: 'GET', path: this.#index, signal });
     if (succeeded(found)) return;
     if (jsonOf<ServerError>(found)?.code !== 'index_not_found') throw this.#unavailable(found);
@@ -56,7 +56,7 @@ export class MeilisearchSink implements Sink {
 
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
     // Were the index removed meanwhile, a write would bring it back without its settings.
-    await this.prepare(signal);
+    await this.#ensureIndex(signal);
     const upserts = changes.filter((change) => change.type === 'upsert');
     const deletes = changes.filter((change) => change.type === 'delete');
     // No route takes both kinds. Additions go first, so a page that moved is never absent from the index.
@@ -101,3 +101,13 @@ export class MeilisearchSink implements Sink {
     return this.#server.unavailable(response, serverError?.code && describe(serverError));
   }
 }
+
+function indexNameProblem(index: string): string | undefined {
+  if (/^[\w-]{1,400}$/.test(index)) return undefined;
+  return 'the index name in its URL is not allowed. Use up to 400 of A-Z, a-z, 0-9, - and _';
+}
+
+export const meilisearchSink: SinkType = {
+  urlProblem: (settings) => indexUrlProblem(settings, 7700) ?? indexNameProblem(indexAddress(settings).index),
+  open: (settings, send) => new MeilisearchSink(settings, send),
+};

@@ -1,27 +1,16 @@
 import { type Send, UsageError } from '../../model/index.js';
-import type { SinkSettings } from '../../settings/index.js';
-import { indexAddress } from './index-address.js';
-import { MeilisearchSink } from './meilisearch.js';
-import { OpenSearchSink } from './opensearch.js';
-import type { Sink } from './sink.js';
+import type { SinkKind, SinkSettings } from '../../settings/index.js';
+import { meilisearchSink } from './meilisearch.js';
+import { openSearchSink } from './opensearch.js';
+import type { Sink, SinkType } from './sink.js';
 import { webhookSink } from './webhook.js';
 
-function indexProblem(settings: SinkSettings): string | undefined {
-  const { kind } = settings;
-  const { index } = indexAddress(settings);
-  const example = `http://127.0.0.1:${kind === 'meilisearch' ? 7700 : 9200}/pages`;
-  if (/[?#]/.test(settings.url)) return `its URL has a ? or #. End it with the index name, as in ${example}`;
-  if (!index) return `its URL names no index. End it with one, as in ${example}`;
-  if (kind === 'meilisearch') {
-    if (/^[\w-]{1,400}$/.test(index)) return undefined;
-    return 'the index name in its URL is not allowed. Use up to 400 of A-Z, a-z, 0-9, - and _';
-  }
-  if (index !== index.toLowerCase()) return 'the index name in its URL has capitals. Write it in lower case';
-  if (/^[-_+]|[\\/*?"<>|,#: \p{Cc}]/u.test(index)) {
-    return 'the index name in its URL is not allowed. Start it with none of - _ +, and use no space or \\ / * ? " < > | , # :';
-  }
-  return Buffer.byteLength(index) > 255 ? 'the index name in its URL is too long. Use up to 255 bytes' : undefined;
-}
+const SINK_TYPES: Record<SinkKind, SinkType> = {
+  opensearch: openSearchSink,
+  elasticsearch: openSearchSink,
+  meilisearch: meilisearchSink,
+  webhook: webhookSink,
+};
 
 function problemOf(settings: SinkSettings): string | undefined {
   const { kind, url, username, password, token, secret } = settings;
@@ -35,7 +24,7 @@ function problemOf(settings: SinkSettings): string | undefined {
   if (/^\$\{\w+\}$/.test(url)) return undefined;
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
     return 'its URL is not valid. Start it with http:// or https://';
-  return kind === 'webhook' || url.includes('${') ? undefined : indexProblem(settings);
+  return url.includes('${') ? undefined : SINK_TYPES[kind].urlProblem?.(settings);
 }
 
 /** Why these settings can never work, and the mend. It quotes none of them, as they may hold secrets. */
@@ -48,6 +37,5 @@ export function sinkProblem(settings: SinkSettings): string | undefined {
 export function openSink(settings: SinkSettings, collection: string, send: Send): Sink {
   const problem = sinkProblem(settings);
   if (problem) throw new UsageError(problem, 'sinks');
-  if (settings.kind === 'webhook') return webhookSink(settings, collection, send);
-  return settings.kind === 'meilisearch' ? new MeilisearchSink(settings, send) : new OpenSearchSink(settings, send);
+  return SINK_TYPES[settings.kind].open(settings, send, collection);
 }

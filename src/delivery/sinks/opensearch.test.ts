@@ -61,7 +61,7 @@ describe.skipIf(!hasService('opensearch'))('the OpenSearch sink', () => {
     const mappings = { properties: { text: { type: 'text', analyzer: 'english' } } };
     await api('PUT', 'own', { mappings, aliases: { 'own-alias': {} } });
     const sink = open('own-alias');
-    await sink.prepare(never);
+    await sink.deliver([], never);
     expect(await definition('own')).toEqual(mappings);
     const batch = UNRULY_DATA.map((data, n) => upsert(n, { data }));
     expect(await sink.deliver(batch, never)).toEqual([]);
@@ -114,7 +114,7 @@ describe.skipIf(!hasService('opensearch'))('the OpenSearch sink', () => {
     ['piped', 'index.default_pipeline', 'add-field', 'pipeline with id [add-field] does not exist'],
   ])('waits for a %s index instead of rejecting its documents', async (index, setting, value, cause) => {
     const sink = open(index);
-    await sink.prepare(never);
+    await sink.deliver([], never);
     await api('PUT', `${index}/_settings`, { [setting]: value });
     expect((await unavailable(sink.deliver([upsert(1)], never))).message).toContain(cause);
     await api('PUT', `${index}/_settings`, { [setting]: null });

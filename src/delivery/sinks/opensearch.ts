@@ -2,9 +2,9 @@ import type { Change, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
-import { indexAddress } from './index-address.js';
+import { indexAddress, indexUrlProblem } from './index-address.js';
 import { type FieldMapping, MAPPING, takesAnyData } from './opensearch-mapping.js';
-import { type Rejection, type Sink, SinkUnavailable } from './sink.js';
+import { type Rejection, type Sink, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -42,7 +42,7 @@ function bulkLines(change: Change, anyData: boolean): string {
 }
 
 /** OpenSearch and Elasticsearch, through the part of the bulk API that they share. */
-export class OpenSearchSink implements Sink {
+class OpenSearchSink implements Sink {
   readonly maxBatchBytes = 5 * 2 ** 20;
   readonly #server: Endpoint;
   readonly #index: string;
@@ -51,10 +51,6 @@ export class OpenSearchSink implements Sink {
     const { server, index } = indexAddress(settings);
     this.#server = new Endpoint(send, server, settings, settings.kind === 'elasticsearch' ? 'ApiKey' : 'Bearer');
     this.#index = encodeURIComponent(index);
-  }
-
-  async prepare(signal: AbortSignal): Promise<void> {
-    await this.#mappings(signal);
   }
 
   async isMissing(signal: AbortSignal): Promise<boolean> {
@@ -120,3 +116,16 @@ export class OpenSearchSink implements Sink {
     return this.#server.unavailable(response, serverError?.type && describe(serverError));
   }
 }
+
+function indexNameProblem(index: string): string | undefined {
+  if (index !== index.toLowerCase()) return 'the index name in its URL has capitals. Write it in lower case';
+  if (/^[-_+]|[\\/*?"<>|,#: \p{Cc}]/u.test(index)) {
+    return 'the index name in its URL is not allowed. Start it with none of - _ +, and use no space or \\ / * ? " < > | , # :';
+  }
+  return Buffer.byteLength(index) > 255 ? 'the index name in its URL is too long. Use up to 255 bytes' : undefined;
+}
+
+export const openSearchSink: SinkType = {
+  urlProblem: (settings) => indexUrlProblem(settings, 9200) ?? indexNameProblem(indexAddress(settings).index),
+  open: (settings, send) => new OpenSearchSink(settings, send),
+};

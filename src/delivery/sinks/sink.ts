@@ -1,4 +1,5 @@
-import type { Change } from '../../model/index.js';
+import type { Change, Send } from '../../model/index.js';
+import type { SinkSettings } from '../../settings/index.js';
 
 /** A change that the sink refuses for good: sending it again would get the same answer. */
 export interface Rejection {
@@ -8,8 +9,6 @@ export interface Rejection {
 
 /** An outside index or receiver. Both methods may be repeated safely, and throw the signal's reason once it aborts. */
 export interface Sink {
-  /** Sets up a sensible index, and leaves an existing one alone. */
-  prepare(signal: AbortSignal): Promise<void>;
   /** Whether the server says that there is no such index. A receiver without an index does not have this. */
   isMissing?(signal: AbortSignal): Promise<boolean>;
   /** The JSON size that a batch should keep to, unless it is one atomic group or one huge document. */
@@ -28,4 +27,12 @@ export class SinkUnavailable extends Error {
     super(message);
     this.retryAfter = retryAfter;
   }
+}
+
+/** One kind of sink. To add a kind, name it in `SINK_KINDS` in the settings and list it in `open-sink.ts`. */
+export interface SinkType {
+  /** Checks what only this kind requires of its URL. The result must not quote the URL, which may hold a secret. */
+  urlProblem?(settings: SinkSettings): string | undefined;
+  /** All requests must go through `send`, which applies the address guard. */
+  open(settings: SinkSettings, send: Send, collection: string): Sink;
 }

@@ -1,9 +1,9 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import type { Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, TOO_LARGE } from './bisect.js';
 import { Endpoint, type HttpResponse, succeeded } from './endpoint.js';
-import type { Sink } from './sink.js';
+import type { Sink, SinkType } from './sink.js';
 import { toJson } from './wire-format.js';
 
 interface WebhookEvent {
@@ -51,17 +51,15 @@ export async function postSigned(
   if (!succeeded(response)) throw refusal(receiver, response);
 }
 
-export function webhookSink(settings: SinkSettings, collection: string, send: Send): Sink {
+function open(settings: SinkSettings, send: Send, collection: string): Sink {
   const receiver = new Endpoint(send, settings.url, settings);
   return {
     // Under the 1 MiB that nginx and many frameworks take by default, with room for the envelope.
     maxBatchBytes: 900_000,
-    // A receiver has no index to set up.
-    prepare: async () => {},
     deliver: (batch, signal) =>
       bisect(batch, async (changes) => {
         const content = { type: 'changes', collection, changes };
-        const id = `msg_${createHash('sha256').update(JSON.stringify(content)).digest('hex').slice(0, 32)}`;
+        const id = `msg_${hash('sha256', JSON.stringify(content)).slice(0, 32)}`;
         const response = await post(receiver, settings.secret, { id, ...content }, signal);
         if (succeeded(response)) return [];
         // Any other refusal may be the receiver's own fault, and setting changes aside for that would lose them.
@@ -70,3 +68,5 @@ export function webhookSink(settings: SinkSettings, collection: string, send: Se
       }),
   };
 }
+
+export const webhookSink: SinkType = { open };

@@ -1,4 +1,4 @@
-import type { Content, ConversionFailure, PackedContent } from '../../model/index.js';
+import { type Content, type ConversionFailure, type PackedContent, parseWebUrl } from '../../model/index.js';
 import type { Extraction, ExtractSettings, Source } from '../extraction.js';
 
 /** What a converter makes of a source. */
@@ -30,7 +30,7 @@ export const tooLong = ({ convertMemoryMb }: ExtractSettings): ConversionError =
     `the text is too long to hold within ${convertMemoryMb} MB (convertMemoryMb)`,
   );
 
-const MAX_LINKS = 50_000;
+export const MAX_LINKS = 50_000;
 const MAX_TITLE = 200;
 
 export const matchesPagePatterns = (text: string, { pagePatterns }: ExtractSettings): boolean =>
@@ -71,8 +71,8 @@ export function plainTextOutput(
   const links = new Set<string>();
   const warnings: string[] = [];
   for (const target of targets) {
-    const url = URL.parse(target, source.url);
-    if (url?.protocol !== 'http:' && url?.protocol !== 'https:') continue;
+    const url = parseWebUrl(target, source.url);
+    if (!url) continue;
     url.hash = '';
     if (links.size === MAX_LINKS && !links.has(url.href)) {
       warnings.push('only the first 50,000 links were read');

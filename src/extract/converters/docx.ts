@@ -1,6 +1,7 @@
 import { DomUtils, parseDocument } from 'htmlparser2';
 import JSZip from 'jszip';
 import mammoth from 'mammoth';
+import { asBuffer } from '../../model/index.js';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { ConversionError, type ConverterOutput, matchesPagePatterns } from './converter.js';
 import { readGeneratedHtml } from './generated-html.js';
@@ -34,7 +35,7 @@ async function coreProperties(zip: JSZip) {
 }
 
 export async function readDocx(source: Source, settings: ExtractSettings): Promise<ConverterOutput> {
-  const buffer = Buffer.from(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length);
+  const buffer = asBuffer(source.bytes);
   if (buffer.toString('hex', 0, 4) === 'd0cf11e0' && buffer.includes(ENCRYPTED_STREAM)) {
     throw new ConversionError('encrypted', 'the document needs a password');
   }

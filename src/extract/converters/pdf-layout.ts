@@ -1,5 +1,5 @@
 /** A run of text as PDF.js gives it. `transform` ends with the position of its baseline. */
-export interface TextRun {
+interface TextRun {
   str: string;
   transform: number[];
   height: number;

@@ -96,12 +96,8 @@ export async function readPdf(source: Source, settings: ExtractSettings): Promis
       text: blocks.map(({ text }) => text).join('\n\n'),
       markdown: blocks.map(({ text, mark }) => mark + literalMarkdown(text)).join('\n\n'),
     };
-    const output = plainTextOutput(
-      source,
-      settings,
-      content,
-      pages.flatMap((page) => page.links),
-    );
+    const links = pages.flatMap((page) => page.links);
+    const output = plainTextOutput(source, settings, content, links);
     if (lost > 0) output.warnings.push(damage);
     return output;
   } finally {

@@ -1,12 +1,12 @@
 import { decodeBuffer } from 'encoding-sniffer';
+import { asBuffer, charsetLabel } from '../../model/index.js';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { type ConverterOutput, matchesPagePatterns, plainTextOutput, writtenUrls } from './converter.js';
 
 /** The text of a source, with line feeds for line ends. */
 export function decodeText({ bytes, contentType }: Source): string {
-  const transportLayerEncodingLabel = /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType ?? '')?.[1];
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return decodeBuffer(buffer, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' }).replace(/\r\n?/g, '\n');
+  const options = { transportLayerEncodingLabel: charsetLabel(contentType), defaultEncoding: 'utf-8' };
+  return decodeBuffer(asBuffer(bytes), options).replace(/\r\n?/g, '\n');
 }
 
 /** Markdown that renders as these very words: paragraphs and line ends stay, and nothing becomes markup. */

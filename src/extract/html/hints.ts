@@ -102,12 +102,7 @@ function hintsOfId(tree: Tree, node: number, index: number): number {
 
 /** Whether an element starts with a heading that holds the last word of its id. */
 function isNamedForHeading(tree: Tree, node: number, id: string): boolean {
-  const word =
-    id
-      .slice(-30)
-      .split(/[^a-z]/i)
-      .at(-1)
-      ?.toLowerCase() ?? '';
+  const word = /[a-z]*$/i.exec(id.slice(-30))?.[0].toLowerCase() ?? '';
   for (let inner = node + 1, end = Math.min(tree.end(node), node + 8); inner < end; inner++) {
     if (traitsOf(tree.tag(inner)) & HEADING) return tree.line(inner, 20).toLowerCase().includes(word);
   }

@@ -1,10 +1,9 @@
 import { isActionLabel } from '../../policy/index.js';
+import { MAX_LINKS } from '../converters/converter.js';
 import { Attribute, Tag } from './codes.js';
 import type { LinkResolver } from './link-resolver.js';
 import type { Target } from './targets.js';
 import type { Tree } from './tree.js';
-
-export const MAX_LINKS = 50_000;
 
 const NOT_FOLLOWED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:$|[\s,])/i;
 const IN_SEQUENCE = /(?:^|\s)(?:next|prev|previous)(?:$|\s)/i;

@@ -1,13 +1,20 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
-import type { PackedContent } from '../../model/index.js';
-import { type ConverterOutput, maxDocumentBytes, tooLong } from '../converters/converter.js';
+import { asBuffer, type PackedContent } from '../../model/index.js';
+import { robotsAgents } from '../../policy/index.js';
+import {
+  type ConverterOutput,
+  MAX_LINKS,
+  matchesPagePatterns,
+  maxDocumentBytes,
+  tooLong,
+} from '../converters/converter.js';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { chooseContent } from './choose-content.js';
 import { MAX_DEPTH } from './codes.js';
 import { readDirectives } from './directives.js';
 import { findLandmarks } from './landmarks.js';
 import { LinkResolver } from './link-resolver.js';
-import { MAX_LINKS, readLinks } from './links.js';
+import { readLinks } from './links.js';
 import { readMetadata } from './metadata.js';
 import { hasPasswordField } from './password-field.js';
 import { render } from './render.js';
@@ -21,12 +28,12 @@ const XHTML = 'application/xhtml+xml';
 export function readHtml(source: Source, settings: ExtractSettings): ConverterOutput<PackedContent> {
   const charset = /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(source.contentType ?? '')?.[1];
   const sniffing = { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' };
-  const html = decodeBuffer(Buffer.from(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length), sniffing);
+  const html = decodeBuffer(asBuffer(source.bytes), sniffing);
   const isXhtml = source.contentType?.trim().toLowerCase().startsWith(XHTML) ?? false;
   const tree = scan(html, isXhtml);
   const landmarks = findLandmarks(tree);
   const resolver = new LinkResolver(tree, source.url, landmarks.baseHref, () => getEncoding(source.bytes, sniffing));
-  const agents = settings.robotsAgents.length ? settings.robotsAgents : [settings.agentName];
+  const agents = robotsAgents(settings);
   const { later, noindex, nofollow, refresh } = readDirectives(tree, landmarks.metas, agents, resolver, source.url);
   const { links, actionLinks, canonical, tooMany } = readLinks(tree, landmarks.links, resolver);
   if (later && !tooMany && !links.includes(later)) links.push(later);
@@ -51,7 +58,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
     noindex,
     nofollow,
     refresh,
-    matchesPagePatterns: !settings.pagePatterns.length || settings.pagePatterns.some((text) => html.includes(text)),
+    matchesPagePatterns: matchesPagePatterns(html, settings),
     shell: !refresh && isShell(tree, landmarks.scripts, rendered.text),
     passwordField: hasPasswordField(tree, rendered.text),
     warnings,

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Options } from 'css-select';
+import { messageOf } from '../../model/index.js';
 import { TEXT } from './codes.js';
 import { isInert } from './landmarks.js';
 import { oneLine, type Tree } from './tree.js';
@@ -33,7 +34,7 @@ export function selectorProblem(selector: string): string | undefined {
     cssSelect().compile(css);
     return undefined;
   } catch (error) {
-    return error instanceof Error ? error.message : String(error);
+    return messageOf(error);
   }
 }
 

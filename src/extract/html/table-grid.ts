@@ -6,7 +6,7 @@ const MAX_COLUMNS = 100;
 /** A cell with more blocks than this is a column of the page's layout. */
 const MAX_CELL_BLOCKS = 12;
 
-export interface Grid {
+interface Grid {
   caption: number | undefined;
   /** Each row's cells by column. 0 stands where a cell spans in from the left or from above. */
   rows: number[][];

@@ -1,3 +1,4 @@
+import { isWebUrl } from '../../model/index.js';
 import type { Kernel } from './kernel.js';
 
 const MAX_TARGETS = 1 << 16;
@@ -33,13 +34,7 @@ export class Targets {
   of(url: string): Target {
     let target = this.ofUrls.get(url);
     if (!target) {
-      target = {
-        id: this.all.length,
-        url,
-        isWeb: url.startsWith('http://') || url.startsWith('https://'),
-        listedBy: 0,
-        acts: false,
-      };
+      target = { id: this.all.length, url, isWeb: isWebUrl(url), listedBy: 0, acts: false };
       this.all.push(target);
       this.ofUrls.set(url, target);
       this.characters += url.length;

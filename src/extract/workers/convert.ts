@@ -1,19 +1,10 @@
+import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
-import { messageOf, takeFingerprint, textOf, type Utf8Text } from '../../model/index.js';
+import { charsetOf, messageOf, takeFingerprint, textOf, type Utf8Text } from '../../model/index.js';
 import { ConversionError, type Converter, maxDocumentBytes, tooLong } from '../converters/converter.js';
 import type { ExtractSettings } from '../extraction.js';
-import { readHtml } from '../html/read-html.js';
-import type { Format } from '../media-type.js';
+import { FORMATS } from '../formats.js';
 import { failed, type Task, type TaskResult } from './task.js';
-
-export const CONVERTERS: Record<Format, () => Promise<Converter>> = {
-  html: async () => readHtml,
-  pdf: async () => (await import('../converters/pdf.js')).readPdf,
-  docx: async () => (await import('../converters/docx.js')).readDocx,
-  text: async () => (await import('../converters/text.js')).readText,
-  markdown: async () => (await import('../converters/markdown.js')).readMarkdown,
-  xml: async () => (await import('../converters/xml.js')).readXml,
-};
 
 const digest = (data: Uint8Array | string): string => hash('sha256', data).slice(0, 32);
 
@@ -63,4 +54,13 @@ export async function convert(task: Task, read: Converter, settings: ExtractSett
         : 'corrupt';
     return failed(task, outcome, `the ${task.format} converter stopped: ${messageOf(error).slice(0, 200)}`, ms);
   }
+}
+
+/** The task, with its encoding named in its Content-Type wherever the converters' default of UTF-8 could be wrong. */
+export async function withCharset(task: Task): Promise<Task> {
+  const { format, bytes, contentType } = task;
+  const markup = format === 'html' || format === 'xml';
+  if (FORMATS[format].binary || (markup && isUtf8(bytes))) return task;
+  const charset = await charsetOf(bytes, contentType, markup);
+  return { ...task, contentType: `${contentType?.split(';', 1)[0] ?? ''}; charset=${charset}` };
 }

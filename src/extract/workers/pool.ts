@@ -1,4 +1,4 @@
-import { formatDuration, JobError } from '../../model/index.js';
+import { formatDuration, JobError, MAX_TIMER_MS } from '../../model/index.js';
 import type { ExtractSettings } from '../extraction.js';
 import { failed, type Report, type Runner, type Task, type TaskResult } from './task.js';
 
@@ -30,7 +30,6 @@ interface PoolOptions {
 }
 
 const LOAD_TIMEOUT = 120_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Runs tasks on runners that are replaced when one passes a limit. Only the task in hand fails then: those behind it
@@ -119,6 +118,8 @@ export class Pool {
   }
 
   #onReport(slot: Slot, report: Report): void {
+    // A runner that has been stopped still reports its exit.
+    if (!this.#slots.has(slot)) return;
     if (slot.used && (report.kind === 'crashed' || report.kind === 'out-of-memory')) {
       this.#retryAlone(slot);
     } else if (report.kind === 'crashed') {

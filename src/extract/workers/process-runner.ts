@@ -4,7 +4,7 @@ import type { ExtractSettings } from '../extraction.js';
 import type { Report, Runner } from './task.js';
 
 /** A child process, for sources that can take memory outside the heap: only a process can be measured, and killed, whole. */
-export function startProcess(settings: ExtractSettings, listener: (report: Report) => void): Runner {
+export function startProcess(settings: ExtractSettings, report: (report: Report) => void): Runner {
   const child = fork(builtFile('extract/workers/supervisor.js'), {
     execArgv: [],
     env: childEnvironment(process.env),
@@ -14,10 +14,6 @@ export function startProcess(settings: ExtractSettings, listener: (report: Repor
     detached: true,
     windowsHide: true,
   });
-  let stopped = false;
-  const report = (message: Report): void => {
-    if (!stopped) listener(message);
-  };
   // A send fails only when the child has gone, which 'close' reports.
   const send = (message: object): void => void (child.connected && child.send(message, () => {}));
   child.on('message', report);
@@ -37,7 +33,6 @@ export function startProcess(settings: ExtractSettings, listener: (report: Repor
     send,
     keepAlive,
     stop() {
-      stopped = true;
       keepAlive(false);
       child.kill('SIGKILL');
     },

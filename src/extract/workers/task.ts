@@ -1,6 +1,6 @@
 import type { ConversionFailure, PackedContent } from '../../model/index.js';
 import type { ExtractResult, Source } from '../extraction.js';
-import type { Format } from '../media-type.js';
+import type { Format } from '../formats.js';
 import type { NumberedLinks } from './link-table.js';
 
 export type TaskResult = ExtractResult<PackedContent>;

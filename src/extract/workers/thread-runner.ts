@@ -16,14 +16,10 @@ function copyForTransfer(tasks: Task[]): [Task[], ArrayBuffer] {
   return [copies, buffer];
 }
 
-export function startThread(settings: ExtractSettings, listener: (report: Report) => void): Runner {
+export function startThread(settings: ExtractSettings, report: (report: Report) => void): Runner {
   const worker = threadWithin(settings.convertMemoryMb);
   worker.postMessage(settings);
   let ending: Report = { kind: 'crashed', message: 'the thread ended' };
-  let stopped = false;
-  const report = (message: Report): void => {
-    if (!stopped) listener(message);
-  };
   const table = new LinkTable();
   worker.on('message', (message: ThreadReport) => {
     if (message.kind !== 'done') return report(message);
@@ -54,7 +50,6 @@ export function startThread(settings: ExtractSettings, listener: (report: Report
     },
     keepAlive: (alive) => (alive ? worker.ref() : worker.unref()),
     stop() {
-      stopped = true;
       worker.unref();
       void worker.terminate();
     },

@@ -5,17 +5,17 @@ import { parentPort } from 'node:worker_threads';
 import { buffersOf } from '../../model/index.js';
 import type { Converter } from '../converters/converter.js';
 import type { ExtractSettings } from '../extraction.js';
-import type { Format } from '../media-type.js';
-import { CONVERTERS, convert } from './convert.js';
+import { FORMATS, type Format } from '../formats.js';
+import { readHtml } from '../html/read-html.js';
+import { convert, withCharset } from './convert.js';
 import { LinkNumberer } from './link-table.js';
 import type { Report, Task, ThreadReport } from './task.js';
-import { withCharset } from './task-charset.js';
 
 const port = parentPort;
 if (!port) throw new Error('This file runs only as a worker thread.');
 const report = (message: Report): void => port.postMessage(message);
 const numberer = new LinkNumberer();
-const loaded = new Map<Format, Converter>([['html', await CONVERTERS.html()]]);
+const loaded = new Map<Format, Converter>([['html', readHtml]]);
 
 const messages = on(port, 'message');
 const [settings]: [ExtractSettings] = (await messages.next()).value;
@@ -25,7 +25,7 @@ for await (const [tasks] of messages)
     let read = loaded.get(task.format);
     if (!read) {
       report({ kind: 'loading' });
-      read = await CONVERTERS[task.format]();
+      read = await FORMATS[task.format].load();
       loaded.set(task.format, read);
       report({ kind: 'loaded' });
     }

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { count, duration, limit, optionalText, setting, webhook } from './builders.js';
+
+export const freshnessSettings = {
+  refetchInterval: setting(
+    duration(1).prefault('1d'),
+    'How long a crawler that stays up waits before it fetches a page again.',
+    'rejudge',
+  ),
+  adaptiveRefetch: setting(z.boolean().default(true), "Adapt each page's interval to how often it changes.", 'rejudge'),
+  refetchMin: setting(
+    duration(1).nullable().default(null),
+    'The shortest adapted interval. By default an eighth of refetchInterval.',
+    'rejudge',
+  ),
+  refetchMax: setting(
+    duration(1).nullable().default(null),
+    'The longest adapted interval. By default eight times refetchInterval.',
+    'rejudge',
+  ),
+  repeat: setting(duration(1).nullable().default(null), 'Start a new round this long after the last one ended.'),
+  maxRounds: setting(limit(), 'Repeat no further than this round.'),
+  onlyProcessIfNew: setting(z.boolean().default(false), 'Never process a page again once it has a document.', 'reread'),
+  keepRounds: setting(count().default(10), 'Rounds that the URL report keeps.'),
+  roundWebhook: setting(webhook(), 'Told when a round ends.', 'secret'),
+  roundWebhookFormat: setting(
+    z.enum(['seine', 'diffbot']).default('seine'),
+    "What roundWebhook is sent: the round's statistics, or the job as Diffbot describes one.",
+  ),
+  webhookSecret: setting(optionalText(), 'Signs the round and session webhooks. Write it as ${ENV_NAME}.', 'secret'),
+};

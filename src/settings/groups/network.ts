@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { headerText, list, loginFields, optionalText, setting, urlValue } from './builders.js';
+
+const credential = z.strictObject({
+  /** A host name, with a port if it matters. `*.example.com` covers the hosts below that name. */
+  host: z.string().regex(/^(\*\.)?[^\s/*@]+$/, 'expected a host name such as docs.example.com'),
+  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerText()).optional(),
+  ...loginFields,
+});
+
+export const networkSettings = {
+  http11: setting(z.boolean().default(true), 'Use keep-alive and compression.'),
+  cookies: setting(z.boolean().default(true), 'Keep the cookies that a site sets, for the length of a run.'),
+  credentials: setting(
+    z.array(credential).default([]),
+    'For each host: headers, and a username and password or a bearer token. Write a secret as ${ENV_NAME}.',
+    'secret',
+  ),
+  proxies: setting(
+    z.array(urlValue(/^(https?|socks(4a?|5h?)?):\/\//i, 'http://proxy.example.com:3128')).default([]),
+    'HTTP, HTTPS or SOCKS proxies, used in turn.',
+    'secret',
+  ),
+  useProxies: setting(z.boolean().default(true), 'Use the proxies, or else those that HTTP_PROXY and its like name.'),
+  caFile: setting(optionalText(), 'A PEM file of certificate authorities to trust as well.', 'operator-only', 'path'),
+  allowPrivate: setting(
+    list(),
+    'Ranges of private addresses that may be reached, such as 10.0.0.0/8.',
+    'rejudge',
+    'operator-only',
+  ),
+};

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { list, optionalText, setting } from './builders.js';
+
+export const scopeSettings = {
+  seeds: setting(list(), 'URLs to start from.'),
+  scope: setting(
+    z.enum(['prefix', 'host', 'domain', 'any']).default('prefix'),
+    "How far links are followed: the seed's folder, its host, its registrable domain, or anywhere.",
+    'rejudge',
+  ),
+  seedLinksAnywhere: setting(
+    z.boolean().default(false),
+    'Fetch what a seed links to even if it is outside the scope.',
+    'rejudge',
+  ),
+  include: setting(
+    list(),
+    'If given, only URLs that match one of these. * is the wildcard; re: starts a regular expression.',
+    'rejudge',
+    'reread-if-unprocessed',
+  ),
+  exclude: setting(list(), 'URLs that match one of these are never fetched. Exclusion wins.', 'rejudge'),
+  excludedHosts: setting(list(), 'Hosts that are never fetched, with every host below them.', 'rejudge'),
+  excludedHostsFile: setting(optionalText(), 'A file of further excluded hosts, one a line.', 'operator-only', 'path'),
+  crawlPatterns: setting(
+    list(),
+    'If given, links are followed only from URLs that match. A leading ! negates a pattern.',
+    'reread',
+  ),
+  processPatterns: setting(
+    list(),
+    'If given, only URLs that match become documents. A leading ! negates a pattern.',
+    'reread',
+  ),
+  pagePatterns: setting(
+    list(),
+    'If given, only pages whose source holds one of these strings become documents.',
+    'reread',
+  ),
+  bulk: setting(z.boolean().default(false), 'Process the seeds and follow no links.', 'reread'),
+  sitemaps: setting(
+    z.boolean().default(true),
+    'Read the sitemaps that robots.txt names, or else /sitemap.xml.',
+    'rejudge',
+  ),
+  obeyRobots: setting(z.boolean().default(true), 'Obey robots.txt, meta robots and X-Robots-Tag.', 'reread'),
+};
