@@ -38,7 +38,7 @@ export function App() {
     document.title = [TITLES[screen] ?? capitalized(screen), collection, 'Seine'].filter(Boolean).join(' · ');
     if (shown.current === view) return;
     shown.current = view;
-    // As after loading a page, reading starts again from the top, unless the user is typing.
+    // Focus moves to the top as after a page load, unless the user is typing.
     const start =
       (screen === 'search' && !query.q && document.querySelector<HTMLElement>('[data-main]')) || main.current;
     if (!main.current?.querySelector('input:focus')) start?.focus({ preventScroll: true });

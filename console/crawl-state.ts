@@ -21,7 +21,7 @@ export const isRunning = (status: Status): boolean => status['service-status'] =
 
 export const sourceOf = (status: Status) => status['crawl-remote-status'][0];
 
-/** Whether the server would refuse to crawl it or to change its URLs. */
+/** Tells whether the server would refuse to crawl the collection or to change its URLs. */
 export const isFrozen = (status: Status): boolean => Boolean(status['read-only'] || sourceOf(status));
 
 export const LIMITS: Record<string, string> = {
@@ -37,7 +37,6 @@ interface StateLabel {
   live?: boolean;
 }
 
-/** What the crawler is doing, in a word or two. */
 export function stateOf(status: Status): StateLabel {
   if (status['upgrade-schema']) return { label: 'Upgrading', tone: 'busy', live: true };
   if (status['performing-vacuum']) return { label: 'Vacuuming', tone: 'busy', live: true };
@@ -57,10 +56,10 @@ export function stateOf(status: Status): StateLabel {
   return { label: status.final ? 'Stopped' : 'Not started', tone: 'plain' };
 }
 
-/** The share of visited URLs that may fail before the collection is called unwell. Every real site has a dead link. */
+/** This share of visited URLs may fail before a warning shows, because every real site has some dead links. */
 const TOLERATED_FAILURES = 0.1;
 
-/** The worst thing about a collection. */
+/** Names a collection's worst problem. */
 export function healthOf(status: Status): StateLabel {
   const troubled = status.queues.filter(({ health }) => health !== 'ok').length;
   const failed = status['n-errors'];

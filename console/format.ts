@@ -2,7 +2,6 @@ const LOCALE = 'en-US';
 
 export const count = (n: number): string => n.toLocaleString(LOCALE);
 
-/** "1 page", "1,169 pages". */
 export const counted = (n: number, one: string, many = `${one}s`): string => `${count(n)} ${n === 1 ? one : many}`;
 
 export const rounded = (n: number): string => n.toLocaleString(LOCALE, { maximumFractionDigits: n < 100 ? 1 : 0 });
@@ -12,7 +11,7 @@ export function bytes(n: number): string {
   return `${rounded(n / 1000 ** power)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
 
-/** In its two largest units: "250 ms", "4 min 10 s", "3 d 2 h". */
+/** Shows the two largest units, as in "4 min 10 s" or "3 d 2 h". */
 export function duration(seconds: number): string {
   if (seconds > 0 && seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 10) return `${rounded(seconds)} s`;
@@ -32,7 +31,7 @@ export function duration(seconds: number): string {
 
 export const clock = (time: number | string): string => new Date(time).toLocaleTimeString(LOCALE, { hourCycle: 'h23' });
 
-/** In the browser's time zone, with the year only if it is another. */
+/** Uses the browser's time zone, and shows the year only if it is not the current year. */
 export function dateTime(time: number | string): string {
   const date = new Date(time);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
@@ -41,7 +40,7 @@ export function dateTime(time: number | string): string {
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** A web URL as its host and the rest. Any other is all rest. */
+/** A URL that is not http or https has no host, so all of it is `rest`. */
 export function splitUrl(url: string): { host: string; rest: string } {
   const [, host = '', rest = url] = /^https?:\/\/([^/]*)(.*)$/s.exec(url) ?? [];
   return { host, rest };

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 export type Query = Record<string, string>;
 export type Screen = 'overview' | 'urls' | 'url' | 'search' | 'settings';
 
-/** All that decides what is shown is in the address's fragment, so any view can be bookmarked. */
+/** The whole route is in the address's fragment, so that any view can be bookmarked. */
 export interface Route {
   collection: string | undefined;
   screen: string;
@@ -32,7 +32,7 @@ function currentRoute(): Route {
 
 export const go = (address: string): void => location.assign(address);
 
-/** For what changes as one types: the back button then leaves the view, not the last letter. */
+/** Use this for changes made while typing, so that the back button leaves the view instead of undoing one letter. */
 export const replaceAddress = (address: string): void => location.replace(address);
 
 export function useRoute(): Route {

@@ -1,9 +1,9 @@
 import { currentToken, noteRefusal } from './token.js';
 
 export class ApiError extends Error {
-  /** 0 if there was no answer. */
+  /** The status is 0 if the server did not answer. */
   readonly status: number;
-  /** The setting or parameter at fault. */
+  /** Names the setting or parameter at fault. */
   readonly field: string | undefined;
 
   constructor(status: number, message: string, field?: string) {
@@ -28,7 +28,7 @@ export interface Call {
 export async function request(path: string, { method, body, signal }: Call = {}): Promise<Response> {
   const token = currentToken();
   const headers = new Headers(body === undefined ? {} : { 'content-type': 'application/json' });
-  // A token that no header can carry is sent as none, and refused as any wrong one is.
+  // A token that cannot go in a header is left out, so the server refuses the request as it would a wrong token.
   if (token && /^[!-~]+$/.test(token)) headers.set('authorization', `Bearer ${token}`);
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(
     (error: unknown) => {
@@ -49,7 +49,7 @@ export const json = async <T>(path: string, call?: Call): Promise<T> => (await r
 
 const BLOB_LIFE_MS = 60_000;
 
-/** A plain link could carry the token only in its address, so the file is fetched and then handed over. */
+/** The file is fetched and then saved, because a plain link could carry the token only in its address. */
 export async function save(path: string, name: string): Promise<string> {
   const blob = await (await request(path)).blob().catch(() => {
     throw new ApiError(0, 'The download broke off, so nothing was saved. Try again.');
@@ -60,7 +60,7 @@ export async function save(path: string, name: string): Promise<string> {
   return name;
 }
 
-/** Reads server-sent events until the stream ends. EventSource cannot send a header. */
+/** Reads server-sent events until the stream ends. EventSource is no use, because it cannot send the token's header. */
 export async function follow(
   path: string,
   signal: AbortSignal,

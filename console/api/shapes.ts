@@ -1,11 +1,11 @@
 import type { components, operations } from './openapi.js';
 
-/* The console's names for the API's types. `npm run lint` generates openapi.d.ts from the OpenAPI document. */
+/* Names the API's types for the console. `npm run lint` generates openapi.d.ts from the OpenAPI document. */
 
 type Schemas = components['schemas'];
 type JsonOf<Message> = Message extends { content: { 'application/json': infer Json } } ? Json : never;
 
-/** What an operation answers, by its id in the OpenAPI document. */
+/** Gives the response type of an operation, by its id in the OpenAPI document. */
 export type Reply<Id extends keyof operations> = JsonOf<operations[Id]['responses'][200]>;
 type Body<Id extends keyof operations> = JsonOf<operations[Id]['requestBody']>;
 
@@ -22,7 +22,7 @@ export type Period = Schemas['Period'];
 export type StartMode = NonNullable<Body<'start'>['mode']>;
 export type UrlAction = Body<'act'>['action'];
 
-/* The document has no schema for the rest, which are parts of the document itself and an event in a stream. */
+/* The OpenAPI document has no schemas for the types below, which describe the document itself and a streamed event. */
 
 export type Outcomes = Record<string, { group: Group; label: string }>;
 
@@ -39,7 +39,6 @@ export interface Schema {
   'x-group'?: string;
 }
 
-/** What the server says of itself. */
 export interface ServerDescription {
   outcomes: Outcomes;
   settings: Record<string, Schema>;
@@ -47,6 +46,6 @@ export interface ServerDescription {
 
 export interface RecentVisit {
   url: string;
-  /** An outcome, or `unchanged`. */
+  /** The value is an outcome's name or `unchanged`. */
   outcome: string;
 }

@@ -18,14 +18,14 @@ export function storeToken(token: string | null): void {
   changes.dispatchEvent(new Event('change'));
 }
 
-/** The late refusal of a token that has been replaced since means nothing. */
+/** A late refusal is ignored if the token has been replaced since the request. */
 export function noteRefusal(token: string | null): void {
   if (token !== currentToken()) return;
   refused = true;
   changes.dispatchEvent(new Event('change'));
 }
 
-/** Takes the first link's token out of the address bar and the history. */
+/** The token in the link that `seine serve` prints is removed from the address bar, so that it stays out of the history. */
 export function takeTokenFromAddress(): void {
   const address = new URL(location.href);
   const token = address.searchParams.get('token');

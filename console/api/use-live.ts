@@ -10,10 +10,10 @@ const RETRY_MS = 2000;
 
 export interface Live {
   status?: Status;
-  /** Why the status may be out of date. */
+  /** The error explains why the status may be out of date. */
   error?: ApiError | undefined;
   samples: { time: number; pages: number; bytes: number }[];
-  /** Newest first. */
+  /** The newest visit comes first. */
   recentVisits: RecentVisit[];
 }
 
@@ -47,8 +47,8 @@ function withStatus(before: Live, status: Status, fresh: RecentVisit[]): Live {
 }
 
 /**
- * Follows a collection's events, and connects again whenever they end. It renders once for each status, however fast
- * pages arrive. A hidden tab lets go of its stream, because a browser keeps only six connections to a server.
+ * Follows a collection's events, and reconnects whenever they end. It renders once for each status, however fast pages
+ * arrive. A hidden tab closes its stream, because a browser keeps only six connections to a server.
  */
 export function useLive(collection: string): Live & { reconnect: () => void } {
   const [live, setLive] = useState<Live>({ samples: [], recentVisits: [] });
@@ -56,7 +56,7 @@ export function useLive(collection: string): Live & { reconnect: () => void } {
   const visible = useVisible();
   const reconnect = (): void => setAttempt((n) => n + 1);
 
-  // Each attempt is a new connection.
+  // A change of `attempt` opens a new connection.
   useEffect(() => {
     if (!visible) return;
     const following = new AbortController();

@@ -2,14 +2,14 @@ import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, asApiError } from './http.js';
 
 interface RequestState<T> {
-  /** The last answer stays while the next is on its way. */
+  /** The last response stays while the next is loading. */
   data?: T | undefined;
   error?: ApiError | undefined;
   loading: boolean;
   reload: () => void;
 }
 
-/** Asks whenever `key` changes, and drops an answer that a later question has overtaken. With `everyMs`, keeps asking. */
+/** Sends the request whenever `key` changes, and ignores the responses to earlier keys. With `everyMs`, it polls. */
 export function useRequest<T>(
   key: string,
   ask: (signal: AbortSignal) => Promise<T>,
@@ -18,7 +18,7 @@ export function useRequest<T>(
   const [answer, setAnswer] = useState<{ key: string; data?: T; error?: ApiError }>();
   const [attempt, setAttempt] = useState(0);
   const reload = (): void => setAttempt((n) => n + 1);
-  // `key` stands for all that `ask` depends on.
+  // `key` stands for everything that `ask` depends on.
   useEffect(() => {
     const asking = new AbortController();
     let timer: number | undefined;

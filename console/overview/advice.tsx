@@ -16,13 +16,13 @@ interface Props {
   onChange: () => void;
 }
 
-/** The narrowest range that lets in the address that a refusal names. */
+/** Returns the narrowest range that allows the address named in a refusal. */
 function rangeFor(reason: string): string {
   const address = /\b\d{1,3}(\.\d{1,3}){3}\b|(?<![\w:])[\da-f]*:[\da-f]*:[\da-f:]+/i.exec(reason)?.[0];
   return address ? `${address}/${address.includes(':') ? 128 : 32}` : 'CIDR';
 }
 
-/** Nothing is indexed and nothing is left to try, so the seed's own fate is the cause. */
+/** When nothing is indexed and nothing is queued, the first seed's outcome explains why. */
 function NothingIndexed({ status }: { status: Status }) {
   const { collection } = status;
   const { data } = useRequest(JSON.stringify(status.outcomes), (signal) => listUrls(collection, { limit: 1 }, signal));
@@ -99,7 +99,7 @@ function Following({ status, onChange }: Props) {
   );
 }
 
-/** What needs the user's attention, each with the way to mend it. */
+/** Shows a notice for each problem that needs the user's attention, with the way to fix it. */
 export function Advice({ status, onChange }: Props) {
   const limit = LIMITS[status.complete ?? ''];
   const held = status['n-held-deletions'];

@@ -5,12 +5,12 @@ import { Card } from '../parts/card.js';
 import { useTheme } from '../theme.js';
 
 const MIN_SPAN_SECONDS = 30;
-/** Steps between grid lines whose labels need no rounding. */
+/** Grid lines are spaced by these steps, so that their labels need no rounding. */
 const STEPS = Array.from({ length: 12 }, (_, power) => [0.5, 1, 2].map((step) => step * 10 ** power)).flat();
 
 interface Props {
   title: string;
-  /** Seconds since the epoch, and the value at each. */
+  /** The times are in seconds since the epoch. */
   times: number[];
   values: number[];
   show: (value: number) => string;
@@ -18,7 +18,7 @@ interface Props {
 }
 
 function optionsFor(frame: HTMLElement, show: Props['show'], point: (index: number | null) => void): uPlot.Options {
-  // A canvas cannot use the theme's variables, so the style sheet lends them through the frame's own colours.
+  // A canvas cannot use CSS variables, so the style sheet passes the theme's colours as the frame's own colours.
   const { color, borderTopColor, outlineColor, fontFamily } = getComputedStyle(frame);
   const axis = { stroke: outlineColor, font: `11px ${fontFamily}`, ticks: { show: false } };
   return {

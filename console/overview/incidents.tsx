@@ -9,16 +9,16 @@ import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const SHOWN = 3;
-/** With these causes the pages propose no change, so none is held and none can be released. */
+/** Incidents with these causes hold no pages, so there is nothing to release. */
 const FAILURES = ['failure', 'down'];
 
-/** The filter of the URL browser that finds an incident's pages. */
+/** Returns the filter with which the URL browser finds an incident's pages. */
 function filterOf({ host, folder, cause }: Incident): Query {
   const place: Query = new URL(folder).pathname === '/' && !folder.endsWith('?') ? { host } : { host, text: folder };
   return FAILURES.includes(cause) ? place : { ...place, held: 'true' };
 }
 
-/** A notice for each of the largest incidents, from which its pages can be seen and its change accepted. */
+/** Shows the largest incidents, each with a link to its pages and a button that accepts its change. */
 export function Incidents({ status, onChange }: { status: Status; onChange: () => void }) {
   const [asked, setAsked] = useState<Incident>();
   const { collection, incidents } = status;

@@ -18,7 +18,7 @@ interface Props {
   status: Status;
   live: Live;
   outcomes: Outcomes;
-  /** Asks for a fresh status. */
+  /** The callback reloads the status. */
   onChange: () => void;
 }
 

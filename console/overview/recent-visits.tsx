@@ -8,7 +8,7 @@ import { addressOf } from '../route.js';
 
 const SHOWN = 9;
 
-/** Visits as they happen. Until the console has seen one, the first pages of the index stand in. */
+/** Lists visits as they happen. Until the first visit arrives, the first pages of the index are shown. */
 export function RecentVisits({
   status,
   recentVisits,

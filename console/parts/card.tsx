@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 
 interface Props {
   title: string;
-  /** Shown opposite the title. */
+  /** The aside is shown opposite the title. */
   aside?: ComponentChildren;
   children: ComponentChildren;
 }

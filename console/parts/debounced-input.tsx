@@ -9,11 +9,11 @@ interface Props {
   label: string;
   placeholder?: string | undefined;
   invalid?: boolean;
-  /** The screen's main field, to which the / key leads. */
+  /** The / key moves the focus to the screen's main field. */
   main?: boolean;
 }
 
-/** A field whose value lives elsewhere, such as in the address, and follows the typing a moment behind. */
+/** The field's value lives elsewhere, such as in the address, and is updated when the typing pauses. */
 export function DebouncedInput({ value, commit, label, placeholder, invalid, main }: Props) {
   const [text, setText] = useState(value);
   const timer = useRef<number | undefined>(undefined);
@@ -32,7 +32,7 @@ export function DebouncedInput({ value, commit, label, placeholder, invalid, mai
     if (timer.current === undefined) setText((typed) => (typed.trim() === value ? typed : value));
   }, [value]);
   useEffect(() => {
-    // Nor may a late commit pull the user back from a link that was followed meanwhile.
+    // A pending commit is cancelled on navigation, or it would pull the user back from a link.
     const leave = ({ oldURL, newURL }: HashChangeEvent): void => {
       if (oldURL.split('?')[0] !== newURL.split('?')[0]) cancel();
     };

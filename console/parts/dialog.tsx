@@ -3,13 +3,13 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 
 interface Props {
   title: string;
-  /** Without it the dialog only informs. */
+  /** Without `confirm`, the dialog has only a Close button. */
   confirm?: { label: string; danger?: boolean | undefined; run: () => void };
   onClose: () => void;
   children: ComponentChildren;
 }
 
-/** The browser's own modal dialog, which holds the focus, closes on Escape and gives the focus back. */
+/** The native dialog element traps the focus, closes on Escape and restores the focus afterwards. */
 export function Dialog({ title, confirm, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);

@@ -1,6 +1,6 @@
 import { type ComponentChildren, Fragment } from 'preact';
 
-/** Names with their values. One without a value is left out. */
+/** Lists names with their values, and leaves out any name that has no value. */
 export const Facts = ({ facts }: { facts: Record<string, ComponentChildren> }) => (
   <dl class="facts">
     {Object.entries(facts)

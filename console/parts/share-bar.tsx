@@ -2,7 +2,7 @@ import type { Outcomes, Status } from '../api/shapes.js';
 import { GROUP_NAMES, GROUPS, groupCount } from '../crawl-state.js';
 import { count } from '../format.js';
 
-/** How the crawl's URLs stand. Refused ones are no part of its work, and links to other sites would swamp the rest. */
+/** Shows the share of each outcome group. Refused URLs are left out, because links to other sites would swamp the rest. */
 export function ShareBar({ status, outcomes }: { status: Status; outcomes: Outcomes }) {
   const shares = GROUP_NAMES.filter((group) => group !== 'refused')
     .map((group) => ({ ...GROUPS[group], n: groupCount(status, outcomes, group) }))

@@ -6,7 +6,7 @@ interface EmptyProps {
   icon: IconName;
   title: string;
   tone?: Tone;
-  /** It stands in for a whole screen, so its title is the page's. */
+  /** The message replaces a whole screen, so its title is the page's main heading. */
   whole?: boolean | undefined;
   action?: ComponentChildren;
   children: ComponentChildren;

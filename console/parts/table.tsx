@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 export interface Column<Row> {
   name: string;
   cell: (row: Row) => ComponentChildren;
-  /** Any of `number`, `grow`, `muted`, `wide-only` and `widest-only`. */
+  /** The classes may be `number`, `grow`, `muted`, `wide-only` and `widest-only`. */
   class?: string;
 }
 

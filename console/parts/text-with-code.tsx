@@ -1,4 +1,4 @@
-/** A sentence from the API, with what it puts between backticks set as code. All of it stays text. */
+/** Shows a sentence from the API with the parts between backticks as code. Nothing in it is read as HTML. */
 export const TextWithCode = ({ text }: { text: string }) => (
   <>{text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</>
 );

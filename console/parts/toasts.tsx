@@ -10,7 +10,7 @@ interface Toast {
 const SHOWN_MS = 6000;
 let show: (toast: Toast | undefined) => void = () => {};
 
-/** Runs something that the user asked for, and says how it went. The work returns the words for its success. */
+/** Runs an action that the user asked for, and shows its result in a toast. `work` returns the message for success. */
 export async function runWithToast(work: () => Promise<string | undefined>, progressText?: string): Promise<void> {
   show(progressText ? { tone: 'busy', text: progressText } : undefined);
   try {

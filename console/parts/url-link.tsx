@@ -2,7 +2,6 @@ import { splitUrl } from '../format.js';
 import { addressOf } from '../route.js';
 import { Icon } from './icon.js';
 
-/** Leads to what Seine knows of a URL. */
 export function UrlLink({ collection, url }: { collection: string; url: string }) {
   const { host, rest } = splitUrl(url);
   return (
@@ -13,7 +12,7 @@ export function UrlLink({ collection, url }: { collection: string; url: string }
   );
 }
 
-/** Leads to the page itself. A pushed document's URL may have any scheme, and only the web's become links. */
+/** Links to the page itself. A pushed document's URL may have any scheme, so only http and https become links. */
 export const ExternalLink = ({ url }: { url: string }) =>
   /^https?:\/\//.test(url) ? (
     <a class="button" href={url} target="_blank" rel="noreferrer noopener">

@@ -17,7 +17,7 @@ interface Props {
   description: ServerDescription;
 }
 
-/** One stream of events serves all of a collection's screens, so the charts keep their past while another is open. */
+/** One event stream serves all of a collection's screens, so the charts keep their history while another screen is open. */
 export function CollectionScreens({ collection, route: { screen, query }, description }: Props) {
   const live = useLive(collection);
   const { status, error } = live;

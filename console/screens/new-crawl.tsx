@@ -10,7 +10,7 @@ const SCOPES = { prefix: 'In this folder', host: 'On this host', domain: 'In thi
 
 const focusOnce = (field: HTMLInputElement | null): void => field?.focus();
 
-/** The site's host as a collection's name. The server is the judge of whether the URL is one. */
+/** Names a collection after the site's host. The URL is not validated here, because the server does that. */
 function nameFor(url: string, taken: string[]): string {
   const host = /^\W*(?:https?:\/\/)?(?:[^/]*@)?(?:www\.)?([a-z\d][\w.-]{0,39})/i.exec(url)?.[1];
   const stem = host?.toLowerCase().replace(/\.+$/, '') ?? 'site';

@@ -1,6 +1,6 @@
 import type { Schema } from '../api/shapes.js';
 
-/** A setting as the form holds it: text, or the texts of each entry of a list. Only the server judges its value. */
+/** The form holds a setting as text, or as texts for each entry of a list. Only the server validates the value. */
 export type Draft = string | Record<string, string>[];
 
 export type Kind = 'switch' | 'choice' | 'lines' | 'pairs' | 'entries' | 'text';
@@ -19,7 +19,7 @@ export function kindOf(schema: Schema): Kind {
   return 'text';
 }
 
-/** A null that differs from the default means "off", and has to be told from an empty field. */
+/** A null that differs from the default means "off", so it must be distinguished from an empty field. */
 const nullIsOwnValue = (schema: Schema): boolean => accepts(schema, 'null') && (schema.default ?? null) !== null;
 
 const linesOf = (text: string): string[] =>
@@ -46,7 +46,7 @@ export const entryOf = (list: Schema, item: Record<string, unknown>): Record<str
     Object.entries(list.items?.properties ?? {}).map(([name, schema]) => [name, String(draftOf(schema, item[name]))]),
   );
 
-/** What to send for a draft. null puts a setting back to its default. */
+/** Converts a draft to the value to send. null resets a setting to its default. */
 export function valueFrom(schema: Schema, draft: Draft): unknown {
   if (typeof draft !== 'string') {
     const members = Object.entries(schema.items?.properties ?? {});
@@ -67,7 +67,7 @@ export function valueFrom(schema: Schema, draft: Draft): unknown {
   if (!text) return nullIsOwnValue(schema) ? schema.default : null;
   if (text === 'null' && nullIsOwnValue(schema)) return null;
   const numeric = accepts(schema, 'number') || accepts(schema, 'integer');
-  // "1,000" is a thousand, but "0,250" is somebody's quarter, and is left for the server to refuse.
+  // "1,000" is a thousand, but the comma in "0,250" may be a decimal point, so that is left for the server to refuse.
   return numeric && /^-?(\d*\.?\d+|[1-9]\d{0,2}(,\d{3})+)$/.test(text) ? Number(text.replaceAll(',', '')) : text;
 }
 

@@ -12,10 +12,10 @@ const SECONDS: [RegExp, number][] = [
   [/^w/, 604_800],
 ];
 const PART = /(\d*\.?\d+)\s*([a-z]*)\s*/g;
-/** To estimate by until the crawl has found more than its seed. */
+/** The estimate uses this number until the crawl has found more than its seed. */
 const EXAMPLE_PAGES = 1000;
 
-/** NaN if the text is no duration. */
+/** Returns NaN if the text is not a duration. */
 function secondsOf(typed: string): number {
   const text = typed.trim().toLowerCase();
   if (text.replace(PART, '')) return Number.NaN;

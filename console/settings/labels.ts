@@ -2,7 +2,7 @@ import type { Schema } from '../api/shapes.js';
 import { capitalized } from '../format.js';
 import { formatOf } from './draft.js';
 
-/** For the names that do not read well when merely split into words. */
+/** These names do not read well when they are merely split into words. */
 const LABELS: Record<string, string> = {
   include: 'Include only',
   bulk: 'Seeds only',

@@ -23,7 +23,7 @@ interface Props {
   query: Query;
 }
 
-/** `sinks[0].url` is within `sinks`. */
+/** An error in a field such as `sinks[0].url` belongs to the setting `sinks`. */
 const settingAt = (error: ApiError | undefined): string | undefined => error?.field?.split(/[.[]/)[0];
 
 function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) {
@@ -64,7 +64,7 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
     setError(undefined);
     try {
       setStored((await putSettings(collection, changes)).settings);
-      // What was typed while the server worked is still to be saved.
+      // Edits made while the request was in flight remain unsaved.
       keep(
         Object.fromEntries(
           Object.entries(unsaved.get(collection) ?? {}).filter(([name, draft]) => draft !== edits[name]),

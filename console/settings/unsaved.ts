@@ -2,7 +2,7 @@ import type { Draft } from './draft.js';
 
 export type Edits = Record<string, Draft>;
 
-/** By collection. They outlive the form, so a look at another screen loses none. */
+/** Edits are kept by collection outside the form, so that visiting another screen does not lose them. */
 export const unsaved = new Map<string, Edits>();
 
 addEventListener('beforeunload', (event) => {

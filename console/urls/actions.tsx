@@ -31,7 +31,7 @@ const ACTIONS: Record<UrlAction, { label: string; help: string; done: string; qu
   delete: { label: 'Delete', help: 'Remove from the index and from every sink.', done: 'deleted', danger: true },
 };
 
-/** The API takes no empty filter for a deletion. */
+/** The API refuses an empty filter for a deletion, so this filter matches every URL instead. */
 const EVERY_URL = { minHops: '0' };
 
 interface Props {
@@ -42,7 +42,7 @@ interface Props {
   onDone: () => void;
 }
 
-/** Actions apply to all that the filter matches, and not only to the rows on screen, so each one asks first. */
+/** An action applies to every URL that the filter matches, not only to those on screen, so it asks for confirmation. */
 export function Actions({ status, outcomes, filter, disabled = false, onDone }: Props) {
   const [asked, setAsked] = useState<UrlAction>();
   const conditions = Object.entries(filter).map(([name, value]) => describeFilter(name, value, outcomes));

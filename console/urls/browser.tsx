@@ -56,7 +56,7 @@ const columnsOf = (collection: string, outcomes: Outcomes): Column<UrlRow>[] => 
   { name: 'Fetched', class: 'number muted widest-only', cell: ({ fetchedAt }) => fetchedAt && dateTime(fetchedAt) },
 ];
 
-/** The number of matches, where a stored counter has it. Counting any other filter would read every URL. */
+/** Returns the number of matches if a stored counter has it. Counting any other filter would read every URL. */
 function knownTotal(status: Status, outcomes: Outcomes, filter: Query): number | undefined {
   const [only, ...others] = Object.entries(filter);
   if (!only) return knownUrls(status);
@@ -98,7 +98,7 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
   const { data, error, loading, reload } = useRequest(here, (signal) =>
     listUrls(collection, { ...filter, after: cursor, limit: PAGE }, signal),
   );
-  // A cursor leads forward only, so the way back is remembered on the way there.
+  // A cursor only leads forward, so each page's predecessor is remembered.
   const earlier = useRef(new Map<string, string | undefined>()).current;
   if (data?.next && !loading) earlier.set(queryString({ ...filter, cursor: data.next }), cursor);
 

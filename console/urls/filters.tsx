@@ -6,7 +6,7 @@ import { DebouncedInput } from '../parts/debounced-input.js';
 import { Icon } from '../parts/icon.js';
 import type { Query } from '../route.js';
 
-/** The API's filters. One without an example is a yes or a no. */
+/** These are the API's filters. A filter without an example is a boolean. */
 const FILTERS: Record<string, [label: string, example?: string]> = {
   text: ['URL contains', ''],
   outcome: ['Outcome', ''],
@@ -29,7 +29,6 @@ const FILTERS: Record<string, [label: string, example?: string]> = {
   rejected: ['Rejected by a sink'],
 };
 
-/** The part of an address's query that filters. */
 export const filterOf = (query: Query): Query =>
   Object.fromEntries(Object.entries(query).filter(([name, value]) => value && Object.hasOwn(FILTERS, name)));
 
@@ -43,7 +42,7 @@ export function describeFilter(name: string, value: string, outcomes: Outcomes):
 interface Props {
   filter: Query;
   outcomes: Outcomes;
-  /** The filter that the API refused. */
+  /** Names the filter that the API refused. */
   invalidName: string | undefined;
   change: (filter: Query) => void;
 }

@@ -12,8 +12,8 @@ const MAC_PATHS = [
 ];
 
 /**
- * Whatever escapes interception (WebSocket, WebRTC, prefetch, pop-ups, the browser's own services) must go to a proxy
- * whose name, like every other, does not resolve.
+ * Traffic that escapes interception (WebSocket, WebRTC, prefetch, pop-ups, the browser's own services) is sent to a
+ * proxy whose name, like every other name, does not resolve.
  */
 const NO_NETWORK = [
   '--host-resolver-rules=MAP * ~NOTFOUND',
@@ -58,7 +58,7 @@ async function launch(given: string | null): Promise<Browser> {
   const driver = await loadDriver();
   const executablePath = findChromium(given);
   try {
-    // The driver talks over a pipe, and Chromium exits when that closes: so it ends with us, however we end.
+    // Chromium exits when the driver's pipe closes, so it never outlives this process.
     return await driver.launch({
       executablePath,
       env: childEnvironment(process.env),
@@ -85,7 +85,7 @@ interface Instance {
   users: number;
 }
 
-/** One browser takes all new pages. Once it is worn, idle or dead, it finishes those it has and another starts. */
+/** One browser takes all new pages. When it is idle, dead or at its page limit, it finishes them and is replaced. */
 export class BrowserPool {
   readonly #chromium: string | null;
   readonly #instances = new Set<Instance>();
@@ -96,7 +96,7 @@ export class BrowserPool {
     this.#chromium = chromium;
   }
 
-  /** `work` gets a way to retire a browser that it finds unwell. */
+  /** `work` can call `retire` to have an unresponsive browser replaced. */
   async use<T>(work: (browser: Browser, retire: () => void) => Promise<T>): Promise<T> {
     clearTimeout(this.#idleTimer);
     const instance = this.#current ?? this.#start();

@@ -1,6 +1,6 @@
-// These run in the browser. They are text because this program is compiled without the DOM's types.
+// These scripts run in the browser. They are strings because this program is compiled without the DOM's types.
 
-/** Runs before a page's own scripts, and counts its changes and its short timers. */
+/** Runs before a page's own scripts, and counts the page's DOM changes and short timers. */
 export const WATCH_SCRIPT = `(() => {
   const timers = new Set();
   let changes = 0;
@@ -36,8 +36,8 @@ export interface Snapshot {
 }
 
 /**
- * Gives a Snapshot of the page as a reader sees it: open shadow trees in place of their hosts' children, and no
- * <noscript>. `destination`, where a script tried to send the browser, becomes a link.
+ * The script returns a Snapshot of the page as a reader sees it, with open shadow trees in place of their hosts'
+ * children and no <noscript>. If a script tried to navigate to `destination`, that URL becomes a link.
  */
 export const snapshotScript = (given: {
   url: string;

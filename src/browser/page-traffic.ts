@@ -22,9 +22,9 @@ const MAX_REQUESTS = 500;
 /** Application bundles are often larger than any page. */
 const MAX_BYTES = 32 * 2 ** 20;
 const LOADED_TYPES = new Set(['Script', 'Stylesheet', 'XHR', 'Fetch', 'Preflight', 'Other']);
-/** A crawler reads. POST is let through because queries often travel in one. */
+/** A crawler only reads, but POST is allowed because pages often send their queries with it. */
 const METHODS = new Set(['GET', 'HEAD', 'POST', 'OPTIONS']);
-/** The body is already decoded, cookies stay in the fetcher's jar, and a challenge would raise a prompt. */
+/** The body is already decoded, cookies stay in the fetcher's jar, and an authentication challenge would open a prompt. */
 const DROPPED_HEADERS = /^(content-encoding|content-length|transfer-encoding|set-cookie|www-authenticate|link)$/i;
 
 const base64 = (bytes: Uint8Array) => asBuffer(bytes).toString('base64');
@@ -39,13 +39,13 @@ function headersFor({ rawHeaders, status, location }: Reply): { name: string; va
 }
 
 /**
- * Answers every request of one page. It uses the DevTools protocol and not Playwright's routes, which let the second
- * hop of a redirect past and add headers that defeat CORS.
+ * Answers every request of one page. The class uses the DevTools protocol, because Playwright's routes miss the second
+ * hop of a redirect and add headers that defeat CORS.
  */
 export class PageTraffic {
-  /** Where a script tried to take the page. */
+  /** A script tried to navigate to this URL. */
   destination: string | undefined;
-  /** Why some part of the page is missing, if a later visit may well get it. */
+  /** Describes the first transient failure to load a part of the page. */
   loadFailure: string | undefined;
   readonly #session: CDPSession;
   readonly #document: PageSource;
@@ -68,7 +68,7 @@ export class PageTraffic {
 
   async start(): Promise<void> {
     this.#session.on('Fetch.requestPaused', (paused) => {
-      // Either call fails once the page has gone.
+      // Both calls fail once the page has closed.
       this.#answer(paused).catch(() => this.#refuse(paused).catch(() => {}));
     });
     await this.#session.send('Fetch.enable');
@@ -78,7 +78,7 @@ export class PageTraffic {
     return this.#pending > 0;
   }
 
-  /** Whether, since the last call, the page has waited for anything that it had not asked for before. Polling is not news. */
+  /** Tells whether a new request was pending since the last call. A repeated request is polling, and does not count. */
   takeActivity(): boolean {
     const isNew = this.#sawNewRequest;
     this.#sawNewRequest = this.#newPending > 0;
@@ -141,7 +141,7 @@ export class PageTraffic {
       {
         url,
         method,
-        // The client hints would name the browser, and the crawler goes by its own name.
+        // Client hints are dropped because they name the browser, and the crawler goes by its own name.
         headers: Object.fromEntries(Object.entries(headers).filter(([name]) => !/^sec-ch-/i.test(name))),
         body: postDataEntries && Buffer.concat(postDataEntries.map(({ bytes = '' }) => Buffer.from(bytes, 'base64'))),
         initiator: this.#document.url,
@@ -154,7 +154,7 @@ export class PageTraffic {
     );
     if (!exchange) return undefined;
     if (resourceType !== 'Stylesheet' && isTransientFailure(exchange)) {
-      // The query may hold a token.
+      // The query is left out because it may hold a token.
       this.loadFailure ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
     }
     return exchange.failure || exchange.truncated || exchange.unwanted ? undefined : exchange;

@@ -17,7 +17,7 @@ import { BrowserPool } from './browser-pool.js';
 import { type PageState, type Snapshot, STATE_SCRIPT, snapshotScript, WATCH_SCRIPT } from './page-scripts.js';
 import { isTransientFailure, type PageSource, PageTraffic } from './page-traffic.js';
 
-/** Makes one of a page's requests, exactly as given. Null means that it is refused, as by robots.txt. */
+/** Makes one of a page's requests exactly as given. Returns null if a rule such as robots.txt refuses it. */
 export type Load = (request: FetchRequest) => Promise<Exchange | null>;
 export type Rendering = { html: string } | { failure: Verdict<'render-failed'> };
 type Source = { url: string; contentType: string | undefined; bytes: Uint8Array };
@@ -26,11 +26,11 @@ const MAX_OPEN_PAGES = 4;
 const POLL_MS = 100;
 /** A page has settled after this many polls without a change, a request or a short timer. */
 const QUIET_POLLS = 3;
-/** One with a clock or a carousel never does, and is taken once it has had nothing new from the network for this long. */
+/** A page with a clock or a carousel never settles, so it is taken after this long without a new request. */
 const NETWORK_IDLE_MS = 3000;
-/** For a step that a healthy browser does at once, on a machine that may be busy. */
+/** A healthy browser does each step at once, but the machine may be busy. */
 const STEP_TIMEOUT = 10_000;
-/** With less text than this, a page that lost one of its parts is taken for an empty shell. */
+/** A page with less text than this is taken for an empty shell if one of its parts failed to load. */
 const MIN_TEXT_LENGTH = 200;
 const ASSET_BYTES = 64 * 2 ** 20;
 const ASSET_TTL = 300_000;
@@ -46,7 +46,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-/** The work's result, or undefined if it takes too long. A page's script can block any call to the browser. */
+/** Resolves to undefined if the work takes too long. A page's script can block any call to the browser. */
 function withTimeout<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(resolve, Math.min(ms, MAX_TIMER_MS), undefined);
@@ -54,7 +54,7 @@ function withTimeout<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Pro
   });
 }
 
-/** Names the encoding that extraction would use, since Chromium guesses differently. */
+/** The Content-Type names the encoding that extraction would use, because Chromium guesses differently. */
 async function asDocument({ url, contentType = '', bytes }: Source): Promise<PageSource> {
   const charset = await charsetOf(bytes, contentType, true);
   const type = /^\s*application\/xhtml/i.test(contentType) ? 'application/xhtml+xml' : 'text/html';
@@ -67,7 +67,7 @@ async function settle(page: Page, traffic: PageTraffic, url: string, signal: Abo
   for (let quiet = 0, networkIdle = 0; quiet < QUIET_POLLS && networkIdle < NETWORK_IDLE_MS / POLL_MS; ) {
     await sleep(POLL_MS, undefined, { signal });
     const state = await page.evaluate<PageState>(STATE_SCRIPT);
-    // Polls are counted, not time: a busy machine or a long script must not pass for a quiet page.
+    // Polls are counted instead of time, so that a busy machine or a long script does not pass for a quiet page.
     const hasNewRequests = traffic.takeActivity();
     networkIdle = hasNewRequests ? 0 : networkIdle + 1;
     quiet = hasNewRequests || traffic.busy || state.waiting || state.changes !== changes ? 0 : quiet + 1;
@@ -76,7 +76,7 @@ async function settle(page: Page, traffic: PageTraffic, url: string, signal: Abo
   return true;
 }
 
-/** Runs pages in Chromium. The browser has no network: whatever a page asks for comes through `load`. */
+/** Runs pages in Chromium. The browser has no network, so every request of a page goes through `load`. */
 export class Renderer {
   readonly #settings: Settings;
   readonly #load: Load;
@@ -101,7 +101,7 @@ export class Renderer {
     return this.#browsers.use(async () => {});
   }
 
-  /** Rejects only when the signal aborts. The HTML is text: a <meta charset> in it no longer applies. */
+  /** Rejects only when the signal aborts. The result is already decoded, so a <meta charset> in it does not apply. */
   async render(source: Source, signal: AbortSignal): Promise<Rendering> {
     signal.throwIfAborted();
     const finished = new AbortController();
@@ -130,7 +130,7 @@ export class Renderer {
     await this.#browsers.close();
   }
 
-  /** Each page has a context of its own, so that none sees another's storage. */
+  /** Each page has its own context, so that no page sees another's storage. */
   async #visit(browser: Browser, retire: () => void, document: PageSource, signal: AbortSignal): Promise<Rendering> {
     const userAgent = userAgentOf(this.#settings);
     const opening = browser.newContext({ userAgent, serviceWorkers: 'block', acceptDownloads: false });
@@ -174,7 +174,7 @@ export class Renderer {
     const key = `${URL.parse(request.initiator ?? '')?.origin} ${request.url}`;
     const known = this.#assets.get(key) ?? this.#loading.get(key);
     if (known) return known;
-    // Other pages may come to wait on this load, so it outlives the page that began it.
+    // Other pages may wait on this load too, so it must outlive the page that began it.
     const loading = this.#load({ ...request, signal: this.#closing.signal });
     this.#loading.set(key, loading);
     try {

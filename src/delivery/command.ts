@@ -6,8 +6,8 @@ const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 const WATCHDOG_SCRIPT = 'read -r line || { kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"; }';
 
 /**
- * Ends a process group once the returned pipe closes without a line. The system closes it when this process ends,
- * so that also works after a kill.
+ * Starts a watchdog that kills a process group if the returned pipe closes before a line is written to it. The system
+ * closes the pipe when this process ends, so the group is killed even after a SIGKILL.
  */
 function watchProcessGroup(group: number): Writable | undefined {
   const watcher = spawn('/bin/sh', ['-c', WATCHDOG_SCRIPT, String(group)], {
@@ -19,8 +19,8 @@ function watchProcessGroup(group: number): Writable | undefined {
 }
 
 /**
- * Runs the operator's command. The event goes to its input and never into its text. Its output goes to our log.
- * If the crawler ends first, so does the command, with whatever it has started.
+ * Runs the operator's command, whose output goes to the log. The event goes to standard input, so that the shell never
+ * interprets it. If the crawler ends first, the command and its children end too.
  */
 export async function runCommand(command: string, event: object, signal: AbortSignal): Promise<string | null> {
   signal.throwIfAborted();

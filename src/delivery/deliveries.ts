@@ -4,17 +4,17 @@ import type { Delivery, Feed } from './cursors.js';
 import { SinkUnavailable } from './sinks/sink.js';
 import { deliveryState } from './tables.js';
 
-/** Sends the change feed to one sink, or the events to one hook. */
+/** A sender delivers the change feed to one sink, or the events to one hook. */
 export interface Sender {
   readonly name: string;
-  /** The sending of whatever follows `position`, or nothing if it is up to date. */
+  /** Returns a function that sends the next batch after `position`, or undefined if there is nothing to send. */
   next(position: number): Promise<((signal: AbortSignal) => Promise<Delivery>) | undefined>;
 }
 
 interface SenderState {
   sender: Sender;
   wakeTimer: WakeTimer;
-  /** The version of the store at which it last had nothing to send. */
+  /** The sender last had nothing to send at this version of the store. */
   idleAtVersion: number | undefined;
   failingSince: number | undefined;
   error: string | null;
@@ -26,8 +26,8 @@ const MAX_RETRY_AFTER = 3_600_000;
 const POLL_MS = 1000;
 
 /**
- * A loop for each outlet, so that a dead one delays only itself. Its position moves only after the outside has
- * confirmed, so a crash repeats a delivery and never skips one. Of several workers, one at a time owns an outlet.
+ * Runs a loop for each sender, so that a dead sink delays only itself. A cursor moves only after the receiver has
+ * confirmed, so a crash repeats a delivery and never skips one. Only one worker at a time holds a cursor.
  */
 export class Deliveries {
   readonly #feed: Feed;
@@ -70,7 +70,7 @@ export class Deliveries {
     for (const { wakeTimer } of this.#states) wakeTimer.set(0);
   }
 
-  /** Every outlet is up to date, or has failed for longer than a one-off crawl waits. */
+  /** Tells whether every sender is up to date or has been failing for longer than a one-off crawl waits. */
   get settled(): boolean {
     return this.#states.every(
       ({ idleAtVersion, failingSince }) =>
@@ -78,7 +78,6 @@ export class Deliveries {
     );
   }
 
-  /** Waits until it has settled, unless the run is stopped first. */
   async drain(signal: AbortSignal): Promise<void> {
     while (!this.settled && !signal.aborted) await sleep(20);
   }
@@ -90,7 +89,7 @@ export class Deliveries {
   async close(): Promise<void> {
     this.#abort.abort();
     for (const { wakeTimer } of this.#states) wakeTimer.set(0);
-    // A sink of the user's own may not heed the signal.
+    // A sink that the user wrote may ignore the signal.
     await Promise.race([Promise.all(this.#loops), sleep(500, undefined, { ref: false })]);
   }
 
@@ -124,7 +123,7 @@ export class Deliveries {
         }
         if (leasedPosition === undefined) await sleep(POLL_MS / 4, undefined, { signal });
         else await wakeTimer.wait(clock() + POLL_MS);
-        // With nothing new to send, only a fresh look shows that the outlet has been wound back.
+        // The cursor is read again when nothing is new, because it may have been rewound meanwhile.
         if (version === this.#version) leasedPosition = undefined;
       } catch (error) {
         if (signal.aborted) return;

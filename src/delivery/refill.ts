@@ -6,8 +6,8 @@ const IDLE_CHECK_INTERVAL = 60_000;
 const IDLE_CHECK_TIMEOUT = 3000;
 
 /**
- * Starts a sink from the beginning of the feed once its index has been removed. The position goes back before the index
- * is made again, so a crash cannot leave a new index that has only the latest changes.
+ * Restarts a sink from the beginning of the feed when its index has been removed. The cursor is rewound before the
+ * index is created again, so a crash cannot leave a new index that has only the latest changes.
  */
 export function withRefill(sender: Sender, sink: Sink): Sender {
   const isMissing = sink.isMissing?.bind(sink);
@@ -21,7 +21,7 @@ export function withRefill(sender: Sender, sink: Sink): Sender {
       if (!position) return send;
       if (send) return async (signal) => ((await isMissing(signal)) ? rewind() : send(signal));
       if (clock() < checkAt) return undefined;
-      // A sink that is down and is owed nothing is no failure of this run.
+      // A sink that is down while there is nothing to send does not fail the run.
       if (await isMissing(AbortSignal.timeout(IDLE_CHECK_TIMEOUT)).catch(() => false)) return rewind;
       checkAt = clock() + IDLE_CHECK_INTERVAL;
       return undefined;

@@ -27,7 +27,7 @@ export const sinkSender = (
   },
 });
 
-/** `tell` throws to be tried again, and returns a complaint about an event that is not to be repeated. */
+/** `notify` throws to have the event retried, and returns an error message to give the event up. */
 export const hookSender = (
   name: Hook,
   reports: DeliveryReports,

@@ -6,7 +6,7 @@ import { errorCode } from '../model/index.js';
 const MACHINE = hash('sha256', hostname()).slice(0, 8);
 const STALE = 3_600_000;
 
-/** Goes in the name of a file in progress, to say whose it is. It differs at each call. */
+/** Returns a unique tag for the name of a file in progress, which identifies the machine and process that write it. */
 export const ownerTag = (): string => `${MACHINE}-${process.pid}-${randomBytes(4).toString('hex')}`;
 
 function isRunning(pid: number): boolean {
@@ -18,8 +18,8 @@ function isRunning(pid: number): boolean {
 }
 
 /**
- * Whether the process that was writing a file has ended. Another machine's processes cannot be seen, and process ids are
- * reused, so an owner also has to touch its file more often than hourly.
+ * Tells whether the process that was writing a file has ended. Another machine's processes cannot be seen and process
+ * ids are reused, so a file also counts as abandoned if its owner has not touched it for an hour.
  */
 export async function isAbandoned(path: string): Promise<boolean> {
   const [, machine, pid] = /-([\da-f]{8})-(\d+)-[\da-f]{8}\.[a-z.]+$/.exec(path) ?? [];

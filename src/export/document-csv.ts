@@ -26,6 +26,6 @@ async function* rowsOf(batches: AsyncIterable<Document[]>): AsyncGenerator<Cell[
   }
 }
 
-/** One row for each document, with the fields of its JSON form. `data` is JSON in one cell. */
+/** Writes a row for each document, with the fields of its JSON form. The `data` cell holds JSON. */
 export const documentCsv = (batches: AsyncIterable<Document[]>): AsyncGenerator<string> =>
   csvLines(COLUMNS, rowsOf(batches));

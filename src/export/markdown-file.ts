@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Document } from '../model/index.js';
 import { pathKey } from './markdown-names.js';
 
-/** JSON is YAML, but for a few characters that YAML takes for line ends or refuses. */
+/** JSON is valid YAML, except for a few characters that YAML refuses or takes for line ends. */
 const yamlValue = (value: unknown): string =>
   JSON.stringify(value).replace(
     /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
@@ -11,15 +11,15 @@ const yamlValue = (value: unknown): string =>
   );
 
 /**
- * The first field is a checksum of the rest and of the path. So each file proves by itself that it is Seine's, unedited
- * and not a copy, and there is no list of files that a kill could leave out of step.
+ * The first field is a checksum of the path and the content. Each file thus proves that Seine wrote it and that it is
+ * neither edited nor copied, so there is no list of files that a crash could leave out of date.
  */
 function withChecksum(path: string, content: string): string {
   const location = `${pathKey(posix.dirname(path))}/${posix.basename(path).normalize()}`;
   return `---\nseine: "${hash('sha256', `${location}\n${content}`).slice(0, 16)}"\n${content}`;
 }
 
-/** Leaves out `fetchedAt`, so that the file changes only when the page does. */
+/** `fetchedAt` is left out, so that the file changes only when the page does. */
 export function markdownFile(path: string, document: Document): Buffer {
   const { id, url, title, description, language, type, author, publishedAt, changedAt, data, markdown } = document;
   const fields = { id, url, title, description, language, type, author, publishedAt, changedAt, fields: data.fields };
@@ -30,7 +30,7 @@ export function markdownFile(path: string, document: Document): Buffer {
 export const isUnedited = (path: string, bytes: Buffer): boolean =>
   bytes.equals(Buffer.from(withChecksum(path, bytes.toString().replace(/^.*\n.*\n/, ''))));
 
-/** The Doc ID in a file that began as Seine's, given the file's start. */
+/** Reads the Doc ID from the start of a file that Seine wrote, even if the file has been edited since. */
 export function idInFrontMatter(start: string): string | undefined {
   return /^\ufeff?---\r?\nseine: /.test(start) ? /^id: "?([\w-]+)/m.exec(start)?.[1] : undefined;
 }

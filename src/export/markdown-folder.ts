@@ -12,23 +12,23 @@ interface FolderChanges {
   written: number;
   unchanged: number;
   removed: number;
-  /** Paths within the folder that are out of step because the user's own edit, file or link is there. */
+  /** These paths were not updated, because the user's own edit, file or link is in the way. */
   skipped: string[];
 }
 
-/** The collection's change feed from its start. It is read only if some file has no page. */
+/** The change feed is read from its start, and only if some file matches no document. */
 type Feed = AsyncIterable<{ type: string; id: string }[]>;
 
 const ignore = (): undefined => undefined;
 
 const startOf = (file: string): Promise<string> => text(createReadStream(file, { end: 255 }));
 
-/** One pass over a folder. Paths are relative to it, with `/`. Symbolic links are never followed. */
+/** Makes one pass over a folder without following symbolic links. Paths are relative to the folder and use `/`. */
 class FolderSync {
   readonly changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, skipped: [] };
   readonly #root: string;
   readonly #tempFile: string;
-  /** By path key, all that is in the folder. `id` marks a file that began as Seine's and that no page has claimed yet. */
+  /** Holds the folder's files by path key. `id` is set on a file that Seine wrote and no document has claimed yet. */
   readonly #entries = new Map<string, { path: string; id: string | undefined }>();
   readonly #realFolders = new Set<string>(['.']);
 
@@ -54,7 +54,7 @@ class FolderSync {
 
   async put(document: Document): Promise<void> {
     const paths = markdownPaths(document.id, document.url);
-    // A page keeps the name that it has, whichever others come and go.
+    // A page keeps its file name when other pages come and go.
     const own = paths.map((path) => this.#entries.get(pathKey(path))).find((entry) => entry?.id === document.id);
     const path = own?.path ?? paths.find((free) => !this.#entries.has(pathKey(free)));
     if (path) this.#entries.set(pathKey(path), { path, id: undefined });
@@ -81,7 +81,7 @@ class FolderSync {
     return 'written';
   }
 
-  /** A file that no page claims may be another collection's, so it goes only if this one has deleted its document. */
+  /** An unclaimed file may belong to another collection, so it is removed only if this collection deleted its document. */
   async deletedAmongUnclaimed(feed: Feed): Promise<Set<string>> {
     const unclaimed = new Set([...this.#entries.values()].flatMap(({ id }) => id ?? []));
     const deleted = new Set<string>();
@@ -94,7 +94,7 @@ class FolderSync {
   async remove(deleted: Set<string>): Promise<void> {
     for (const { path, id } of this.#entries.values()) {
       const bytes = id && deleted.has(id) && (await readFile(join(this.#root, path)).catch(ignore));
-      // Once its page has gone, an edited file is simply the user's, like a copy.
+      // An edited file belongs to the user, so it stays after its page has gone.
       if (!bytes || !isUnedited(path, bytes)) continue;
       await rm(join(this.#root, path), { force: true });
       this.changes.removed++;
@@ -104,7 +104,7 @@ class FolderSync {
     }
   }
 
-  /** False if a file or a link is in the way. */
+  /** Returns false if a file or a link is in the way. */
   async #makeFolder(folder: string): Promise<boolean> {
     if (this.#realFolders.has(folder)) return true;
     if (!(await this.#makeFolder(posix.dirname(folder)))) return false;

@@ -21,7 +21,7 @@ function safeName(text: string): string {
 /** Paths that some file system takes for the same file have the same key. */
 export const pathKey = (path: string): string => path.toUpperCase().toLowerCase().normalize();
 
-/** A page's path within the folder, and the one that it gets if that is taken. Both are safe on any common file system. */
+/** Returns a page's path and a fallback for when that path is taken. Both are safe on any common file system. */
 export function markdownPaths(id: string, url: string): [string, string] {
   const { host = '', pathname = url, search = '' } = URL.parse(url) ?? {};
   const segments = pathname.split('/');

@@ -21,38 +21,38 @@ export const extractSettingsOf = (settings: ExtractSettings): ExtractSettings =>
 
 export interface Source {
   url: string;
-  /** The whole Content-Type header, if there was one. */
+  /** This is the whole Content-Type header, with its parameters. */
   contentType: string | undefined;
   bytes: Uint8Array;
 }
 
 export interface Extraction<Body = Content> {
   content: Body;
-  /** Digest of the source's bytes: equal for exact duplicates. */
+  /** Exact duplicates have the same digest of their source's bytes. */
   sourceHash: string;
-  /** Digest of `content`: a page has changed only when this has. */
+  /** A page counts as changed only when this digest of `content` changes. */
   contentHash: string;
   fingerprint: EncodedFingerprint;
-  /** Hashes of some of its paragraphs. */
+  /** Holds hashes of a sample of the page's paragraphs. */
   paragraphs: number[];
-  /** Characters of decoded source, or bytes for a binary file. */
+  /** Counts the characters of the decoded source, or the bytes of a binary file. */
   characters: number;
-  /** Distinct absolute http(s) URLs to follow, without fragments, in page order. */
+  /** The links are distinct, absolute http(s) URLs without fragments, in page order. */
   links: string[];
-  /** Those of the links whose text or attributes say that following them acts, such as "Sign out". */
+  /** The text or attributes of these links, such as "Sign out", show that following them changes something. */
   actionLinks: string[];
   canonical: string | null;
-  /** The target of a meta refresh that stands in for a redirect. */
+  /** Holds the target of a meta refresh that stands in for a redirect. */
   refresh: string | null;
   noindex: boolean;
   nofollow: boolean;
-  /** False when `pagePatterns` is set and the source holds none of them. */
+  /** This is false when `pagePatterns` is set and the source holds none of them. */
   matchesPagePatterns: boolean;
-  /** The page is an empty application shell: its content needs JavaScript. */
+  /** The page is an empty application shell, whose content needs JavaScript. */
   shell: boolean;
   /** A short page has a password field, outside its header, menus and dialogs. */
   passwordField: boolean;
-  /** The limits that the source ran into, in words, such as "only the first 50,000 links were read". */
+  /** Each warning names a limit that the source reached, such as "only the first 50,000 links were read". */
   warnings: string[];
 }
 

@@ -9,15 +9,15 @@ import { startProcess } from './workers/process-runner.js';
 import type { Task, TaskResult } from './workers/task.js';
 import { startThread } from './workers/thread-runner.js';
 
-/** A thread holds enough work to last it through a long commit on the main one. */
+/** A thread queues enough tasks to stay busy through a long commit on the main thread. */
 const THREADS = { start: startThread, depth: 128, idleMs: Number.POSITIVE_INFINITY };
 const PROCESSES = { start: startProcess, depth: 1, idleMs: 5000 };
 const MAX_FILE_PROCESSES = 2;
 const MAX_WAITING_FILE_BYTES = 64 * 2 ** 20;
 /**
- * Only a thread's heap can be capped, and one large allocation past the cap aborts the whole process. So a thread gets
- * only sources that stay within the limit anyway: the worst markup takes about 40 times its size to parse, and what
- * is made of it is bounded as it is written.
+ * Only a thread's heap can be capped, and one large allocation past the cap aborts the whole process. A thread
+ * therefore gets only sources that cannot reach the limit. The worst markup takes about 40 times its size to parse, and
+ * the output is bounded as it is written.
  */
 const THREAD_SHARE = 1 / 80;
 
@@ -44,8 +44,8 @@ export class Extractor {
   }
 
   /**
-   * A bad source gives a named failure. This rejects, with a JobError, only after `close` or when a converter cannot
-   * start. `source.bytes` must not change until it settles.
+   * A bad source gives a failure in the result. The call rejects, with a JobError, only after `close` or when a
+   * converter cannot start. `source.bytes` must not change until the call settles.
    */
   async extract(source: Source): Promise<ExtractResult> {
     const result = await this.extractPacked(source);
@@ -54,7 +54,7 @@ export class Extractor {
       : { ...result, extraction: { ...result.extraction, content: unpack(result.extraction.content) } };
   }
 
-  /** The same, for content that goes to the store unread. */
+  /** Works like `extract`, but leaves the text as UTF-8 for callers that only store it. */
   async extractPacked(source: Source): Promise<ExtractResult<PackedContent>> {
     const { url, contentType, bytes } = source;
     const { name, format } = mediaTypeOf(source);
@@ -69,7 +69,7 @@ export class Extractor {
     return (bytes.length > this.#threadBytes ? this.#largePages : this.#pages).run(task);
   }
 
-  /** Resolves when the files in hand are few enough for another large one to be downloaded. */
+  /** Resolves when few enough files await conversion for another large file to be downloaded. */
   async waitForFileCapacity(): Promise<void> {
     while (this.#fileBytes > MAX_WAITING_FILE_BYTES) await once(this.#events, 'converted');
   }
@@ -84,7 +84,7 @@ export class Extractor {
     }
   }
 
-  /** Abandons the work in hand. */
+  /** Unfinished conversions are abandoned. */
   async close(): Promise<void> {
     for (const pool of [this.#pages, this.#largePages, this.#files]) pool.close();
   }

@@ -3,9 +3,9 @@ import type { Source } from './extraction.js';
 import { DOCX_TYPE, FORMATS, type Format } from './formats.js';
 
 interface MediaType {
-  /** Without parameters. */
+  /** The name has no parameters. */
   name: string;
-  /** Undefined when no converter reads this type. */
+  /** The format is undefined when no converter reads this type. */
   format: Format | undefined;
 }
 
@@ -23,7 +23,7 @@ for (const [format, { mediaTypes, extensions }] of Object.entries(FORMATS)) {
   for (const extension of extensions) BY_EXTENSION.set(extension, mediaTypes[0] ?? BINARY);
 }
 
-/** Types that say nothing about the content. */
+/** These types say nothing about the content. */
 const GENERIC =
   /^(|\*\/\*|unknown\/unknown|\w+\/octet-?stream|application\/(unknown|binary|(x-|force-)?download|x-unknown))$/;
 
@@ -35,11 +35,11 @@ const NOT_DOCUMENTS = new Set(
   ),
 );
 
-/** The tags by which browsers know HTML, and some that old or hand-written pages start with. */
+/** Browsers recognise HTML by most of these tags, and old or hand-written pages start with the others. */
 const HTML_START =
   /^<(!doctype\s+html|html|head|script|iframe|h[1-6]|div|font|table|a|style|title|b|body|br|p|meta|link|main|article|section|ul|center|frameset)[\s>/]|^<!--/i;
 
-/** The first bytes, in hex, of compressed data that a server has labelled as something else or not at all. */
+/** These signatures, in hex, identify compressed data that a server has labelled wrongly or not at all. */
 const COMPRESSED: [start: string, name: string][] = [
   ['1f8b08', 'application/gzip'],
   ['28b52ffd', 'application/zstd'],
@@ -47,7 +47,7 @@ const COMPRESSED: [start: string, name: string][] = [
   ['fd377a585a00', 'application/x-xz'],
 ];
 
-/** What the header says, or '' if it is not a media type. Of repeated headers the last counts, as in browsers. */
+/** Returns '' if the header holds no media type. The last of repeated headers counts, as in browsers. */
 function declaredType(contentType = ''): string {
   const names = contentType.toLowerCase().match(/(?<=^|,)\s*[\w*.+-]+\/[\w*.+-]+/g);
   return names?.at(-1)?.trim() ?? '';
@@ -56,7 +56,7 @@ function declaredType(contentType = ''): string {
 const extensionOf = (url: string): string =>
   /\.(\w{1,8})$/.exec(URL.parse(url)?.pathname ?? '')?.[1]?.toLowerCase() ?? '';
 
-/** Whether a reply with this header is worth downloading. XML is read only when it is pushed or a local file. */
+/** Tells whether a reply with this header is worth downloading. XML is read only when it is pushed or a local file. */
 export function wantsType(contentType: string | undefined, url: string): boolean {
   const declared = declaredType(contentType);
   if (!GENERIC.test(declared)) return (BY_MEDIA_TYPE.get(declared) ?? 'xml') !== 'xml';
@@ -64,7 +64,7 @@ export function wantsType(contentType: string | undefined, url: string): boolean
   return extension !== 'xml' && !NOT_DOCUMENTS.has(extension);
 }
 
-/** The WHATWG MIME Sniffing test for binary data. UTF-16 has such bytes, so its byte order marks come first. */
+/** Applies the WHATWG test for binary data. UTF-16 would fail the test, so its byte order marks are checked first. */
 function isBinary(head: Buffer): boolean {
   if (/^(fffe|feff)/.test(head.toString('hex', 0, 2))) return false;
   return head.some((byte) => byte < 0x20 && ![0x09, 0x0a, 0x0c, 0x0d, 0x1b].includes(byte));
@@ -98,7 +98,7 @@ function nameOf({ url, contentType, bytes }: Source): string {
   for (const [magic, name] of COMPRESSED) if (start.startsWith(magic)) return name;
   if (GENERIC.test(declared)) return sniff(buffer, url);
   if (declared !== TEXT) return declared;
-  // Servers give this type to whatever they do not know. It is never taken for HTML: its author may be showing source.
+  // Servers send text/plain for any unknown type. It is never taken for HTML, because the author may be showing source.
   const sniffed = sniff(buffer, url);
   if (sniffed === MARKDOWN || (sniffed === DOCX_TYPE && isBinary(buffer.subarray(0, 512)))) return sniffed;
   return isBinary(buffer.subarray(0, 512)) && !/charset="?utf-16/i.test(contentType ?? '') ? BINARY : TEXT;
@@ -109,11 +109,11 @@ export function mediaTypeOf(source: Source): MediaType {
   return { name, format: BY_MEDIA_TYPE.get(name) };
 }
 
-/** Whether a source that starts with these bytes is of a format that cannot be read once it is cut short. */
+/** Tells whether a source that starts with these bytes has a format that cannot be read once it is truncated. */
 export function isFile(start: Source): boolean {
   const { name, format } = mediaTypeOf(start);
   if (format && FORMATS[format].binary) return true;
-  // What shows that a zip archive is a DOCX may come at its very end.
+  // The entry that identifies a zip archive as a DOCX may come at its very end.
   const zip = Buffer.from(start.bytes.subarray(0, 4)).toString('latin1') === 'PK\x03\x04';
   return zip && (name === 'application/zip' || name === BINARY);
 }

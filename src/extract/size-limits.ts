@@ -8,7 +8,7 @@ type SizeSettings = Pick<Settings, 'maxPageSize' | 'maxFileSize'>;
 /** A conversion holds a few copies of its file, and they must fit in the default convertMemoryMb. */
 const DEFAULT_FILE_BYTES = 64 * 2 ** 20;
 
-/** Whoever has raised maxPageSize to read large files keeps that limit. */
+/** An operator who raised maxPageSize to read large files keeps that limit. */
 const maxFileBytes = ({ maxFileSize, maxPageSize }: SizeSettings): number =>
   maxFileSize ?? Math.max(DEFAULT_FILE_BYTES, maxPageSize);
 
@@ -22,7 +22,7 @@ export const fileTooLarge = (settings: SizeSettings): Verdict<'too-large'> => ({
   detail: `it is larger than maxFileSize, ${counted(maxFileBytes(settings), 'byte')}`,
 });
 
-/** Why a pushed or local source of `size` bytes is not read, if it is not. `start` need hold only its first bytes. */
+/** Says why a pushed or local source of `size` bytes is too large, if it is. `start` need hold only its first bytes. */
 export function sizeProblem(start: Source, size: number, settings: SizeSettings): string | undefined {
   if (isFile(start)) return size > maxFileBytes(settings) ? fileTooLarge(settings).detail : undefined;
   const { maxPageSize } = settings;

@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 
 export type Cell = string | number | null;
 
-/** What a spreadsheet would run, even behind white space. The library's own escape would also turn -1 into text. */
+/** A spreadsheet would run such a cell as a formula. The library's own escaping would also turn -1 into text. */
 const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r])/;
 
 const lines = (rows: Cell[][]): string =>
@@ -12,7 +12,6 @@ const lines = (rows: Cell[][]): string =>
     quoted_match: /[\r\n;\t]/,
   });
 
-/** CSV: the header, then one chunk for each batch of rows. */
 export async function* csvLines(columns: string[], rows: AsyncIterable<Cell[][]>): AsyncGenerator<string> {
   yield lines([columns]);
   for await (const batch of rows) if (batch.length) yield lines(batch);

@@ -1,6 +1,5 @@
 export const jsonLine = (item: unknown): string => `${JSON.stringify(item)}\n`;
 
-/** A piece of text for each batch. */
 export async function* jsonLines(batches: AsyncIterable<unknown[]>): AsyncGenerator<string> {
   for await (const batch of batches) yield batch.map(jsonLine).join('');
 }

@@ -9,16 +9,16 @@ type Trusts = (hostname: string, port: number) => boolean | Promise<boolean>;
 
 /**
  * Decides which addresses may be dialled. Callers connect to an address that `resolve` returned and never to the name,
- * so a name cannot change its answer between the check and the connection.
+ * so a name server cannot change its answer between the check and the connection.
  */
 export class AddressGuard {
   readonly #allowed: (address: string) => boolean;
   readonly #trusts: Trusts;
   readonly #names: NameResolver;
-  /** Only a yes is kept: the operator may name another host at any time. */
+  /** Refusals are not cached, because the operator may name another host at any time. */
   readonly #trusted = new LRUCache<string, true>({ max: 10_000 });
 
-  /** `trusts` gets the host name as a URL has it (lower case, IPv6 in brackets) and the port, even a default one. */
+  /** `trusts` receives the host name as a URL writes it (lower case, IPv6 in brackets) and always a port. */
   constructor(allowPrivate: string[], trusts: Trusts, names = new NameResolver()) {
     const problem = allowPrivate.map(rangeProblem).find(Boolean);
     if (problem) throw new UsageError(`allowPrivate: ${problem}`, 'allowPrivate');
@@ -27,7 +27,7 @@ export class AddressGuard {
     this.#names = names;
   }
 
-  /** Never rejects. Of a host with both public and refused addresses, the public ones are returned. */
+  /** Never rejects. If a host has both permitted and refused addresses, only the permitted ones are returned. */
   async resolve(hostname: string, port: number, operatorNamed = false): Promise<Resolution> {
     const name = bareHost(hostname);
     const found = isIP(name) ? [name] : await this.#names.resolve(name);
@@ -47,7 +47,7 @@ export class AddressGuard {
     return { failure: { outcome: 'private-address', detail: addressRefusal(name, address) } };
   }
 
-  /** Whether a name that does not resolve here may be left to a proxy, which may well sit in a private network. */
+  /** Tells whether a proxy, which may sit in a private network, may look up a name that does not resolve here. */
   async mayDelegate(hostname: string, port: number): Promise<boolean> {
     const name = bareHost(hostname);
     return (!isIP(name) && !isLocalName(name)) || this.#isTrusted(hostname, port).catch(() => false);

@@ -7,17 +7,17 @@ import type { Head } from './reply-head.js';
 
 type Stream = (chunk: Uint8Array) => Promise<void>;
 
-/** The most that is read of a body that nobody wants, and for how long, for the sake of keeping its connection. */
+/** An unwanted body is read up to this size and for this long, so that its connection can be reused. */
 export const DRAIN_BYTES = 64 * 1024;
 const DRAIN_MS = 500;
-/** The most that is decompressed on the main thread in one go. */
+/** A larger body is decompressed as a stream, so that it does not block the main thread. */
 const MAX_SYNC_BYTES = 256 * 1024;
 /** This much of a body is enough to tell a file from a page. */
 const SNIFFED_BYTES = 512;
-/** A file is read in stretches of this size. One that ends within the first is like any page. */
+/** A file is read in segments of this size, each with its own timeout. */
 const SEGMENT_BYTES = 10 * 2 ** 20;
 
-/** Reads one reply's body, up to a cap. Whoever holds it closes the connection if the reply was not read to its end. */
+/** Reads one reply's body up to a size limit. The caller closes the connection if the body was not read to its end. */
 export class BodyReader {
   wireBytes = 0;
   truncated = false;
@@ -26,10 +26,10 @@ export class BodyReader {
   readonly #head: Head;
   readonly #chunks: Buffer[] = [];
   #size = 0;
-  /** The least that the body can come to, going by its Content-Length. */
+  /** The Content-Length implies that the decompressed body is at least this long. */
   #minLength = 0;
   #maxBytes: number;
-  /** Set until it is known whether the body is a file. */
+  /** The limit is cleared once it is known whether the body is a file. */
   #fileLimit: FileLimit | undefined;
   #isFile = false;
 
@@ -40,7 +40,7 @@ export class BodyReader {
     this.#fileLimit = fileLimit;
   }
 
-  /** Never rejects: the status has already said all that matters. */
+  /** Never rejects, because only the status of such a reply matters. */
   drain(): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, DRAIN_MS);
@@ -52,7 +52,7 @@ export class BodyReader {
     });
   }
 
-  /** `nextStretch` is awaited before each stretch of a file but the first. */
+  /** `nextSegment` is awaited before each segment of a file except the first. */
   async read(stream: Stream | undefined, nextSegment: () => Promise<void>): Promise<void> {
     const { headers, length } = this.#head;
     const codings = codingsOf(headers);
@@ -79,7 +79,7 @@ export class BodyReader {
     this.#size = this.#chunks.length = 0;
   }
 
-  /** Most bodies are within both limits, and are never looked at. */
+  /** Most bodies are within both limits, so their type is never sniffed. */
   #chooseLimit(limit: FileLimit, chunk: Buffer): void {
     const size = this.#size + chunk.length;
     const smaller = Math.min(limit.maxBytes, this.#maxBytes);
@@ -129,7 +129,7 @@ export class BodyReader {
       }
     } catch (error) {
       if (!(error instanceof TruncatedData)) throw error;
-      // Only in a reply that marks its own end can a dropped connection not pass for that end.
+      // When the body has no declared length, a dropped connection is the likely cause.
       if (this.#head.length === 'open')
         throw new FetchError('incomplete-reply', 'the connection closed in the middle of the compressed data');
       if (this.#size === 0) throw new FetchError('bad-compression', 'the compressed data ends before any content');
@@ -141,7 +141,7 @@ export class BodyReader {
     for await (const chunk of this.#incoming.pieces()) {
       this.wireBytes += chunk.length;
       yield chunk;
-      // Compressed data can go on for ever and yield nothing.
+      // Compressed data can go on for ever without producing any output.
       if (this.wireBytes > 2 * this.#maxBytes + DRAIN_BYTES) {
         throw new FetchError('bad-compression', 'the compressed data is far longer than its content');
       }

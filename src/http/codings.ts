@@ -6,13 +6,13 @@ const MAX_CODINGS = 3;
 const CHECKED_BYTES = 512;
 const UNSUPPORTED =
   /^(zstd|compress|dc[bz]|sdch|aes(128)?gcm|exi|pack200-gzip|bzip2?|xz|lz\w+|snappy|base64|quoted-printable)$/;
-/** What servers write when they mean no coding at all, a character set included. */
+/** Servers write these values, and even character sets, when they mean no coding at all. */
 const NO_CODING = /^(|identity|none|binary|[78]bit|utf-?\d+\w*|iso-?8859-\d+)$/;
 
 export interface Codings {
-  /** To be undone in this order. */
+  /** The codings are undone in this order. */
   known: Coding[];
-  /** A name that Seine does not know. Browsers ignore it, so only the body can tell whether it is a coding. */
+  /** Browsers ignore a name that they do not know, so only the body can show whether it is a real coding. */
   unknown: string | undefined;
 }
 
@@ -27,10 +27,10 @@ const namesIn = (header = ''): string[] =>
     .split(',')
     .map((part) => part.replace(/;.*/s, '').trim().replace(/^x-/, ''));
 
-/** Whether a Transfer-Encoding header changes the body, so that a Content-Length beside it does not count (RFC 9112, 6.3). */
+/** A real transfer coding changes the body, so a Content-Length beside it does not count (RFC 9112, 6.3). */
 export const hasTransferCoding = (header: string): boolean => namesIn(header).some((name) => !NO_CODING.test(name));
 
-/** The codings of a body whose chunks have been joined. Transfer codings are applied over content codings. */
+/** Lists the codings that remain once the chunks are joined. Transfer codings are applied over content codings. */
 export function codingsOf(headers: Reply['headers']): Codings {
   const { 'content-encoding': content, 'transfer-encoding': transfer } = headers;
   if (content === undefined && (transfer === undefined || transfer === 'chunked')) return NONE;
@@ -44,12 +44,12 @@ export function codingsOf(headers: Reply['headers']): Codings {
   throw new FetchError('bad-compression', `the reply is compressed more than ${MAX_CODINGS} times over`);
 }
 
-/** Text has no control bytes but white space and escape, unless it is UTF-16. PDF and zip files name themselves. */
+/** Text other than UTF-16 has no control bytes except white space and escape. PDF and zip files have signatures. */
 const isReadable = (start: Buffer): boolean =>
   /^(%PDF-|PK|\xff\xfe|\xfe\xff)/.test(start.toString('latin1', 0, 5)) ||
   start.every((byte) => byte >= 0x20 || (byte >= 0x09 && byte <= 0x0d) || byte === 0x1b);
 
-/** Passes on a body that is labelled with an unknown coding, and fails if it really is coded. */
+/** Passes on a body that is labelled with an unknown coding, and fails if the body really is encoded. */
 export async function* rejectIfEncoded(name: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let start = Buffer.alloc(0);
   for await (const chunk of chunks) {

@@ -4,12 +4,12 @@ const MAX_IDLE = 1000;
 const IDLE_MS = 30_000;
 
 /**
- * Idle keep-alive connections. `http.Agent` bounds these only for each host; here the bound is on all of them, and the
- * longest idle goes first. An idle connection never keeps the process alive.
+ * Holds idle keep-alive connections, which never keep the process alive. `http.Agent` limits them only for each host,
+ * whereas this pool limits their total and closes the oldest first.
  */
 export class ConnectionPool {
   readonly #byKey = new Map<string, Connection[]>();
-  /** When each became idle, oldest first. */
+  /** Maps each connection to the time when it became idle, oldest first. */
   readonly #idle = new Map<Connection, number>();
   #sweeper: NodeJS.Timeout | undefined;
   #closed = false;
@@ -38,7 +38,6 @@ export class ConnectionPool {
     for (const connection of this.#idle.keys()) this.#drop(connection);
   }
 
-  /** Takes back a connection that is fit for another request. */
   release(connection: Connection): void {
     if (this.#closed || !connection.socket.writable) {
       connection.socket.destroy();

@@ -6,7 +6,7 @@ import type { ProxyServer } from './proxies.js';
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 export const VALID_HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
-/** `headers` has names and values in turn. A value may be a secret, so a refusal never shows one. */
+/** `headers` alternates names and values. A value may be a secret, so no error shows a value. */
 export function requestHead(method: string, target: string, headers: string[]): string {
   const refuse = (part: string) =>
     new FetchError('bad-reply', `the request cannot be written as HTTP: ${part} is not valid`);
@@ -28,7 +28,6 @@ export class Connection {
   readonly socket: Socket;
   readonly address: string | null;
   readonly proxy: ProxyServer | undefined;
-  /** The reply that is awaited, if any is. */
   incoming: IncomingReply | undefined;
 
   constructor(key: string, socket: Socket, { address, proxy }: Pick<Connection, 'address' | 'proxy'>) {
@@ -46,7 +45,7 @@ export class Connection {
   send(head: string, body: Uint8Array | undefined, incoming: IncomingReply): void {
     this.incoming = incoming;
     if (this.socket.destroyed) incoming.end(new Error('closed'));
-    // In one packet: a simple server reads once, and resets the connection if more comes.
+    // The request goes in one packet, because a simple server reads once and resets the connection if more arrives.
     this.socket.cork();
     this.socket.write(head, 'latin1');
     if (body?.length) this.socket.write(body);

@@ -6,15 +6,15 @@ import { registrableDomain } from './registrable-domain.js';
 
 interface StoredCookie {
   name: string;
-  /** As it is sent: name=value, or a bare value. */
+  /** The pair is `name=value` or a bare value, as it is sent. */
   pair: string;
   domain: string;
   hostOnly: boolean;
   path: string;
   secure: boolean;
-  /** It was set over https. */
+  /** The cookie was set over https. */
   encrypted: boolean;
-  /** It was set over https in answer to credentials, so it may be as good as they are, even without `Secure`. */
+  /** The cookie was set over https in answer to credentials, so it is treated as a secret even without `Secure`. */
   confidential: boolean;
   expires: number;
 }
@@ -23,7 +23,6 @@ const MAX_COOKIE_BYTES = 4096;
 const MAX_SITE_COOKIES = 180;
 const MAX_SITE_BYTES = 32 * 1024;
 const MAX_JAR_BYTES = 32 * 2 ** 20;
-/** Roughly what a stored cookie takes besides its text. */
 const COOKIE_OVERHEAD_BYTES = 200;
 
 const textSize = (cookies: StoredCookie[]) =>
@@ -53,8 +52,8 @@ function parse(line: string, url: URL, host: string, site: string, confidential:
 }
 
 /**
- * Cookies by site (registrable domain), as RFC 6265 has them. tough-cookie's own jar has no bounds; here a site loses
- * its oldest cookies, and the jar its least recently visited sites.
+ * Stores cookies by registrable domain, following RFC 6265. tough-cookie's own jar grows without limit, whereas here a
+ * site loses its oldest cookies and the jar loses its least recently visited sites.
  */
 export class CookieJar {
   readonly #sites = new LRUCache<string, StoredCookie[]>({
@@ -63,7 +62,7 @@ export class CookieJar {
   });
   #anyConfidential = false;
 
-  /** The Cookie header for a URL; empty if there is none. */
+  /** Returns the Cookie header for a URL, or '' if no cookie matches. */
   header(url: URL, withConfidential: boolean): string {
     return this.#matching(url)
       .filter(({ confidential }) => withConfidential || !confidential)
@@ -84,12 +83,12 @@ export class CookieJar {
         (host === domain || (!hostOnly && host.endsWith(`.${domain}`))) &&
         pathMatch(url.pathname, path) &&
         expires > now &&
-        // Loopback counts as secure only for a cookie that came in clear itself.
+        // Loopback counts as secure only for a cookie that was itself set over plain http.
         (!secure || (encrypted ? url.protocol === 'https:' : isSecure(url, host))),
     );
   }
 
-  /** Takes Set-Cookie values, dropping those that a browser would, and tells whether later requests will differ. */
+  /** Stores the Set-Cookie values that a browser would accept, and returns whether the jar changed. */
   store(url: URL, lines: string[], confidential: boolean): boolean {
     this.#anyConfidential ||= confidential;
     const host = bareHost(url.hostname);

@@ -7,7 +7,7 @@ import { portOf } from './proxies.js';
 type Entry = Settings['credentials'][number];
 type Header = [name: string, value: string];
 
-/** These frame the message, so only the client may set them. */
+/** These headers frame the message, so only the client may set them. */
 export const FRAMING_HEADER = /^(connection|content-length|transfer-encoding|upgrade|expect|keep-alive|te|trailer)$/i;
 
 function compile({ host, headers, username, password, token }: Entry) {
@@ -31,12 +31,12 @@ function compile({ host, headers, username, password, token }: Entry) {
 }
 
 export interface Credential {
-  /** 0 for any. */
+  /** Port 0 matches any port. */
   port: number;
   headers: Header[];
 }
 
-/** Gives the credentials that were set for a URL's host. A closer match comes later, and so wins. */
+/** Finds the credentials for a URL's host. A closer match comes later in the result, so its headers win. */
 export function credentialFinder(entries: Entry[]): (url: URL) => Credential[] {
   const rules = entries
     .map(compile)

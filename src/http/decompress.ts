@@ -8,14 +8,14 @@ const MAX_HEADER_BYTES = 128 * 1024;
 const GZIP_TRAILER = 8;
 const NOTHING = Buffer.alloc(0);
 
-/** The compressed data stopped before its end mark. All that it held has been yielded. */
+/** The compressed data stopped before its end mark. All of its content has been yielded by the time this is thrown. */
 export class TruncatedData extends Error {}
 
 const isGzip = (bytes: Buffer, at = 0) => bytes[at] === 0x1f && bytes[at + 1] === 0x8b;
 
 /**
- * Where the compressed data starts, or undefined if more bytes are needed to tell. The wrapper is skipped here because
- * zlib, unlike a browser, rejects a reply for what follows the data: a wrong checksum, or a stray comment.
+ * Returns where the compressed data starts, or undefined if more bytes are needed. The wrapper is skipped here because
+ * zlib, unlike a browser, rejects a reply over a wrong checksum or a stray comment after the data.
  */
 function dataStart(coding: Coding, bytes: Buffer): number | undefined {
   if (coding === 'br') return 0;
@@ -37,8 +37,8 @@ function dataStart(coding: Coding, bytes: Buffer): number | undefined {
 }
 
 /**
- * The quick way for a small reply that has arrived whole: a zlib stream costs several times the work itself.
- * Undefined if the result would pass `most`, or is in any way unusual; `decompress` then decides.
+ * Decompresses a small, complete body in one call, because a zlib stream costs several times the work itself. Returns
+ * undefined if the result would pass `maxBytes` or anything is unusual, and `decompress` then takes over.
  */
 export function decompressSmall(coding: Coding, bytes: Buffer, maxBytes: number): Buffer | undefined {
   try {
@@ -46,7 +46,7 @@ export function decompressSmall(coding: Coding, bytes: Buffer, maxBytes: number)
     const start = dataStart(coding, bytes);
     if (start === undefined) return undefined;
     const body = inflateRawSync(bytes.subarray(start), { maxOutputLength: maxBytes });
-    // A gzip trailer ends with the length of its own member, so this fails when there are several.
+    // A gzip trailer ends with the length of its own member, so the lengths differ when there are several members.
     const single =
       !isGzip(bytes) || (bytes.readUInt32LE(bytes.length - 4) === body.length && !bytes.includes(GZIP_MAGIC, 1));
     return single ? body : undefined;
@@ -57,7 +57,6 @@ export function decompressSmall(coding: Coding, bytes: Buffer, maxBytes: number)
 
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 8]);
 
-/** Chunks, with room to look ahead and to put back what was not used. */
 class Lookahead {
   buffered: Buffer = NOTHING;
   readonly #source: AsyncIterator<Buffer>;
@@ -88,7 +87,7 @@ async function* decompressMember(coding: Coding, input: Lookahead): AsyncGenerat
       const before = engine.bytesWritten;
       await new Promise((written) => engine.write(input.buffered, written));
       input.skip(engine.bytesWritten - before);
-      // The engine leaves input over only once the data has ended.
+      // The engine leaves input unused only once the compressed data has ended.
       if (input.buffered.length > 0 || engine.destroyed) break;
     }
     // An error from `end` would discard output that has not been read yet.
@@ -115,7 +114,7 @@ async function* decompressMember(coding: Coding, input: Lookahead): AsyncGenerat
   }
 }
 
-/** Undoes one coding, no faster than its output is taken. Whatever follows the compressed data is ignored. */
+/** Undoes one coding, no faster than the caller takes the output. Bytes after the compressed data are ignored. */
 export async function* decompress(coding: Coding, source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   const input = new Lookahead(source);
   try {

@@ -7,18 +7,18 @@ import { type ProxyServer, portOf } from './proxies.js';
 import type { TlsClient } from './tls-client.js';
 import { resolvesNames, tunnel } from './tunnel.js';
 
-/** How far a request has come. The dialer writes it, so that a deadline or a failure can say where it struck. */
+/** The dialer records here how far a request has come, so that a timeout or a failure can name the stage. */
 export interface Progress {
   stage: 'dns' | 'connect' | 'proxy' | 'tls' | 'headers' | 'body';
-  /** The target's address, when it is dialled directly. */
+  /** The target's address is known only when no proxy is used. */
   address: string | null;
   proxy: ProxyServer | undefined;
-  /** Hands over a socket, to be destroyed if the request fails or has already ended. */
+  /** Registers a socket to be destroyed if the request fails or has already ended. */
   track(socket: Socket): void;
   readonly ended: boolean;
 }
 
-/** The head start of each address over the next (RFC 8305). */
+/** Each address is tried this long after the one before it (RFC 8305). */
 const ATTEMPT_DELAY_MS = 250;
 
 /**
@@ -115,6 +115,6 @@ export class Dialer {
   }
 }
 
-/** Whether the proxy is sent the request itself, with its whole URL, and not asked for a tunnel. */
+/** An HTTP proxy is sent a plain http request with its whole URL. Every other case needs a tunnel. */
 export const isForwarded = (proxy: ProxyServer, url: URL): boolean =>
   url.protocol === 'http:' && proxy.scheme.startsWith('http');

@@ -2,7 +2,7 @@ import { errorCode, type FailedFetch } from '../model/index.js';
 
 type Cause = FailedFetch['failure'];
 
-/** Carries a verdict out of a request. Its detail is shown and stored, so it never holds a header or a proxy's login. */
+/** A request's failure with its outcome. The detail is shown and stored, so it never holds a header or a login. */
 export class FetchError extends Error {
   readonly verdict: Cause;
 
@@ -65,7 +65,7 @@ export function tlsFailure(error: unknown, host: string): FetchError {
 export const notHttp = (reason: string): FetchError =>
   new FetchError('bad-reply', `the reply is not valid HTTP: ${reason}`);
 
-/** For an error on an established connection. `begun` tells whether any of the reply had come. */
+/** Classifies an error on an established connection. `started` tells whether any of the reply had arrived. */
 export function replyFailure(error: unknown, host: string, started: boolean): FetchError {
   if (error instanceof FetchError) return error;
   const code = errorCode(error);

@@ -21,10 +21,10 @@ import { portOf, proxyChooser } from './proxies.js';
 import { TlsClient } from './tls-client.js';
 import { Transfer } from './transfer.js';
 
-/** A page's script may set any header but these. */
+/** A page's script may not set these headers. */
 const RESERVED_HEADER = /^(host|user-agent|from|accept-encoding|proxy-.*)$/i;
 
-/** Each is held in memory, and as many as there are requests at once would take gigabytes. */
+/** A large file is held in memory, so one for every request in flight would take gigabytes. */
 const MAX_LARGE_FILES = 4;
 
 export function userAgentOf(settings: Settings): string {
@@ -59,14 +59,13 @@ const notSent = (outcome: FailedFetch['failure']['outcome'], detail: string): Fa
   proxied: false,
 });
 
-/** What a fetcher asks of the crawl around it. */
 interface FetcherHooks {
   findStartUrls?: FindStartUrls;
-  /** Resolves when the files that have been fetched are few enough for another large one to follow. */
+  /** Resolves when few enough files await conversion for another large file to be downloaded. */
   waitForFileCapacity?: () => Promise<void>;
 }
 
-/** Makes single HTTP requests as the crawler. Pacing, retries, redirects and robots.txt are its caller's. */
+/** Makes single HTTP requests as the crawler. The caller handles pacing, retries, redirects and robots.txt. */
 export class Fetcher {
   readonly #settings: Settings;
   readonly #guard: AddressGuard;
@@ -143,19 +142,19 @@ export class Fetcher {
     return exchange;
   }
 
-  /** Whether a request for this URL may carry credentials or cookies. */
+  /** Tells whether a request for this URL may carry credentials or cookies. */
   carriesIdentity(href: string): boolean {
     if (!this.#credentials && !this.#jar) return false;
     const url = new URL(href);
     return Boolean(this.#credentials?.find(url).length || this.#jar?.header(url, true));
   }
 
-  /** The address that a URL's host would be dialled at, or null if it has none that may be. Never rejects. */
+  /** Returns the address at which a URL's host would be dialled, or null if none is permitted. Never rejects. */
   async addressOf(url: string): Promise<string | null> {
     const parsed = URL.parse(url);
     if (!parsed?.hostname) return null;
     const found = await this.#guard.resolve(parsed.hostname, portOf(parsed));
-    // Name servers rotate their answers, and hosts that share servers must agree on one.
+    // Name servers rotate their answers, so sorting makes hosts that share servers agree on one address.
     if (!('addresses' in found)) return null;
     return found.addresses.filter((address) => !address.includes(':')).sort()[0] ?? found.addresses[0] ?? null;
   }
@@ -177,7 +176,7 @@ export class Fetcher {
       this.#largeFiles.run(hold, done).catch(reject);
     });
 
-  /** The operator's trust and secrets are for the crawler, not for any script that it happens to run. */
+  /** A rendered page's scripts must not borrow the operator's secrets or access to private addresses. */
   async #relationTo(initiator: string, url: URL): Promise<'same-site' | 'cross-site' | 'refused'> {
     const { hostname } = new URL(initiator);
     if (hostname === url.hostname) return 'same-site';
@@ -189,9 +188,9 @@ export class Fetcher {
       : 'cross-site';
   }
 
-  /** `exposed` tells that the request goes in clear, and that nothing shows the operator to have meant that. */
+  /** `exposed` means that the request is unencrypted and nothing shows that the operator intended that. */
   #addSecrets(headers: string[], url: URL, credentials: Credential[], exposed: boolean): void {
-    // To name port 80 is to ask for plain http.
+    // A credential that names port 80 is meant for plain http.
     const sent = exposed ? credentials.filter(({ port }) => port === 80) : credentials;
     for (const credential of sent) for (const [name, value] of credential.headers) setHeader(headers, name, value);
     const cookies = this.#jar?.header(url, !exposed);

@@ -1,12 +1,12 @@
 import { notHttp } from './fetch-error.js';
 import { type Head, MAX_HEADER_BYTES } from './reply-head.js';
 
-/** Picks a body out of the bytes that follow its head. */
+/** Extracts a body from the bytes that follow the reply's head. */
 export interface Framing {
   readonly ended: boolean;
-  /** Bytes came after the end, so the connection cannot be trusted with another request. */
+  /** Bytes arrived after the end of the body, so the connection cannot be reused. */
   readonly overrun: boolean;
-  /** The body's bytes in this piece, which may be overwritten. */
+  /** Returns the body's bytes within `piece`, and may overwrite `piece` to do so. */
   take(piece: Buffer): Buffer;
 }
 
@@ -33,7 +33,7 @@ class FixedLength implements Framing {
 
 const LINE_FEED = 10;
 
-/** Like a browser, it takes a bare line feed for a line's end, and spaces after a size. */
+/** As in browsers, a bare line feed may end a line, and spaces may follow a chunk's size. */
 class Chunked implements Framing {
   ended = false;
   overrun = false;
@@ -60,7 +60,7 @@ class Chunked implements Framing {
       if (next) this.#endLine();
     }
     this.overrun = at < piece.length;
-    // A few bytes must not keep a piece alive that is nearly all padding.
+    // A small result is copied, so that it does not keep a large buffer alive.
     return kept < piece.length / 2 ? Buffer.from(piece.subarray(0, kept)) : piece.subarray(0, kept);
   }
 

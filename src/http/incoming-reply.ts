@@ -4,25 +4,22 @@ import { FetchError, replyFailure } from './fetch-error.js';
 import { type Framing, framingOf } from './framing.js';
 import { type Head, HeadReader } from './reply-head.js';
 
-/** The socket rests while this much of a body waits to be taken. */
+/** The socket is paused while this much of a body is unread. */
 const MAX_BUFFERED_BYTES = 256 * 1024;
 
 interface RequestContext {
   host: string;
-  /** The request was a HEAD. */
   isHeadRequest: boolean;
-  /** The request had a body. */
   hasUpload: boolean;
-  /** The reply has ended by its own mark. `clean` tells that the server would take another request. */
+  /** Called when the whole reply has arrived. `clean` means that the server would accept another request. */
   finished(head: Head, clean: boolean): void;
 }
 
 /**
- * One reply as it arrives on a socket. Node's own client refuses heads that browsers load, such as one with a line
- * that has no colon, and costs nearly three times the CPU.
+ * Parses one reply as it arrives on a socket. Node's own client costs nearly three times the CPU, and refuses heads
+ * that browsers load, such as a head with a line that has no colon.
  */
 export class IncomingReply {
-  /** Some of the reply has come. */
   started = false;
   complete = false;
   readonly #socket: Socket;
@@ -40,13 +37,13 @@ export class IncomingReply {
     this.#request = request;
   }
 
-  /** Rejects with a Failure, as `pieces` does. */
+  /** Rejects with a FetchError, as `pieces` does. */
   async head(): Promise<Head> {
     while (!this.#head) await this.#waitForData();
     return this.#head;
   }
 
-  /** The body, if all of it is here in one piece. */
+  /** Returns the body if all of it has arrived in one piece. */
   get whole(): Buffer | undefined {
     return this.complete && this.#pieces.length === 1 ? this.#pieces[0] : undefined;
   }
@@ -72,10 +69,10 @@ export class IncomingReply {
     this.#wake?.();
   }
 
-  /** The connection is over: by an error, or without one if the server closed it in good order. */
+  /** Called when the connection ends. There is no error if the server closed the connection normally. */
   end(error?: unknown): void {
     if (this.complete || this.#failure) return;
-    // A server that closes with some of an upload unread sends a reset, however whole its reply.
+    // A server that closes with part of an upload unread sends a reset, even after a complete reply.
     const closed = !error || (this.#request.hasUpload && /^(ECONNRESET|EPIPE)$/.test(errorCode(error)));
     if (closed && this.#head?.length === 'open') this.complete = true;
     else this.#failure = replyFailure(error, this.#request.host, this.started);

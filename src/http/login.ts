@@ -5,7 +5,7 @@ export interface Login {
   password: string;
 }
 
-/** A URL's userinfo. A percent sign that starts no escape stands for itself. */
+/** Reads a URL's user name and password. A percent sign that starts no escape stands for itself. */
 export const loginOf = (url: URL): Login | undefined =>
   url.username || url.password
     ? { username: percentDecode(url.username), password: percentDecode(url.password) }

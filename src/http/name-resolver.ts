@@ -5,22 +5,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { errorCode, Semaphore } from '../model/index.js';
 
-/** Addresses, IPv4 first, or why there are none. */
+/** The addresses have IPv4 first. */
 export type LookupResult = string[] | { problem: string };
 
 const MAX_NAMES = 50_000;
 const FOUND_TTL = 300_000;
 const MISSING_TTL = 30_000;
-/** Shorter than the pause before a retry, so that the retry asks again. */
+/** This time is shorter than the pause before a retry, so that the retry makes a new query. */
 const FAILURE_TTL = 500;
 const SYSTEM_TIMEOUT = 10_000;
-/** How long one address family may lag behind the other (RFC 8305). */
+/** The IPv6 answer is awaited for this long after the IPv4 answer (RFC 8305). */
 const FAMILY_GRACE = 50;
 const MISSING = { problem: 'no such host' };
 const HOSTS_FILE =
   process.platform === 'win32' ? `${process.env.SystemRoot}\\System32\\drivers\\etc\\hosts` : '/etc/hosts';
 
-/** The pool's threads are shared by the whole process, and so is this limit. */
+/** Each system lookup blocks a thread of libuv's pool, which the whole process shares. */
 const systemLookups = new Semaphore(2);
 
 function parseHosts(text: string): Map<string, string[]> {
@@ -34,9 +34,9 @@ function parseHosts(text: string): Map<string, string[]> {
 }
 
 /**
- * Cached name lookups. Queries go straight to the name servers, which takes no thread, so any number may be slow at
- * once. The system's resolver, which blocks a thread but knows search domains, mDNS and VPNs, gets only what the
- * servers have promptly turned down.
+ * Looks up names and caches the answers. Queries go straight to the name servers, which takes no thread, so any number
+ * may be slow at once. The system's resolver blocks a thread but knows search domains, mDNS and VPNs, so it gets only
+ * the names that the servers have promptly refused.
  */
 export class NameResolver {
   readonly #answers = new LRUCache<string, Promise<LookupResult>>({ max: MAX_NAMES, ttl: FOUND_TTL });
@@ -45,14 +45,14 @@ export class NameResolver {
   readonly #askSystem: boolean;
   #hosts: { entries: Promise<Map<string, string[]>>; expires: number } | undefined;
 
-  /** Given `servers`, only they are asked. */
+  /** If `servers` is given, the system's resolver is never asked. */
   constructor({ servers, hostsFile = HOSTS_FILE }: { servers?: string[]; hostsFile?: string } = {}) {
     if (servers) this.#dns.setServers(servers);
     this.#askSystem = !servers;
     this.#hostsFile = hostsFile;
   }
 
-  /** Never rejects. */
+  /** Never rejects, because a failed lookup is a result too. */
   resolve(name: string): Promise<LookupResult> {
     const known = this.#answers.get(name);
     if (known) return known;
@@ -105,7 +105,7 @@ export class NameResolver {
       if (found.push(...(await query).slice(0, 8)) === 0) throw Object.assign(new Error(), { code: 'ENODATA' });
     });
     await Promise.any(queries);
-    // IPv4 is always waited for: many machines have no IPv6 route, and the answer is kept for minutes.
+    // IPv4 is always awaited, because many machines have no IPv6 route and the answer is cached for minutes.
     await Promise.allSettled(queries.slice(0, 1));
     await Promise.race([Promise.allSettled(queries), sleep(FAMILY_GRACE)]);
     return found;

@@ -1,7 +1,7 @@
 import { Flag, type UrlRecord } from '../model/index.js';
 import { bareHost, privateKind } from '../policy/index.js';
 
-/** The stored URLs at no hops from a seed that contain this text. */
+/** Finds the stored URLs that are zero hops from a seed and contain `text`. */
 export type FindStartUrls = (text: string) => Promise<Pick<UrlRecord, 'url' | 'flags' | 'parentId'>[]>;
 
 /** A refusal is reconsidered after this long, since seeds and enqueued URLs can be added during a run. */
@@ -10,7 +10,7 @@ const REFUSAL_TTL = 60_000;
 const isHttps = ({ protocol }: URL): boolean => protocol === 'https:';
 const withoutWww = ({ hostname }: URL): string => bareHost(hostname).replace(/^www\./, '');
 
-/** Undefined if none of the named URLs is on the URL's host. */
+/** Returns undefined if none of the start URLs is on the URL's host. */
 function byHost(url: URL, startUrls: URL[]): boolean | undefined {
   const onHost = startUrls.filter((one) => withoutWww(one) === withoutWww(url));
   if (onHost.length === 0) return undefined;
@@ -18,8 +18,9 @@ function byHost(url: URL, startUrls: URL[]): boolean | undefined {
 }
 
 /**
- * Tells whether an http origin is one that the operator means to reach in clear, and so may be sent secrets. Only the
- * URLs that were given to the collection count. A link, a redirect or a sitemap is the site's word and not the operator's.
+ * Decides whether secrets may be sent to an http origin, which requires that the operator meant to reach it
+ * unencrypted. Only the URLs given to the collection count, because the site controls its links, redirects and
+ * sitemaps.
  */
 export class PlainHttpPolicy {
   readonly #seeds: URL[];
@@ -44,7 +45,7 @@ export class PlainHttpPolicy {
   }
 
   async #decide(url: URL): Promise<boolean> {
-    // The settings come first: they cost no query, and a caller who can only enqueue cannot overrule them.
+    // The settings come first, because they cost no query and a caller who can only enqueue must not overrule them.
     const forHost = byHost(url, this.#seeds) ?? byHost(url, await this.#startUrls(withoutWww(url)));
     if (forHost !== undefined) return forHost;
     const { registrableDomain } = await import('./registrable-domain.js');
@@ -58,7 +59,7 @@ export class PlainHttpPolicy {
     return address !== null && Boolean(privateKind(address));
   }
 
-  /** The seeds of a list, and enqueued URLs. */
+  /** Returns the URLs that came from a seed list or were enqueued. */
   async #startUrls(text: string): Promise<URL[]> {
     return (await this.#findStartUrls(text))
       .filter(({ flags, parentId }) => parentId === null && flags & (Flag.seed | Flag.enqueued | Flag.staged))

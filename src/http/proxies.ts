@@ -4,13 +4,13 @@ import type { Settings } from '../settings/index.js';
 import { type Login, loginOf } from './login.js';
 
 export interface ProxyServer {
-  /** Tells proxies apart in the connection pool. Two may differ only in their login. */
+  /** The connection pool tells proxies apart by this id, because two proxies may differ only in their login. */
   id: string;
   scheme: string;
   hostname: string;
   port: number;
   login: Login | undefined;
-  /** Named by an environment variable, and so by the operator. */
+  /** Only the operator can set the environment, so such a proxy may be at a private address. */
   fromEnvironment: boolean;
 }
 
@@ -19,7 +19,7 @@ export const portOf = (url: URL): number => Number(url.port) || (url.protocol ==
 function parseProxy(text: string, source: string, id: string): ProxyServer {
   const [, scheme = 'http', authority] = /^(?:(\w+):\/\/)?(.*)$/s.exec(text.trim()) ?? [];
   const socks = /^socks(4a?|5h?)?$/i.test(scheme);
-  // Only a scheme that URL knows gets its host normalised; ftp keeps an explicit port 80.
+  // URL normalises the host only for schemes that it knows, and ftp is one that keeps an explicit port 80.
   const url = URL.parse(`${socks ? 'ftp' : scheme}://${authority}`);
   if (!url || !(socks || /^https?$/i.test(scheme))) {
     throw new UsageError(`${source} is not a proxy's URL; write it like http://proxy.example.com:3128`, 'proxies');
@@ -46,7 +46,7 @@ function exemptions(noProxy: string): (url: URL) => boolean {
   return (url) => tests.some((test) => test(bareHost(url.hostname), portOf(url)));
 }
 
-/** Gives the proxy for each request: those of the settings in turn, or else the environment's. */
+/** Chooses the proxy for each request, rotating through those in the settings or else using the environment's. */
 export function proxyChooser(
   settings: Pick<Settings, 'proxies' | 'useProxies'>,
   env: NodeJS.ProcessEnv,

@@ -1,5 +1,5 @@
 import { getDomain } from 'tldts';
 
-/** A host's registrable domain; for an address or a single label, the host itself. */
+/** An IP address or a single label has no registrable domain, so the host itself is returned. */
 export const registrableDomain = (host: string): string =>
   getDomain(host, { allowPrivateDomains: true, extractHostname: false }) ?? host;

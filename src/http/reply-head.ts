@@ -9,7 +9,7 @@ const STATUS_LINE = /^.{0,4}?HTTP(?:\/(\d)(?:\.(\d))?)?\S*[ \t]+(\d{3})(.*)/is;
 const FIELD = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*(.*[^ \t])?/s;
 
 export interface Head extends Pick<Reply, 'status' | 'statusText' | 'httpVersion' | 'headers' | 'rawHeaders'> {
-  /** How the body's end is marked: by a number of bytes, by its last chunk, or by closing the connection. */
+  /** A body ends after a number of bytes, at its last chunk, or when the connection closes ('open'). */
   length: number | 'chunked' | 'open';
   keepAlive: boolean;
 }
@@ -25,7 +25,7 @@ function lengthOf(status: number, { 'transfer-encoding': coding, 'content-length
   return lengths[0] ?? 'open';
 }
 
-/** Reads a head as a browser does: lines may end in any way or be folded, and one that is no field is passed over. */
+/** As in browsers, lines may end in any way or be folded, and a line that is not a header is skipped. */
 function parseHead(text: string): Head {
   const lines = text.replace(/\0|\r?\n[ \t]+/g, ' ').split(/[\r\n]+/);
   const first = STATUS_LINE.exec(lines.shift() ?? '');
@@ -50,18 +50,17 @@ function parseHead(text: string): Head {
   };
 }
 
-/** Gathers a reply's head from the pieces in which it arrives. */
 export class HeadReader {
-  /** What came after the head, in the piece that ended it. */
+  /** These bytes followed the head in the piece that ended it. */
   remainder: Buffer | undefined;
   #buffered = '';
-  /** The end of `#held`, kept apart so that a head that drips in is not searched over and over. */
+  /** The end of `#buffered` is kept apart, so that a head that arrives slowly is not searched repeatedly. */
   #tail = '';
 
-  /** Returns the head once it is whole. Throws a Failure for what a browser refuses too. */
+  /** Returns the head once it is complete. Throws a FetchError for a head that browsers also refuse. */
   take(piece: Buffer): Head | undefined {
     for (let from = 0; from < piece.length; ) {
-      // The head ends here at the latest, so the body need not be made text.
+      // The head ends here at the latest, so the body need not be decoded as text.
       const blank = piece.indexOf('\r\n\r\n', from, 'latin1');
       const to = blank < 0 ? piece.length : blank + 4;
       const all = piece.toString('latin1', from, to);

@@ -1,6 +1,6 @@
 import { parseWebUrl, type Reply } from '../model/index.js';
 
-/** A page that waits longer than this before it moves on is there to be read. */
+/** A page that waits longer than this before it refreshes is meant to be read, so it is not a redirect. */
 const MAX_REFRESH_SECONDS = 5;
 const LISTS = new Set([
   'connection',
@@ -14,7 +14,7 @@ const LISTS = new Set([
   'x-robots-tag',
 ]);
 
-/** Of repeated headers, lists are joined, the last Content-Type counts as in browsers, and otherwise the first. */
+/** When a header is repeated, lists are joined, the last Content-Type wins as in browsers, and otherwise the first wins. */
 export function headersByName(raw: string[]): Reply['headers'] {
   const headers: Reply['headers'] = {};
   for (let i = 0; i < raw.length; i += 2) {
@@ -33,7 +33,7 @@ export function headersByName(raw: string[]): Reply['headers'] {
 
 function resolveTarget(target: string | undefined, base: URL): string | null {
   if (!target) return null;
-  // Header values arrive one character to a byte. Browsers escape those bytes and assume no encoding.
+  // Each character of a header stands for one byte. Browsers escape those bytes without assuming an encoding.
   const escaped = target.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
   const url = parseWebUrl(escaped, base.href);
   if (!url) return null;
@@ -41,7 +41,7 @@ function resolveTarget(target: string | undefined, base: URL): string | null {
   return url.href;
 }
 
-/** Where a 3xx reply's Location, or a 2xx reply's prompt Refresh, leads. */
+/** Returns the target of a 3xx reply's Location, or of a 2xx reply's Refresh if its delay is short. */
 export function locationOf(status: number, headers: Reply['headers'], url: URL): string | null {
   if (status >= 300) return status < 400 && status !== 304 ? resolveTarget(headers.location, url) : null;
   if (!headers.refresh) return null;

@@ -10,7 +10,7 @@ import { Transfer } from './transfer.js';
 
 const MAX_BYTES = 256 * 2 ** 20;
 
-/** An error names only the origin: a webhook's path and query are often its secret. */
+/** Errors name only the origin, because a webhook's path and query often hold its secret. */
 export function createSend(guard: AddressGuard, settings: Pick<Settings, 'caFile'>): Send {
   const dialer = new Dialer(guard, new TlsClient(settings.caFile));
   const pool = new ConnectionPool();

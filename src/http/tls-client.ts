@@ -5,7 +5,7 @@ import type { SecureContext } from 'node:tls';
 import { errorCode, UsageError } from '../model/index.js';
 import { tlsFailure } from './fetch-error.js';
 
-/** OpenSSL's SSL_OP_LEGACY_SERVER_CONNECT: browsers still talk to servers that predate RFC 5746. */
+/** This OpenSSL option allows servers that predate RFC 5746, which browsers still talk to. */
 const LEGACY_SERVER_CONNECT = 4;
 
 const certificatesIn = (path: string): string[] =>
@@ -30,7 +30,7 @@ function readAuthorities(path: string): string[] {
   }
 }
 
-/** What Node trusts by default, which an explicit list would otherwise replace. */
+/** An explicit list of authorities replaces Node's defaults, so the defaults must be added to it. */
 function defaultAuthorities(tls: typeof import('node:tls')): string[] {
   if (tls.getCACertificates) return tls.getCACertificates('default');
   try {
@@ -40,7 +40,7 @@ function defaultAuthorities(tls: typeof import('node:tls')): string[] {
   }
 }
 
-/** Puts TLS on open sockets. One context serves them all: building it parses every root certificate. */
+/** Starts TLS on open sockets. They share one context, because building a context parses every root certificate. */
 export class TlsClient {
   readonly #authorities: string[] | undefined;
   #context: SecureContext | undefined;

@@ -15,14 +15,14 @@ import { proxyRefusal } from './tunnel.js';
 interface TransferOptions {
   request: FetchRequest;
   url: URL;
-  /** Names and values in turn, Host and Connection among them. */
+  /** The list alternates names and values, and includes Host and Connection. */
   headers: string[];
-  /** Those that may be recorded. */
+  /** These headers hold no secrets, so they may be written to an archive. */
   recordedHeaders: Record<string, string>;
   proxy: ProxyServer | undefined;
   timeout: number;
   keepAlive: boolean;
-  /** Resolves when there is room in memory for a large file, which is held until `done` aborts. */
+  /** Resolves when there is memory for a large file. The reservation lasts until `done` aborts. */
   waitForFileCapacity?: (done: AbortSignal) => Promise<void>;
 }
 
@@ -33,7 +33,10 @@ interface StartedReply {
 
 const ignore = () => {};
 
-/** One request under one deadline, from the name lookup to the last byte. It settles once, and leaves no socket open but a pooled one. */
+/**
+ * Runs one request under one deadline, from the name lookup to the last byte. A transfer settles once, and closes every
+ * socket that it has not returned to the pool.
+ */
 export class Transfer implements Progress {
   stage: Progress['stage'] = 'dns';
   address: string | null = null;
@@ -74,7 +77,7 @@ export class Transfer implements Progress {
   }
 
   track(socket: Socket): void {
-    // An error is reported by whatever is waiting on the socket; between waits it must not be fatal.
+    // Whoever waits on the socket reports its errors. This listener keeps an error between waits from being fatal.
     socket.on('error', ignore);
     if (this.ended) socket.destroy();
     else this.#sockets.push(socket);
@@ -146,7 +149,7 @@ export class Transfer implements Progress {
         throw replyFailure(error, url.host, true);
       }
     } else if (incoming.complete || (typeof length === 'number' ? length <= DRAIN_BYTES : !unwanted)) {
-      // From here the reply stands, however its body ends.
+      // The reply now counts as received, however its body ends.
       clearTimeout(this.#timer);
       await body.drain();
     }
@@ -173,7 +176,7 @@ export class Transfer implements Progress {
     this.#resolve(reply);
   }
 
-  /** Resolves to undefined if a reused connection turns out to have been given up by the server. */
+  /** Resolves to undefined if the server had already closed a reused connection. */
   async #send(connection: Connection, reused: boolean): Promise<StartedReply | undefined> {
     const { socket, address, proxy } = connection;
     const { url, request, keepAlive } = this.#options;
@@ -200,7 +203,7 @@ export class Transfer implements Progress {
         // A server that refuses a body may never read the rest of it, nor any request that follows it.
         const unread = body !== undefined && (status >= 300 || socket.writableLength > 0);
         if (!clean || !keepAlive || unread || status === 408) return;
-        // Another request may have the socket before this one settles.
+        // Another request may take the socket from the pool before this transfer settles.
         this.#sockets.length = 0;
         this.#pool.release(connection);
       },
@@ -215,7 +218,7 @@ export class Transfer implements Progress {
     socket.destroy();
   }
 
-  /** Each stretch of a large file has the whole timeout, so that a file needs no faster a line than a page does. */
+  /** Each segment of a large file gets the whole timeout, so that a file needs no more bandwidth than a page does. */
   async #nextSegment(): Promise<void> {
     clearTimeout(this.#timer);
     if (!this.#largeFileHold && !this.ended) {

@@ -6,13 +6,13 @@ import { bareHost } from '../policy/index.js';
 import { basicAuth } from './login.js';
 import type { ProxyServer } from './proxies.js';
 
-/** SOCKS 4 and 5 are given the address that was checked. The other kinds are given the name. */
+/** SOCKS 4 and 5 are given the address that was checked. The other kinds of proxy are given the name. */
 export const resolvesNames = (proxy: ProxyServer): boolean => proxy.scheme !== 'socks4' && proxy.scheme !== 'socks5';
 
 export const proxyRefusal = (status: number | undefined): string =>
   status === 407 ? 'it wants a valid username and password (407)' : `it answered ${status}`;
 
-/** Has a connected proxy join the socket to a host. An error's message is a cause that is safe to show. */
+/** Asks a connected proxy for a tunnel to a host. The message of any error is safe to show. */
 export async function tunnel(
   socket: Socket,
   proxy: ProxyServer,
@@ -30,7 +30,7 @@ export async function tunnel(
       destination: { host, port },
       proxy: { type, host: proxy.hostname, port: proxy.port, userId, password },
     }).catch((error: unknown) => {
-      // The library's error carries its options, login included.
+      // The library's error carries its options, which include the login.
       throw new Error(messageOf(error));
     });
     return;

@@ -1,8 +1,8 @@
 const bySignal = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**
- * The callbacks to run when a signal aborts. Thousands of requests share one signal, and `addEventListener` walks its
- * whole list on each call, so they share one listener too.
+ * Returns the callbacks that run when a signal aborts. Thousands of requests share one signal, and `addEventListener`
+ * walks its whole list on each call, so the callbacks share one listener.
  */
 export function abortWatchers(signal: AbortSignal): Set<() => void> {
   const known = bySignal.get(signal);

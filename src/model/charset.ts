@@ -1,15 +1,18 @@
 import { getEncoding } from 'encoding-sniffer/sniffer';
 
-/** A late declaration is looked for this far in, and a guess is made from this much. */
+/** Only this much of a text is searched for a late declaration or used for a guess. */
 const SAMPLE_BYTES = 64 * 1024;
-/** Fewer bytes past ASCII than this, such as a lone copyright sign, tell nothing of the language. */
+/** Fewer non-ASCII bytes than this, such as a lone copyright sign, say nothing about the language. */
 const MIN_NON_ASCII_BYTES = 4;
 const WESTERN = 'windows-1252';
 
 export const charsetLabel = (contentType = ''): string | undefined =>
   /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1];
 
-/** The encoding that a byte order mark, the label, or markup in the first `maxBytes` names, if browsers know it. */
+/**
+ * Finds the encoding that a byte order mark, the label or the markup declares. The sniffer cannot say that it found
+ * none, so it runs with two different defaults.
+ */
 function declaredEncoding(
   bytes: Uint8Array,
   transportLayerEncodingLabel: string | undefined,
@@ -21,7 +24,7 @@ function declaredEncoding(
   return first === second ? first : undefined;
 }
 
-/** UTF-8 with a few stray bytes, or cut in the middle of a character, is still UTF-8. Other encodings rarely look like it. */
+/** UTF-8 with a few stray bytes, or cut within a character, is still UTF-8. Other encodings rarely resemble it. */
 function isMostlyUtf8(bytes: Uint8Array): boolean {
   try {
     new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -49,8 +52,8 @@ async function guess(bytes: Uint8Array): Promise<string> {
 }
 
 /**
- * The encoding of text that may not be UTF-8: the one that is declared, or else a guess from its bytes, as a browser
- * makes. Only `markup` can declare its own; in plain text a meta element is just words.
+ * Returns a text's declared encoding, or else guesses from its bytes as a browser does. Only `markup` can declare its
+ * own encoding, because in plain text a meta element is just words.
  */
 export async function charsetOf(bytes: Uint8Array, contentType: string | undefined, markup: boolean): Promise<string> {
   const declared = declaredEncoding(bytes, charsetLabel(contentType), markup ? 1024 : 3);

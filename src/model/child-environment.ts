@@ -1,4 +1,4 @@
-/** What a program needs in order to start and to find its libraries, fonts, locale and temporary folder. */
+/** A program needs these variables to start and to find its libraries, fonts, locale and temporary folder. */
 const NEEDED = [
   'PATH|HOME|USER|LOGNAME|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|(DY)?LD_LIBRARY_PATH',
   'NODE_OPTIONS|NODE_PATH|NODE_ICU_DATA',
@@ -8,8 +8,8 @@ const NEEDED = [
 const NEEDED_NAME = new RegExp(`^(${NEEDED.join('|')})$`, 'i');
 
 /**
- * The environment for a thread or process that reads what a site sent. Any variable may hold a secret, of this
- * collection or of something else, so those that pass are listed and not those that stay behind.
+ * Builds the environment for a thread or process that reads what a site sent. Any variable may hold a secret, so only
+ * the listed variables are passed on.
  */
 export const childEnvironment = (env: Record<string, string | undefined>): Record<string, string> =>
   Object.fromEntries(

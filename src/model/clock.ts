@@ -1,7 +1,7 @@
 /** Node fires a timer at once if it is set for longer than this. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Milliseconds since the epoch, on a clock that never steps back. */
+/** Returns milliseconds since the epoch, from a clock that never steps back. */
 export const clock = (): number => performance.timeOrigin + performance.now();
 
 /** Lets one loop sleep until a time that others may bring forward. */
@@ -10,7 +10,7 @@ export class WakeTimer {
   #timer: NodeJS.Timeout | undefined;
   #wake: (() => void) | undefined;
 
-  /** Rings at `at` or sooner. Set while nobody waits, it counts for the next wait. */
+  /** Wakes the loop at `at` or sooner. If the loop is not waiting, the time applies to its next wait. */
   set(at: number): void {
     if (at >= this.#at) return;
     this.#at = at;

@@ -1,2 +1,2 @@
-/** The default of `convertMemoryMb`. It stands apart for a thread that starts before the settings schema has loaded. */
+/** The default of `convertMemoryMb` has its own file, because a thread starts before the settings schema has loaded. */
 export const CONVERT_MEMORY_MB = 512;

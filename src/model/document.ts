@@ -3,32 +3,32 @@ export type PageType = 'article' | 'product' | 'discussion' | 'image' | 'other';
 export interface DocumentData {
   jsonLd?: unknown[];
   openGraph?: Record<string, string>;
-  /** The user's own fields: a string for one match of the selector, a list for several. */
+  /** The user's own fields hold a string if the selector matched once, and a list if it matched several times. */
   fields?: Record<string, string | string[]>;
 }
 
-/** What extraction makes of a page or file. */
+/** Extraction makes this content from a page or file. */
 export interface Content {
   title: string;
-  /** The main content. */
+  /** The text holds the main content. */
   text: string;
   markdown: string;
   description: string | null;
   language: string | null;
-  /** The media type, without parameters. */
+  /** The media type has no parameters. */
   contentType: string;
   type: PageType;
   author: string | null;
-  /** ISO 8601. */
+  /** The date is in ISO 8601. */
   publishedAt: string | null;
   data: DocumentData;
 }
 
 export interface Document extends Content {
-  /** The Doc ID of its URL: 24 hex digits. Further documents pushed under one URL add `-2`, `-3` and so on. */
+  /** The id is the URL's Doc ID, of 24 hex digits. Further documents pushed under one URL add `-2`, `-3` and so on. */
   id: string;
   url: string;
-  /** ISO 8601 UTC. */
+  /** Both times are in ISO 8601, in UTC. */
   fetchedAt: string;
   changedAt: string;
 }
@@ -40,9 +40,9 @@ export type Change =
 export interface SearchHit {
   url: string;
   title: string;
-  /** Plain text. */
+  /** The snippet is plain text. */
   snippet: string;
-  /** Start and end offsets of the matched words in `snippet`. */
+  /** Each pair holds the start and end offsets of a matched word in `snippet`. */
   highlights: [number, number][];
   score: number;
 }
@@ -52,7 +52,7 @@ export interface SearchResult {
   hits: SearchHit[];
 }
 
-/** One converter's work on one source, for `converter-timings`. */
+/** Measures one converter's work on one source, for `converter-timings`. */
 export interface Conversion {
   converter: string;
   ms: number;

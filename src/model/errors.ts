@@ -1,7 +1,7 @@
-/** The caller's input is wrong. The message names the cause and the mend; commands exit 2 and the API answers 400. */
+/** The caller's input is wrong. The message names the cause and the fix. Commands exit 2 and the API answers 400. */
 export class UsageError extends Error {
   override readonly name = 'UsageError';
-  /** The setting, flag or body field at fault. */
+  /** Names the setting, flag or body field at fault. */
   readonly field: string | undefined;
 
   constructor(message: string, field?: string) {
@@ -10,7 +10,7 @@ export class UsageError extends Error {
   }
 }
 
-/** `unavailable` is a database that cannot be reached for now, and is worth waiting for. */
+/** `unavailable` means that the database cannot be reached for now, so the caller may wait and retry. */
 export type JobErrorCode =
   | 'not-found'
   | 'busy'
@@ -23,7 +23,7 @@ export type JobErrorCode =
   | 'mismatch'
   | 'failed';
 
-/** Good input, but the job cannot go on. The message is for the operator; commands exit 1 with no stack trace. */
+/** The input is good, but the job cannot go on. Commands show the message and exit 1 with no stack trace. */
 export class JobError extends Error {
   override readonly name = 'JobError';
   readonly code: JobErrorCode;

@@ -2,9 +2,9 @@ import type { CrawlState } from './crawl-state.js';
 import type { Outcome } from './outcome.js';
 import type { Activity } from './records.js';
 
-/** What a running crawler tells those who watch it. */
+/** A running crawler reports these events to its listeners. */
 export type CrawlEvent =
-  /** A visit has committed, or a new URL was on an excluded host. `spent` says that it used up its attempts. */
+  /** A visit has committed, or a new URL was on an excluded host. `spent` means that the URL has no attempts left. */
   | {
       type: 'visit';
       url: string;
@@ -13,9 +13,9 @@ export type CrawlEvent =
       detail: string | null;
       spent: boolean;
     }
-  /** A try failed, and there will be another. */
+  /** An attempt failed and will be repeated. */
   | { type: 'retry'; url: string; outcome: Outcome; status: number | null; detail: string | null }
-  /** A host is being left alone for `ms`. `left` says that a one-off crawl will not wait for it. */
+  /** A host gets no requests for `ms`. `left` means that a one-off crawl will not wait for the host. */
   | {
       type: 'wait';
       host: string;

@@ -1,72 +1,69 @@
 import type { NetworkFailure, Verdict } from './outcome.js';
 
-/** The limit for a body that is of no use unless it is whole. */
+/** A file such as a PDF is useless once truncated, so it has its own limit and is dropped if it is larger. */
 export interface FileLimit {
-  /** Bytes after decompression. */
+  /** The limit counts bytes after decompression. */
   maxBytes: number;
-  /** `start` is as much of the body as has come, which may be nothing. */
+  /** `start` is the part of the body that has arrived, and may be empty. */
   applies(contentType: string | undefined, start: Uint8Array): boolean;
 }
 
 export interface FetchRequest {
   url: string;
-  /** GET by default. This and the next four serve the requests that a rendered page makes. */
+  /** The default is GET. This field and the next four serve the requests that a rendered page makes. */
   method?: string;
-  /** Further headers. The crawler's identity and a host's credentials win over them. */
+  /** The crawler's identity and a host's credentials override these headers. */
   headers?: Record<string, string>;
   body?: Uint8Array;
-  /** The page that asks. Another site gets no credentials or cookies, and a public page reaches no private address. */
+  /** Names the page that makes the request. Another site gets no secrets, and a public page reaches no private address. */
   initiator?: string;
-  /** Read the body whatever the status. */
+  /** The body is read even if the status is not 2xx. */
   anyStatus?: boolean;
-  /** Validators of the stored copy, which make the request conditional. */
+  /** The validators of the stored copy make the request conditional. */
   etag?: string | null;
   lastModified?: string | null;
-  /** Bytes after decompression at which the body is cut off. */
+  /** The body is truncated at this many bytes after decompression. */
   maxBytes: number;
-  /** Takes the place of `maxBytes` for the bodies that it applies to. */
+  /** This limit replaces `maxBytes` for the bodies that it applies to. */
   fileLimit?: FileLimit;
-  /** Asked at the headers of a 2xx reply. On false the body is dropped unread. */
+  /** Called with the headers of a 2xx reply. If it returns false, the body is dropped unread. */
   wants?: (contentType: string | undefined) => boolean;
-  /**
-   * Takes a 2xx body piece by piece, in place of `body`. Time spent waiting on it is outside the deadline.
-   * If it rejects, so does the fetch.
-   */
+  /** Takes a 2xx body in chunks, in place of `body`. It runs outside the timeout, and its errors reject the fetch. */
   stream?: (chunk: Uint8Array) => Promise<void>;
   signal?: AbortSignal;
 }
 
 interface Attempt {
-  /** Body bytes that came over the wire. */
+  /** Counts the body's bytes before decompression. */
   wireBytes: number;
-  /** The IP address that was dialled, when it is known. */
+  /** Holds the IP address that was dialled, when that is known. */
   address: string | null;
   proxied: boolean;
 }
 
-/** One HTTP reply. Redirects are not followed. */
+/** A reply answers exactly one request, because the client does not follow redirects. */
 export interface Reply extends Attempt {
   failure?: undefined;
   status: number;
   statusText: string;
   httpVersion: string;
-  /** By lower-case name. Repeated headers are in `rawHeaders`. */
+  /** The names are in lower case. `rawHeaders` has every value of a repeated header. */
   headers: Record<string, string | undefined>;
-  /** Names and values in turn, as received. */
+  /** The list alternates names and values, as they were received. */
   rawHeaders: string[];
-  /** As sent, less credentials, cookies and custom headers. */
+  /** Credentials, cookies and custom headers are left out. */
   requestHeaders: Record<string, string>;
-  /** Decompressed. Empty when it was streamed, unwanted, or the status is not 2xx. */
+  /** The body is decompressed. It is empty if it was streamed or unwanted, or the status is not 2xx. */
   body: Uint8Array;
   truncated: boolean;
   /** The body passed the request's `fileLimit`, and was dropped. */
   tooLarge?: boolean;
   unwanted: boolean;
-  /** The Location or Refresh target, resolved as a browser does, without its fragment; null if missing or unusable. */
+  /** Holds the Location or Refresh target, resolved as a browser does and without its fragment, if it is usable. */
   location: string | null;
   /** The reply put a new or changed cookie in the jar. */
   setCookie: boolean;
-  /** Milliseconds from the request to its headers. */
+  /** Counts the milliseconds from sending the request to receiving the headers. */
   latency: number;
 }
 
@@ -76,13 +73,13 @@ export interface FailedFetch extends Attempt {
 
 export type Exchange = Reply | FailedFetch;
 
-/** A POST, PUT or the like to a sink, a webhook or another Seine. It passes the address guard and follows no redirect. */
+/** Sends a request to a sink, a webhook or another Seine. The request passes the address guard and follows no redirect. */
 export type Send = (request: {
   method: string;
   url: string;
   headers?: Record<string, string>;
   body?: string;
-  /** Milliseconds; 30 s by default. */
+  /** The timeout is in milliseconds, and is 30 s by default. */
   timeout?: number;
   signal?: AbortSignal;
 }) => Promise<{ status: number; headers: Record<string, string | undefined>; body: string }>;

@@ -1,6 +1,6 @@
 import { Semaphore } from './semaphore.js';
 
-/** A mutex for each key. Keys come from requests, so one is kept only while it has tasks. */
+/** Provides a mutex for each key. Keys come from requests, so a mutex is kept only while it has tasks. */
 export class KeyedMutex {
   readonly #inUse = new Map<string, { mutex: Semaphore; tasks: number }>();
 

@@ -76,7 +76,7 @@ export type NetworkFailure = (typeof NETWORK_FAILURES)[number];
 export const CONVERSION_FAILURES = ['encrypted', 'scanned', 'corrupt', 'conversion-limit'] as const satisfies Outcome[];
 export type ConversionFailure = (typeof CONVERSION_FAILURES)[number];
 
-/** An outcome with its particular cause, in words for a site owner: "robots.txt line 4, `Disallow: /drafts`". */
+/** A verdict is an outcome with its cause in words for a site owner, such as "robots.txt line 4, `Disallow: /drafts`". */
 export interface Verdict<Name extends Outcome = Outcome> {
   outcome: Name;
   detail: string;

@@ -4,5 +4,5 @@ import { createRequire } from 'node:module';
 
 export const VERSION: string = createRequire(import.meta.url)('../../package.json').version;
 
-/** A file in dist/. Threads and the browser need built files even when this module runs from its source, as in tests. */
+/** Locates a file in dist/. Threads and the browser need built files even when tests run this module from source. */
 export const builtFile = (path: string): URL => new URL(`../../dist/${path}`, import.meta.url);

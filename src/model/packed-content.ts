@@ -1,11 +1,11 @@
 import type { Content } from './document.js';
 
-/** Text, or its UTF-8 bytes with no NUL among them. */
+/** The bytes are UTF-8 and hold no NUL. */
 export type Utf8Text = string | Uint8Array;
 
 /**
- * Content on its way from a converter to the store. Its two long parts are encoded once, where they are made. From
- * there they pass between threads without a copy, and go into the database as they are.
+ * Content is packed on its way from a converter to the store. The converter encodes the text and the Markdown once, and
+ * they then pass between threads without a copy and go into the database as they are.
  */
 export interface PackedContent extends Omit<Content, 'text' | 'markdown'> {
   text: Utf8Text;
@@ -23,6 +23,6 @@ export const unpack = (content: PackedContent): Content => ({
   markdown: textOf(content.markdown),
 });
 
-/** The memory that can be handed to another thread. Both parts lie in one buffer. */
+/** Lists the memory to transfer to another thread. The text and the Markdown share one buffer. */
 export const buffersOf = (content: PackedContent | undefined): ArrayBuffer[] =>
   content && typeof content.markdown !== 'string' ? [content.markdown.buffer as ArrayBuffer] : [];

@@ -1,8 +1,8 @@
 import { abortWatchers } from './abort-watchers.js';
 
 /**
- * Lets a fixed number of tasks run at once, in the order in which they came. With one permit it is a mutex. A task's
- * failure reaches only its own caller. It is not reentrant: a task that waits for another of the same mutex never ends.
+ * Lets a fixed number of tasks run at once, in order of arrival. With one permit it is a mutex. A task's failure
+ * reaches only its own caller. It is not reentrant, so a task that waits for another task of the same mutex never ends.
  */
 export class Semaphore {
   #free: number;

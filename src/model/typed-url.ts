@@ -15,7 +15,7 @@ const EXAMPLE = 'write it like https://example.com/docs/';
 
 type Typed = { url: string } | { problem: string };
 
-/** Without the quotes, brackets and spaces that come along when a URL is pasted. */
+/** Removes the quotes, brackets and spaces that come along when a URL is pasted. */
 function unwrap(typed: string): string {
   let text = typed.replace(INVISIBLE, '').trim();
   for (let layers = 0; layers < 4; layers++) {

@@ -8,7 +8,7 @@ const MILLISECONDS: [RegExp, number][] = [
 ];
 export const DAY = 86_400_000;
 
-/** Milliseconds of "30d", "1h 30m" or a bare number of seconds; undefined if it is none of those. */
+/** Parses "30d", "1h 30m" or a bare number of seconds to milliseconds. */
 export function parseDuration(value: string | number): number | undefined {
   const text = String(value).trim().toLowerCase();
   if (/^\d*\.?\d+(e-?\d+)?$/.test(text)) return Number(text) * 1000;
@@ -20,7 +20,7 @@ export function parseDuration(value: string | number): number | undefined {
   return text && text.length <= 100 && !rest && Number.isFinite(total) ? total : undefined;
 }
 
-/** Bytes of "10MiB", "64kB" or a bare number; undefined if it is none of those. */
+/** Parses "10MiB", "64kB" or a bare number to bytes. */
 export function parseSize(value: string | number): number | undefined {
   const [, amount, prefix = '', binary] = /^(\d+(?:\.\d+)?)\s*(?:([kmg])(i)?)?b?$/i.exec(String(value).trim()) ?? [];
   if (amount === undefined) return undefined;
@@ -35,6 +35,6 @@ export function formatDuration(ms: number): string {
   return ms < 2 * DAY ? scaled(3_600_000, 'hours') : scaled(DAY, 'days');
 }
 
-/** "1 page", "1,169 pages". */
+/** Formats a count with its noun, as in "1 page" and "1,169 pages". */
 export const counted = (n: number, one: string, many = `${one}s`): string =>
   `${n.toLocaleString('en-US')} ${n === 1 ? one : many}`;

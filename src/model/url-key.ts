@@ -10,7 +10,7 @@ const SESSION =
 const PATH_SESSION = /;(jsessionid|phpsessid|sessionid)=[^/;]*|\/\((?:[A-Z]\([\w-]{20,}\))+\)(?=[/;])/gi;
 const NEEDS_NORMALIZING = /[?;%(@#]|\.[/:]/;
 
-/** One spelling for each escape: unreserved characters bare, the rest in capitals. */
+/** Gives each escape one spelling, with unreserved characters decoded and all other escapes in capitals. */
 const normalizeEscapes = (text: string): string =>
   text.replace(/%([\da-f]{2})?/gi, (found, hex: string | undefined) => {
     if (!hex) return '%25';
@@ -19,8 +19,8 @@ const normalizeEscapes = (text: string): string =>
   });
 
 /**
- * The identity of a URL, given as the URL standard serialises it: two URLs with one key are one page. A key is never
- * requested. Keys start with the origin, so a host's records lie together.
+ * Returns the identity of a serialised URL: two URLs with the same key are the same page. A key is never requested.
+ * Keys start with the origin, so a host's records are stored together.
  */
 export function urlKey(href: string): string {
   let key = href;
@@ -39,7 +39,7 @@ export function urlKey(href: string): string {
   return key.length > MAX_URL_LENGTH ? `${key.slice(0, MAX_URL_LENGTH)}#${docId(key)}` : key;
 }
 
-/** People type /städte and /my files as the address bar shows them. */
+/** People type /städte and /my files as the address bar shows them, but stored URLs are percent-encoded. */
 export const percentEncode = (text: string): string =>
   text.replace(/[^!-~]+/gu, (run) => (/\p{Cs}/u.test(run) ? run : encodeURI(run)));
 
@@ -53,11 +53,11 @@ export function parseWebUrl(text: string, base?: string): URL | null {
 
 export const withoutQuery = (url: string): string => url.split('?', 1)[0] ?? '';
 
-/** The unit of politeness and of leases: the host name, with its port unless that is the default. */
+/** Politeness and leases apply to a host, which is the host name with its port unless the port is the default. */
 export const hostOf = (key: string): string =>
   isWebUrl(key) ? (key.split('/', 3)[2] ?? '').slice(0, 300) : key.slice(0, key.indexOf(':') + 1);
 
-/** The same for a URL in every collection and every copy, so that sending a document twice is harmless. */
+/** A URL has the same Doc ID in every collection and copy, so sending a document twice is harmless. */
 export const docId = (key: string): string => hash('sha256', key).slice(0, 24);
 
 export function documentIds(key: string, count: number): string[] {
@@ -65,5 +65,5 @@ export function documentIds(key: string, count: number): string[] {
   return Array.from({ length: count }, (_, i) => (i ? `${id}-${i + 1}` : id));
 }
 
-/** A sitemap's record stands apart from that of a page at the same URL. */
+/** A sitemap has its own key, so that its record is separate from that of a page at the same URL. */
 export const sitemapKey = (href: string): string => `sitemap:${urlKey(href)}`;

@@ -9,7 +9,7 @@ const DELETE = '(del|delete|destroy|remove|unsubscribe|loeschen|supprimer|elimin
 const OBJECT = '(item|post|page|user|file|comment|note|entry|record|account|message|photo|image|task|all|id)';
 const DELETES = new RegExp(`^${DELETE}$`);
 const DELETES_OBJECT = new RegExp(`^(${DELETE}${OBJECT}|${OBJECT}${DELETE})$`);
-/** These are also names of products and films, so they count only as a command in the query. */
+/** These words are also names of products and films, so they count only as a command in the query. */
 const DISCARDS = /^(trash|purge|erase)$/;
 const CART = /^(shopping)?(cart|basket|bag|wishlist|warenkorb|panier|carrito)$/;
 const FILLS_CART = /^(add(to|2)?(cart|basket|bag|wishlist)|(cart|basket)add|buynow|addproduct)$/;
@@ -35,7 +35,7 @@ function actionIn(steps: string[], namesObject: boolean): string | undefined {
     : undefined;
 }
 
-/** What a request for this URL seems to do, if it does more than read a page. */
+/** Says what a request for this URL seems to do, if it does more than read a page. */
 export function actionInUrl(href: string): string | undefined {
   const { pathname, searchParams } = new URL(href);
   const segments = pathname.split('/').filter(Boolean).map(bare);
@@ -54,7 +54,7 @@ const ACTION_LABEL =
   /^((sign|log) ?(me )?(out|off)|abmelden|(se )?déconne(xion|cter)|cerrar sesión|uitloggen|выйти|выход|ログアウト|退出登录|add to (my |your |shopping )*(cart|basket|bag)|in den warenkorb|ajouter au panier)( ?[([].*)?$/i;
 const DELETE_LABEL = /^(Delete|Remove|Destroy|Löschen|Supprimer|Eliminar|Удалить|削除|删除)( (this |my )?[a-z]+)?$/;
 
-/** Whether the text of a link says that it acts. "Delete" counts only if the URL has a number to delete. */
+/** Tells whether a link's text names an action. "Delete" counts only if the URL has a number to delete. */
 export function isActionLabel(label: string, href: string): boolean {
   const signsOutOrBuys = ACTION_LABEL.test(label);
   if (!signsOutOrBuys && !DELETE_LABEL.test(label)) return false;

@@ -6,24 +6,24 @@ type Limits = Pick<Settings, 'deadAfterFailures' | 'deadFailureRate' | 'deadMinR
 const FIRST_PROBE = 2000;
 const MAX_BACKOFF = 3_600_000;
 const MAX_SLOWDOWN_DELAY = 30_000;
-/** Latency may double, and wander by this much, before it counts as slowing. */
+/** Latency may double, or grow by this much, before the host counts as slowing down. */
 const LATENCY_SLACK = 250;
-/** A failure that took this long was a hang. A quicker one costs no slot. */
+/** A failure that took this long counts as a hang, because it kept a request slot from other hosts. */
 const HANG_MS = 1000;
 
 /**
- * How one host is doing, from its replies. Each report of trouble returns how long the host must now be left alone.
- * Nothing here ever shortens a wait.
+ * Tracks one host's health from its replies. Each method that reports a failure returns how long the host must now be
+ * left alone. No method ever shortens a wait.
  */
 export class HostHealth {
   readonly condition: HostCondition;
   readonly #limits: Limits;
-  /** Whether each recent request failed, oldest first. */
+  /** Records whether each recent request failed, oldest first. */
   #recent: boolean[] = [];
   #failedUrls = 0;
   #bestLatency = Number.POSITIVE_INFINITY;
   #backoffUntil = 0;
-  /** Smoothed, over pages. */
+  /** The latency is a moving average over pages. */
   latency = 0;
   answered = false;
   /** The last request hung, so the next may well hang too. */
@@ -35,7 +35,7 @@ export class HostHealth {
     this.suspect = condition.health === 'dead';
   }
 
-  /** Delay to add because the host has slowed down. */
+  /** This delay is added between requests while the host answers more slowly than usual. */
   get slowdownDelay(): number {
     const usual = Math.max(this.#bestLatency * 2, this.#bestLatency + LATENCY_SLACK);
     return Math.min(MAX_SLOWDOWN_DELAY, Math.max(0, this.latency - usual));
@@ -44,18 +44,18 @@ export class HostHealth {
   /** Only pages are timed. Errors, redirects, 304s and robots.txt come quickly even from a host that is struggling. */
   recordLatency(latency: number): void {
     this.latency = this.latency ? this.latency * 0.7 + latency * 0.3 : latency;
-    // The best creeps up, so that a host which stays slower is in time taken as it is.
+    // The best latency drifts upwards, so that a host that stays slower is eventually taken to be normal.
     const best = Math.min(this.latency, this.#bestLatency);
     this.#bestLatency = best + (this.latency - best) / 100;
   }
 
-  /** Any reply that is not the host's fault. Returns true if it ends trouble that was the host's and not one URL's. */
+  /** Records a reply that shows no fault of the host. Returns true if the host, and not just one URL, had been down. */
   succeeded(startedAt: number): boolean {
     this.suspect = false;
     this.answered = true;
     this.#failedUrls = 0;
     this.#recordResult(false);
-    // A reply to a request made before the trouble says nothing about now.
+    // A request that started before the backoff ended says nothing about the host's health now.
     if (this.condition.health === 'ok' || startedAt < this.#backoffUntil) return false;
     const wasDown = this.condition.health === 'dead' || this.condition.setbacks > this.#limits.attempts;
     if (wasDown) this.#recent = [];
@@ -63,14 +63,14 @@ export class HostHealth {
     return wasDown;
   }
 
-  /** A network error or 5xx. `last` says that the URL has no tries left. */
+  /** Records a network error or a 5xx. `last` means that the URL has no attempts left. */
   failed(reason: string, last: boolean, startedAt: number, now: number): number {
     const { deadAfterFailures, deadFailureRate, deadMinRequests } = this.#limits;
     this.#recordResult(true);
     if (last) this.#failedUrls++;
     const took = now - startedAt;
     this.suspect = took >= HANG_MS;
-    // A probe that hangs is waited for just as a rest is.
+    // The time that a probe hangs counts towards `hostWait`, as a backoff does.
     if (this.condition.health === 'dead' && startedAt >= this.#backoffUntil) this.condition.waited += Math.round(took);
     const rate = this.#recent.filter(Boolean).length / this.#recent.length;
     const dead =
@@ -83,14 +83,14 @@ export class HostHealth {
     return wait;
   }
 
-  /** A 429 or 503. */
+  /** Records a 429 or a 503. */
   paused(reason: string, retryAfter: number | null, now: number): number {
     this.suspect = false;
     const wait = retryAfter === null ? this.#backoffTime(1000) : Math.min(DAY, Math.max(retryAfter, 1000));
     return this.#backOff(this.condition.health === 'dead' ? 'dead' : 'paused', reason, wait, now);
   }
 
-  /** Its robots.txt could not be had in all the attempts. A one-off crawl gives up on a host that it never reached. */
+  /** Records that every attempt at robots.txt failed. A one-off crawl gives up on a host that it never reached. */
   unreachable(reason: string, now: number): number {
     const wait = this.#backOff('dead', reason, this.#backoffTime(FIRST_PROBE * 5), now);
     this.condition.health = 'dead';
@@ -104,7 +104,7 @@ export class HostHealth {
 
   #backOff(health: 'paused' | 'dead', reason: string, wait: number, now: number): number {
     const { condition } = this;
-    // Requests that were in flight together are one setback.
+    // Requests that were in flight together count as one setback.
     if (now >= this.#backoffUntil) condition.setbacks++;
     const until = Math.max(this.#backoffUntil, now + wait);
     condition.waited += Math.round(until - Math.max(now, this.#backoffUntil));

@@ -11,14 +11,14 @@ function wildcards(pattern: string): Matcher {
   return (url) => matchesPath(parsed, url);
 }
 
-/** Users' expressions run in linear time. The engine for them is large, so it loads only when there is one. */
+/** RE2 runs users' expressions in linear time. The library is large, so it loads only when a pattern needs it. */
 function expression(source: string): Matcher {
   const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof import('re2js');
   const compiled = RE2JS.compile(source);
   return (url) => compiled.matcher(url).find();
 }
 
-/** `*` is the only wildcard, and the whole URL must match. After `re:` comes an expression, found anywhere in it. */
+/** A pattern must match the whole URL, with `*` as its only wildcard. A `re:` expression may match anywhere. */
 export function compilePattern(pattern: string): Matcher {
   if (pattern.startsWith('re:')) return expression(pattern.slice(3));
   return wildcards(percentEncode(pattern));
@@ -38,13 +38,12 @@ export function patternProblem(pattern: string): string | undefined {
   }
 }
 
-/** Finds the first of the patterns that matches. */
 export function firstMatch(patterns: string[]): (url: string) => string | undefined {
   const matchers = patterns.map(compilePattern);
   return (url) => patterns[matchers.findIndex((matches) => matches(url))];
 }
 
-/** A list in which `!` negates: a URL passes if it matches no negated pattern, and a plain one if there are any. */
+/** A URL passes if it matches no pattern that starts with `!`, and matches one of the others if there are any. */
 export function patternList(patterns: string[]): Matcher {
   const plain = patterns.filter((pattern) => !pattern.startsWith('!'));
   const wanted = firstMatch(plain);

@@ -19,7 +19,7 @@ const SIGN_IN = anyOf(
   '(sign|log)[ -]?(in|on)|password|anmeld|connexion|connecter|iniciar sesi|accedi|inloggen|войти|вход|ログイン|登录|로그인',
 );
 
-/** What the title and the opening words of a short page suggest that it is. */
+/** Guesses what a short page is from its title and opening words. */
 export function classifyByPhrase(opening: string, passwordField: boolean): PageSigns['phrase'] {
   if (passwordField && SIGN_IN.test(opening)) return 'sign-in';
   if (MISSING.test(opening)) return 'missing';

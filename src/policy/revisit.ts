@@ -4,7 +4,7 @@ import type { Settings } from '../settings/index.js';
 type Schedule = Pick<Settings, 'refetchInterval' | 'adaptiveRefetch' | 'refetchMin' | 'refetchMax'>;
 type History = Pick<UrlRecord, 'changeScore' | 'watched'>;
 
-/** Older visits count for less, so that a page which changes its habits gets a new interval. */
+/** Older visits count for less, so that the interval adapts when a page starts to change at another rate. */
 const DECAY = 0.9;
 const FIRST_RETRY = 60_000;
 
@@ -14,8 +14,9 @@ export const updateChangeHistory = ({ changeScore, watched }: History, elapsed: 
 });
 
 /**
- * The time until a URL's next visit. It follows the square root of the time between changes: visiting in proportion
- * to the rate of change spends most fetches on pages that are stale again at once, and does worse than no adapting.
+ * Returns the time until a URL's next visit, which follows the square root of the time between changes. Visiting in
+ * proportion to the rate of change would spend most fetches on pages that are stale again at once, and does worse than
+ * a fixed interval.
  */
 export function revisitInterval(
   record: History & Pick<UrlRecord, 'flags' | 'failures' | 'lastmod'>,

@@ -1,6 +1,6 @@
 import type { Settings } from '../settings/index.js';
 
-/** The name by which an agent is compared: `FooBot/2.1` is `foobot`. Digits count, as real names such as MJ12bot have them. */
+/** Agents are compared by this token, so `FooBot/2.1` is `foobot`. Digits are kept for real names such as MJ12bot. */
 export const productToken = (agent: string): string =>
   /^(?:[\w-]+|\*(?!\S))/.exec(agent.trim())?.[0].toLowerCase() ?? agent.trim().toLowerCase();
 

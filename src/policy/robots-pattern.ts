@@ -1,20 +1,20 @@
-/** A path pattern of robots.txt: literal pieces with a wildcard between each two. */
+/** A path pattern of robots.txt consists of literal pieces with wildcards between them. */
 export interface PathPattern {
   head: string;
   middle: string[];
-  /** What must end the path, in a pattern with both a wildcard and `$`. */
+  /** The path must end with the tail. Only a pattern with both a wildcard and `$` has a tail. */
   tail: string | null;
   /** The pattern has `$` and no wildcard. */
   exact: boolean;
-  /** Of two matching patterns the longer decides. */
+  /** The longer of two matching patterns decides. */
   length: number;
 }
 
 const UNRESERVED = /^[\w.~-]$/;
 
 /**
- * One spelling for each path, so that rules and URLs compare octet by octet (RFC 9309, 2.2.2). A literal `*` or `$`
- * is escaped, as a rule has to write it; so is `'`, which URL parsers escape in a query but not in a path.
+ * Gives each path one spelling, so that rules and URLs compare octet by octet (RFC 9309, 2.2.2). A literal `*` or `$`
+ * is escaped, as a rule has to write it. So is `'`, which URL parsers escape in a query but not in a path.
  */
 export const normalizePath = (path: string): string =>
   path.replace(/%[\da-f]{2}|[^\w.~:/?@!&()+,;=%-]+/gi, (found) => {

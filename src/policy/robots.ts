@@ -11,9 +11,9 @@ const MAX_SITEMAPS = 500;
 export interface Robots {
   /** `url` is absolute. `rule` is the reason, in words for a site owner. */
   check(url: string): { allowed: boolean; rule: string };
-  /** In milliseconds. */
+  /** The delay is in milliseconds. */
   crawlDelay: number | null;
-  /** As written, so perhaps relative. */
+  /** The URLs are as the file writes them, so they may be relative. */
   sitemaps: string[];
 }
 
@@ -24,13 +24,13 @@ interface Rule {
   text: string;
 }
 
-/** All that the file says to one agent, merged from every group that names it. */
+/** A group merges every part of the file that names one agent. */
 interface Group {
   rules: Rule[];
   crawlDelay: number | null;
 }
 
-/** With the misspellings whose meaning is plain: a site that wrote `Dissallow` wants to be left alone. */
+/** Obvious misspellings are accepted, because a site that wrote `Dissallow` wants to be left alone. */
 const FIELDS = [
   ['agent', 'user[-_ ]?agent'],
   ['allow', 'allow'],
@@ -46,7 +46,7 @@ const copy = (text: string): string => Buffer.from(text).toString();
 function* directives(bytes: Uint8Array) {
   const source = Buffer.from(bytes.subarray(0, MAX_ROBOTS_BYTES));
   const lines = decodeBuffer(source, { transportLayerEncodingLabel: 'utf-8' }).split(/\r\n?|\n/);
-  // Half of a rule would cover more than its author meant.
+  // The last line of a truncated file is dropped, because half of a rule would cover more than its author meant.
   if (bytes.length >= MAX_ROBOTS_BYTES) lines.pop();
   for (const [index, line] of lines.entries()) {
     const text = (line.split('#', 1)[0] ?? '').trim();
@@ -73,13 +73,13 @@ function decide(rules: Rule[], url: string): ReturnType<Robots['check']> {
   return { allowed: true, rule: 'no rule in robots.txt matches' };
 }
 
-/** The rules for the first of `agents` that the file names, or else those for `*`. Any bytes are a valid file. */
+/** Reads the rules for the first of `agents` that the file names, or else those for `*`. No input makes it throw. */
 export function parseRobots(bytes: Uint8Array, agents: string[]): Robots {
   const names = [...agents.map(productToken).filter(Boolean), '*'];
   const groups = new Map<string, Group>();
   const sitemaps = new Set<string>();
   const current = new Set<Group>();
-  // Only a rule ends a run of User-agent lines: other records must not split a group (RFC 9309, 2.2.4).
+  // Only a rule ends a run of User-agent lines, because other records must not split a group (RFC 9309, 2.2.4).
   let afterRule = false;
 
   for (const { field, value, line, text } of directives(bytes)) {
@@ -105,7 +105,7 @@ export function parseRobots(bytes: Uint8Array, agents: string[]): Robots {
   }
 
   const { rules = [], crawlDelay = null } = names.map((name) => groups.get(name)).find(Boolean) ?? {};
-  // The longest pattern decides, and Allow wins a tie. In this order that is the first one to match.
+  // The longest pattern decides and Allow wins a tie, so after this sort the first match decides.
   rules.sort((a, b) => b.pattern.length - a.pattern.length || Number(b.allowed) - Number(a.allowed));
   return { check: decide.bind(null, rules), crawlDelay, sitemaps: [...sitemaps] };
 }

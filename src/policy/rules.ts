@@ -8,7 +8,7 @@ type Candidate = Pick<UrlRecord, 'url' | 'host' | 'hops' | 'flags'>;
 
 const OPERATOR_GIVEN = Flag.seed | Flag.enqueued;
 
-/** The operator's rules on which URLs are fetched, which have their links followed, and which become documents. */
+/** Applies the operator's rules on which URLs are fetched, have their links followed, and become documents. */
 export class Rules {
   readonly settings: Settings;
   readonly #excludedHosts: Set<string>;
@@ -26,7 +26,7 @@ export class Rules {
     this.#processes = patternList(settings.processPatterns);
   }
 
-  /** Why a URL must not be fetched, if there is a reason. */
+  /** Returns the reason why a URL must not be fetched, if there is one. */
   refusal({ url, host, hops, flags }: Candidate, inScope: boolean): Verdict | undefined {
     const { scope, maxHops, processPatterns } = this.settings;
     const trap = findTrap(url);
@@ -39,7 +39,7 @@ export class Rules {
     if (exclusion) return { outcome: 'excluded', detail: `it matches the exclude pattern \`${exclusion}\`` };
     const within = inScope || scope === 'any' || (flags & Flag.seedLink && this.settings.seedLinksAnywhere);
     if (!(flags & OPERATOR_GIVEN) && !within) return { outcome: 'out-of-scope', detail: OUT_OF_SCOPE_DETAIL[scope] };
-    // A seed is where the way to the included pages starts, so it is fetched for its links in any case.
+    // A seed is fetched for its links even if it is not included, because they lead to the included pages.
     if (!(flags & Flag.seed) && !this.#isIncluded(url)) {
       return { outcome: 'excluded', detail: 'it matches no include pattern' };
     }
@@ -55,7 +55,7 @@ export class Rules {
     return !this.settings.bulk && (Boolean(flags & Flag.seed) || this.#crawls(url));
   }
 
-  /** Why a fetched page gets no document, if its URL gives a reason. */
+  /** Returns the reason why a fetched URL gets no document, if there is one. */
   unprocessed(url: string, flags: number): string | undefined {
     if (flags & Flag.allowed) return;
     if (!this.#isIncluded(url)) return 'it matches no include pattern';
@@ -67,7 +67,7 @@ export class Rules {
     return this.settings.sitemaps && !this.settings.bulk && this.settings.maxHops !== 0;
   }
 
-  /** The entry among the excluded hosts that covers this one. */
+  /** Returns the entry of `excludedHosts` that covers this host. */
   excludedSuffix(host: string): string | undefined {
     if (!this.#excludedHosts.size) return;
     const labels = host.replace(/\.*(:\d+)?$/, '').split('.');

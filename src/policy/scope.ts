@@ -59,7 +59,7 @@ export function scopeProbes(key: string, scope: Exclude<Scope, 'any'>): string[]
   return probes;
 }
 
-/** The root that lets the crawler reach a host at a private address, because the operator named it in a seed. */
+/** This root lets the crawler reach a host at a private address, because the operator named the host in a seed. */
 export const trustRoot = (hostname: string): string => `trust ${hostname.replace(/^\[|\]$|\.+$/g, '')}`;
 
 export const OUT_OF_SCOPE_DETAIL: Record<Exclude<Scope, 'any'>, string> = {

@@ -1,7 +1,7 @@
 /**
- * Steers download speed to a target. Each period the number of slots moves halfway to the number that would meet the
- * target. Whole slots cannot hit it exactly, and one alone may exceed it, so bytes are also charged against an
- * allowance that grows at the target rate, and no request starts while that is overdrawn.
+ * Steers download speed to a target. Each period, the number of slots moves halfway to the number that would meet the
+ * target. Whole slots cannot hit the target exactly, and a single slot may exceed it, so bytes are also charged against
+ * an allowance that grows at the target rate. No request starts while the allowance is overdrawn.
  */
 export class Throttle {
   readonly #bytesPerMs: number;
@@ -11,7 +11,7 @@ export class Throttle {
   #periodStart: number;
   #bytes = 0;
   #busyMs = 0;
-  /** When the bytes charged so far will have been earned. */
+  /** The allowance covers the bytes charged so far at this time. */
   #paidAt: number;
 
   constructor(kbitPerSecond: number, period: number, initialSlots: number, maxSlots: number, now: number) {
@@ -26,7 +26,7 @@ export class Throttle {
     return Math.ceil(this.#slots);
   }
 
-  /** No request starts before this. */
+  /** No request starts before this time. */
   get opensAt(): number {
     return this.#paidAt;
   }

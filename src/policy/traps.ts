@@ -21,7 +21,7 @@ function repeatedPair(query: string): string | undefined {
   });
 }
 
-/** Names the trap that a URL has fallen into, if any. Depth and page numbers alone are never one. */
+/** Names the trap that a URL has fallen into, if any. Depth and page numbers alone never count as a trap. */
 export function findTrap(url: string): string | undefined {
   if (url.length > MAX_URL_LENGTH) return `the URL is longer than ${MAX_URL_LENGTH.toLocaleString('en-US')} characters`;
   const mark = url.indexOf('?');

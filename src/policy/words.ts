@@ -1,10 +1,10 @@
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}|(?:(?![\u0e00-\u0e7f\u3040-\u9fff])[\p{L}\p{M}\p{N}])+/gu;
 
-/** The words of a text in lower case. Scripts without spaces are cut into pairs of characters. */
+/** Splits a text into lower-case words. Scripts without spaces are cut into pairs of characters. */
 export const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
-/** The path and query of a URL, as a page would quote them. */
+/** Returns a URL's path and query decoded, as a page would quote them. */
 export function pathAndQuery(url: string): string {
   const written = url.slice(url.indexOf('/', 8));
   try {
@@ -18,14 +18,14 @@ export const wordsInUrl = (url: string): Set<string> => new Set(wordsOf(pathAndQ
 
 export const hasDigit = (text: string): boolean => /\d/.test(text);
 
-/** A word such as a request id or a session id, which a machine made and nobody reads. */
+/** Tells whether a machine made the word, as with a request id or a session id. */
 export function isOpaque(word: string): boolean {
   if (word.length < 12) return false;
   const changes = word.match(/[a-z](?=\d)|\d(?=[a-z])/g)?.length ?? 0;
   return /^[\da-f]+$/.test(word) ? changes > 0 : word.length >= 20 && changes >= word.length / 4;
 }
 
-/** The items of `list` that `other` lacks, counting repeats. */
+/** Returns the items of `list` that `other` lacks, counting repeats. */
 export function missingFrom(other: string[], list: string[]): string[] {
   const counts = new Map<string, number>();
   for (const item of other) counts.set(item, (counts.get(item) ?? 0) + 1);
@@ -36,5 +36,5 @@ export function missingFrom(other: string[], list: string[]): string[] {
   });
 }
 
-/** Its one group is the link's label. */
+/** The only group captures the link's label. */
 export const MARKDOWN_LINK = /\[([^[\]]*)\]\((?:\\.|[^\s\\)])*\)/g;

@@ -27,13 +27,13 @@ function structured(key: string, text: string): unknown {
   }
 }
 
-/** An empty list or object clears what came before; any other adds to it. */
+/** An empty list or object clears the earlier value, and any other list or object adds to it. */
 function joined(before: unknown, value: unknown): unknown {
   if (Array.isArray(before) && Array.isArray(value) && value.length) return [...before, ...value];
   return isRecord(before) && isRecord(value) && Object.keys(value).length ? { ...before, ...value } : value;
 }
 
-/** The settings that `--set KEY=VALUE` flags give, by our names or Nutch's. */
+/** Parses `--set KEY=VALUE` flags, whose keys may be Seine's names or Nutch's. */
 export function parseAssignments(pairs: string[]): SettingsInput {
   const settings: Record<string, unknown> = {};
   for (const pair of pairs) {
@@ -44,7 +44,7 @@ export function parseAssignments(pairs: string[]): SettingsInput {
   return settings;
 }
 
-/** The sink that `--sink KIND=URL` gives. */
+/** Parses a `--sink KIND=URL` flag. */
 export function parseSink(pair: string): SinkSettings {
   const [kind, url] = split(pair, '--sink', 'KIND=URL, such as opensearch=http://127.0.0.1:9200/pages');
   try {

@@ -1,7 +1,7 @@
 import { UsageError } from '../model/index.js';
 import { nearestName } from './names.js';
 
-/** One setting as a file has it. Numbers and truth values are still text. */
+/** One setting as a file writes it. Numbers and booleans are still text, because the schema decides their type. */
 export interface WrittenSetting {
   name: string;
   value: unknown;
@@ -11,7 +11,7 @@ export interface WrittenSetting {
 export const errorAt = (path: string, line: number, message: string, field?: string): UsageError =>
   new UsageError(`${path}, line ${line}: ${message}`, field);
 
-/** Reads YAML, and JSON as the part of YAML that it is. Where `isGroup` holds, nested names are joined with dots. */
+/** Reads YAML, and so also JSON. Names nested under a name for which `isGroup` holds are joined with dots. */
 export async function yamlSettings(
   text: string,
   path: string,
@@ -19,7 +19,7 @@ export async function yamlSettings(
 ): Promise<WrittenSetting[]> {
   const { isMap, isNode, LineCounter, parseDocument, visit } = await import('yaml');
   const lineCounter = new LineCounter();
-  // Pretty errors quote the line, which may hold a password.
+  // Pretty errors are off because they quote the line, which may hold a password.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const lineOf = (node: unknown): number => lineAt(isNode(node) ? node.range?.[0] : 0);
@@ -37,7 +37,7 @@ export async function yamlSettings(
   }
   visit(document, {
     Scalar(_, node) {
-      // An id selector or a password that starts with # would vanish without a word.
+      // An id selector or a password that starts with # would silently be read as a comment.
       if (node.source === '' && node.value === null && /^\S/.test(node.comment ?? '')) {
         throw errorAt(
           path,

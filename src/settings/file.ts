@@ -18,7 +18,7 @@ const isGroup = (name: string): boolean => name.includes('.') || NUTCH_NAMES.som
 function ignoredWarning(path: string, ignored: WrittenSetting[]): string {
   const notes = ignored.map(({ name }) => {
     const nearest = nearestName(name, NUTCH_NAMES);
-    // Nutch has many real names that resemble these, so only one of nearly the same length counts as a slip.
+    // Many real Nutch names resemble the supported ones, so only a name of nearly the same length counts as a typo.
     return nearest && Math.abs(nearest.length - name.length) <= 1 ? `${name} (did you mean ${nearest}?)` : name;
   });
   notes.sort((a, b) => Number(b.endsWith('?)')) - Number(a.endsWith('?)')));
@@ -33,7 +33,7 @@ function resolvePath(setting: string, value: unknown, file: string): unknown {
   return resolve(dirname(file), value.replace(/^~(?=\/)/, homedir));
 }
 
-/** The settings in a YAML, JSON or nutch-site.xml file, each checked by itself. */
+/** Reads a YAML, JSON or nutch-site.xml file, and validates each setting by itself. */
 export async function readSettingsFile(path: string): Promise<{ settings: SettingsInput; warnings: string[] }> {
   const text = await readTextFile(path, 'settings file');
   const isXml = text.trimStart().startsWith('<');

@@ -2,7 +2,7 @@ import { domainToASCII } from 'node:url';
 import { UsageError } from '../model/index.js';
 import { readTextFile } from './text-file.js';
 
-/** The host names of an `excludedHostsFile`, in lower-case ASCII. A bad line is an error: skipping it would crawl that host. */
+/** Reads host names as lower-case ASCII. A bad line is an error, because skipping it would let that host be crawled. */
 export async function readHostsFile(path: string): Promise<string[]> {
   const hosts = new Set<string>();
   const lines = (await readTextFile(path, 'file of excluded hosts')).split('\n');

@@ -1,6 +1,6 @@
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, '');
 
-/** Edits between two words, where swapping two neighbours is one edit. */
+/** Counts the edits between two words. Swapping two neighbouring letters is one edit. */
 function distance(a: string, b: string): number {
   let older: number[] = [];
   let above = Array.from({ length: b.length + 1 }, (_, j) => j);
@@ -16,7 +16,7 @@ function distance(a: string, b: string): number {
   return above[b.length] ?? 0;
 }
 
-/** The name that was most likely meant, whatever its case and punctuation; undefined if none is close. */
+/** Finds the name that was most likely meant, ignoring case and punctuation. */
 export function nearestName(typed: string, names: readonly string[]): string | undefined {
   const word = plain(typed.slice(0, 100));
   const ranked = names.map((name) => ({ name, edits: distance(word, plain(name)) })).sort((a, b) => a.edits - b.edits);
@@ -26,7 +26,6 @@ export function nearestName(typed: string, names: readonly string[]): string | u
   return (close ?? ranked.find(({ name }) => overlaps(plain(name))))?.name;
 }
 
-/** A sentence to put after an error message, or nothing. */
 export function suggestion(typed: string, names: readonly string[]): string {
   const nearest = nearestName(typed, names);
   return nearest ? ` Did you mean ${nearest}?` : '';

@@ -2,9 +2,9 @@ import type { Settings } from './schema.js';
 
 interface NutchOption {
   setting: keyof Settings;
-  /** From Nutch's text to ours. Text that it does not understand passes through, for the schema to judge. */
+  /** Converts Nutch's text to Seine's. Text that is not understood passes through, so that the schema reports it. */
   convert?: (text: string) => unknown;
-  /** What the settings reference says about the conversion. */
+  /** The settings reference shows this note. */
   note?: string;
 }
 
@@ -16,7 +16,7 @@ const agentNames = (text: string) =>
     .filter((name) => name && name !== '*');
 const ifNegative = (value: unknown) => (text: string) => (Number(text) < 0 ? value : text);
 
-/** The options of Nutch's fetcher, each with the setting that has its effect. */
+/** Maps each option of Nutch's fetcher to the setting that has the same effect. */
 export const NUTCH_OPTIONS = new Map<string, NutchOption>([
   ['http.agent.name', { setting: 'agentName' }],
   [

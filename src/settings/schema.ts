@@ -12,7 +12,7 @@ import { scopeSettings } from './groups/scope.js';
 import { serviceSettings } from './groups/service.js';
 import { sessionsSettings } from './groups/sessions.js';
 
-/** Every setting, in the groups that the console and the settings reference show. */
+/** The console and the settings reference show the settings in these groups. */
 export const SETTING_GROUPS = {
   Scope: scopeSettings,
   Limits: limitsSettings,
@@ -41,9 +41,9 @@ export const settingsSchema = z.strictObject({
   ...loggingSettings,
 });
 
-/** Settings as the user wrote them, and as they are stored: only those given, with durations and secrets unresolved. */
+/** Settings are stored as the user wrote them, with no defaults and with durations and secrets unresolved. */
 export type SettingsInput = z.input<typeof settingsSchema>;
-/** Settings as the crawler reads them: all present, durations in milliseconds, sizes in bytes. */
+/** The crawler reads settings with all defaults filled in, durations in milliseconds and sizes in bytes. */
 export type Settings = z.output<typeof settingsSchema>;
 export type SinkSettings = Settings['sinks'][number];
 
@@ -53,7 +53,7 @@ const effectsOf = (name: keyof Settings): SettingEffect[] => declaredEffectsOf(s
 export const settingsWith = (effect: SettingEffect): (keyof Settings)[] =>
   NAMES.filter((name) => effectsOf(name).includes(effect));
 
-/** The effects of the settings that differ. A collection's first settings have none, since nothing is stored yet. */
+/** Lists the effects of the settings that differ. First settings have no effects, because nothing is stored yet. */
 export function effectsOfChange(before: Settings | undefined, after: Settings): SettingEffect[] {
   if (!before) return [];
   const changed = NAMES.filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]));

@@ -7,7 +7,7 @@ import { checkEachSetting, fieldOf } from './validate.js';
 
 const MASK = '********';
 const MASKED = /^\*{8}([\da-f]{6})?$/;
-/** An encrypted secret has the form of a variable, so it passes wherever one does and an API caller cannot supply it. */
+/** An encrypted secret looks like a variable, so it validates wherever a variable does and the API refuses it. */
 const SEALED = /\$\{SEALED_([\da-f]{6})?_([\da-f]+)\}/g;
 const URL_PARTS = /^([a-z][a-z\d+.-]*:\/\/)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?/i;
 const VARIABLE = /\$\{(\w+)\}/g;
@@ -18,7 +18,6 @@ const WEBHOOKS = ['roundWebhook', 'sessionWebhook'] as const;
 type Path = (string | number)[];
 type Environment = Record<string, string | undefined>;
 
-/** A copy of `value` with `change` applied to each string within it. */
 function mapText(value: unknown, path: Path, change: (text: string, path: Path) => string): unknown {
   if (typeof value === 'string') return change(value, path);
   if (Array.isArray(value)) return value.map((item, i) => mapText(item, [...path, i], change));
@@ -31,13 +30,12 @@ function mapSecrets<T extends SettingsInput>(settings: T, change: (text: string,
   return { ...settings, ...Object.fromEntries(given.map((name) => [name, mapText(settings[name], [name], change)])) };
 }
 
-/** A setting that is not known to be a URL is secret as a whole, so that a new one cannot be shown by mistake. */
+/** A value is secret as a whole unless it is known to be public or a URL, so a new setting cannot leak by mistake. */
 function roleOf([setting, , member]: Path): 'url' | 'secret' | 'public' {
   if (member === 'url' || setting === 'proxies' || WEBHOOKS.some((name) => name === setting)) return 'url';
   return member === 'host' || member === 'kind' || member === 'username' ? 'public' : 'secret';
 }
 
-/** Whether `${NAME}` appears anywhere within the value. */
 export function mentionsEnvironment(value: unknown): boolean {
   if (typeof value === 'string') return value.search(VARIABLE) >= 0;
   return typeof value === 'object' && value !== null && Object.values(value).some(mentionsEnvironment);
@@ -49,7 +47,7 @@ export const NO_KEY =
   'was encrypted with a key that this process does not have. Set SEINE_KEY to that key (unless it was given one, the ' +
   'process that stored the secret keeps it in .key in the data folder, or for PostgreSQL in ~/.local/state/seine/key)';
 
-/** The settings for one run. The result holds secrets: never store, log or return it. */
+/** Fills in environment variables for one run. The result holds secrets, so it must never be stored or shown. */
 export function expandSecrets(settings: Settings, env: Environment): Settings {
   const used = new Map<unknown, Set<string>>();
   const expanded = mapSecrets(settings, (text, path) => {
@@ -80,10 +78,10 @@ export function expandSecrets(settings: Settings, env: Environment): Settings {
   return expanded;
 }
 
-/** `identifies` is set for a part of a URL that also says which receiver is meant. */
+/** `identifies` is true for a secret part of a URL that also tells one receiver from another. */
 type MapSecret = (secret: string, identifies: boolean) => string;
 
-/** Long, and not just words. Services such as Slack and Discord put a webhook's key in its path. */
+/** Services such as Slack put a webhook's key in its path, so any long segment that is not plain words is secret. */
 const mayBeKey = (segment: string): boolean => segment.length >= 12 && !/^[a-z._-]+$/.test(segment);
 
 /** A URL's secrets are its password, a user name without one, its query's values and the keys in its path. */
@@ -100,7 +98,7 @@ function mapUrlSecrets(url: string, endsWithIndex: boolean, change: MapSecret): 
   });
 }
 
-/** Applies `change` to each secret in one text of the settings. What names a variable is no secret. */
+/** Applies `change` to each secret in one string of the settings. A reference to a variable is not a secret. */
 function mapWritten(settings: SettingsInput, text: string, path: Path, change: MapSecret): string {
   const written: MapSecret = (secret, identifies) =>
     !secret || (mentionsEnvironment(secret) && !isSealed(secret)) ? secret : change(secret, identifies);
@@ -110,32 +108,29 @@ function mapWritten(settings: SettingsInput, text: string, path: Path, change: M
   return mapUrlSecrets(text, Boolean(kind && SINK_KINDS[kind]?.urlEndsWithIndex), written);
 }
 
-/** Keeps apart URLs that differ only in a secret, since a sink's position is kept under its masked URL. */
+/** The tag tells apart URLs that differ only in a secret, because a sink's cursor is stored under its masked URL. */
 const tagOf = (secret: string): string => [...secret.matchAll(SEALED)][0]?.[1] ?? hash('sha256', secret).slice(0, 6);
 
 const masked: MapSecret = (secret, identifies) =>
   MASKED.test(secret) ? secret : MASK + (identifies ? tagOf(secret) : '');
 const maskUrl = (url: string): string => mapWritten({}, url, ['proxies'], masked);
 
-/** Settings that are safe to show. */
 export const redactSecrets = (input: SettingsInput): SettingsInput =>
   mapSecrets(input, (text, path) => mapWritten(input, text, path, masked));
 
-/** Ciphertexts are in hex. */
 export interface Cipher {
   encrypt(text: string): string;
-  /** Undefined if it was made with a key that this process does not have. */
+  /** Returns undefined if the hex ciphertext was made with a key that this process does not have. */
   decrypt(ciphertext: string): string | undefined;
 }
 
 export const sealText = (secret: string, cipher: Cipher, identifies = false): string =>
   isSealed(secret) ? secret : `\${SEALED_${identifies ? tagOf(secret) : ''}_${cipher.encrypt(secret)}}`;
 
-/** What cannot be decrypted stays sealed, so that it is masked as before and only its use fails. */
+/** A secret that cannot be decrypted stays sealed, so that it is still masked and only its use fails. */
 export const unsealText = (text: string, cipher: Cipher): string =>
   text.replace(SEALED, (sealed, _, ciphertext: string) => cipher.decrypt(ciphertext) ?? sealed);
 
-/** Settings that are safe to store. */
 export const sealSecrets = <T extends SettingsInput>(settings: T, cipher: Cipher): T =>
   mapSecrets(settings, (text, path) =>
     mapWritten(settings, text, path, (secret, identifies) => sealText(secret, cipher, identifies)),
@@ -146,13 +141,13 @@ export const unsealSecrets = <T extends SettingsInput>(settings: T, cipher: Ciph
 
 const valueAt = (root: unknown, path: Path): unknown => path.reduce((within, key) => Object(within)[key], root);
 
-/** Where the secrets of a credential, sink or proxy are sent. */
+/** Identifies where the secrets of a credential, sink or proxy are sent. */
 function destinationOf(entry: unknown): string {
   if (!isRecord(entry)) return maskUrl(String(entry));
   return JSON.stringify([entry.host, entry.kind, maskUrl(String(entry.url))]);
 }
 
-/** The stored value that a mask stands for, provided that it would still go to the same place. */
+/** Finds the stored value that a mask stands for, provided that the value would still go to the same destination. */
 function storedSecret(next: SettingsInput, stored: SettingsInput, path: Path): unknown {
   const [setting = '', index, ...within] = path;
   if (setting === 'webhookSecret') {

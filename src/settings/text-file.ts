@@ -5,7 +5,7 @@ import { UsageError } from '../model/index.js';
 
 const MAX_MIB = 64;
 
-/** The whole of a file that a person wrote, with \n ending its lines. */
+/** Reads a hand-written file, whose encoding and line ends may be of any common kind. */
 export async function readTextFile(path: string, what: string): Promise<string> {
   const maxBytes = MAX_MIB * 2 ** 20;
   const bytes = await buffer(createReadStream(path, { end: maxBytes })).catch((error) => {

@@ -43,13 +43,13 @@ function expectation(issue: Issue): string {
   }
 }
 
-/** `otherNames` are further right spellings, such as Nutch's. */
+/** `otherNames` are further names to suggest, such as Nutch's. */
 export function unknownSetting(name: string, otherNames: readonly string[] = []): UsageError {
   const advice = suggestion(name, [...SETTING_NAMES, ...otherNames]) || ' docs/reference/settings.md lists them all.';
   return new UsageError(`There is no setting ${quoted(name)}.${advice}`, name);
 }
 
-/** A wrong value of a secret setting may hold a password, so no message repeats it. A sink's kind cannot hold one. */
+/** No message quotes a wrong value of a secret setting, because it may hold a password. A sink's kind is safe. */
 const mayBeSecret = (path: PropertyKey[]): boolean =>
   settingsWith('secret').some((name) => name === path[0]) && !(path[0] === 'sinks' && path.at(-1) === 'kind');
 
@@ -70,7 +70,7 @@ function errorOf(issue: Issue, input: unknown): UsageError {
   return new UsageError(`${field} ${problem}: ${expectation(issue)}.${advice}`, field);
 }
 
-/** Checks each setting by itself. That suits a part of the settings, which others will join. */
+/** Skips the checks between settings, so that it can validate a part of the settings before the parts are merged. */
 export function checkEachSetting(input: unknown): Settings {
   if (!isRecord(input)) throw new UsageError('Settings must be names with values, such as {"maxPages": 100}.');
   const result = settingsSchema.safeParse(input);

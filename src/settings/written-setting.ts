@@ -3,7 +3,7 @@ import { NUTCH_OPTIONS } from './nutch-options.js';
 import { accepts, isRecord, type Shape, settingsShape, shapeWithin } from './shape.js';
 import { checkEachSetting, unknownSetting } from './validate.js';
 
-/** Digits may be grouped with underscores. A comma is a decimal point to some, so it is never guessed at. */
+/** Digits may be grouped with underscores. A comma is refused, because some people write it as a decimal point. */
 const NUMBER = /^[+-]?(\d+(_\d{3})*(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 function typedText(text: string, shape: Shape): unknown {
@@ -43,8 +43,8 @@ function fromNutch(name: string, written: unknown): [string, unknown] {
 }
 
 /**
- * Our name and a checked value for one setting that a person wrote, under our name or Nutch's.
- * The value is undefined if it was left empty.
+ * Validates one setting that a person wrote under Seine's name or Nutch's, and returns Seine's name with the value. The
+ * value is undefined if it was left empty.
  */
 export function readSetting(name: string, written: unknown): [string, unknown] {
   if (name.startsWith('fields.')) return readSetting('fields', { [name.slice('fields.'.length)]: written });

@@ -1,12 +1,12 @@
 import { parseTypedUrl } from '../../model/index.js';
 import { readRow } from './list-rows.js';
 
-/** Where the URLs of a seed list are. */
+/** A layout says where the URLs are in a seed list. */
 export interface Layout {
-  /** Undefined for a plain list, whose lines are never split at a comma or semicolon. */
+  /** A plain list has no delimiter, so its lines are never split at a comma or semicolon. */
   delimiter?: string;
   column: number;
-  /** The header's cell in that column, and the index of the first line below the header. */
+  /** `heading` is the header's cell in the URL column, and `firstLine` is the first line below the header. */
   heading?: string;
   firstLine: number;
 }
@@ -17,7 +17,7 @@ interface Line {
   end: number;
 }
 
-/** Headings of a column of URLs, best first. */
+/** These patterns match the heading of a column of URLs, best first. */
 const HEADINGS = [
   /^((seed|start|page|full|web|website|site) ?)?(urls?|uris?)$|^seeds?$/,
   /^(web ?)?(address(es)?|adresse|links?|loc|pages?|sites?)$|^(top|landing|home) ?pages?$/,
@@ -51,7 +51,7 @@ function rowsOf(lines: string[], delimiter: string): Line[] {
   return rows;
 }
 
-/** The row that names a column: above its URLs, with nothing but titles above it. */
+/** Finds the row that names a column. That row lies above the column's URLs, with only titles above it. */
 function headerOf(rows: Line[], column: number): Line | undefined {
   const top = rows.slice(0, MAX_TITLE_ROWS);
   const widest = Math.max(...top.map(filled));
@@ -64,7 +64,7 @@ function headerOf(rows: Line[], column: number): Line | undefined {
 interface Column {
   column: number;
   header: Line | undefined;
-  /** The rows below the header that have a URL here. */
+  /** These rows lie below the header and have a URL in this column. */
   data: Line[];
   rank: number;
 }
@@ -107,7 +107,6 @@ function tableOf(lines: string[], delimiter: string): (Layout & { score: number 
   return { delimiter, column, heading: header?.cells[column], firstLine: header?.end ?? 0, score };
 }
 
-/** Works out a seed list's layout from its first lines. */
 export function findLayout(lines: string[]): Layout {
   const tables = ['\t', ';', ',', '|'].flatMap((delimiter) => tableOf(lines, delimiter) ?? []);
   const [table] = tables.sort((a, b) => b.score - a.score);

@@ -26,7 +26,7 @@ function refuseOtherFormats(start: Buffer, name: string): void {
   }
 }
 
-/** The lines of the list, some at a time. Only the start of an overlong line is kept. */
+/** Yields the lines of the list in batches. Only the start of an overlong line is kept. */
 async function* linesOf(path: string, onOpenEnd?: () => void): AsyncGenerator<string[]> {
   const { DecodeStream } = await import('encoding-sniffer');
   async function* checked(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -55,7 +55,7 @@ async function* linesOf(path: string, onOpenEnd?: () => void): AsyncGenerator<st
   yield [partialLine];
 }
 
-/** The URL's cell in the row at `lines[at]`, undefined if the row is not meant to have one, and the row's span. */
+/** Returns the URL cell of the row at `lines[at]`, or undefined for a blank or comment row, and the row's span. */
 function cellAt(lines: string[], at: number, { delimiter, column }: Layout): [string | undefined, number] {
   const line = lines[at] ?? '';
   if (isComment(line)) return [undefined, 1];

@@ -1,17 +1,17 @@
-/** The most lines that one quoted cell may span. */
+/** One quoted cell may span at most this many lines. */
 export const MAX_ROW_LINES = 200;
 
 const QUOTED = / *"([^"]*(?:""[^"]*)*)(" *)?/y;
 
 export interface Row {
   cells: string[];
-  /** How many lines it takes up. */
+  /** The row takes up this many lines. */
   span: number;
 }
 
 /**
- * The CSV row that starts at `lines[start]`. A quote that is not properly closed is plain text, so a bad line costs only
- * itself; a streaming CSV parser would take the rest of the list into that cell.
+ * Reads the CSV row that starts at `lines[start]`. A quote that is never properly closed is plain text, so a bad line
+ * spoils only itself. A streaming CSV parser would take the rest of the list into that cell.
  */
 export function readRow(lines: string[], start: number, delimiter: string): Row {
   const first = lines[start] ?? '';

@@ -2,14 +2,14 @@ import { counted, parseWebUrl } from '../../model/index.js';
 
 export interface SitemapEntry {
   url: string;
-  /** Milliseconds since 1970. */
+  /** The time is in milliseconds since the epoch. */
   lastmod: number | null;
-  /** True for the children of a sitemap index. */
+  /** The entry is a child of a sitemap index. */
   sitemap: boolean;
 }
 
 const MAX_URLS = 50_000;
-/** Well past the crawler's own limit, so that a long URL is still refused by name. */
+/** This limit is well above the crawler's own, so that a long URL still gets a record that says why it was refused. */
 export const MAX_LOCATION = 8192;
 
 function parseDate(written: string): number | null {
@@ -20,7 +20,7 @@ function parseDate(written: string): number | null {
   return Number.isNaN(time) ? null : time;
 }
 
-/** Takes what a reader of any format finds, keeps the usable URLs up to the protocol's limit, and notes the rest. */
+/** Collects the usable URLs that any format's reader finds, up to the protocol's limit, and counts the rest. */
 export class SitemapEntries {
   readonly found: SitemapEntry[] = [];
   recognised = false;
@@ -61,7 +61,7 @@ export class SitemapEntries {
   }
 }
 
-/** Reads one format into a `SitemapEntries`. `end` is called only when the input is whole. */
+/** Reads one format into a `SitemapEntries`. `end` is called only when the input is complete. */
 export interface SitemapReader {
   write(text: string): void;
   end(): void;

@@ -5,12 +5,12 @@ import { SitemapEntries, type SitemapEntry, type SitemapReader } from './entries
 import { textReader } from './text.js';
 import { xmlReader } from './xml.js';
 
-/** The protocol's limit. It holds both before and after decompression. */
+/** The protocol sets this limit, which applies both before and after decompression. */
 export const MAX_SITEMAP_BYTES = 50 * 1024 * 1024;
 const BATCH = 1000;
 const SLICE = 64 * 1024;
 
-/** How the input ended, if not by running out. The stages note it and end, so that what came before is still read. */
+/** Records why the input ended early. Stages record a problem instead of throwing, so that earlier entries are read. */
 interface Ending {
   warning?: string;
   thrown?: { error: unknown };
@@ -29,7 +29,7 @@ async function* capped(chunks: AsyncIterable<Uint8Array>, ending: Ending): Async
   }
 }
 
-/** Holds back the first bytes until there are enough to tell gzip by. */
+/** Holds back the first bytes until there are enough to recognise gzip. */
 async function* received(chunks: AsyncIterable<Uint8Array>, ending: Ending): AsyncGenerator<Uint8Array> {
   let head: Uint8Array | undefined = new Uint8Array();
   try {
@@ -62,13 +62,13 @@ async function* unzipped(chunks: AsyncGenerator<Uint8Array>, ending: Ending): As
   }
 }
 
-/** Errors reach whoever reads the result. */
+/** The callback is empty because errors reach whoever reads the result. */
 const piped = (chunks: AsyncIterable<Uint8Array>, through: Transform): Transform =>
   pipeline(Readable.from(chunks, { objectMode: false }), through, () => {});
 
 /**
- * Streams the URLs of a sitemap, sitemap index, feed or text list, gzipped or not; the content tells which. No content
- * makes it throw. An error from `chunks` is thrown on, after the entries that came before it.
+ * Streams the URLs of a sitemap, sitemap index, feed or text list, and detects the format and gzip from the content. No
+ * content makes it throw. An error from `chunks` is rethrown after the entries that came before it.
  */
 export async function* readSitemap(
   chunks: AsyncIterable<Uint8Array>,

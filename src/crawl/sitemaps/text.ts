@@ -1,9 +1,9 @@
 import { MAX_LOCATION, type SitemapEntries, type SitemapReader } from './entries.js';
 
-/** Room for a title above the list, but not for an error page that quotes a URL somewhere. */
+/** This limit allows a title above the list, but not an error page that quotes a URL somewhere. */
 const MAX_LINES_BEFORE_URL = 5;
 
-/** One URL to a line. */
+/** Reads a sitemap that has one URL on each line. */
 export function textReader(entries: SitemapEntries): SitemapReader {
   let unfinished = '';
   let others = 0;

@@ -7,7 +7,7 @@ const MAX_TOKEN = 4 * 1024 * 1024;
 
 interface Dialect {
   entries: string[];
-  /** The children of an entry that may give its URL, and its date, best first. */
+  /** These children of an entry may give its URL and its date, best first. */
   locations: string[];
   dates: string[];
 }
@@ -22,13 +22,13 @@ const BY_ROOT = new Map([
   ['rdf', RSS],
   ['feed', ATOM],
 ]);
-/** PHP prints its warnings in these, ahead of the sitemap that it goes on to write. */
+/** PHP prints its warnings in these tags, ahead of the sitemap that it goes on to write. */
 const PHP_WARNING_TAGS = new Set(['br', 'b']);
 
 const prefixOf = (name: string): string => name.slice(0, name.indexOf(':') + 1);
 const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 
-/** Sitemaps, indexes and feeds. Namespace URIs are often wrong, so only names and nesting count. */
+/** Reads sitemaps, indexes and feeds. Namespace URIs are often wrong, so only names and nesting count. */
 export function xmlReader(entries: SitemapEntries): SitemapReader {
   let dialect: Dialect | undefined;
   let depth = 0;
@@ -95,7 +95,7 @@ export function xmlReader(entries: SitemapEntries): SitemapReader {
       if (written - parser.endIndex > MAX_TOKEN)
         entries.stop('the sitemap was read only up to a tag or section of over 4 MB');
     },
-    // The parser is never ended: it would close the open elements, and half of a URL would pass for a whole one.
+    // The parser is never ended, because it would close the open elements and half a URL would pass for a whole one.
     end() {
       if (dialect && depth > 0) entries.stop('the sitemap ends before its closing tag');
     },

@@ -7,7 +7,7 @@ export interface Refusal {
 
 export const TOO_LARGE: Refusal = { refused: 'The document is larger than the sink accepts in one request (HTTP 413)' };
 
-/** Sends the changes in one request. If that is refused, sends each half in turn, until those at fault stand alone. */
+/** Sends the changes in one request. If the sink refuses it, each half is retried until the bad changes are found. */
 export async function bisect<T extends { id: string }>(
   changes: T[],
   attempt: (changes: T[]) => Promise<Rejection[] | Refusal>,

@@ -11,14 +11,14 @@ const MAX_RETRY_AFTER = 3_600_000;
 
 export const succeeded = (response: HttpResponse): boolean => response.status >= 200 && response.status < 300;
 
-/** Another server's words, cut to one short line that is safe in a terminal and in any database. */
+/** Cuts another server's text to one short line that is safe in a terminal and in any database. */
 export const excerpt = (text: string): string =>
   text
     .slice(0, 400)
     .replace(/[\s\p{Cc}\p{Cs}]+/gu, ' ')
     .trim();
 
-/** Undefined when the body is not a JSON object, as when a proxy or some other server answered. */
+/** Returns undefined when the body is not a JSON object, as when a proxy answered in the server's place. */
 export function jsonOf<T extends object>(response: HttpResponse): Partial<T> | undefined {
   try {
     const value = JSON.parse(response.body);
@@ -44,7 +44,7 @@ function authorization(url: URL, login: Login, tokenScheme: string): Record<stri
   return pair === ':' ? {} : { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
 }
 
-/** A server and our login to it. Messages name only its host, since the rest of a URL can be a secret. */
+/** Calls one server with a login. Messages name only the host, because the rest of a URL can be a secret. */
 export class Endpoint {
   readonly #send: Send;
   readonly #base: string;
@@ -62,7 +62,7 @@ export class Endpoint {
     this.#secrets = [sent ?? '', login.password ?? percentDecode(url.password)].filter(Boolean);
   }
 
-  /** Returns an answer of any status, and throws SinkUnavailable when there is none. */
+  /** Returns a response of any status, and throws SinkUnavailable when no response arrives. */
   async call({ path = '', headers, ...request }: Call): Promise<HttpResponse> {
     request.signal?.throwIfAborted();
     const type: Record<string, string> = request.body === undefined ? {} : { 'content-type': 'application/json' };

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { SinkSettings } from '../../settings/index.js';
 
-/** Splits a sink's URL. The last segment names the index; the server's part keeps a proxy's prefix and ends in "/". */
+/** Splits a sink's URL. The last segment names the index. The server's part keeps a proxy's prefix and ends in "/". */
 export function indexAddress({ kind, url }: SinkSettings): { server: string; index: string } {
   const server = new URL(url);
   const segments = server.pathname.split('/').filter(Boolean);

@@ -19,14 +19,14 @@ const INDEX_SETTINGS = {
   sortableAttributes: ['publishedAt', 'changedAt'],
 };
 
-/** Faults that come from a document's content. One of them fails the whole task. */
+/** These errors come from one document's content, but they fail the whole task. */
 const DOCUMENT_ERROR = /^(invalid_document_|missing_document_id$|max_fields_limit_exceeded$|document_fields_limit)/;
 
 const describe = ({ code, message }: ServerError) => excerpt(`${code}: ${message}`);
 const taskFailure = (serverError: ServerError) =>
   new SinkUnavailable(`A Meilisearch task failed: ${describe(serverError)}`);
 
-/** Meilisearch only queues a write when it answers. Nothing counts as delivered until its task has succeeded. */
+/** Meilisearch only queues a write when it answers, so a change counts as delivered only once its task succeeds. */
 class MeilisearchSink implements Sink {
   readonly maxBatchBytes = 10 * 2 ** 20;
   readonly #server: Endpoint;
@@ -55,11 +55,11 @@ class MeilisearchSink implements Sink {
   }
 
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
-    // Were the index removed meanwhile, a write would bring it back without its settings.
+    // If the index has been removed, a write would create it again without its settings.
     await this.#ensureIndex(signal);
     const upserts = changes.filter((change) => change.type === 'upsert');
     const deletes = changes.filter((change) => change.type === 'delete');
-    // No route takes both kinds. Additions go first, so a page that moved is never absent from the index.
+    // No route takes both kinds of change. Additions go first, so that a page that moved is never absent.
     const rejected = await bisect(upserts, (part) => {
       const documents = part.map(({ document }) => withOpaqueData(document));
       return this.#write('documents?primaryKey=id', documents, signal);
@@ -81,7 +81,7 @@ class MeilisearchSink implements Sink {
     throw taskFailure(serverError);
   }
 
-  /** Waits for a task's end, with no deadline: giving up would only put the same work behind it in the same queue. */
+  /** Waits for a task with no deadline, because a retry would only put the same work behind it in the same queue. */
   async #outcome(queued: HttpResponse, signal: AbortSignal): Promise<ServerError | undefined> {
     const uid = jsonOf<{ taskUid: number }>(queued)?.taskUid;
     if (!succeeded(queued) || typeof uid !== 'number') throw this.#unavailable(queued);

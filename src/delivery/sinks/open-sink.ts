@@ -27,13 +27,13 @@ function problemOf(settings: SinkSettings): string | undefined {
   return url.includes('${') ? undefined : SINK_TYPES[kind].urlProblem?.(settings);
 }
 
-/** Why these settings can never work, and the mend. It quotes none of them, as they may hold secrets. */
+/** Says why a sink's settings cannot work and how to fix them. It quotes no value, because values may be secret. */
 export function sinkProblem(settings: SinkSettings): string | undefined {
   const problem = problemOf(settings);
   return problem && `The ${settings.kind} sink cannot be used: ${problem}`;
 }
 
-/** Takes settings whose secrets are resolved. Nothing is sent until the sink is used. */
+/** The settings must have their secrets filled in. Nothing is sent until the sink is used. */
 export function openSink(settings: SinkSettings, collection: string, send: Send): Sink {
   const problem = sinkProblem(settings);
   if (problem) throw new UsageError(problem, 'sinks');

@@ -5,7 +5,7 @@ const sortableText = { type: 'text', fields: { keyword: { type: 'keyword', ignor
 const date = { type: 'date', ignore_malformed: true };
 const unindexed = { type: 'object', enabled: false };
 
-/** Only the operator's own selector fields can add to this mapping; nothing that a page says can. */
+/** Only the operator's selector fields can add to this mapping. A page's own data cannot. */
 export const MAPPING = {
   dynamic: false,
   date_detection: false,
@@ -32,7 +32,7 @@ export interface FieldMapping {
   properties?: Record<string, FieldMapping>;
 }
 
-/** Whether an index keeps JSON-LD and Open Graph without making fields of them, as ours does. */
+/** Tells whether an index stores JSON-LD and Open Graph without making fields of them, as `MAPPING` does. */
 export function takesAnyData(mapping: FieldMapping | undefined): boolean {
   const data = mapping?.properties?.data;
   const { jsonLd, openGraph } = data?.properties ?? {};

@@ -18,7 +18,7 @@ interface BulkItem {
   error?: ServerError;
 }
 
-/** Longer than the minute for which the server waits on a missing shard, so that we hear its reason. */
+/** The server waits a minute for a missing shard. This timeout is longer, so that the server's reason is heard. */
 const BULK_TIMEOUT = 90_000;
 const CONTENT_REASON = /immense term|^(mapper \[|Limit of |object field |can't merge a non object)/i;
 
@@ -27,8 +27,8 @@ const describe = ({ type, reason, caused_by }: ServerError): string =>
   `${type}: ${reason}${caused_by ? ` (${describe(caused_by)})` : ''}`;
 
 /**
- * A 400 alone does not blame the document: a closed index, a missing pipeline and an alias with no write index get it
- * too. So only faults known to come from a document's content set it aside, and all others are tried again.
+ * A 400 alone does not blame the document, because a closed index, a missing pipeline and an alias with no write index
+ * also cause it. Only errors known to come from the content reject a document, and all others are retried.
  */
 function blamesDocument({ type = '', reason = '' }: ServerError): boolean {
   if (type === 'illegal_argument_exception') return CONTENT_REASON.test(reason);
@@ -41,7 +41,7 @@ function bulkLines(change: Change, anyData: boolean): string {
   return `${toJson({ index: { _id: change.id } })}\n${toJson(source)}\n`;
 }
 
-/** OpenSearch and Elasticsearch, through the part of the bulk API that they share. */
+/** Serves both OpenSearch and Elasticsearch, through the part of the bulk API that they share. */
 class OpenSearchSink implements Sink {
   readonly maxBatchBytes = 5 * 2 ** 20;
   readonly #server: Endpoint;
@@ -59,13 +59,13 @@ class OpenSearchSink implements Sink {
   }
 
   async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
-    // Asked for each batch: were the index removed meanwhile, a bulk request would bring it back with a guessed mapping.
+    // The mapping is read for each batch, because a bulk request would create a removed index with a guessed mapping.
     const mappings = await this.#mappings(signal);
     const anyData = mappings.length > 0 && mappings.every(takesAnyData);
     return bisect(changes, (part) => this.#bulk(part, anyData, signal));
   }
 
-  /** The mapping of the index, which is made if it is missing, or of each index behind an alias. */
+  /** Returns the mapping of the index, or of each index behind an alias. A missing index is created first. */
   async #mappings(signal: AbortSignal): Promise<(FieldMapping | undefined)[]> {
     const read = () => this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
     let response = await read();
@@ -73,7 +73,7 @@ class OpenSearchSink implements Sink {
       await this.#create(signal);
       response = await read();
     }
-    // A login may have the right to write and no other. If it lacks that too, the bulk request says so.
+    // A login may have only the right to write. If it lacks that right too, the bulk request reports it.
     if (response.status === 403) return [];
     const indexes = succeeded(response) && jsonOf<Record<string, { mappings?: FieldMapping } | null>>(response);
     if (!indexes) throw this.#unavailable(response);

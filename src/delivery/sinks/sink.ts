@@ -1,26 +1,26 @@
 import type { Change, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 
-/** A change that the sink refuses for good: sending it again would get the same answer. */
+/** A rejection is permanent, because sending the change again would get the same answer. */
 export interface Rejection {
   id: string;
   reason: string;
 }
 
-/** An outside index or receiver. Both methods may be repeated safely, and throw the signal's reason once it aborts. */
+/** A sink is an outside index or receiver. Every method is safe to repeat, and throws the signal's reason on abort. */
 export interface Sink {
-  /** Whether the server says that there is no such index. A receiver without an index does not have this. */
+  /** Tells whether the index has been removed, so that it can be refilled. A sink without an index omits this. */
   isMissing?(signal: AbortSignal): Promise<boolean>;
-  /** The JSON size that a batch should keep to, unless it is one atomic group or one huge document. */
+  /** A batch's JSON stays within this size, unless the batch is one atomic group or one huge document. */
   readonly maxBatchBytes: number;
-  /** Takes at most one change per id. On return the sink has confirmed every change that it did not reject. */
+  /** Creates a missing index and sends the changes, at most one for each id. All that are not rejected are confirmed. */
   deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]>;
 }
 
-/** The whole batch should be sent again later. The message is for the operator, and holds no credentials. */
+/** Thrown to have the whole batch sent again later. The operator sees the message, so it must hold no credentials. */
 export class SinkUnavailable extends Error {
   override readonly name = 'SinkUnavailable';
-  /** Milliseconds that the sink asked us to wait. */
+  /** The sink asked for a pause of this many milliseconds. */
   readonly retryAfter: number | null;
 
   constructor(message: string, retryAfter: number | null = null) {

@@ -7,7 +7,7 @@ import type { Sink, SinkType } from './sink.js';
 import { toJson } from './wire-format.js';
 
 interface WebhookEvent {
-  /** The same for every attempt at one event. It travels in a header, so it is ASCII. */
+  /** The id is the same for every attempt at one event. It travels in a header, so it must be ASCII. */
   id: string;
   type: string;
   [key: string]: unknown;
@@ -15,7 +15,7 @@ interface WebhookEvent {
 
 type Secret = string | null | undefined;
 
-/** The headers of the Standard Webhooks specification. The timestamp is the attempt's, which limits replays. */
+/** The headers follow the Standard Webhooks specification. Each attempt has a new timestamp, which limits replays. */
 function post(
   receiver: Endpoint,
   secret: Secret,
@@ -34,10 +34,10 @@ function post(
   return receiver.call({ method: 'POST', headers, body, signal });
 }
 
-/** The answer's body is left out: error pages often repeat the URL, whose path may be the secret. */
+/** The response's body is left out, because error pages often repeat the URL, whose path may be a secret. */
 const refusal = (receiver: Endpoint, response: HttpResponse) => receiver.unavailable(response, '');
 
-/** One attempt at one event. Throws SinkUnavailable unless the answer is 2xx. */
+/** Makes one attempt to send an event. Throws SinkUnavailable unless the response is 2xx. */
 export async function postSigned(
   send: Send,
   url: string,
@@ -54,7 +54,7 @@ export async function postSigned(
 function open(settings: SinkSettings, send: Send, collection: string): Sink {
   const receiver = new Endpoint(send, settings.url, settings);
   return {
-    // Under the 1 MiB that nginx and many frameworks take by default, with room for the envelope.
+    // This size leaves room for the envelope within the 1 MiB that nginx and many frameworks accept by default.
     maxBatchBytes: 900_000,
     deliver: (batch, signal) =>
       bisect(batch, async (changes) => {
@@ -62,7 +62,7 @@ function open(settings: SinkSettings, send: Send, collection: string): Sink {
         const id = `msg_${hash('sha256', JSON.stringify(content)).slice(0, 32)}`;
         const response = await post(receiver, settings.secret, { id, ...content }, signal);
         if (succeeded(response)) return [];
-        // Any other refusal may be the receiver's own fault, and setting changes aside for that would lose them.
+        // Any other refusal may be the receiver's own fault, so rejecting the changes for it would lose them.
         if (response.status === 413) return TOO_LARGE;
         throw refusal(receiver, response);
       }),

@@ -1,6 +1,6 @@
 import type { Document } from '../../model/index.js';
 
-/** JSON.stringify writes a lone surrogate as an escape, which strict parsers refuse. It becomes U+FFFD instead. */
+/** JSON.stringify writes a lone surrogate as an escape, which strict parsers refuse, so this writes U+FFFD instead. */
 export function toJson(value: unknown): string {
   const json = JSON.stringify(value);
   if (!json.includes('\\ud')) return json;
@@ -10,7 +10,7 @@ export function toJson(value: unknown): string {
 
 /**
  * Pages choose the keys and types in their JSON-LD and Open Graph. An index that makes a field of every key would run
- * out of fields or meet two types for one, so it gets each of the two as a single JSON string.
+ * out of fields or meet two types for one field, so each of the two is sent as a single JSON string.
  */
 export function withOpaqueData(document: Document): object {
   const { jsonLd, openGraph, fields } = document.data;

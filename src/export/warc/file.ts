@@ -7,7 +7,7 @@ import { warcinfoRecord } from './records.js';
 
 const OPEN = '.open';
 
-/** A new or changed name lasts through a power cut only once its folder is synced. Not every system can do that. */
+/** A new name survives a power cut only once its folder is synced. Errors are ignored, as not every system can do so. */
 async function syncFolder(folder: string): Promise<void> {
   const handle = await open(folder).catch(() => undefined);
   await handle?.sync().catch(() => undefined);
@@ -26,7 +26,7 @@ async function finish(handle: FileHandle, folder: string, name: string, length: 
   await syncFolder(folder);
 }
 
-/** Finishes the files that killed writers left, less any torn last record. */
+/** Finishes the files that killed writers left behind, and drops any incomplete last record. */
 export async function finishAbandoned(folder: string): Promise<void> {
   for (const name of await readdir(folder)) {
     if (!/^seine-.*\.warc\.gz\.open$/.test(name) || !(await isAbandoned(join(folder, name)))) continue;
@@ -40,9 +40,9 @@ export async function finishAbandoned(folder: string): Promise<void> {
   }
 }
 
-/** A file in progress. Its name ends in .open until it is finished, so any other WARC file in the folder is whole. */
+/** A file's name ends in .open until the file is finished, so every other WARC file in the folder is complete. */
 export class WarcFile {
-  /** Bytes of whole records. A failed append may leave more in the file, which `finish` trims. */
+  /** The size counts only complete records. A failed append may leave more bytes, which `finish` trims. */
   size = 0;
   #synced = 0;
   readonly #handle: FileHandle;
@@ -54,7 +54,7 @@ export class WarcFile {
     this.#handle = handle;
     this.#folder = folder;
     this.#name = name;
-    // Shows other writers that an idle file is not abandoned.
+    // The heartbeat shows other writers that an idle file is not abandoned.
     this.#heartbeat = setInterval(() => handle.utimes(new Date(), new Date()).catch(() => undefined), 60_000).unref();
   }
 

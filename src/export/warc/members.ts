@@ -2,14 +2,14 @@ import type { FileHandle } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 
-/** A gzip header with the extra field "sl", which holds the member's length and the record's, four bytes each. */
+/** This gzip header has the extra field "sl", which holds the member's length and the record's in four bytes each. */
 const HEADER = Buffer.from('1f8b08040000000000ff0c00736c0800', 'hex');
 const HEADER_BYTES = HEADER.length + 8;
 const PLAIN_HEADER_BYTES = 10;
 /** A power cut can spoil more than the last record, so this much of a file's end is decompressed as a check. */
 const CHECKED_TAIL = 64 * 2 ** 20;
 
-/** One record as a gzip member that states its length, so that recovery need not decompress a whole file. */
+/** Each member states its length, so that recovery need not decompress a whole file. */
 export async function gzipMember(record: Buffer): Promise<Buffer> {
   const plain = await promisify(gzip)(record, { chunkSize: 65_536 });
   const member = Buffer.concat([HEADER, Buffer.alloc(8), plain.subarray(PLAIN_HEADER_BYTES)]);
@@ -18,7 +18,7 @@ export async function gzipMember(record: Buffer): Promise<Buffer> {
   return member;
 }
 
-/** The length of the run of whole members that a file starts with. */
+/** Returns the length of the complete members at the start of a file. */
 export async function intactLength(file: FileHandle): Promise<number> {
   const { size } = await file.stat();
   const bytesAt = async (at: number, length: number): Promise<Buffer> =>

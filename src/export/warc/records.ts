@@ -3,7 +3,7 @@ import { type Reply, VERSION } from '../../model/index.js';
 
 type Fields = Record<string, string | null | undefined>;
 
-/** An earlier fetch that a revisit record points to. */
+/** A capture is one fetch of a URL. A revisit record refers to an earlier capture. */
 export interface Capture {
   url: string;
   at: number;
@@ -11,7 +11,7 @@ export interface Capture {
 }
 
 const PROFILES = 'http://netpreserve.org/warc/1.1/revisit/';
-/** These describe the bytes on the wire, and would mislead a reader about the decompressed body. */
+/** These headers describe the bytes on the wire, and would mislead a reader about the decompressed body. */
 const WIRE_HEADERS = /^(content-(encoding|length|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
 
 export const newRecordId = (): string => `<urn:uuid:${randomUUID()}>`;
@@ -62,7 +62,7 @@ function responseHead({ httpVersion, status, statusText, rawHeaders, body }: Rep
   const lines = [`HTTP/${httpVersion} ${status} ${statusText}`];
   for (let i = 0; i < rawHeaders.length; i += 2) {
     const [name = '', value] = rawHeaders.slice(i, i + 2);
-    // Archives get shared, and a session cookie is as good as the password that earned it.
+    // Cookies are left out, because archives get shared and a session cookie is as good as a password.
     if (/^set-cookie2?$/i.test(name)) continue;
     lines.push(`${WIRE_HEADERS.test(name) ? 'X-Crawler-' : ''}${name}: ${value}`);
   }
@@ -94,7 +94,7 @@ export function responseRecord(capture: Capture, reply: Reply, digest: string): 
   return record(fields, responseHead(reply), reply.body);
 }
 
-/** With `digest`, the body is the same as the original's and is left out; without, the server answered 304. */
+/** A `digest` means that the body equals the original's and is left out. Without a digest, the server answered 304. */
 export function revisitRecord(capture: Capture, reply: Reply, original?: Capture, digest?: string): Buffer {
   const fields = {
     ...replyFields('revisit', capture, reply),

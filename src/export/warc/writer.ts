@@ -9,8 +9,8 @@ import { type Capture, digestOf, newRecordId, requestRecord, responseRecord, rev
 const REMEMBERED_BODIES = 20_000;
 
 /**
- * Writes WARC 1.1. Records reach the file in the order of the calls, so a revisit never comes before its original.
- * After one failure every call fails: a commit must not go ahead when the archive has a gap.
+ * Writes WARC 1.1. Records reach the file in the order of the calls, so a revisit never precedes its original. After
+ * one failure every call fails, because a commit must not go ahead when the archive has a gap.
  */
 export class WarcWriter {
   readonly #folder: string;
@@ -26,7 +26,7 @@ export class WarcWriter {
     this.#maxFileBytes = maxFileBytes;
   }
 
-  /** Finishes what killed writers left in the folder. The first file is made at the first write. */
+  /** Finishes the files that killed writers left in the folder. No new file is created until the first write. */
   static async open(folder: string, maxFileBytes: number): Promise<WarcWriter> {
     try {
       await mkdir(folder, { recursive: true });
@@ -38,11 +38,11 @@ export class WarcWriter {
     return new WarcWriter(folder, maxFileBytes);
   }
 
-  /** Is done with `reply.body` before it first awaits. `original` is the fetch that a 304 confirms. */
+  /** `reply.body` is copied before the first await. `original` is the fetch that a 304 confirms. */
   async write(url: string, reply: Reply, at: number, original?: { url: string; at: number }): Promise<void> {
     const capture = { url, at, recordId: newRecordId() };
     const records = [this.#replyRecord(capture, reply, original), requestRecord(capture, reply)];
-    // Compression starts now, on the thread pool. Only the append waits its turn, and meets any failure then.
+    // Compression starts at once on the thread pool. Only the append takes the mutex, and it reports any failure.
     const members = Promise.all(records.map(gzipMember));
     members.catch(() => undefined);
     return this.#exclusively(async () => {
@@ -57,7 +57,7 @@ export class WarcWriter {
     return this.#exclusively(async () => this.#file?.sync());
   }
 
-  /** Finishes the file in progress. It does not repeat a failure that an earlier call has reported. */
+  /** Finishes the file in progress, without repeating a failure that an earlier call has reported. */
   close(): Promise<void> {
     return this.#exclusively(async () => {
       await this.#finishFile();

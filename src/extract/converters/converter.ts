@@ -1,7 +1,7 @@
 import { type Content, type ConversionFailure, type PackedContent, parseWebUrl } from '../../model/index.js';
 import type { Extraction, ExtractSettings, Source } from '../extraction.js';
 
-/** What a converter makes of a source. */
+/** A converter returns an extraction without its digests, which `convert` adds. */
 export type ConverterOutput<Body = Content> = Omit<
   Extraction<Body>,
   'sourceHash' | 'contentHash' | 'fingerprint' | 'paragraphs'
@@ -11,7 +11,7 @@ export type Converter = (
   settings: ExtractSettings,
 ) => ConverterOutput<PackedContent> | Promise<ConverterOutput>;
 
-/** Thrown by a converter that knows why it cannot read a file. Anything else that it throws means 'corrupt'. */
+/** A converter throws this when it knows why it cannot read a file. Any other error means that the file is corrupt. */
 export class ConversionError extends Error {
   readonly outcome: ConversionFailure;
 
@@ -21,7 +21,7 @@ export class ConversionError extends Error {
   }
 }
 
-/** In bytes of text and Markdown. Threads that have no limit of their own copy a document several times. */
+/** Limits the bytes of text and Markdown, because threads with no memory limit copy a document several times. */
 export const maxDocumentBytes = ({ convertMemoryMb }: ExtractSettings): number => (convertMemoryMb * 2 ** 20) / 16;
 
 export const tooLong = ({ convertMemoryMb }: ExtractSettings): ConversionError =>
@@ -36,7 +36,7 @@ const MAX_TITLE = 200;
 export const matchesPagePatterns = (text: string, { pagePatterns }: ExtractSettings): boolean =>
   pagePatterns.length === 0 || pagePatterns.some((pattern) => text.includes(pattern));
 
-/** The first line with a word in it, which stands in for a title. */
+/** The first line with a word in it stands in for a missing title. */
 export function firstLine(text: string): string {
   const at = text.search(/[\p{L}\p{N}]/u);
   if (at < 0) return '';
@@ -45,7 +45,7 @@ export function firstLine(text: string): string {
   return [...line.replace(/\s+/g, ' ').trim()].slice(0, MAX_TITLE).join('');
 }
 
-/** URLs written out in running text, less the punctuation of the sentence around them. */
+/** Finds the URLs in running text, without the punctuation of the sentence around them. */
 export function* writtenUrls(text: string): Generator<string> {
   for (const [found] of text.matchAll(/\bhttps?:\/\/[^\s<>"`|\\^\u2018-\u201f\u3000-\u303f\uff00-\uff20]+/gi)) {
     const count = (character: string): number => found.split(character).length - 1;
@@ -61,7 +61,7 @@ export function* writtenUrls(text: string): Generator<string> {
   }
 }
 
-/** The reading of a file that has text and links but no markup. `contentType` is filled in for every converter later. */
+/** Builds the output for a file that has text and links but no markup. `convert` fills in `contentType` later. */
 export function plainTextOutput(
   source: Source,
   settings: ExtractSettings,

@@ -50,7 +50,7 @@ export async function readDocx(source: Source, settings: ExtractSettings): Promi
       includeEmbeddedStyleMap: false,
       externalFileAccess: false,
       transformDocument: fixLinks,
-      // By default each picture is unpacked into a data: URL.
+      // By default mammoth would unpack each picture into a data: URL.
       convertImage: mammoth.images.imgElement(async () => {
         pictures++;
         return { src: '' };

@@ -4,7 +4,7 @@ import { readHtml } from '../html/read-html.js';
 import { type ConverterOutput, firstLine } from './converter.js';
 import { normalizeProperties } from './properties.js';
 
-/** Reads the HTML that another format was turned into. All of it is content, and the selectors for pages do not apply. */
+/** Reads HTML that was generated from another format. All of it is content, so the user's selectors do not apply. */
 export function readGeneratedHtml(
   html: string,
   url: string,

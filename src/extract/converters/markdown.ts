@@ -20,7 +20,7 @@ function splitFrontMatter(text: string): { fields: Record<string, unknown>; body
       const fields = yaml.errors.length === 0 ? yaml.toJS() : undefined;
       if (fields?.constructor === Object) return { fields, body: text.slice(found[0].length) };
     } catch {
-      // An alias without its anchor is how `*emphasis*` reads as YAML.
+      // YAML reads `*emphasis*` as an alias without an anchor, and throws.
     }
   }
   return { fields: {}, body: text };

@@ -1,4 +1,4 @@
-/** A run of text as PDF.js gives it. `transform` ends with the position of its baseline. */
+/** PDF.js gives text in these runs. `transform` ends with the position of the run's baseline. */
 interface TextRun {
   str: string;
   transform: number[];
@@ -31,7 +31,7 @@ function linesOf(runs: TextRun[]): Line[] {
       longest = 0;
     }
     if (line) line.text += str;
-    // The longest run speaks for the line, so that a superscript or a drop capital does not.
+    // The longest run sets the line's position and size, so that a superscript or a drop capital does not.
     if (line && !blank && str.length > longest) {
       longest = str.length;
       Object.assign(line, { y, size: Math.round(height * 2) / 2 });
@@ -43,7 +43,7 @@ function linesOf(runs: TextRun[]): Line[] {
 
 const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3000-\u303f\u30fc\uff00-\uffef]{2}$/u;
 
-/** What goes between two lines of a paragraph, and how much of the first is dropped: a word broken at the margin is mended. */
+/** Decides how two lines of a paragraph are joined. A word that was hyphenated at the margin loses its hyphen. */
 function lineJoin(before: string, after: string): { drop: number; gap: string } {
   if (/\p{Ll}[-\u00ad\u2010]$/u.test(before.slice(-3)) && /^\p{Ll}/u.test(after)) {
     // In a compound or a URL the hyphen was there before the line was broken.
@@ -52,7 +52,7 @@ function lineJoin(before: string, after: string): { drop: number; gap: string } 
   return { drop: 0, gap: UNSPACED.test(before.slice(-1) + after.charAt(0)) ? '' : '\n' };
 }
 
-/** The paragraphs of one page. A new one starts where the type size changes or the next line is not just below. */
+/** Splits one page into paragraphs. A paragraph ends where the type size changes or the next line is not just below. */
 export function paragraphsOf(runs: TextRun[]): Paragraph[] {
   const paragraphs: { parts: string[]; size: number }[] = [];
   let previous: Line | undefined;
@@ -69,7 +69,7 @@ export function paragraphsOf(runs: TextRun[]): Paragraph[] {
   return paragraphs.map(({ parts, size }) => ({ text: parts.join(''), size })).filter(({ text }) => text.trim());
 }
 
-/** For each paragraph its heading level, or 0. A heading is short, and in larger type than most of the text. */
+/** Returns each paragraph's heading level, or 0. A heading is short, and in larger type than most of the text. */
 export function headingLevels(paragraphs: Paragraph[]): number[] {
   const amounts = new Map<number, number>();
   for (const { text, size } of paragraphs) amounts.set(size, (amounts.get(size) ?? 0) + text.length);

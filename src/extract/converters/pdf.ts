@@ -9,7 +9,7 @@ import { literalMarkdown } from './text.js';
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
-// Loaded with this module, so that it counts against no file's time or memory.
+// PDF.js is loaded with this module, so that loading counts against no file's time or memory.
 const { PDFDateString } = await getResolvedPDFJS();
 
 /** Without Adobe's CMaps, PDF.js drops the text of many Chinese, Japanese and Korean fonts and reports nothing. */
@@ -22,7 +22,7 @@ const OPTIONS = {
   standardFontDataUrl: undefined,
 };
 
-/** What programs put in the title when the author gave none. */
+/** Programs write these titles when the author gave none. */
 const NO_TITLE =
   /^(untitled|unknown|about:blank|microsoft \w+ - .*|.*\.(docx?|dvi|html?|indd|odt|pdf|ps|qxd|rtf|tex))$/i;
 

@@ -10,7 +10,7 @@ function words(value: unknown): string | null {
   return [...text.trim().slice(0, 2 * MAX_PROPERTY)].slice(0, MAX_PROPERTY).join('') || null;
 }
 
-/** An ISO 8601 date or time, as YAML also writes it. One without a zone is taken as UTC, so that all machines agree. */
+/** Parses ISO 8601 as YAML also writes it. A time without a zone is taken as UTC, so that all machines agree. */
 function instant(value: unknown): string | null {
   const [, day, time = '00:00', zone = 'Z'] =
     /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:[\d:.]+) ?(Z|[+-]\d\d:?\d\d)?)?/.exec(words(value) ?? '') ?? [];
@@ -18,7 +18,7 @@ function instant(value: unknown): string | null {
   return day && date.getTime() ? date.toISOString() : null;
 }
 
-/** Tidies what a file says of itself. Any value may be missing, or of any type. */
+/** A file's own metadata is untrusted, so any value may be missing or of any type. */
 export const normalizeProperties = (properties: Partial<Record<keyof Properties, unknown>>): Properties => ({
   title: words(properties.title) ?? '',
   description: words(properties.description),

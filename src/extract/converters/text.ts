@@ -3,13 +3,12 @@ import { asBuffer, charsetLabel } from '../../model/index.js';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { type ConverterOutput, matchesPagePatterns, plainTextOutput, writtenUrls } from './converter.js';
 
-/** The text of a source, with line feeds for line ends. */
 export function decodeText({ bytes, contentType }: Source): string {
   const options = { transportLayerEncodingLabel: charsetLabel(contentType), defaultEncoding: 'utf-8' };
   return decodeBuffer(asBuffer(bytes), options).replace(/\r\n?/g, '\n');
 }
 
-/** Markdown that renders as these very words: paragraphs and line ends stay, and nothing becomes markup. */
+/** Escapes text so that none of it becomes Markdown markup. Paragraphs and line ends are kept. */
 export const literalMarkdown = (text: string): string =>
   text
     .split('\n')

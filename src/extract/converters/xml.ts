@@ -12,7 +12,7 @@ import { decodeText, literalMarkdown } from './text.js';
 /** The parser's time grows with the square of the depth. */
 const MAX_DEPTH = 512;
 
-/** The text content. An element starts a new line unless it sits in its parent's running text, as `<b>` does. */
+/** Reads the text of XML. An element starts a new line unless it sits in its parent's running text, as `<b>` does. */
 export function readXml(source: Source, settings: ExtractSettings): ConverterOutput {
   const decoded = decodeText(source);
   const lines: string[] = [];

@@ -22,7 +22,7 @@ import { traitsOf } from './vocabulary.js';
 
 const MIN_ARTICLE_LETTERS = 100;
 
-/** An article's own text, or nothing if the page does not both claim to be an article and look like one. */
+/** Finds an article's own text, provided that the page both claims to be an article and looks like one. */
 export function findArticle(
   tree: Tree,
   stats: NodeStats,
@@ -58,7 +58,7 @@ export function findArticle(
   return { roots: [root], dropped };
 }
 
-/** Many sites call every page an article, so where there is a declared content area it takes a date or a byline too. */
+/** Many sites call every page an article, so a page with a declared content area also needs a date or a byline. */
 function claimsToBeArticle(stats: NodeStats, { type, publishedAt, author }: Metadata): boolean {
   if (type !== 'article' && type !== 'other') return false;
   const hints = stats.hinted.reduce((all, node) => all | stats.hints(node), 0);
@@ -66,7 +66,7 @@ function claimsToBeArticle(stats: NodeStats, { type, publishedAt, author }: Meta
   return type === 'article' && (author !== null || (hints & BYLINE) !== 0 || !(hints & MAIN));
 }
 
-/** An article may be split over several containers: take in each ancestor that adds much prose and little else. */
+/** An article may span several containers, so the root grows to each ancestor that adds much text and little clutter. */
 function widen(tree: Tree, stats: NodeStats, scores: TextScores): number {
   let root = scores.core;
   for (let node = root; node !== tree.body && !(stats.hints(node) & (MAIN | NOISE)); ) {
@@ -80,7 +80,7 @@ function widen(tree: Tree, stats: NodeStats, scores: TextScores): number {
   return root;
 }
 
-/** On a landing page, most of the prose lies outside its best part. */
+/** On a landing page, most of the text lies outside the best-scoring part. */
 function isOnlyASection(tree: Tree, stats: NodeStats, scores: TextScores, root: number): boolean {
   for (let node = root; node !== tree.body; node = tree.parent(node)) {
     const hints = stats.hints(node);
@@ -91,7 +91,7 @@ function isOnlyASection(tree: Tree, stats: NodeStats, scores: TextScores, root: 
   return false;
 }
 
-/** In a thread or a listing, the best text is in one of several like siblings, each with its own byline. */
+/** In a thread or a listing, the best text is in one of several similar siblings, each with its own byline. */
 function isOneOfManyPosts(tree: Tree, stats: NodeStats, core: number): boolean {
   const coreKind = kindOf(tree, core);
   const hasByline = (post: number) =>
@@ -111,7 +111,7 @@ function isOneOfManyPosts(tree: Tree, stats: NodeStats, core: number): boolean {
   return false;
 }
 
-/** An element's first class, less the digits that number or stripe like elements. */
+/** Returns an element's first class, without the digits that number similar elements. */
 function kindOf(tree: Tree, element: number): string {
   const [first = ''] = (tree.attribute(element, Attribute.class_) ?? '').trim().split(/\s/, 1);
   return first.replace(/\d+/g, '');
@@ -132,7 +132,6 @@ function isLinks(tree: Tree, stats: NodeStats, node: number): boolean {
   return stats.linked(node) > stats.letters(node) * (tag === Tag.p ? 0.8 : 0.5);
 }
 
-/** Whether an element, or anything in it, passes the test. */
 function contains(tree: Tree, element: number, test: (node: number) => boolean): boolean {
   for (let node = element, end = tree.end(element); node < end; node++) if (test(node)) return true;
   return false;

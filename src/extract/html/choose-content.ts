@@ -13,7 +13,6 @@ import { traitsOf } from './vocabulary.js';
 /** A notice that scripts are needed is shorter than this. */
 const MIN_FALLBACK_LETTERS = 300;
 
-/** What the settings keep of a page. */
 export function chooseContent(
   tree: Tree,
   settings: ExtractSettings,
@@ -35,7 +34,7 @@ export function chooseContent(
   return findArticle(tree, stats, dropped, metadata) ?? findContentArea(tree, stats, dropped);
 }
 
-/** Marks what a reader does not see. The content of noscript elements counts only where it is most of the page. */
+/** Marks the nodes that a reader does not see. Text in noscript elements counts only if it is most of the page. */
 function findUnshown(tree: Tree): Uint8Array {
   const unshown = new Uint8Array(tree.size);
   const fallbacks: number[] = [];

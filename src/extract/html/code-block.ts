@@ -5,7 +5,7 @@ import { traitsOf } from './vocabulary.js';
 const LANGUAGE = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s?|sourceCode )([\w+#-]{1,30})/;
 const NO_LANGUAGE = /^(?:default|none|plain|plaintext|text)$/;
 
-/** A preformatted element's text, with its white space. Highlighters often give each line a block or a `<br>`. */
+/** Returns a preformatted element's text with its white space. Highlighters often give each line a block or a `<br>`. */
 export function codeOf(tree: Tree, element: number, dropped: Uint8Array): string {
   const parts: string[] = [];
   let lineIsOpen = false;
@@ -33,7 +33,7 @@ export function codeOf(tree: Tree, element: number, dropped: Uint8Array): string
 export function languageOf(tree: Tree, element: number): string {
   const parent = tree.parent(element);
   for (const node of [element + 1, element, parent, tree.parent(parent)]) {
-    // A wrapper is asked once for each block in it, so only the first may ask.
+    // Only a block near the start of a wrapper reads its class, so that many blocks do not repeat the work.
     if (node >= tree.end(element) || tree.tag(node) === TEXT || element - node > 12) continue;
     const declared = tree.attribute(node, Attribute.dataLanguage) ?? tree.attribute(node, Attribute.dataLang);
     const language = LANGUAGE.exec(declared ? `lang-${declared}` : (tree.attribute(node, Attribute.class_) ?? ''))?.[1];

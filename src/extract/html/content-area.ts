@@ -3,10 +3,10 @@ import type { NodeStats } from './node-stats.js';
 import type { ChosenContent } from './render.js';
 import type { Tree } from './tree.js';
 
-/** Fewer letters than this are a label or a notice, not prose. */
+/** A block with fewer letters than this is a label or a notice. */
 const MIN_PARAGRAPH_LETTERS = 200;
 
-/** The page less what is marked as the site's own. Losing text is worse here than keeping a menu. */
+/** Keeps the page except for its marked boilerplate, because losing text is worse than keeping a menu. */
 export function findContentArea(tree: Tree, stats: NodeStats, unwanted: Uint8Array): ChosenContent {
   const root = findRoot(tree, stats);
   const dropped = unwanted.slice();
@@ -36,7 +36,7 @@ function isBoilerplate(tree: Tree, stats: NodeStats, node: number, root: number)
   if (letters < MIN_PARAGRAPH_LETTERS || tag === Tag.nav || tag === Tag.footer || tag === Tag.dialog) return true;
   // A wrapper of the whole page may be named after its sidebar, or be hidden until a script has run.
   if (stats.unlinked(node) > stats.unlinked(root) / 2 && letters > stats.letters(root) / 2) return false;
-  // Within the content, an aside that is mostly prose is the author's.
+  // Within the content, an aside that is mostly unlinked text is the author's own.
   return !(inSection && tag === Tag.aside && stats.unlinked(node) > letters * 0.7);
 }
 
@@ -49,7 +49,7 @@ function holdsTitle(tree: Tree, stats: NodeStats, header: number): boolean {
   return false;
 }
 
-/** Footers stay out even then, since they often differ on every request. */
+/** Footers are dropped even from a page of navigation, because they often differ on every request. */
 function keepNavigation(stats: NodeStats, unwanted: Uint8Array): Uint8Array {
   const dropped = unwanted.slice();
   for (const node of stats.hinted) if (stats.hints(node) & FOOTER) dropped[node] = 1;

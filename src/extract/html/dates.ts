@@ -3,7 +3,7 @@ const ISO =
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?';
 const IN_WORDS = new RegExp(`\\b(?:\\d\\d? ${MONTH}|${MONTH} \\d\\d?),? \\d{4}\\b`, 'i');
 
-/** A date as ISO 8601 in UTC. One without a zone is taken as UTC, so that the result is the same on every machine. */
+/** Returns ISO 8601 in UTC. A date without a zone is taken as UTC, so that every machine gives the same result. */
 export function isoDate(written: string): string | undefined {
   const text = written.trim().slice(0, 100);
   const [, year, month, day, time = '00:00', zone = 'Z'] = ISO.exec(text) ?? [];
@@ -15,6 +15,6 @@ export function isoDate(written: string): string | undefined {
     if (!words) return undefined;
     date = new Date(/:\d\d\s?(?:GMT|UTC|[+-]\d{4})$/.test(text) ? text : `${words} UTC`);
   }
-  // Year 1 is how some systems write "no date".
+  // Some systems write year 1 to mean "no date".
   return date.getUTCFullYear() > 1000 ? date.toISOString() : undefined;
 }

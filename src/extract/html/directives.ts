@@ -7,12 +7,11 @@ import type { Tree } from './tree.js';
 const MAX_REDIRECT_SECONDS = 5;
 const REFRESH = /^\s*(?=[\d.])(\d*)(?!\d)[\d.]*(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)/is;
 
-/** What a page's meta elements tell a crawler to do. */
 export interface Directives {
   noindex: boolean;
   nofollow: boolean;
   refresh: string | null;
-  /** The target of a refresh that is too slow to be a redirect. */
+  /** Holds the target of a refresh that is too slow to be a redirect. */
   later: string | null;
 }
 

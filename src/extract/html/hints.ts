@@ -1,4 +1,4 @@
-// What an element's markup suggests about its part in the page. `codes.ts` explains the bits.
+// Finds what an element's markup suggests about its role in the page. `codes.ts` explains the bits.
 import {
   Attribute,
   BOILERPLATE,
@@ -43,11 +43,11 @@ const NAMES: [number, RegExp][] = [
   [CONTENT, /^(?:main|(?:main|page)-?content|content)$/],
 ];
 
-/** A class that tells a state or a topic, not what its element is. */
+/** Such a class names a state or a topic, so it says nothing about its element's role. */
 const INCIDENTAL = /^(?:tag|category|topic|format|language|highlight|module|(?:[a-z]+-){0,4}(?:has|with|no|is|not))-/;
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 
-/** For one class or id. */
+/** A token is one class or id. */
 export function hintsOfToken(token: string): number {
   const plain = token
     .replace(/([a-z])([A-Z])/g, '$1-$2')
@@ -90,7 +90,7 @@ export function hintsOfElement(tree: Tree, node: number, ofClass: number): numbe
   return hints & HIDDEN && tree.attribute(node, Attribute.role) === 'tabpanel' ? hints & ~HIDDEN : hints;
 }
 
-/** In a manual, an id is often made from the element's own words: a section on menus is not a menu. */
+/** In a manual, an id is often made from the element's own words, and a section about menus is not a menu. */
 function hintsOfId(tree: Tree, node: number, index: number): number {
   const tag = tree.tag(node);
   if (tag !== Tag.div && tag !== Tag.section && tag !== Tag.ul && tag !== Tag.table && tag !== Tag.td) return 0;
@@ -100,7 +100,7 @@ function hintsOfId(tree: Tree, node: number, index: number): number {
   return hints & (BOILERPLATE | FRAME) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
 }
 
-/** Whether an element starts with a heading that holds the last word of its id. */
+/** Tells whether an element starts with a heading that holds the last word of its id. */
 function isNamedForHeading(tree: Tree, node: number, id: string): boolean {
   const word = /[a-z]*$/i.exec(id.slice(-30))?.[0].toLowerCase() ?? '';
   for (let inner = node + 1, end = Math.min(tree.end(node), node + 8); inner < end; inner++) {

@@ -1,12 +1,12 @@
 import { Attribute } from './codes.js';
 import type { Tree } from './tree.js';
 
-/** Deeper data is dropped: it would overflow the stack of whatever copies or stores the document. */
+/** Deeper data is dropped, because it would overflow the stack of whatever copies or stores the document. */
 const MAX_DEPTH = 32;
 
 export type Thing = Record<string, unknown>;
 
-/** The page's JSON-LD blocks. A broken block is left out. */
+/** A block that is not valid JSON is left out. */
 export function readJsonLd(tree: Tree, scripts: number[]): unknown[] {
   return scripts.flatMap((script) => {
     if (tree.end(script) === script + 1) return [];
@@ -31,7 +31,7 @@ export function isThing(value: unknown): value is Thing {
   return typeof value === 'object' && value !== null;
 }
 
-/** What the blocks describe at their top level, through `@graph` and `mainEntity`. */
+/** Lists the things that the blocks describe at their top level, including those under `@graph` and `mainEntity`. */
 export function thingsIn(blocks: unknown[]): Thing[] {
   return blocks.filter(isThing).flatMap((thing) => [thing, ...thingsIn([thing['@graph'], thing.mainEntity].flat())]);
 }

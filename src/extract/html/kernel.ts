@@ -15,7 +15,7 @@ declare const WebAssembly: {
   Instance: new (module: object, imports: object) => { exports: Calls };
 };
 
-/** What `kernel/index.ts` exports. Addresses are in bytes, and a boolean comes back as 0 or 1. */
+/** `kernel/index.ts` exports these functions. Addresses are in bytes, and a boolean comes back as 0 or 1. */
 interface Calls {
   memory: Memory;
   allocate(bytes: number): number;
@@ -36,7 +36,7 @@ interface Calls {
   finishRender(): number;
 }
 
-/** What `kernel/host.ts` declares and describes. */
+/** `kernel/host.ts` declares and describes these functions. */
 interface Host {
   grow(bytes: number): void;
   allowLength(units: number): void;
@@ -58,16 +58,16 @@ interface Host {
 
 const PAGE_BYTES = 1 << 16;
 const GROWTH = 1 << 22;
-/** Beyond this, addresses would come back negative. */
+/** Larger addresses would come back negative. */
 const MAX_BYTES = 2 ** 31 - 2 * GROWTH;
-/** WebAssembly's memory never shrinks, so an instance that one page has swollen past this is replaced. */
+/** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
 const MAX_KEPT_BYTES = 96 << 20;
 
 const compiled = new WebAssembly.Module(readFileSync(builtFile('extract/html/kernel.wasm')));
 
 export class Kernel {
   readonly calls: Calls;
-  /** Two views of the memory. Any call may replace them. */
+  /** Any call into the kernel may replace these two views of its memory. */
   bytes: Buffer;
   numbers: Int32Array;
   private readonly host: Partial<Record<keyof Host, (first: number, second: number) => unknown>> = {};
@@ -90,7 +90,7 @@ export class Kernel {
     return this.bytes.length > MAX_KEPT_BYTES;
   }
 
-  /** Says how the kernel's questions are answered from now on. */
+  /** Sets the functions that the kernel calls from now on. */
   setHost(functions: Partial<Host>): void {
     Object.assign(this.host, functions);
   }
@@ -99,7 +99,7 @@ export class Kernel {
     return this.numbers[address >> 2] ?? 0;
   }
 
-  // Each of these copies a value into the kernel for the rest of the page, and returns its address.
+  // Each of these methods copies a value into the kernel for the rest of the page, and returns its address.
 
   text(text: string): number {
     return this.list([text.length], text);

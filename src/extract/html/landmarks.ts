@@ -3,19 +3,18 @@ import type { Tree } from './tree.js';
 
 export interface Meta {
   element: number;
-  /** In lower case. An element with several of `name`, `property` and `http-equiv` is listed under each. */
+  /** The name is in lower case. An element with several of `name`, `property` and `http-equiv` is listed under each. */
   name: string;
   isPragma: boolean;
 }
 
-/** The elements that say something about the page as a whole, in document order. */
+/** Landmarks are the elements that say something about the page as a whole, in document order. */
 export interface Landmarks {
-  /** Elements that may lead to another page. */
   links: number[];
   metas: Meta[];
   scripts: number[];
   times: number[];
-  /** Elements with microdata. */
+  /** These elements have microdata. */
   items: number[];
   title: number | undefined;
   heading: number | undefined;

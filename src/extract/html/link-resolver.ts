@@ -7,7 +7,7 @@ const UNICODE = /^(?:utf-|replacement)/i;
 
 /** Resolves one page's links as a browser does. */
 export class LinkResolver {
-  /** The page's links have come to more characters than are allowed, and no more are resolved. */
+  /** The page's links have passed MAX_LINK_CHARACTERS, so no more are resolved. */
   exhausted = false;
   private readonly tree: Tree;
   private readonly targets: Targets;
@@ -15,7 +15,7 @@ export class LinkResolver {
   private readonly findEncoding: () => string;
   private encoding: string | undefined;
   private readonly ofReferences = new Map<string, Target>();
-  /** Where the kernel has been given each target. */
+  /** Maps each target to the address of its copy in the kernel. */
   private readonly addresses = new Map<Target, number>();
   private characters = 0;
 
@@ -43,7 +43,7 @@ export class LinkResolver {
 
   resolve(href: string): Target {
     const hash = href.indexOf('#');
-    // The mark stays, because a space before it is part of the URL and a space at the end is not.
+    // The `#` stays, because a space before it is part of the URL whereas a space at the end is not.
     const reference = hash < 0 ? href : href.slice(0, hash + 1);
     let target = this.ofReferences.get(reference);
     if (!target) {
@@ -59,7 +59,7 @@ export class LinkResolver {
     return this.targets.all[this.tree.kernel.calls.idOfTarget(index)] as Target;
   }
 
-  /** 0, if the link could depend on more than a folder: on the page's name, its query or its encoding. */
+  /** Returns 0 if the link could depend on the page's name, query or encoding, and not only on its folder. */
   private resolveAlone(reference: string): number {
     const standsAlone = /^(?:https?:\/\/|\/|[^?:]+(?:\?|$))/.test(reference) && !/[^!-%'-~]/.test(reference);
     return standsAlone && !this.exhausted ? this.passToKernel(this.parse(reference)) : 0;

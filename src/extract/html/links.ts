@@ -20,7 +20,7 @@ export interface Links {
 /** A label such as "Sign out" is short, and has an icon beside it at most. */
 const MAX_LABEL_NODES = 6;
 
-/** Frameworks mark a link that stands for a form with a method or a question. A file of HTML never acts. */
+/** Frameworks mark a link that stands for a form with a method or a confirmation. A static HTML file never acts. */
 function acts(tree: Tree, link: number, url: string): boolean {
   if (url.endsWith('.html')) return false;
   const method = tree.attributeNamed(link, 'data-method') ?? tree.attributeNamed(link, 'data-turbo-method') ?? 'get';
@@ -45,7 +45,7 @@ export function readLinks(tree: Tree, elements: number[], resolver: LinkResolver
     if (href < 0 || tree.valueFrom(href) === tree.valueTo(href) || tree.html[tree.valueFrom(href)] === '#') continue;
     const rel = tree.attribute(element, Attribute.rel) ?? '';
     if (tag === Tag.link) {
-      // One in the body may have been written by a visitor, so search engines ignore it.
+      // A canonical link in the body may have been written by a visitor, so search engines ignore it.
       if (element < tree.body && CANONICAL.test(rel)) canonicals.push(resolver.resolveAttribute(href));
       const isTranslation = ALTERNATE.test(rel) && tree.attribute(element, Attribute.hreflang);
       if (!isTranslation && !IN_SEQUENCE.test(rel)) continue;

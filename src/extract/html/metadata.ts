@@ -26,7 +26,7 @@ const WANTED_META = new RegExp(
 );
 const LANGUAGE = /^\s*([a-z]{2,3}(?:[-_][a-z\d]{1,8}){0,4})\s*(?:,|$)/i;
 
-/** The places where a page describes itself. */
+/** A page describes itself in these places. */
 interface Sources {
   tree: Tree;
   landmarks: Landmarks;
@@ -125,7 +125,7 @@ function field(text: string | undefined): string | null {
   return (text && oneLine(text.slice(0, MAX_FIELD))) || null;
 }
 
-/** The first value under each name. */
+/** The first value of each name wins. */
 function readMetas(tree: Tree, elements: Meta[]): Map<string, string> {
   const metas = new Map<string, string>();
   for (const { element, name } of elements) {

@@ -1,12 +1,12 @@
 import { hintsOfElement, hintsOfToken } from './hints.js';
 import type { Tree } from './tree.js';
 
-/** What each node of the body is hinted to be, and how much text it holds. */
+/** Reads the hints and letter counts that the kernel collects for each node of the body. */
 export class NodeStats {
-  /** The nodes that have hints, in document order. */
+  /** Lists the nodes that have hints, in document order. */
   readonly hinted: number[];
   private readonly tree: Tree;
-  /** Where each node's three numbers start: its hints, the letters before it, and those of them that are in links. */
+  /** The kernel's numbers start at this index. `kernel/node-stats.ts` describes their layout. */
   private readonly start: number;
 
   constructor(tree: Tree, unwanted: Uint8Array) {
@@ -30,12 +30,12 @@ export class NodeStats {
     return this.number(this.tree.end(node), 1) - this.number(node, 1);
   }
 
-  /** The letters that are in links. */
+  /** Counts the node's letters that are in links. */
   linked(node: number): number {
     return this.number(this.tree.end(node), 2) - this.number(node, 2);
   }
 
-  /** Whether no text follows `node` within `ancestor`. */
+  /** Tells whether no text follows `node` within `ancestor`. */
   isLastIn(node: number, ancestor: number): boolean {
     return this.number(this.tree.end(node), 1) === this.number(this.tree.end(ancestor), 1);
   }

@@ -1,7 +1,7 @@
 import { Attribute, Tag } from './codes.js';
 import type { Tree } from './tree.js';
 
-/** In bytes of text. A longer page is a page, whatever fields it has. */
+/** A page with more bytes of text than this is real content, whatever fields it has. */
 const MAX_TEXT = 3000;
 const FRAME_TAGS: readonly number[] = [Tag.header, Tag.nav, Tag.aside, Tag.footer, Tag.dialog, Tag.template];
 const FRAME_NAMES = /sidebar|modal|popup|dropdown|widget|navbar|topbar/i;
@@ -15,7 +15,7 @@ function isInFrame(tree: Tree, field: number): boolean {
   return false;
 }
 
-/** Whether a short page asks for a password in its own body, and not in a box that every page of the site has. */
+/** Tells whether a short page asks for a password in its own content, and not in a box that every page has. */
 export function hasPasswordField(tree: Tree, text: Uint8Array): boolean {
   if (text.length > MAX_TEXT) return false;
   for (let node = tree.body; node < tree.size; node++) {

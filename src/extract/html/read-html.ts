@@ -24,7 +24,7 @@ import { isShell } from './shell.js';
 
 const XHTML = 'application/xhtml+xml';
 
-/** Everything that the crawler wants from an HTML page. It throws for an encoding that browsers refuse too, and for too long a result. */
+/** Reads an HTML page's content, metadata and links. Throws if browsers refuse its encoding or the result is too long. */
 export function readHtml(source: Source, settings: ExtractSettings): ConverterOutput<PackedContent> {
   const charset = /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(source.contentType ?? '')?.[1];
   const sniffing = { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' };

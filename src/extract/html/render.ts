@@ -1,4 +1,4 @@
-// The kernel writes the text and the Markdown. What it asks about rarer elements is answered here.
+// The kernel writes the text and the Markdown, and calls the functions in this file for rarer elements.
 
 import { decodeHTML } from 'entities/decode';
 import { codeOf, languageOf } from './code-block.js';
@@ -10,13 +10,13 @@ const SPACE = /\s/;
 const PUNCTUATION = /[\p{P}\p{S}\p{Cs}]/u;
 const SURELY_PUNCTUATION = /[\p{P}!-/:-@[-`{-~]/u;
 
-/** The parts of a page to keep: the subtrees of `roots`, less those of the nodes that `dropped` marks. */
+/** The content is the subtrees of `roots`, without the subtrees of the nodes that `dropped` marks. */
 export interface ChosenContent {
   roots: number[];
   dropped: Uint8Array;
 }
 
-/** Returns UTF-8, in one buffer of its own. `allowLength` is told before either part grows, and may throw. */
+/** Returns UTF-8 in one transferable buffer. `allowLength` is called before either part grows, and may throw. */
 export function render(
   tree: Tree,
   { roots, dropped }: ChosenContent,
@@ -69,7 +69,7 @@ function altOf(tree: Tree, image: number): string {
   return alt.replace(/[\\*_[\]<`~&|]/g, '\\$&');
 }
 
-/** CommonMark sees a delimiter only if it leans on a word, or has space or punctuation on its other side. */
+/** CommonMark sees a delimiter only if it touches a word, or has space or punctuation on its other side. */
 function delimits(inside: string, outside: string): boolean {
   if (SPACE.test(inside)) return false;
   return !PUNCTUATION.test(inside) || SPACE.test(outside) || SURELY_PUNCTUATION.test(outside);

@@ -5,7 +5,7 @@ import { TAG_NAMES } from './vocabulary.js';
 
 let kernel = new Kernel();
 
-/** The tree is good until the next call. With `xml`, as for XHTML, `<script/>` is a whole element. */
+/** The tree is valid until the next call. With `xml`, as for XHTML, `<script/>` is a whole element. */
 export function scan(html: string, xml = false): Tree {
   if (kernel.oversized) kernel = new Kernel();
   const otherTags = new Map<string, number>();

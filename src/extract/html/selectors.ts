@@ -17,7 +17,7 @@ interface Handle {
 }
 
 const load = createRequire(import.meta.url);
-/** Loaded on first use: most crawls have no selectors. */
+/** The library is loaded on first use, because most crawls have no selectors. */
 const cssSelect = () => load('css-select') as typeof import('css-select');
 
 function splitField(field: string): { selector: string; attribute: string | undefined } {
@@ -25,7 +25,7 @@ function splitField(field: string): { selector: string; attribute: string | unde
   return { selector: field.slice(0, found?.index).trim(), attribute: found?.[1]?.toLowerCase() };
 }
 
-/** Why a CSS selector, which may end in `@attribute`, cannot be used. */
+/** Says why a CSS selector, which may end in `@attribute`, cannot be used. */
 export function selectorProblem(selector: string): string | undefined {
   const css = splitField(selector).selector;
   if (!css) return 'the selector is empty';
@@ -69,7 +69,7 @@ function adapt(tree: Tree) {
   return { elements, options };
 }
 
-/** Runs users' selectors on one page. It costs nothing until there is one to run. */
+/** Runs users' selectors on one page. The tree is adapted for css-select only when there is a selector to run. */
 export class SelectorMatcher {
   private readonly tree: Tree;
   private adapted: ReturnType<typeof adapt> | undefined;
@@ -78,7 +78,7 @@ export class SelectorMatcher {
     this.tree = tree;
   }
 
-  /** The elements that match any of the selectors, in document order. */
+  /** Returns the elements that match any of the selectors, in document order. */
   select(selectors: string[]): number[] {
     if (!selectors.length) return [];
     this.adapted ??= adapt(this.tree);

@@ -2,16 +2,16 @@ import { textOf } from '../../model/index.js';
 import { Attribute, Tag } from './codes.js';
 import type { Tree } from './tree.js';
 
-/** Room for "Loading…" or a request to turn JavaScript on. */
+/** This length allows for "Loading…" or a request to turn JavaScript on. */
 const MAX_SHELL_TEXT = 200;
-/** Not as a part of a name such as javax.management.loading. */
+/** The words do not count as part of a name such as javax.management.loading. */
 const WAITING = /(?<!\w\.)\b(?:loading|javascript|please wait)\b(?!\.\w)/i;
 const RUNS = /^$|module|(?:java|ecma)script/i;
 const MOUNT_ID =
   /^(?:_*(?:next|nuxt|gatsby)|(?:[a-z]+[-_])?(?:root|app|application|mount)(?:[-_][a-z]+)?|swagger-ui|svelte)$/i;
 const MOUNT_TAG = /^main$|^app-|-(?:root|app)$/;
 
-/** Whether a page has next to no text, and a script that is likely to supply it. */
+/** Tells whether a page has almost no text and a script that is likely to supply it. */
 export function isShell(tree: Tree, scripts: number[], textBytes: Uint8Array): boolean {
   // A character takes three bytes at most.
   if (textBytes.length > MAX_SHELL_TEXT * 3) return false;

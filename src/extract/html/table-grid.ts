@@ -8,16 +8,16 @@ const MAX_CELL_BLOCKS = 12;
 
 interface Grid {
   caption: number | undefined;
-  /** Each row's cells by column. 0 stands where a cell spans in from the left or from above. */
+  /** Each row lists its cells by column, with 0 where a cell spans in from the left or from above. */
   rows: number[][];
   columns: number;
 }
 
-/** A table's cells, or nothing if it lays out a page or holds what one line of Markdown cannot. */
+/** Returns a table's cells, or undefined if the table lays out the page or a cell cannot fit on one line of Markdown. */
 export function gridOf(tree: Tree, table: number, dropped: Uint8Array): Grid | undefined {
   if (/^(?:presentation|none)$/.test(tree.attribute(table, Attribute.role) ?? '')) return undefined;
   const grid: Grid = { caption: undefined, rows: [], columns: 0 };
-  /** For each column, the first row that no cell above reaches into. */
+  /** Holds, for each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
   let row: number[] = [];
   let cellEnd = 0;

@@ -6,22 +6,19 @@ const MAX_CHARACTERS = 1 << 22;
 const LINKABLE = /^(?:https?|ftp|file|mailto|tel):/;
 const UNSAFE = /[\0- ()<>\\|`\x7f]|&(?=#?\w+;)/g;
 
-/** Where a link leads. It shares no memory with the page. */
+/** A target is where a link leads. It outlives the page, so it must share no memory with it. */
 export interface Target {
   readonly id: number;
-  /** Absolute and without a fragment, or '' if the link is not a URL. */
+  /** The URL is absolute and has no fragment, or is '' if the link is not a URL. */
   readonly url: string;
   readonly isWeb: boolean;
-  /** The last page whose links list it. */
+  /** Holds the number of the last page that linked to the target, so that a page lists it only once. */
   listedBy: number;
-  /** The first link to it said that following it acts. */
+  /** The first link to the target was an action link, such as "Sign out". */
   acts: boolean;
 }
 
-/**
- * A site's pages repeat their links, so the kernel keeps targets across pages, under the folder that they are relative
- * to. These are the numbers that it knows them by. There is one target for each URL.
- */
+/** Numbers each distinct URL for the kernel, which caches targets across pages because a site repeats its links. */
 export class Targets {
   readonly all: Target[] = [];
   private readonly ofUrls = new Map<string, Target>();
@@ -45,7 +42,7 @@ export class Targets {
 
 let targets = new Targets();
 
-/** To be asked before a page's links are resolved. The kernel's cache and these numbers are forgotten together. */
+/** Call this before resolving a page's links. The kernel's cache holds target numbers, so both are emptied together. */
 export function targetsFor({ calls }: Kernel): Targets {
   if (targets.full || calls.spansAreFull()) {
     targets = new Targets();
@@ -60,5 +57,5 @@ export function escapedForMarkdown(url: string): string {
   );
 }
 
-/** '' if the target is not worth a link, as a `javascript:` or `data:` URL is not. */
+/** Returns '' for a target that is not worth a link, such as a `javascript:` or `data:` URL. */
 export const destinationOf = ({ url }: Target): string => (LINKABLE.test(url) ? escapedForMarkdown(url) : '');

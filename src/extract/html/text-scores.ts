@@ -17,14 +17,14 @@ import type { NodeStats } from './node-stats.js';
 import type { Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
-/** Whatever has one of these hints is not an article's text. */
+/** An element with any of these hints is not an article's text. */
 export const NOISE = BOILERPLATE | EXTRA | BYLINE | COMMENTS | HIDDEN;
-/** A block's first letters earn nothing, so that labels and dates do not add up to prose. */
+/** A block's first letters earn nothing, so that labels and dates do not add up to body text. */
 const LABEL_LETTERS = 25;
 
-/** Where a page's running text is. Sums leave out the descendants that are hinted to be noise. */
+/** Scores each element by its body text, to find an article. The sums leave out descendants that are hinted to be noise. */
 export class TextScores {
-  /** The element that holds the most prose most directly, or 0. */
+  /** The core is the element that holds the most body text most directly, or 0 if there is none. */
   readonly core: number;
   private readonly bodyTextSums: Float64Array;
   private readonly clutterSums: Float64Array;
@@ -33,7 +33,7 @@ export class TextScores {
     this.bodyTextSums = new Float64Array(tree.size);
     this.clutterSums = new Float64Array(tree.size);
     const { letters, linked, trust } = measureBlocks(tree, stats);
-    /** Like prose, but halved at each level up. */
+    /** The focus is summed like the body text, but is halved at each level up. */
     const focus = new Float64Array(tree.size);
     let core = 0;
     let best = 0;
@@ -68,7 +68,7 @@ export class TextScores {
     return this.bodyTextSums[node] ?? 0;
   }
 
-  /** Letters in lists of links and in scraps of text. */
+  /** Counts the letters in lists of links and in scraps of text. */
   clutter(node: number): number {
     return this.clutterSums[node] ?? 0;
   }
@@ -79,7 +79,7 @@ export class TextScores {
   }
 }
 
-/** Each block's own letters, without those of the blocks in it, and how far each element's ancestry is trusted. */
+/** Counts each block's own letters, without those of nested blocks, and weighs each element by its ancestors' hints. */
 function measureBlocks(tree: Tree, stats: NodeStats) {
   const { size, body } = tree;
   const letters = new Int32Array(size);
@@ -101,7 +101,7 @@ function measureBlocks(tree: Tree, stats: NodeStats) {
   return { letters, linked, trust };
 }
 
-/** Hints only lower a score: a wrapper of much of the page is often named after something else that it holds. */
+/** Hints only lower a score, because a wrapper of much of the page is often named after something else that it holds. */
 function trustIn(hints: number, shareOfPage: number): number {
   if (!(hints & NOISE) || hints & MAIN) return 1;
   if (hints & COMMENTS) return hints & STORY ? 0.5 : 0.05;

@@ -3,14 +3,14 @@ import { BLOCK, NOT_CONTENT, Tag, TEXT } from './codes.js';
 import type { Kernel } from './kernel.js';
 import { TAG_NAMES, traitsOf } from './vocabulary.js';
 
-/** The numbers in a `Node` and in an `AttributeSpan`. `kernel/tree.ts` gives their order, and that of a `Tree`'s. */
+/** A `Node` and an `AttributeSpan` have this many fields. `kernel/tree.ts` gives their order, and that of a `Tree`. */
 const NODE_SIZE = 6;
 const ATTRIBUTE_SIZE = 6;
 
 /**
- * A page as flat arrays. A node is a number, and nodes are in document order: the descendants of `node` are those
- * from `node + 1` up to `end(node)`. Node 0 is the html element. Text and attributes stay in the source until asked for.
- * The arrays lie in the kernel's memory, which the next page takes over, so nothing may keep a tree.
+ * Reads a page that is stored as flat arrays. A node is a number in document order, so the descendants of `node` are
+ * those from `node + 1` up to `end(node)`. Node 0 is the html element. Text and attributes stay in the source until
+ * they are requested. The next page overwrites the arrays in the kernel's memory, so nothing may keep a tree.
  */
 export class Tree {
   readonly kernel: Kernel;
@@ -18,9 +18,9 @@ export class Tree {
   readonly size: number;
   readonly body: number;
   readonly tooDeep: boolean;
-  /** The elements with the NOTABLE trait, so that finding them takes no walk of the whole tree. */
+  /** Lists the elements with the NOTABLE trait. */
   readonly notable: Int32Array;
-  /** The ids of all the attributes on the page, as bits. */
+  /** Has a bit for the id of each attribute that occurs on the page. */
   readonly attributesSeen: number;
   private readonly otherTags: string[];
   private readonly nodes: number;
@@ -61,12 +61,12 @@ export class Tree {
     return this.kernel.numbers[this.nodes + node * NODE_SIZE + 4] ?? 0;
   }
 
-  /** The characters of a text node that are not white space. */
+  /** Counts the characters of a text node that are not white space. */
   letters(node: number): number {
     return this.kernel.numbers[this.nodes + node * NODE_SIZE + 5] ?? 0;
   }
 
-  /** Every element's name, by its tag. */
+  /** The list is indexed by tag. */
   tagNames(): string[] {
     return [...TAG_NAMES, ...this.otherTags];
   }
@@ -88,7 +88,7 @@ export class Tree {
     return raw.includes('&') ? decodeHTMLAttribute(raw) : raw;
   }
 
-  /** The index of an element's attribute, or -1. */
+  /** Returns the index of an element's attribute, or -1. */
   find(element: number, id: number): number {
     for (let index = this.from(element), to = this.to(element); index < to; index++) {
       if (this.attributeId(index) === id) return index;
@@ -101,7 +101,7 @@ export class Tree {
     return index < 0 ? undefined : this.value(index);
   }
 
-  /** For names outside `Attribute`. `name` is in lower case. */
+  /** Finds an attribute that has no id in `Attribute`. `name` must be in lower case. */
   attributeNamed(element: number, name: string): string | undefined {
     for (let index = this.from(element), to = this.to(element); index < to; index++) {
       const at = this.attributes + index * ATTRIBUTE_SIZE;
@@ -111,13 +111,13 @@ export class Tree {
     return undefined;
   }
 
-  /** The characters of a text node. */
+  /** Returns a text node's characters, with references decoded. */
   data(node: number): string {
     const raw = this.html.slice(this.from(node), this.to(node));
     return raw.includes('&') && !this.kernel.calls.isLiteral(node) ? decodeHTML(raw) : raw;
   }
 
-  /** The text in an element, less scripts and styles within it, on one line. It looks at `most` nodes. */
+  /** Returns an element's text on one line, without scripts and styles. */
   line(element: number, maxNodes = Number.POSITIVE_INFINITY): string {
     return oneLine(this.textBefore(element, Math.min(this.end(element), element + maxNodes)));
   }

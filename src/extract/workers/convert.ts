@@ -8,7 +8,7 @@ import { failed, type Task, type TaskResult } from './task.js';
 
 const digest = (data: Uint8Array | string): string => hash('sha256', data).slice(0, 32);
 
-/** Both parts as UTF-8, in one buffer of their own. A converter that returns bytes has made them so already. */
+/** Encodes both parts as UTF-8 in one transferable buffer. A converter that returns bytes has already done so. */
 function packed(text: Utf8Text, markdown: Utf8Text): [Uint8Array, Uint8Array] {
   if (typeof text !== 'string' && typeof markdown !== 'string') return [text, markdown];
   const [first = '', second = ''] = [text, markdown].map((part) => textOf(part).replaceAll('\0', '\ufffd'));
@@ -47,7 +47,7 @@ export async function convert(task: Task, read: Converter, settings: ExtractSett
   } catch (error) {
     const ms = performance.now() - started;
     if (error instanceof ConversionError) return failed(task, error.outcome, error.message, ms);
-    // A stack, string or buffer that could grow no further.
+    // These errors mean that the stack, a string or a buffer reached its limit.
     const outcome =
       error instanceof RangeError && /call stack|string length|allocation/i.test(error.message)
         ? 'conversion-limit'
@@ -56,7 +56,7 @@ export async function convert(task: Task, read: Converter, settings: ExtractSett
   }
 }
 
-/** The task, with its encoding named in its Content-Type wherever the converters' default of UTF-8 could be wrong. */
+/** Adds the encoding to the task's Content-Type wherever the converters' default of UTF-8 could be wrong. */
 export async function withCharset(task: Task): Promise<Task> {
   const { format, bytes, contentType } = task;
   const markup = format === 'html' || format === 'xml';

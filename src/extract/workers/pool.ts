@@ -10,12 +10,12 @@ interface Job {
 
 interface Slot {
   runner: Runner;
-  /** Sent and not yet answered. The runner is at work on the first. */
+  /** These jobs have been sent and not yet answered. The runner is working on the first. */
   jobs: Job[];
   loading: boolean;
-  /** It has finished a task, and may still hold that task's garbage. */
+  /** The runner has finished a task, and may still hold that task's garbage. */
   used: boolean;
-  /** When the first job, or the idleness, began. */
+  /** The first job, or the idle period, began at this time. */
   since: number;
   timer?: NodeJS.Timeout;
 }
@@ -23,7 +23,7 @@ interface Slot {
 interface PoolOptions {
   start(settings: ExtractSettings, listener: (report: Report) => void): Runner;
   size: number;
-  /** The most tasks that one runner holds. */
+  /** One runner holds at most this many tasks. */
   depth: number;
   /** A runner that has been idle for this long is stopped. */
   idleMs: number;
@@ -32,8 +32,8 @@ interface PoolOptions {
 const LOAD_TIMEOUT = 120_000;
 
 /**
- * Runs tasks on runners that are replaced when one passes a limit. Only the task in hand fails then: those behind it
- * go to another runner. The caller bounds how many tasks wait.
+ * Runs tasks on threads or processes, and replaces a runner that passes a limit. Only the current task fails then, and
+ * those behind it go to another runner. The caller bounds how many tasks wait.
  */
 export class Pool {
   readonly #options: PoolOptions;
@@ -105,7 +105,7 @@ export class Pool {
     slot.timer = undefined;
     slot.since = performance.now();
     if (limit > MAX_TIMER_MS) return;
-    // If this thread was held up, the answer may be waiting unread. Messages are read before an immediate runs.
+    // If the main thread was blocked, the result may be waiting unread. Messages are read before an immediate runs.
     const timer = setTimeout(() => setImmediate(() => slot.timer === timer && this.#expire(slot)), limit).unref();
     slot.timer = timer;
   }
@@ -138,7 +138,7 @@ export class Pool {
     }
   }
 
-  /** What earlier tasks left behind, garbage or a late error, must not count against this one. */
+  /** The task gets a fresh runner, because the garbage or a late error of earlier tasks must not count against it. */
   #retryAlone(slot: Slot): void {
     const [job, ...behind] = this.#retire(slot);
     if (job) this.#assign(this.#open(), job);

@@ -3,14 +3,14 @@ import { builtFile, childEnvironment } from '../../model/index.js';
 import type { ExtractSettings } from '../extraction.js';
 import type { Report, Runner } from './task.js';
 
-/** A child process, for sources that can take memory outside the heap: only a process can be measured, and killed, whole. */
+/** Sources that can take memory outside the heap go to a process, because only a process can be measured as a whole. */
 export function startProcess(settings: ExtractSettings, report: (report: Report) => void): Runner {
   const child = fork(builtFile('extract/workers/supervisor.js'), {
     execArgv: [],
     env: childEnvironment(process.env),
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    // Out of the terminal's process group, or Ctrl-C would fail the file in hand. It ends when its channel closes.
+    // The child leaves the terminal's process group, or Ctrl-C would fail its file. It ends when its channel closes.
     detached: true,
     windowsHide: true,
   });
@@ -19,7 +19,7 @@ export function startProcess(settings: ExtractSettings, report: (report: Report)
   child.on('message', report);
   child.on('error', (error) => report({ kind: 'crashed', message: error.message }));
   child.on('close', (code, signal) => {
-    // The supervisor and the kernel kill for memory, and V8 aborts for it.
+    // The supervisor and the system send SIGKILL when memory runs out, and V8 aborts.
     if (signal === 'SIGKILL' || signal === 'SIGABRT') report({ kind: 'out-of-memory' });
     else report({ kind: 'crashed', message: `the process ended with ${signal ?? `code ${code}`}` });
   });

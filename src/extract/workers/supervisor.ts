@@ -1,4 +1,5 @@
-// The entry point of a conversion process. A thread converts, so that this one stays free to watch memory and the parent.
+// A conversion process starts here. It converts on a worker thread, so that it stays free to watch memory and its
+// parent.
 import type { ExtractSettings } from '../extraction.js';
 import type { Task } from './task.js';
 import { startThread } from './thread-runner.js';
@@ -9,7 +10,7 @@ const WATCH_MS = 10;
 const die = (): void => void process.kill(process.pid, 'SIGKILL');
 
 process.on('disconnect', die);
-// A service manager signals every process of the service. The parent decides what becomes of the file in hand.
+// A service manager signals every process of the service, but the parent must decide what becomes of the current file.
 process.on('SIGTERM', () => {});
 
 process.once('message', (settings: ExtractSettings) => {

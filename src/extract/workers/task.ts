@@ -10,22 +10,22 @@ export interface Task extends Source {
   mediaType: string;
 }
 
-/** What a runner says. It takes its tasks one at a time, in order, so a report needs no id. */
+/** A runner takes its tasks one at a time and in order, so its reports need no task id. */
 export type Report =
-  /** Loading code is not the task's doing: its limits count from `loaded`. A runner starts out loading. */
+  /** A runner starts out loading. A task's limits count from `loaded`, so that loading code does not count against it. */
   | { kind: 'loading' }
   | { kind: 'loaded' }
   | { kind: 'done'; result: TaskResult }
   | { kind: 'out-of-memory' }
   | { kind: 'crashed'; message: string };
 
-/** A thread sends a result's links apart from it. */
+/** A thread sends a result's links separately from the result. */
 export type ThreadReport = Report & { links?: NumberedLinks };
 
-/** A thread or process that converts. It reports nothing once it has been stopped. */
+/** A runner is a thread or process that converts. */
 export interface Runner {
   send(task: Task): void;
-  /** Whether it keeps this process alive. */
+  /** Sets whether the runner keeps this process alive. */
   keepAlive(alive: boolean): void;
   stop(): void;
 }

@@ -3,7 +3,7 @@ import { LinkTable } from './link-table.js';
 import type { Report, Runner, Task, ThreadReport } from './task.js';
 import { threadWithin } from './thread-start.js';
 
-/** Copies of the tasks, with all their bytes in one buffer that can be handed over. */
+/** Copies the tasks, with all their bytes in one buffer that can be transferred to the thread. */
 function copyForTransfer(tasks: Task[]): [Task[], ArrayBuffer] {
   const { buffer } = Buffer.allocUnsafeSlow(tasks.reduce((sum, { bytes }) => sum + bytes.length, 0));
   let at = 0;
@@ -34,12 +34,12 @@ export function startThread(settings: ExtractSettings, report: (report: Report) 
         ? { kind: 'out-of-memory' }
         : { kind: 'crashed', message: error.message };
   });
-  // Only by 'exit' have all earlier results arrived, so only then is the task at fault the first in line.
+  // All earlier results have arrived only by 'exit', so only then is the first task in the queue the one that failed.
   worker.on('exit', () => report(ending));
 
   const unsent: Task[] = [];
   function flush(): void {
-    // The originals stay here: if an earlier task kills the thread, these are sent again.
+    // The originals stay here, so that they can be sent again if an earlier task kills the thread.
     const [copies, buffer] = copyForTransfer(unsent.splice(0));
     worker.postMessage(copies, [buffer]);
   }

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { builtFile, CONVERT_MEMORY_MB, childEnvironment, headStart } from '../../model/index.js';
 
 const YOUNG_HEAP_MB = 24;
-/** For the converters' own code and tables. */
+/** This much is added for the converters' own code and tables. */
 const BASE_HEAP_MB = 32;
 
 const start = (memoryMb: number): Worker =>
@@ -15,6 +15,6 @@ const start = (memoryMb: number): Worker =>
 
 export const usualThreads = headStart(() => start(CONVERT_MEMORY_MB));
 
-/** A conversion thread whose JavaScript heap is capped. Memory outside the heap is not. */
+/** The thread's JavaScript heap is capped, but its memory outside the heap is not. */
 export const threadWithin = (memoryMb: number): Worker =>
   memoryMb === CONVERT_MEMORY_MB ? usualThreads.take() : start(memoryMb);

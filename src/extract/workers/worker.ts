@@ -1,4 +1,4 @@
-// The entry point of a conversion thread. It is sent the settings, and then lists of tasks.
+// A conversion thread starts here. It receives the settings first, and then lists of tasks.
 
 import { on } from 'node:events';
 import { parentPort } from 'node:worker_threads';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseDuration, parseSize } from '../../model/index.js';
 
-/** Kept as written ("30d", or a number of seconds) and read as milliseconds. */
+/** A duration is stored as written ("30d", or a number of seconds) and is parsed to milliseconds. */
 export const duration = (min = 0) =>
   z
     .union([z.number(), z.string()], 'expected a duration such as 30s, 12h or 7d')
@@ -45,19 +45,19 @@ export const loginFields = {
   token: headerText().optional(),
 };
 
-/** What a setting asks of the rest of Seine. None needs a restart, because a running crawler takes up every change. */
+/** Each effect tells the rest of Seine how to treat a setting. No setting needs a restart. */
 export type SettingEffect =
   /** A change may alter what becomes of a URL that is already known, so stored URLs are judged again. */
   | 'rejudge'
   /** A change may alter what the same bytes give, so pages are read again. */
   | 'reread'
-  /** The same, but only if some page has been fetched without being processed. */
+  /** Pages are read again only if some page has been fetched without being processed. */
   | 'reread-if-unprocessed'
-  /** It may hold a secret, which is encrypted when stored, masked when shown and left out of error messages. */
+  /** The value may hold a secret, which is encrypted when stored, masked when shown and left out of error messages. */
   | 'secret'
-  /** It runs a command, names a local path or widens the address guard, so the API may not set it. */
+  /** The value is a command, a local path or an exception to the address guard, so the API may not set it. */
   | 'operator-only'
-  /** It names a file or folder, and is stored as an absolute path because a later run may start in another folder. */
+  /** The value is a path. It is stored as an absolute path, because a later run may start in another folder. */
   | 'path';
 
 /** Effects are kept apart from zod's metadata, all of which is published in the OpenAPI document. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { headerText, list, loginFields, optionalText, setting, urlValue } from './builders.js';
 
 const credential = z.strictObject({
-  /** A host name, with a port if it matters. `*.example.com` covers the hosts below that name. */
+  /** The host may have a port. `*.example.com` covers the hosts below that name. */
   host: z.string().regex(/^(\*\.)?[^\s/*@]+$/, 'expected a host name such as docs.example.com'),
   headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), headerText()).optional(),
   ...loginFields,

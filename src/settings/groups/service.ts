@@ -6,7 +6,7 @@ const sink = z.strictObject({
   kind: z.enum(Object.keys(SINK_KINDS) as SinkKind[]),
   url: urlValue(/^https?:\/\//i, 'http://127.0.0.1:9200/pages'),
   ...loginFields,
-  /** Signs a webhook's requests. */
+  /** The secret signs a webhook's requests. */
   secret: z.string().optional(),
 });
 

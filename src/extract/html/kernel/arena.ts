@@ -5,12 +5,12 @@ const SLACK = 32;
 
 let free: usize = 0;
 
-/** Frees all that was taken for the last page. */
+/** Frees all that was allocated for the last page. */
 export function emptyArena(): void {
   free = (__heap_base + 15) & ~15;
 }
 
-/** Memory that lasts until the next page. It is not cleared. */
+/** The memory is not cleared, and lasts until the next page. */
 export function allocate(bytes: usize): usize {
   const start = free;
   const end = (u64(start) + u64(bytes) + SLACK + 15) & ~15;
@@ -19,7 +19,7 @@ export function allocate(bytes: usize): usize {
   return start;
 }
 
-/** A copy of `bytes` bytes, in a place with room for `room`. */
+/** Copies `bytes` bytes into a new allocation of `capacity` bytes. */
 export function reallocate(start: usize, bytes: usize, capacity: usize): usize {
   const larger = allocate(capacity);
   memory.copy(larger, start, bytes);

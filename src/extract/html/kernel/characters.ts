@@ -43,7 +43,7 @@ export function unitOf(literal: string, index: i32): i32 {
   return load<u16>(changetype<usize>(literal) + index * 2);
 }
 
-// Tests of eight code units at once. Each sets the lanes that pass.
+// These functions test eight code units at once, and set the lanes that pass.
 
 export function equal(units: v128, unit: i32): v128 {
   return i16x8.eq(units, i16x8.splat(i16(unit)));

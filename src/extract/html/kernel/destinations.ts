@@ -1,4 +1,4 @@
-// Where the page's links lead. The host parses each URL once; a site repeats them, so most are found in the cache.
+// Finds where the page's links lead. The host parses each URL once, and a site's repeated links come from the cache.
 
 import { MAX_LINK_CHARACTERS, MAX_SHARED_LENGTH } from '../codes';
 import {
@@ -23,15 +23,15 @@ import { cacheInsert, cacheLookup } from './span-cache';
 import { markdown } from './text-buffer';
 import { attributeAt } from './tree';
 
-/** The code units of its URL, as Markdown writes it, follow it. A URL that is not worth a link has none. */
+/** The URL follows in memory, as Markdown writes it. A URL that is not worth a link has length 0. */
 @unmanaged
 class Target {
-  /** The host's number for it. */
+  /** The id is the target's index in the host's `Targets`. */
   id: i32 = 0;
   length: i32 = 0;
 }
 
-/** The ids of the base's folder and of each above it. None if the page's links are not shared. */
+/** Holds the ids of the base URL's folder and those above it, and is empty if the page's links cannot be cached. */
 const FOLDERS = memory.data(MAX_SHARED_LENGTH * 4);
 let folders = 0;
 let ownTarget: usize = 0;
@@ -65,7 +65,7 @@ function targetOf(index: i32): Target {
   return changetype<Target>(target);
 }
 
-/** Targets are kept across pages under the folder that they are relative to. 0 if this one cannot be. */
+/** Targets are cached across pages under the folder that they are relative to. Returns 0 if this link cannot be cached. */
 function sharedTarget(start: i32, end: i32): usize {
   let from = start;
   while (from + 3 < end && unitAt(from) === DOT && unitAt(from + 1) === DOT && unitAt(from + 2) === SLASH) from += 3;
@@ -86,7 +86,7 @@ function sharedTarget(start: i32, end: i32): usize {
   return target;
 }
 
-/** Whether the URL in an attribute is worth a link. A `javascript:` or `data:` URL is not. */
+/** Tells whether the URL in an attribute is worth a link, which a `javascript:` or `data:` URL is not. */
 export function isDestination(attribute: i32): bool {
   return written < MAX_LINK_CHARACTERS && targetOf(attribute).length > 0;
 }
@@ -102,7 +102,7 @@ export function writeDestination(attribute: i32): void {
   written += markdown.length - start;
 }
 
-/** Copies the fragment straight from the source. Returns false, with nothing written, if it needs more care. */
+/** Copies the fragment straight from the source. Returns false and writes nothing if the host must escape it. */
 function copyFragment(from: i32, to: i32): bool {
   let at = from;
   for (let count = 8; count === 8 && at < to; at += count) {

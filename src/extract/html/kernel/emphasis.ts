@@ -1,4 +1,5 @@
-// Emphasis is noted as spans of the Markdown, and marked at the end, when what stands on both sides of each is known.
+// Emphasis is recorded as spans of the Markdown and marked at the end, when the text on both sides of each span is
+// known.
 
 import { allocate } from './arena';
 import { ASTERISK, SPACE } from './characters';
@@ -15,7 +16,7 @@ class Span {
 
 let spans: usize = 0;
 let count = 0;
-/** The asterisks of the span that is open, or 0. */
+/** Counts the asterisks of the open span, and is 0 if no span is open. */
 export let openMark = 0;
 
 function spanAt(index: i32): Span {
@@ -37,7 +38,7 @@ export function closeSpan(): void {
   openMark = 0;
 }
 
-/** The last unit of the Markdown is about to get a backslash. */
+/** Called before a backslash is inserted ahead of the Markdown's last code unit. */
 export function widenLastSpan(): void {
   if (count && spanAt(count - 1).to === markdown.length) spanAt(count - 1).to++;
 }

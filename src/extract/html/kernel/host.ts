@@ -1,7 +1,7 @@
-// What the kernel leaves to TypeScript: whatever is rare, or needs a regular expression or a library.
-// Any of these may throw, which abandons the page. A `Text` or a list that one returns lies in the arena.
+// The kernel leaves to TypeScript whatever is rare, or needs a regular expression or a library. Any of these functions
+// may throw, which abandons the page. A `Text` or a list that they return lies in the arena.
 
-/** A string from the host. Its UTF-16 code units follow it. */
+/** The host passes a string as its length, followed in memory by its UTF-16 code units. */
 @unmanaged
 export class Text {
   length: i32 = 0;
@@ -13,7 +13,7 @@ export class Text {
 
 /** Makes the memory at least this large. */
 export declare function grow(bytes: f64): void;
-/** Told before the text or the Markdown grows to this many code units. */
+/** Called before the text or the Markdown grows to this many code units. */
 export declare function allowLength(units: f64): void;
 
 export declare function otherTag(from: i32, to: i32): i32;
@@ -21,7 +21,7 @@ export declare function otherTag(from: i32, to: i32): i32;
 export declare function hintsOfToken(from: i32, to: i32): i32;
 export declare function hintsOfElement(node: i32, ofClass: i32): i32;
 
-/** Each returns a `Target`. The second returns 0 if the link could depend on more than its folder. */
+/** Both functions return a `Target`. `resolveAlone` returns 0 if the link could depend on more than its folder. */
 export declare function resolve(attribute: i32): usize;
 export declare function resolveAlone(from: i32, to: i32): usize;
 export declare function fragmentOf(attribute: i32): Text;
@@ -30,10 +30,10 @@ export declare function decoded(from: i32, to: i32): Text;
 export declare function codeOf(element: i32): Text;
 export declare function languageOf(element: i32): Text;
 export declare function firstNumberOf(list: i32): i32;
-/** The index of the attribute to link to, or -1. */
+/** Returns the index of the attribute to link to, or -1. */
 export declare function sourceOf(image: i32): i32;
 export declare function altOf(image: i32): Text;
-/** 0, or a list of numbers: the caption, the columns, the rows, and for each row its length and its cells. */
+/** Returns 0 for a layout table, or a list: the caption, the columns, the rows, and each row's length and cells. */
 export declare function gridOf(table: i32): usize;
-/** Whether an asterisk between these two code units starts or ends emphasis. */
+/** Tells whether an asterisk between these two code units starts or ends emphasis. */
 export declare function delimits(inside: i32, outside: i32): bool;

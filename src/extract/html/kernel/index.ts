@@ -1,5 +1,6 @@
-// The kernel: the loops that touch every character or every node of a page, in AssemblyScript, compiled to WebAssembly.
-// It has no garbage collector and no strings of its own. `../kernel.ts` runs it, and `host.ts` lists what it asks for.
+// The kernel holds the loops that touch every character or node of a page. It is AssemblyScript, compiled to
+// WebAssembly with no garbage collector and no strings of its own. `../kernel.ts` runs it, and `host.ts` lists the
+// functions that it calls.
 
 export { allocate } from './arena';
 export { addFolder, forgetBase, idOfTarget } from './destinations';

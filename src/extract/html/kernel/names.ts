@@ -1,10 +1,10 @@
-// Ids for the known tag and attribute names, found a character at a time in a trie. Case is ignored.
+// A trie finds the ids of the known tag and attribute names a character at a time, ignoring case.
 
 import { TAG_IDS } from '../codes';
 import { isLetter } from './characters';
 import { Text } from './host';
 
-/** Where the two kinds of name start. State 0 is the dead end. */
+/** The trie has a start state for each kind of name. State 0 matches nothing. */
 export const TAG_START = 1;
 export const ATTRIBUTE_START = 2;
 
@@ -18,7 +18,7 @@ export function step(state: i32, unit: i32): i32 {
   return load<u16>((state * 128 + min(unit, 127)) * 2, STEPS);
 }
 
-/** 0 for a name that is not known. */
+/** Returns 0 for an unknown name. */
 export function idOf(state: i32): i32 {
   return load<u8>(state, IDS);
 }

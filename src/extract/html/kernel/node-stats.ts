@@ -8,7 +8,7 @@ import { cacheInsert, cacheLookup } from './span-cache';
 import { attributeAt, findAttribute, Node, nodeAt, tree } from './tree';
 
 const MAX_NAME = 500;
-/** Links have the scopes from 0 up. */
+/** The scope is negative because links use the cache's scopes from 0 up. */
 const NAME_SCOPE = -1;
 const HINTING =
   (1 << Attribute.id) |
@@ -18,8 +18,9 @@ const HINTING =
   (1 << Attribute.style);
 
 /**
- * `unwanted` has a byte for each node. Returns three numbers for each node, and for the end: its hints, the letters
- * before it, and those of them that are in links. After those come the count of the hinted nodes, and the nodes.
+ * `unwanted` has a byte for each node. The result has three numbers for each node and for the end of the page: the
+ * hints, the letters before that point, and how many of those letters are in links. The count of hinted nodes and their
+ * list follow.
  */
 export function collectStats(unwanted: usize): usize {
   const size = tree.size;
@@ -66,7 +67,7 @@ function isSection(tag: i32): bool {
   return tag === Tag.article || tag === Tag.section || tag === Tag.li || tag === Tag.blockquote;
 }
 
-/** Most elements have nothing but a class to go by, and the host is not asked about those. */
+/** Most elements have only a class, whose hints are cached, so the host is not called for them. */
 function hintsOf(index: i32, element: Node): i32 {
   let ofClass = 0;
   let seen = 0;
@@ -78,13 +79,13 @@ function hintsOf(index: i32, element: Node): i32 {
   return seen & HINTING || traitsOf(element.tag) & HINTED_BY_NAME ? hintsOfElement(index, ofClass) : ofClass;
 }
 
-/** The hints in the class list or id with this attribute index. */
+/** Returns the hints of the class list or id with this attribute index. */
 export function hintsOfName(attribute: i32): i32 {
   const value = attributeAt(attribute);
   return hintsOfWords(value.from, min(value.to, value.from + MAX_NAME));
 }
 
-/** A new list is mostly made of classes that have been seen before. */
+/** Each class is cached by itself too, because a new list mostly consists of known classes. */
 function hintsOfWords(start: i32, end: i32): i32 {
   if (start === end) return 0;
   const known = cacheLookup(NAME_SCOPE, start, end);

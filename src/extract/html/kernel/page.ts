@@ -1,16 +1,16 @@
 import { allocate, emptyArena } from './arena';
 import { equal, GREATER, LESS, unitOf } from './characters';
 
-/** Where the page's UTF-16 code units are, and how many. Positions in the page count units, as in its string. */
+/** The page is stored as UTF-16, so a position in it is also an index into the host's string. */
 export let source: usize = 0;
 export let sourceLength: i32 = 0;
 
-/** Returns where the host is to write the page. */
+/** Returns the address at which the host must write the page. */
 export function startPage(length: i32): usize {
   emptyArena();
   source = allocate(usize(length) * 2 + 4);
   sourceLength = length;
-  // With these after the page, every loop of the scanner meets what it looks for without testing for the end.
+  // These sentinels stop every loop of the scanner, so that no loop needs to test for the end of the page.
   store<u16>(addressOf(length), LESS);
   store<u16>(addressOf(length + 1), GREATER);
   return source;
@@ -28,7 +28,7 @@ export function eightAt(at: i32): v128 {
   return v128.load(addressOf(at));
 }
 
-/** The first position of `unit` from `from` on, or `to` if none comes before that. */
+/** Returns the first position of `unit` between `from` and `to`, or `to` if there is none. */
 export function find(unit: i32, from: i32, to: i32): i32 {
   for (let at = from; at < to; at += 8) {
     const found = i16x8.bitmask(equal(eightAt(at), unit));

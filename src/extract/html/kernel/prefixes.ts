@@ -1,4 +1,4 @@
-// What starts each line of Markdown inside lists, quotations and headings.
+// Tracks the prefix of each line of Markdown inside lists, quotations and headings.
 
 import { SPACE } from './characters';
 import { markdown, TextBuffer } from './text-buffer';
@@ -6,10 +6,10 @@ import { markdown, TextBuffer } from './text-buffer';
 /** Every line repeats its indentation, so deeper lists and quotations are flattened. */
 const MAX_INDENT = 40;
 
-/** What starts the next line, with any list markers, and what starts the lines after it. */
+/** `firstPrefix` starts the next line and holds any list markers. `prefix` starts the lines after that. */
 export const firstPrefix = changetype<TextBuffer>(memory.data(offsetof<TextBuffer>()));
 export const prefix = changetype<TextBuffer>(memory.data(offsetof<TextBuffer>()));
-/** How much of `prefix` the last line and the next share, for a blank line between them. */
+/** The last line and the next share this much of `prefix`, which a blank line between them repeats. */
 let shared = 0;
 
 export function beginPrefixes(): void {
@@ -22,7 +22,7 @@ export function mayIndent(width: i32): bool {
   return prefix.length + width <= MAX_INDENT;
 }
 
-/** Takes the two prefixes' lengths from before the container. A marker that is still unused stays. */
+/** Restores the prefixes to their lengths from before the container. An outer marker that is still unused stays. */
 export function leaveContainer(length: i32, firstLength: i32, wasEmpty: bool): void {
   prefix.length = length;
   shared = min(shared, length);
@@ -35,7 +35,7 @@ function dropMarkers(): void {
   firstPrefix.copy(prefix.start, prefix.length);
 }
 
-/** Whether the next line would go on with a list item. */
+/** Tells whether the next line would continue a list item. */
 export function continuesItem(): bool {
   if (prefix.last() !== SPACE || prefix.at(prefix.length - 2) !== SPACE) return false;
   return prefix.length === firstPrefix.length && !memory.compare(prefix.start, firstPrefix.start, prefix.length * 2);

@@ -29,7 +29,7 @@ import {
 
 const BULLETS = -1;
 
-/** What goes before a container's first line. */
+/** A marker goes before a container's first line. */
 enum Marker {
   none,
   item,
@@ -37,9 +37,9 @@ enum Marker {
   heading,
 }
 
-/** A byte for each node, set for those to leave out. */
+/** Points to a byte for each node, which is set if the node is to be left out. */
 let dropped: usize = 0;
-/** The innermost list: its next number, and how much had been written when its last item ended. */
+/** These describe the innermost list: its next number, and the Markdown's length when its last item ended. */
 let nextNumber = BULLETS;
 let itemEnd = -1;
 

@@ -22,7 +22,7 @@ import { eightAt, find, sourceLength, startsWith, unitAt } from './page';
 import { addAttribute, emptyTree, Tree, tree } from './tree';
 import { addText, beginTree, endTag, finishTree, inForeign, startTag } from './tree-builder';
 
-/** Tab, line feed, form feed, carriage return and space, as bits. */
+/** The bits stand for tab, line feed, form feed, carriage return and space. */
 const SPACES: u64 = 0x100003600;
 const NAME_ENDS: u64 = SPACES | (u64(1) << SLASH) | (u64(1) << GREATER);
 
@@ -135,7 +135,7 @@ function attributes(start: i32): i32 {
   return at + 1;
 }
 
-/** A comment, a doctype, a CDATA section, or something malformed that counts as a comment. */
+/** Reads a comment, a doctype, a CDATA section, or malformed markup that counts as a comment. */
 function declaration(start: i32): i32 {
   if (startsWith('<!--', start)) return commentEnd(start + 4);
   if (!(xml || inForeign()) || !startsWith('<![CDATA[', start)) return find(GREATER, start + 2, sourceLength) + 1;
@@ -167,7 +167,7 @@ function rawText(id: i32, from: i32): i32 {
   return to;
 }
 
-/** After `<!--`, a script may write a whole script element, whose end tag is then not its own. */
+/** After `<!--`, a script may write a whole script element, whose end tag does not end the outer script. */
 function scriptEnd(from: i32): i32 {
   let inComment = false;
   let inInnerScript = false;

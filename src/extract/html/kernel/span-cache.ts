@@ -1,9 +1,9 @@
-// Remembers bytes for a run of the page within a numbered scope. A site repeats its links and its class names, so
-// this outlasts the page. When it is full it takes no more, until the host empties it between two pages.
+// Caches bytes under a span of the page and a numbered scope. A site repeats its links and class names, so the cache
+// outlasts the page. A full cache takes no more entries until the host empties it between two pages.
 
 import { addressOf, eightAt } from './page';
 
-/** Its key's code units follow it, and then its value. */
+/** The key's code units follow the entry in memory, and the value follows the key. */
 @unmanaged
 class Entry {
   hash: i32 = 0;
@@ -15,7 +15,7 @@ const SLOT_BITS = 17;
 const MAX_ENTRIES = 1 << (SLOT_BITS - 1);
 /** A lookup gives up after this many slots, so that keys made to collide cost only their place in the cache. */
 const MAX_PROBES = 8;
-/** 2^64 divided by the golden ratio, which spreads keys evenly. */
+/** This is 2^64 divided by the golden ratio, which spreads keys evenly. */
 const GOLDEN: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 const CAPACITY = 12 << 20;
 const SLOTS = memory.data((4 << SLOT_BITS) + MAX_PROBES * 4);
@@ -35,7 +35,7 @@ export function forgetSpans(): void {
   full = false;
 }
 
-/** The address of the value, or 0. */
+/** Returns the address of the value, or 0. */
 export function cacheLookup(scope: i32, from: i32, to: i32): usize {
   const hash = hashOf(scope, from, to);
   for (let probe = 0; probe < MAX_PROBES; probe++) {
@@ -50,7 +50,7 @@ export function cacheLookup(scope: i32, from: i32, to: i32): usize {
   return 0;
 }
 
-/** Makes room for a value of `bytes` bytes, and returns its address, or 0 if there is none. */
+/** Makes room for a value of `bytes` bytes and returns its address, or 0 if the cache has no room. */
 export function cacheInsert(scope: i32, from: i32, to: i32, bytes: i32): usize {
   const length = to - from;
   const size = (i32(offsetof<Entry>()) + length * 2 + bytes + 3) & ~3;
@@ -76,7 +76,7 @@ function slotOf(hash: i32, probe: i32): usize {
   return SLOTS + ((hash >>> (32 - SLOT_BITS)) + probe) * 4;
 }
 
-/** Sets the first `count` lanes. Keys are short enough for the count to fit in one. */
+/** Sets the first `count` lanes. Keys are short enough for the count to fit in a lane. */
 function firstLanes(count: i32): v128 {
   return i16x8.lt_s(i16x8(0, 1, 2, 3, 4, 5, 6, 7), i16x8.splat(i16(count)));
 }

@@ -2,7 +2,6 @@ import { allocate, reallocate } from './arena';
 import { unitOf } from './characters';
 import { allowLength } from './host';
 
-/** A growing string of UTF-16 code units in the arena. */
 @unmanaged
 export class TextBuffer {
   start: usize = 0;
@@ -31,7 +30,7 @@ export class TextBuffer {
     return this.start + (usize(index) << 1);
   }
 
-  /** 0 outside the string. */
+  /** Returns 0 for an index outside the string. */
   at(index: i32): i32 {
     return u32(index) < u32(this.length) ? load<u16>(this.addressOf(index)) : 0;
   }
@@ -60,7 +59,7 @@ export class TextBuffer {
     this.length += count;
   }
 
-  /** Moves the units from `index` on to the right, and puts `count` of `unit` before them. */
+  /** Inserts `count` copies of `unit` at `index`. */
   insert(index: i32, unit: i32, count: i32): void {
     this.reserve(count);
     memory.copy(this.addressOf(index + count), this.addressOf(index), usize(this.length - index) * 2);

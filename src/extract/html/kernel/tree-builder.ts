@@ -1,5 +1,5 @@
-// The HTML standard's tree construction, at constant cost for each tag. It differs where the standard moves or copies
-// nodes: misnested formatting ends with the block that it is in, and stray content in a table stays where it is written.
+// Builds the tree as the HTML standard does, at constant cost for each tag. It differs where the standard moves or
+// copies nodes: misnested formatting ends with its block, and stray content in a table stays where it is written.
 
 import {
   BLOCK,
@@ -23,28 +23,28 @@ import {
 import { traitsOf } from './names';
 import { addNode, nodeAt, tree } from './tree';
 
-/** An open element. The fields that name a level look outwards from it, so that no tag needs a walk of the stack. */
+/** Each open element records the levels of its nearest ancestors of interest, so that no tag needs a walk of the stack. */
 @unmanaged
 class Open {
   node: i32 = 0;
   tag: i32 = 0;
-  /** The level of the next open element with this tag, or 0. */
+  /** Holds the level of the nearest open ancestor with the same tag, or 0. */
   outer: i32 = 0;
   scope: i32 = 0;
   special: i32 = 0;
-  /** The level of the nearest element that stops a new list item from closing the last. */
+  /** Holds the level of the nearest element that stops a new list item from closing the previous item. */
   itemScope: i32 = 0;
   heading: i32 = 0;
-  /** Its children are SVG or MathML. */
+  /** The element's children are SVG or MathML. */
   foreign: bool = false;
   preformatted: bool = false;
-  /** Its end tag came while a block inside it was open, so it closes with that block. */
+  /** The element's end tag came while a block inside it was open, so it closes with that block. */
   ended: bool = false;
 }
 
 const OPEN_SIZE = 32;
 const STACK = memory.data((MAX_DEPTH + 4) * OPEN_SIZE);
-/** The level of the innermost open element of each tag, or 0. Level 0 is the html element. */
+/** Holds the level of the innermost open element of each tag, or 0. Level 0 is the html element. */
 const LEVELS = memory.data(TAG_IDS * 4);
 
 let depth = 0;
@@ -78,7 +78,7 @@ export function addText(from: i32, to: i32, letters: i32): void {
   addNode(TEXT, top().node, from, to, letters);
 }
 
-/** `from` and `to` bound its attributes. Returns whether raw text follows. */
+/** `from` and `to` bound the element's attributes. Returns whether raw text follows. */
 export function startTag(tag: i32, from: i32, to: i32, selfClosing: bool): bool {
   const traits = traitsOf(tag);
   if (inForeign()) {
@@ -162,7 +162,7 @@ function makeRoomForBlock(tag: i32, traits: i32): void {
   if (traits & traitsOf(top().tag) & HEADING) pop();
 }
 
-/** Closes and opens what a table's part implies. Outside a table its tag is ignored. */
+/** Closes and opens the elements that a table part implies. Returns false outside a table, where the tag is ignored. */
 function makeRoomInTable(tag: i32): bool {
   const table = levelOf(Tag.table);
   if (table <= levelOf(Tag.template)) return false;

@@ -1,4 +1,5 @@
-// The page's nodes and attributes, in document order. `../tree.ts` reads the same memory, so it knows these fields' order.
+// Stores the page's nodes and attributes in document order. `../tree.ts` reads the same memory, so it depends on the
+// order of these fields.
 
 import { NOTABLE, RAW, Tag } from '../codes';
 import { reallocate } from './arena';
@@ -10,12 +11,12 @@ import { unitAt } from './page';
 export class Node {
   tag: i32 = 0;
   parent: i32 = 0;
-  /** The first node that is not it or within it. */
+  /** This is the first node after the node's descendants. */
   end: i32 = 0;
   /** These bound a text node's characters, or an element's attributes. */
   from: i32 = 0;
   to: i32 = 0;
-  /** The characters of a text node that are not white space. */
+  /** Counts the characters of a text node that are not white space. */
   letters: i32 = 0;
 }
 
@@ -26,7 +27,7 @@ export class AttributeSpan {
   nameTo: i32 = 0;
   from: i32 = 0;
   to: i32 = 0;
-  /** Its value as a link, once that has been asked for. */
+  /** Caches the value's link target once it has been resolved. */
   target: usize = 0;
 }
 
@@ -36,11 +37,11 @@ export class Tree {
   size: i32 = 0;
   attributes: usize = 0;
   attributeCount: i32 = 0;
-  /** The elements with the NOTABLE trait, so that finding them takes no walk of the whole tree. */
+  /** Lists the elements with the NOTABLE trait. */
   notable: usize = 0;
   notableCount: i32 = 0;
   body: i32 = 0;
-  /** The ids of all the attributes on the page, as bits. */
+  /** Has a bit for the id of each attribute that occurs on the page. */
   attributesSeen: i32 = 0;
   tooDeep: i32 = 0;
   nodeCapacity: i32 = 0;
@@ -103,17 +104,17 @@ export function addAttribute(id: i32, nameFrom: i32, nameTo: i32, from: i32, to:
   attribute.target = 0;
 }
 
-/** The index of an element's attribute, or -1. */
+/** Returns the index of an element's attribute, or -1. */
 export function findAttribute(element: Node, id: i32): i32 {
   for (let index = element.from; index < element.to; index++) if (attributeAt(index).id === id) return index;
   return -1;
 }
 
-/** Whether a text node's `&` stands for itself, as in a script or a CDATA section. */
+/** Tells whether a text node's `&` stands for itself, as in a script or a CDATA section. */
 export function isLiteral(index: i32): bool {
   const node = nodeAt(index);
   const tag = nodeAt(node.parent).tag;
   if (traitsOf(tag) & RAW) return tag !== Tag.title && tag !== Tag.textarea;
-  // Other text follows a tag or a comment, so only a CDATA section's follows a bracket.
+  // Only the text of a CDATA section follows a bracket, because all other text follows a tag or a comment.
   return node.from > 0 && unitAt(node.from - 1) === OPEN_BRACKET;
 }

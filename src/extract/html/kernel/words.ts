@@ -1,4 +1,4 @@
-// A text node's words: references decoded, white space collapsed, and whatever Markdown would misread escaped.
+// Writes a text node's words. It decodes references, collapses white space, and escapes what Markdown would misread.
 
 import { allocate } from './arena';
 import {
@@ -52,7 +52,7 @@ function kindOf(unit: i32): Kind {
   return load<u8>(unit, KINDS);
 }
 
-/** A bit for each of eight units that is not surely plain or a space. It errs only towards setting bits. */
+/** Sets a bit for each of eight units that may be neither plain nor a space. False positives are harmless. */
 function specialUnits(units: v128): i32 {
   const marks = v128.or(
     v128.or(equal(units, HASH), equal(units, AMPERSAND)),
@@ -72,7 +72,7 @@ export function writeText(index: i32): void {
   else writeDecoded(node.to - i32((end - stop) >> 1), node.to);
 }
 
-/** The few references that make up nearly all that are written are decoded here. Any other leaves the run to the host. */
+/** The five most common character references are decoded here. If any other occurs, the host decodes the whole run. */
 function writeDecoded(from: i32, to: i32): void {
   const start = allocate((to - from) * 2);
   let place = start;
@@ -95,7 +95,7 @@ function writeDecoded(from: i32, to: i32): void {
   words(start, place, false);
 }
 
-/** Writes the units between two addresses. With `untilReference`, it stops at the first `&`. Returns where it stopped. */
+/** Writes the units between two addresses, or only up to the first `&` with `untilReference`. Returns where it stopped. */
 function words(from: usize, to: usize, untilReference: bool): usize {
   let at = from;
   for (; at < to; at += 2) {
@@ -111,10 +111,10 @@ function words(from: usize, to: usize, untilReference: bool): usize {
   if (start === writer.lineStart && startsBlock(first)) markdown.put(BACKSLASH);
   let plain = text.reserve(i32((to - at) >> 1));
   let marked = markdown.reserve(i32(to - at));
-  /** 1 after a space. */
+  /** `blank` is 1 after a space. */
   let blank = 0;
   while (at < to) {
-    // Eight units are copied, and as many kept as need no second look.
+    // Eight units are copied at once, and those before the first special unit are kept.
     const units = v128.load(at);
     const spaces = i16x8.bitmask(equal(units, SPACE));
     const count = min(ctz(specialUnits(units) | (spaces & ((spaces << 1) | blank)) | 256), i32((to - at) >> 1));
@@ -153,7 +153,7 @@ function words(from: usize, to: usize, untilReference: bool): usize {
   return at;
 }
 
-/** Whether a line that began with `unit` would be read as a block of another kind, unless it is escaped anyway. */
+/** Tells whether a line that starts with `unit` would be read as another kind of block, unless `unit` is escaped anyway. */
 function startsBlock(unit: i32): bool {
   return !isLetter(unit) && isAmong(unit, '#>-+=|:') && !(kindOf(unit) === Kind.markup && escapes(unit, 0, 0));
 }
@@ -167,7 +167,7 @@ function escapeItemNumber(from: i32): void {
   markdown.insert(at, BACKSLASH, 1);
 }
 
-/** Whether `unit` would be read as markup between these two. `next` is 0 if it is not known yet. */
+/** Tells whether `unit` would be read as markup between its neighbours. `next` is 0 if it is not known yet. */
 function escapes(unit: i32, before: i32, next: i32): bool {
   if (unit === UNDERSCORE) return !(isWordy(next) && isWordy(before));
   if (unit === AMPERSAND) return next !== SPACE;

@@ -1,5 +1,5 @@
-// Writes plain text and Markdown side by side. Gaps, line prefixes and inline marks are only noted when they are asked
-// for, and written with the next word, so that empty elements leave nothing behind.
+// Writes plain text and Markdown side by side. Gaps, line prefixes and inline marks are recorded when they are
+// requested and written with the next word, so that empty elements leave nothing behind.
 
 import { BACKSLASH, BACKTICK, BANG, CLOSE, NEWLINE, OPEN_BRACKET, SPACE, TAB } from './characters';
 import { writeDestination } from './destinations';
@@ -8,7 +8,7 @@ import { Text } from './host';
 import { prefix, prefixBlankLine, prefixLine } from './prefixes';
 import { markdown, text } from './text-buffer';
 
-/** What may lie between two words, weakest first. */
+/** A gap separates two words. The kinds are in order of strength, weakest first. */
 export enum Gap {
   none,
   space,
@@ -28,7 +28,7 @@ export const NO_LINK = -1;
 
 @unmanaged
 class WriterState {
-  /** The link (by its attribute's index), the asterisks and the style that the next words should have. */
+  /** The next words get this link (an attribute's index), this many asterisks and this style. */
   link: i32 = NO_LINK;
   mark: i32 = 0;
   code: bool = false;
@@ -62,7 +62,7 @@ export function writeImage(alt: Text, source: i32): void {
   closeBracket(source);
 }
 
-/** Starts on Markdown that is not text, such as a table's bars. */
+/** Called before writing Markdown that is not text, such as a table's bars. */
 export function startSyntax(): void {
   closeInlines();
   if (writer.gap > Gap.space) writeGap();
@@ -85,16 +85,16 @@ export function writeCodeBlock(code: Text, language: Text): void {
   markdown.repeat(BACKTICK, fence);
 }
 
-/** A new line within a code block or a table. */
+/** Starts a new line within a code block or a table. */
 export function breakLine(): void {
   markdown.put(NEWLINE);
   markdown.copy(prefix.start, prefix.length);
 }
 
-/** Brings what is open into line with what is wanted. A link holds emphasis, and emphasis holds code. */
+/** Opens and closes inline marks to match `writer`. A link may contain emphasis, and emphasis may contain code. */
 export function prepare(code: bool): void {
   if (writer.gap > Gap.space) {
-    // A link around several blocks goes to the first.
+    // A link around several blocks applies only to the first block.
     if (writer.gap > Gap.hardBreak && writer.link === openLink) writer.link = NO_LINK;
     closeInlines();
   } else if (writer.link !== openLink) closeInlines();
