@@ -1,6 +1,6 @@
-import type { Group, Outcomes, Status } from './api/shapes.js';
+import type { Group, Outcomes, Status } from './api/types.js';
+import type { Tone } from './components/badge.js';
 import { counted } from './format.js';
-import type { Tone } from './parts/badge.js';
 
 export const GROUPS: Record<Group, { label: string; tone: Tone }> = {
   indexed: { label: 'Indexed', tone: 'good' },

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useExternal } from './use-external.js';
 
 export type Query = Record<string, string>;
 export type Screen = 'overview' | 'urls' | 'url' | 'search' | 'settings';
@@ -35,13 +35,4 @@ export const go = (address: string): void => location.assign(address);
 /** Use this for changes made while typing, so that the back button leaves the view instead of undoing one letter. */
 export const replaceAddress = (address: string): void => location.replace(address);
 
-export function useRoute(): Route {
-  const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
-    const follow = (): void => setRoute(currentRoute());
-    addEventListener('hashchange', follow);
-    follow();
-    return () => removeEventListener('hashchange', follow);
-  }, []);
-  return route;
-}
+export const useRoute = (): Route => useExternal(currentRoute, 'hashchange');

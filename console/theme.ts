@@ -1,10 +1,9 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useExternal } from './use-external.js';
 
 type Theme = 'light' | 'dark';
 
 const KEY = 'seine.theme';
 const system = matchMedia('(prefers-color-scheme: dark)');
-const changes = new EventTarget();
 
 const systemTheme = (): Theme => (system.matches ? 'dark' : 'light');
 
@@ -15,7 +14,7 @@ function currentTheme(): Theme {
 
 function apply(): void {
   document.documentElement.dataset.theme = currentTheme();
-  changes.dispatchEvent(new Event('change'));
+  dispatchEvent(new Event(KEY));
 }
 
 export function startTheme(): void {
@@ -31,12 +30,4 @@ export function switchTheme(): void {
   apply();
 }
 
-export function useTheme(): Theme {
-  const [theme, setTheme] = useState(currentTheme);
-  useEffect(() => {
-    const follow = (): void => setTheme(currentTheme());
-    changes.addEventListener('change', follow);
-    return () => changes.removeEventListener('change', follow);
-  }, []);
-  return theme;
-}
+export const useTheme = (): Theme => useExternal(currentTheme, KEY);

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { storeToken } from './api/token.js';
-import { Dialog } from './parts/dialog.js';
-import { Facts } from './parts/facts.js';
-import { Icon, type IconName } from './parts/icon.js';
+import { Button } from './components/button.js';
+import { Dialog } from './components/dialog.js';
+import { Facts } from './components/facts.js';
+import type { IconName } from './components/icon.js';
 import { addressOf, go, HOME, type Route } from './route.js';
 import { switchTheme, useTheme } from './theme.js';
 
@@ -45,15 +46,7 @@ function useShortcuts(collection: string | undefined, showHelp: (shown: boolean)
 }
 
 const Tool = ({ icon, label, run, wide }: { icon: IconName; label: string; run: () => void; wide?: boolean }) => (
-  <button
-    type="button"
-    class={wide ? 'button quiet wide-only' : 'button quiet'}
-    aria-label={label}
-    title={label}
-    onClick={run}
-  >
-    <Icon name={icon} />
-  </button>
+  <Button icon={icon} variant={wide ? 'quiet wide-only' : 'quiet'} aria-label={label} title={label} onClick={run} />
 );
 
 /** There is no route until the user has given a token. */
@@ -65,9 +58,9 @@ export function TopBar({ route, skip }: { route: Route | undefined; skip: () => 
   useShortcuts(collection, setHelp);
   return (
     <header class="top">
-      <button type="button" class="button skip" onClick={skip}>
+      <Button variant="skip" onClick={skip}>
         Skip to content
-      </button>
+      </Button>
       <div>
         <a class="brand" href={HOME} title="All collections">
           <img src="icon.svg" alt="" width={24} height={24} />

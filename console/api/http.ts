@@ -30,19 +30,13 @@ export async function request(path: string, { method, body, signal }: Call = {})
   const headers = new Headers(body === undefined ? {} : { 'content-type': 'application/json' });
   // A token that cannot go in a header is left out, so the server refuses the request as it would a wrong token.
   if (token && /^[!-~]+$/.test(token)) headers.set('authorization', `Bearer ${token}`);
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(
-    (error: unknown) => {
-      throw asApiError(error);
-    },
-  );
+  const init = { method, headers, body: JSON.stringify(body), signal };
+  const response = await fetch(path, init).catch((error: unknown) => Promise.reject(asApiError(error)));
   if (response.ok) return response;
   if (response.status === 401) noteRefusal(token);
   const { error }: { error?: { message: string; field?: string } } = await response.json().catch(() => ({}));
-  throw new ApiError(
-    response.status,
-    error?.message ?? `The server answered with status ${response.status}.`,
-    error?.field,
-  );
+  const message = error?.message ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(response.status, message, error?.field);
 }
 
 export const json = async <T>(path: string, call?: Call): Promise<T> => (await request(path, call)).json();

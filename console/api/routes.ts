@@ -1,6 +1,6 @@
 import { type Query, queryString } from '../route.js';
 import { follow, json, save } from './http.js';
-import type { Outcomes, Reply, Schema, ServerDescription, Settings, UrlAction } from './shapes.js';
+import type { Outcomes, Reply, Schema, ServerDescription, Settings, UrlAction } from './types.js';
 
 type Parameters = Record<string, string | number | undefined>;
 

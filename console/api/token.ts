@@ -1,10 +1,9 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useExternal } from '../use-external.js';
 
 export type Access = 'missing' | 'refused' | 'given';
 
 // Local storage, unlike a cookie, is kept apart from other ports of this host and is never sent unasked.
 const KEY = 'seine.token';
-const changes = new EventTarget();
 let refused = false;
 
 export const currentToken = (): string | null => localStorage.getItem(KEY);
@@ -15,14 +14,14 @@ export function storeToken(token: string | null): void {
   refused = false;
   if (token) localStorage.setItem(KEY, token);
   else localStorage.removeItem(KEY);
-  changes.dispatchEvent(new Event('change'));
+  dispatchEvent(new Event(KEY));
 }
 
 /** A late refusal is ignored if the token has been replaced since the request. */
 export function noteRefusal(token: string | null): void {
   if (token !== currentToken()) return;
   refused = true;
-  changes.dispatchEvent(new Event('change'));
+  dispatchEvent(new Event(KEY));
 }
 
 /** The token in the link that `seine serve` prints is removed from the address bar, so that it stays out of the history. */
@@ -35,17 +34,4 @@ export function takeTokenFromAddress(): void {
   history.replaceState(null, '', address);
 }
 
-export function useAccess(): Access {
-  const [access, setAccess] = useState(currentAccess);
-  useEffect(() => {
-    const follow = (): void => setAccess(currentAccess());
-    changes.addEventListener('change', follow);
-    addEventListener('storage', follow);
-    follow();
-    return () => {
-      changes.removeEventListener('change', follow);
-      removeEventListener('storage', follow);
-    };
-  }, []);
-  return access;
-}
+export const useAccess = (): Access => useExternal(currentAccess, KEY, 'storage');

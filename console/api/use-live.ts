@@ -1,11 +1,12 @@
 import { useEffect, useState } from 'preact/hooks';
 import { knownUrls } from '../crawl-state.js';
+import { useExternal } from '../use-external.js';
 import { ApiError, asApiError } from './http.js';
 import { followEvents } from './routes.js';
-import type { RecentVisit, Status } from './shapes.js';
+import type { RecentVisit, Status } from './types.js';
 
 const CHART_SECONDS = 300;
-const MAX_RECENT_VISITS = 9;
+export const MAX_RECENT_VISITS = 9;
 const RETRY_MS = 2000;
 
 export interface Live {
@@ -17,32 +18,20 @@ export interface Live {
   recentVisits: RecentVisit[];
 }
 
-function useVisible(): boolean {
-  const [visible, setVisible] = useState(!document.hidden);
-  useEffect(() => {
-    const follow = (): void => setVisible(!document.hidden);
-    document.addEventListener('visibilitychange', follow);
-    return () => document.removeEventListener('visibilitychange', follow);
-  }, []);
-  return visible;
-}
-
 function withStatus(before: Live, status: Status, fresh: RecentVisit[]): Live {
   const { samples } = before;
   // Only starting from scratch makes a collection forget URLs.
   const recentVisits = before.status && knownUrls(status) < knownUrls(before.status) ? [] : before.recentVisits;
   const time = Date.now() / 1000;
   const newest = fresh.filter(({ url }, i) => fresh.findIndex((other) => other.url === url) === i);
+  const older = recentVisits.filter(({ url }) => !newest.some((visit) => visit.url === url));
   return {
     status,
     samples: [
       ...samples.filter((sample) => sample.time > time - CHART_SECONDS),
       { time, pages: status['pages-per-second'], bytes: status['bytes-per-second'] },
     ],
-    recentVisits: [...newest, ...recentVisits.filter(({ url }) => !newest.some((one) => one.url === url))].slice(
-      0,
-      MAX_RECENT_VISITS,
-    ),
+    recentVisits: [...newest, ...older].slice(0, MAX_RECENT_VISITS),
   };
 }
 
@@ -53,7 +42,7 @@ function withStatus(before: Live, status: Status, fresh: RecentVisit[]): Live {
 export function useLive(collection: string): Live & { reconnect: () => void } {
   const [live, setLive] = useState<Live>({ samples: [], recentVisits: [] });
   const [attempt, setAttempt] = useState(0);
-  const visible = useVisible();
+  const visible = useExternal(() => !document.hidden, 'visibilitychange');
   const reconnect = (): void => setAttempt((n) => n + 1);
 
   // A change of `attempt` opens a new connection.

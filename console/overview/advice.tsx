@@ -1,13 +1,14 @@
 import { useState } from 'preact/hooks';
 import { listUrls, unfollow } from '../api/routes.js';
-import type { Status } from '../api/shapes.js';
+import type { Status } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Button, LinkButton } from '../components/button.js';
+import { Dialog } from '../components/dialog.js';
+import { Notice } from '../components/notice.js';
+import { TextWithCode } from '../components/text-with-code.js';
+import { runWithToast } from '../components/toasts.js';
 import { LIMITS, sourceOf } from '../crawl-state.js';
 import { counted } from '../format.js';
-import { Dialog } from '../parts/dialog.js';
-import { Notice } from '../parts/notice.js';
-import { TextWithCode } from '../parts/text-with-code.js';
-import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query, type Screen } from '../route.js';
 import { Incidents } from './incidents.js';
 
@@ -15,6 +16,10 @@ interface Props {
   status: Status;
   onChange: () => void;
 }
+
+const linkTo = (collection: string) => (label: string, screen: Screen, query?: Query) => (
+  <LinkButton href={addressOf(collection, screen, query)}>{label}</LinkButton>
+);
 
 /** Returns the narrowest range that allows the address named in a refusal. */
 function rangeFor(reason: string): string {
@@ -28,17 +33,10 @@ function NothingIndexed({ status }: { status: Status }) {
   const { data } = useRequest(JSON.stringify(status.outcomes), (signal) => listUrls(collection, { limit: 1 }, signal));
   if (!data) return null;
   const [seed] = data.urls;
+  const link = linkTo(collection);
   if (!seed) {
     return (
-      <Notice
-        tone="plain"
-        title="There is nothing to crawl yet."
-        action={
-          <a class="button" href={addressOf(collection, 'settings')}>
-            Add a seed
-          </a>
-        }
-      >
+      <Notice tone="plain" title="There is nothing to crawl yet." action={link('Add a seed', 'settings')}>
         A crawl starts from one or more seed URLs.
       </Notice>
     );
@@ -48,11 +46,7 @@ function NothingIndexed({ status }: { status: Status }) {
       <Notice
         tone="warn"
         title="Nothing was indexed, not even the first seed."
-        action={
-          <a class="button" href={addressOf(collection, 'url', { url: seed.url })}>
-            See why
-          </a>
-        }
+        action={link('See why', 'url', { url: seed.url })}
       >
         <TextWithCode text={seed.reason} />
       </Notice>
@@ -82,11 +76,7 @@ function Following({ status, onChange }: Props) {
       <Notice
         tone={source.error ? 'bad' : 'plain'}
         title={`This is a copy of ${source.url}.`}
-        action={
-          <button type="button" class="button" onClick={() => setAsked(true)}>
-            Stop following
-          </button>
-        }
+        action={<Button onClick={() => setAsked(true)}>Stop following</Button>}
       >
         {source.error ?? 'It takes its changes from there, so it cannot be crawled or changed here.'}
       </Notice>
@@ -108,11 +98,7 @@ export function Advice({ status, onChange }: Props) {
     !status['n-documents'] && !status['n-pending'] && !status['upgrade-schema'] && !sourceOf(status);
   const failing = [...status.sinks, ...status.hooks].filter(({ error }) => error);
   const outside = status.outcomes['out-of-scope'] ?? 0;
-  const link = (label: string, screen: Screen, query: Query) => (
-    <a class="button" href={addressOf(status.collection, screen, query)}>
-      {label}
-    </a>
-  );
+  const link = linkTo(status.collection);
   return (
     <>
       {status.error && (

@@ -1,8 +1,8 @@
-import type { Outcomes, Status } from '../api/shapes.js';
+import type { Outcomes, Status } from '../api/types.js';
+import type { Tone } from '../components/badge.js';
+import { Card } from '../components/card.js';
 import { GROUP_NAMES, GROUPS } from '../crawl-state.js';
 import { count, counted } from '../format.js';
-import type { Tone } from '../parts/badge.js';
-import { Card } from '../parts/card.js';
 import { addressOf } from '../route.js';
 
 /** The API counts all deeper URLs at this hop. */
@@ -38,6 +38,8 @@ export function OutcomeBreakdown({ status, outcomes }: { status: Status; outcome
   );
 }
 
+const hopFilter = (hop: number) => ({ minHops: hop, maxHops: hop < MAX_HOP ? hop : undefined });
+
 export function HopHistogram({ status }: { status: Status }) {
   const [done, queued] = [status['crawl-hops-output'], status['crawl-hops-input']];
   const at = (counts: typeof done, hop: number): number => counts.find((one) => one.hop === hop)?.n ?? 0;
@@ -48,11 +50,7 @@ export function HopHistogram({ status }: { status: Status }) {
       <a
         class="number"
         aria-label={`${count(n)} ${what} at ${counted(hop, 'hop')}`}
-        href={addressOf(status.collection, 'urls', {
-          minHops: hop,
-          maxHops: hop < MAX_HOP ? hop : undefined,
-          ...filter,
-        })}
+        href={addressOf(status.collection, 'urls', { ...hopFilter(hop), ...filter })}
       >
         {count(n)}
       </a>

@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
+import { Card } from '../components/card.js';
 import { clock } from '../format.js';
-import { Card } from '../parts/card.js';
 import { useTheme } from '../theme.js';
 
 const MIN_SPAN_SECONDS = 30;

@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import { control, removeCollection } from '../api/routes.js';
-import type { StartMode, Status } from '../api/shapes.js';
+import type { StartMode, Status } from '../api/types.js';
+import { Button } from '../components/button.js';
+import { Dialog } from '../components/dialog.js';
+import { Menu } from '../components/menu.js';
+import { runWithToast } from '../components/toasts.js';
 import { isFrozen, isRunning } from '../crawl-state.js';
 import { counted } from '../format.js';
-import { Dialog } from '../parts/dialog.js';
-import { Icon } from '../parts/icon.js';
-import { Menu } from '../parts/menu.js';
-import { runWithToast } from '../parts/toasts.js';
 import { go, HOME } from '../route.js';
 import { unsaved } from '../settings/unsaved.js';
 
@@ -35,25 +35,22 @@ export function Controls({ status, onChange }: { status: Status; onChange: () =>
 
   return (
     <div class="buttons">
-      <button
-        type="button"
-        class={running ? 'button' : 'button primary'}
+      <Button
+        icon={running ? 'stop' : 'play'}
+        variant={running ? undefined : 'primary'}
         disabled={frozen && !running}
         onClick={() => (running ? send('stop', {}, undefined, 'Stopping…') : start('resume'))}
       >
-        <Icon name={running ? 'stop' : 'play'} />
         {running ? 'Stop' : 'Start'}
-      </button>
-      <button
-        type="button"
-        class="button"
+      </Button>
+      <Button
+        icon="refresh"
         title="Check every known URL for changes"
         disabled={frozen}
         onClick={() => start('refresh-inplace', 'A new round has begun.')}
       >
-        <Icon name="refresh" />
         Refresh
-      </button>
+      </Button>
       <Menu
         label="More"
         items={[

@@ -1,11 +1,12 @@
 import { useState } from 'preact/hooks';
 import { act } from '../api/routes.js';
-import type { Incident, Status } from '../api/shapes.js';
+import type { Incident, Status } from '../api/types.js';
+import { Button, LinkButton } from '../components/button.js';
+import { Dialog } from '../components/dialog.js';
+import { Notice } from '../components/notice.js';
+import { runWithToast } from '../components/toasts.js';
 import { isFrozen } from '../crawl-state.js';
 import { counted } from '../format.js';
-import { Dialog } from '../parts/dialog.js';
-import { Notice } from '../parts/notice.js';
-import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const SHOWN = 3;
@@ -38,13 +39,9 @@ export function Incidents({ status, onChange }: { status: Status; onChange: () =
           title={`Incident on ${incident.host}.`}
           action={
             <div class="buttons">
-              <a class="button" href={addressOf(collection, 'urls', filterOf(incident))}>
-                See the pages
-              </a>
+              <LinkButton href={addressOf(collection, 'urls', filterOf(incident))}>See the pages</LinkButton>
               {!FAILURES.includes(incident.cause) && !isFrozen(status) && (
-                <button type="button" class="button" onClick={() => setAsked(incident)}>
-                  Accept the change
-                </button>
+                <Button onClick={() => setAsked(incident)}>Accept the change</Button>
               )}
             </div>
           }
@@ -56,11 +53,7 @@ export function Incidents({ status, onChange }: { status: Status; onChange: () =
         <Notice
           tone="warn"
           title={`${counted(more, 'smaller incident')} more.`}
-          action={
-            <a class="button" href={addressOf(collection, 'urls', { held: 'true' })}>
-              See all held pages
-            </a>
-          }
+          action={<LinkButton href={addressOf(collection, 'urls', { held: 'true' })}>See all held pages</LinkButton>}
         />
       )}
       {asked && (

@@ -1,10 +1,10 @@
 import { getCollection } from '../api/routes.js';
-import type { Outcomes, Status } from '../api/shapes.js';
+import type { Outcomes, Status } from '../api/types.js';
 import type { Live } from '../api/use-live.js';
 import { useRequest } from '../api/use-request.js';
+import { Badge } from '../components/badge.js';
 import { stateOf } from '../crawl-state.js';
 import { bytes, counted, rounded } from '../format.js';
-import { Badge } from '../parts/badge.js';
 import { Advice } from './advice.js';
 import { HopHistogram, OutcomeBreakdown } from './breakdowns.js';
 import { Chart } from './chart.js';

@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
 import { downloads, listPeriods } from '../api/routes.js';
-import type { Period, Status } from '../api/shapes.js';
+import type { Period, Status } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Card } from '../components/card.js';
+import { SegmentedControl } from '../components/segmented-control.js';
+import { Loading } from '../components/states.js';
+import { Table } from '../components/table.js';
+import { runWithToast } from '../components/toasts.js';
 import { count, dateTime, duration } from '../format.js';
-import { Card } from '../parts/card.js';
-import { SegmentedControl } from '../parts/segmented-control.js';
-import { Loading } from '../parts/states.js';
-import { Table } from '../parts/table.js';
-import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query } from '../route.js';
 
 const KINDS = ['Rounds', 'Sessions'] as const;

@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
-import type { Outcomes, Status } from '../api/shapes.js';
+import type { Outcomes, Status } from '../api/types.js';
+import type { Tone } from '../components/badge.js';
+import { Card } from '../components/card.js';
+import { Icon, type IconName } from '../components/icon.js';
+import { ShareBar } from '../components/share-bar.js';
+import { Table } from '../components/table.js';
+import { UrlLink } from '../components/url-link.js';
 import { GROUP_NAMES, GROUPS, groupCount, isRunning, LIMITS } from '../crawl-state.js';
 import { bytes, count, counted, dateTime, duration } from '../format.js';
-import type { Tone } from '../parts/badge.js';
-import { Card } from '../parts/card.js';
-import { Icon, type IconName } from '../parts/icon.js';
-import { ShareBar } from '../parts/share-bar.js';
-import { Table } from '../parts/table.js';
-import { UrlLink } from '../parts/url-link.js';
 import { addressOf } from '../route.js';
 
 const Stage = (stage: { icon: IconName; tone: Tone; name: string; n: number; note: string }) => (
@@ -28,22 +28,19 @@ function progressSummary(status: Status): string {
   return `About ${duration(Math.max(1, left))} left${isRunning(status) ? '' : ' once started'}`;
 }
 
-function InFlight({ status }: { status: Status }) {
-  const requests = status['crawl-thread'];
-  if (!requests.length) return <p class="nothing">No request is in flight at this moment.</p>;
-  return (
-    <Table
-      label="Requests in flight"
-      rows={requests}
-      keyOf={({ url }) => url}
-      columns={[
-        { name: 'URL', class: 'grow', cell: ({ url }) => <UrlLink collection={status.collection} url={url} /> },
-        { name: 'Step', cell: ({ state }) => state },
-        { name: 'Age', class: 'number', cell: ({ age }) => duration(age) },
-      ]}
-    />
-  );
-}
+const InFlight = ({ status }: { status: Status }) => (
+  <Table
+    empty="No request is in flight at this moment."
+    label="Requests in flight"
+    rows={status['crawl-thread']}
+    keyOf={({ url }) => url}
+    columns={[
+      { name: 'URL', class: 'grow', cell: ({ url }) => <UrlLink collection={status.collection} url={url} /> },
+      { name: 'Step', cell: ({ state }) => state },
+      { name: 'Age', class: 'number', cell: ({ age }) => duration(age) },
+    ]}
+  />
+);
 
 export function Pipeline({ status, outcomes }: { status: Status; outcomes: Outcomes }) {
   const [showRequests, setShowRequests] = useState(false);

@@ -1,12 +1,11 @@
 import { listUrls } from '../api/routes.js';
-import type { Outcomes, RecentVisit, Status } from '../api/shapes.js';
+import type { Outcomes, RecentVisit, Status } from '../api/types.js';
+import { MAX_RECENT_VISITS } from '../api/use-live.js';
 import { useRequest } from '../api/use-request.js';
+import { Card } from '../components/card.js';
 import { GROUPS } from '../crawl-state.js';
 import { splitUrl } from '../format.js';
-import { Card } from '../parts/card.js';
 import { addressOf } from '../route.js';
-
-const SHOWN = 9;
 
 /** Lists visits as they happen. Until the first visit arrives, the first pages of the index are shown. */
 export function RecentVisits({
@@ -19,7 +18,7 @@ export function RecentVisits({
   outcomes: Outcomes;
 }) {
   const { collection } = status;
-  const wanted = recentVisits.length ? 0 : Math.min(SHOWN, status.outcomes.indexed ?? 0);
+  const wanted = recentVisits.length ? 0 : Math.min(MAX_RECENT_VISITS, status.outcomes.indexed ?? 0);
   const { data: stored = [] } = useRequest(String(wanted), async (signal) => {
     const found = wanted ? await listUrls(collection, { outcome: 'indexed', limit: wanted }, signal) : { urls: [] };
     return found.urls.map(({ url }) => ({ url, outcome: 'indexed' }));

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact';
-import type { Status } from '../api/shapes.js';
+import type { Status } from '../api/types.js';
+import { Badge } from '../components/badge.js';
+import { Card } from '../components/card.js';
+import { Table } from '../components/table.js';
 import { count, counted, duration } from '../format.js';
-import { Badge } from '../parts/badge.js';
-import { Card } from '../parts/card.js';
-import { Table } from '../parts/table.js';
 import { addressOf } from '../route.js';
 
 const HEALTH = {
@@ -12,7 +12,7 @@ const HEALTH = {
   dead: <Badge tone="bad">Dead</Badge>,
 };
 
-const Named = ({ name, problem }: { name: ComponentChildren; problem: string | null | undefined }) => (
+const NameCell = ({ name, problem }: { name: ComponentChildren; problem: string | null | undefined }) => (
   <>
     <span class="clip">{name}</span>
     {problem && <span class="problem muted">{problem}</span>}
@@ -25,38 +25,35 @@ export function Hosts({ status }: { status: Status }) {
   const aside = all > queues.length && <span class="muted small">The busiest of {counted(all, 'host')}</span>;
   return (
     <Card title="Hosts" aside={aside}>
-      {queues.length ? (
-        <Table
-          label="Hosts"
-          rows={queues}
-          keyOf={({ host }) => host}
-          columns={[
-            {
-              name: 'Host',
-              class: 'grow',
-              cell: ({ host, reason }) => (
-                <Named name={<a href={addressOf(collection, 'urls', { host })}>{host}</a>} problem={reason} />
-              ),
-            },
-            {
-              name: 'Backlog',
-              class: 'number',
-              cell: ({ host, pending }) => (
-                <a href={addressOf(collection, 'urls', { host, queued: 'true' })}>{count(pending)}</a>
-              ),
-            },
-            { name: 'Delay', class: 'number', cell: ({ delay }) => duration(delay) },
-            {
-              name: 'Next request',
-              class: 'number wide-only',
-              cell: (host) => (host['next-time'] - time > 1 ? `in ${duration(host['next-time'] - time)}` : 'now'),
-            },
-            { name: 'Health', cell: ({ health }) => HEALTH[health] },
-          ]}
-        />
-      ) : (
-        <p class="nothing">No host has URLs waiting.</p>
-      )}
+      <Table
+        label="Hosts"
+        rows={queues}
+        keyOf={({ host }) => host}
+        columns={[
+          {
+            name: 'Host',
+            class: 'grow',
+            cell: ({ host, reason }) => (
+              <NameCell name={<a href={addressOf(collection, 'urls', { host })}>{host}</a>} problem={reason} />
+            ),
+          },
+          {
+            name: 'Backlog',
+            class: 'number',
+            cell: ({ host, pending }) => (
+              <a href={addressOf(collection, 'urls', { host, queued: 'true' })}>{count(pending)}</a>
+            ),
+          },
+          { name: 'Delay', class: 'number', cell: ({ delay }) => duration(delay) },
+          {
+            name: 'Next request',
+            class: 'number wide-only',
+            cell: (host) => (host['next-time'] - time > 1 ? `in ${duration(host['next-time'] - time)}` : 'now'),
+          },
+          { name: 'Health', cell: ({ health }) => HEALTH[health] },
+        ]}
+        empty="No host has URLs waiting."
+      />
     </Card>
   );
 }
@@ -65,63 +62,59 @@ export function Workers({ status }: { status: Status }) {
   const fetched = (id: string): number => status.workers.find((worker) => worker.id === id)?.fetched ?? 0;
   return (
     <Card title="Workers">
-      {status['crawler-status'].length ? (
-        <Table
-          label="Workers"
-          rows={status['crawler-status']}
-          keyOf={({ id }) => id}
-          columns={[
-            { name: 'Worker', class: 'grow', cell: ({ id }) => <Named name={id} problem={null} /> },
-            { name: 'Fetched this round', class: 'number', cell: ({ id }) => count(fetched(id)) },
-            { name: 'Up for', class: 'number wide-only', cell: (worker) => duration(worker['this-elapsed']) },
-            {
-              name: 'State',
-              cell: ({ final, idle }) => (
-                <Badge tone={final ? 'plain' : idle ? 'good' : 'busy'}>
-                  {final ? 'Ended' : idle ? 'Idle' : 'Working'}
-                </Badge>
-              ),
-            },
-          ]}
-        />
-      ) : (
-        <p class="nothing">No worker has run in this round.</p>
-      )}
+      <Table
+        label="Workers"
+        rows={status['crawler-status']}
+        keyOf={({ id }) => id}
+        columns={[
+          { name: 'Worker', class: 'grow', cell: ({ id }) => <NameCell name={id} problem={null} /> },
+          { name: 'Fetched this round', class: 'number', cell: ({ id }) => count(fetched(id)) },
+          { name: 'Up for', class: 'number wide-only', cell: (worker) => duration(worker['this-elapsed']) },
+          {
+            name: 'State',
+            cell: ({ final, idle }) => (
+              <Badge tone={final ? 'plain' : idle ? 'good' : 'busy'}>
+                {final ? 'Ended' : idle ? 'Idle' : 'Working'}
+              </Badge>
+            ),
+          },
+        ]}
+        empty="No worker has run in this round."
+      />
     </Card>
   );
 }
 
 export const Sinks = ({ status: { sinks, collection } }: { status: Status }) => (
   <Card title="Sinks">
-    {sinks.length ? (
-      <Table
-        label="Sinks"
-        rows={sinks}
-        keyOf={({ name }) => name}
-        columns={[
-          { name: 'Sink', class: 'grow', cell: ({ name, error }) => <Named name={name} problem={error} /> },
-          { name: 'Behind', class: 'number', cell: ({ behind }) => counted(behind, 'change') },
-          {
-            name: 'Rejected',
-            class: 'number',
-            cell: ({ rejected }) =>
-              rejected && <a href={addressOf(collection, 'urls', { rejected: 'true' })}>{count(rejected)}</a>,
-          },
-          {
-            name: 'State',
-            cell: ({ error, behind }) => (
-              <Badge tone={error ? 'bad' : behind ? 'busy' : 'good'}>
-                {error ? 'Failing' : behind ? 'Behind' : 'In step'}
-              </Badge>
-            ),
-          },
-        ]}
-      />
-    ) : (
-      <p class="nothing">
-        Documents go to the built-in index only.{' '}
-        <a href={addressOf(collection, 'settings', { find: 'sinks' })}>Add a sink</a>
-      </p>
-    )}
+    <Table
+      label="Sinks"
+      rows={sinks}
+      keyOf={({ name }) => name}
+      columns={[
+        { name: 'Sink', class: 'grow', cell: ({ name, error }) => <NameCell name={name} problem={error} /> },
+        { name: 'Behind', class: 'number', cell: ({ behind }) => counted(behind, 'change') },
+        {
+          name: 'Rejected',
+          class: 'number',
+          cell: ({ rejected }) =>
+            rejected && <a href={addressOf(collection, 'urls', { rejected: 'true' })}>{count(rejected)}</a>,
+        },
+        {
+          name: 'State',
+          cell: ({ error, behind }) => (
+            <Badge tone={error ? 'bad' : behind ? 'busy' : 'good'}>
+              {error ? 'Failing' : behind ? 'Behind' : 'In step'}
+            </Badge>
+          ),
+        },
+      ]}
+      empty={
+        <>
+          Documents go to the built-in index only.{' '}
+          <a href={addressOf(collection, 'settings', { find: 'sinks' })}>Add a sink</a>
+        </>
+      }
+    />
   </Card>
 );

@@ -1,9 +1,9 @@
-import type { ServerDescription } from '../api/shapes.js';
+import type { ServerDescription } from '../api/types.js';
 import { useLive } from '../api/use-live.js';
+import { Notice } from '../components/notice.js';
+import { Failure, Loading } from '../components/states.js';
 import { clock } from '../format.js';
 import { Overview } from '../overview/overview.js';
-import { Notice } from '../parts/notice.js';
-import { Failure, Loading } from '../parts/states.js';
 import type { Route } from '../route.js';
 import { SettingsScreen } from '../settings/settings-screen.js';
 import { UrlBrowser } from '../urls/browser.js';

@@ -1,13 +1,13 @@
 import { getStatus, listCollections } from '../api/routes.js';
-import type { Outcomes, Status, Summary } from '../api/shapes.js';
+import type { Outcomes, Status, Summary } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Badge } from '../components/badge.js';
+import { Icon } from '../components/icon.js';
+import { ShareBar } from '../components/share-bar.js';
+import { Failure, Loading } from '../components/states.js';
+import { type Column, Table } from '../components/table.js';
 import { healthOf, stateOf } from '../crawl-state.js';
 import { count, counted, rounded } from '../format.js';
-import { Badge } from '../parts/badge.js';
-import { Icon } from '../parts/icon.js';
-import { ShareBar } from '../parts/share-bar.js';
-import { Failure, Loading } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
 import { addressOf, NEW_CRAWL, type Query } from '../route.js';
 import { NewCrawl } from './new-crawl.js';
 

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import { ApiError, asApiError } from '../api/http.js';
 import { control, listCollections, putSettings } from '../api/routes.js';
-import { Icon } from '../parts/icon.js';
-import { Notice } from '../parts/notice.js';
-import { runWithToast } from '../parts/toasts.js';
+import { Button } from '../components/button.js';
+import { Notice } from '../components/notice.js';
+import { runWithToast } from '../components/toasts.js';
 import { addressOf, go } from '../route.js';
 
 const SCOPES = { prefix: 'In this folder', host: 'On this host', domain: 'In this domain' };
@@ -75,10 +75,9 @@ export function NewCrawl({ first = false }: { first?: boolean }) {
             autocapitalize="off"
             spellcheck={false}
           />
-          <button type="submit" class="button primary">
-            <Icon name="play" />
+          <Button icon="play" type="submit" variant="primary">
             {starting ? 'Starting…' : 'Start crawl'}
-          </button>
+          </Button>
         </div>
         {error && <Notice tone="bad">{error.message}</Notice>}
         <details>

@@ -1,9 +1,10 @@
 import { search } from '../api/routes.js';
-import type { SearchHit, Status } from '../api/shapes.js';
+import type { SearchHit, Status } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { LinkButton } from '../components/button.js';
+import { DebouncedInput } from '../components/debounced-input.js';
+import { Empty, Failure, Loading } from '../components/states.js';
 import { count, counted } from '../format.js';
-import { DebouncedInput } from '../parts/debounced-input.js';
-import { Empty, Failure, Loading } from '../parts/states.js';
 import { addressOf, type Query, replaceAddress } from '../route.js';
 
 const PAGE = 10;
@@ -38,9 +39,7 @@ function Results({ collection, q, page }: { collection: string; q: string; page:
   }
   const pages = Math.ceil(data.total / PAGE);
   const pageLink = (label: string, to: number) => (
-    <a class="button" href={addressOf(collection, 'search', { q, page: to > 1 ? to : undefined })}>
-      {label}
-    </a>
+    <LinkButton href={addressOf(collection, 'search', { q, page: to > 1 ? to : undefined })}>{label}</LinkButton>
   );
   return (
     <>

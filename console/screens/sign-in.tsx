@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { storeToken } from '../api/token.js';
-import { Notice } from '../parts/notice.js';
+import { Button } from '../components/button.js';
+import { Notice } from '../components/notice.js';
 
 /** People paste the whole link, or the whole header, as often as the token. */
 const tokenIn = (pasted: string): string =>
@@ -36,9 +37,9 @@ export function SignIn({ refused }: { refused: boolean }) {
           value={typed}
           onInput={({ currentTarget }) => setTyped(currentTarget.value)}
         />
-        <button type="submit" class="button primary">
+        <Button type="submit" variant="primary">
           Open the console
-        </button>
+        </Button>
       </div>
       <p class="muted">
         Follow the link that <code>seine serve</code> printed, or paste the token. It is in the file <code>.token</code>{' '}

@@ -1,4 +1,4 @@
-import type { Schema } from '../api/shapes.js';
+import type { Schema } from '../api/types.js';
 
 /** The form holds a setting as text, or as texts for each entry of a list. Only the server validates the value. */
 export type Draft = string | Record<string, string>[];

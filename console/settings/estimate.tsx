@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
-import type { Status } from '../api/shapes.js';
+import type { Status } from '../api/types.js';
+import { Card } from '../components/card.js';
 import { duration } from '../format.js';
-import { Card } from '../parts/card.js';
 
 const SECONDS: [RegExp, number][] = [
   [/^(ms|mil)/, 0.001],

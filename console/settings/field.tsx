@@ -1,5 +1,6 @@
-import type { Schema } from '../api/shapes.js';
-import { Icon } from '../parts/icon.js';
+import type { Schema } from '../api/types.js';
+import { Button } from '../components/button.js';
+import { Icon } from '../components/icon.js';
 import { type Draft, draftOf, entryOf, formatOf, kindOf, sameDraft } from './draft.js';
 import { CHOICES, defaultOf, LIST_EXAMPLES, labelOf } from './labels.js';
 
@@ -91,16 +92,13 @@ function Entries({ name, schema, entries, locked, change }: Props & { entries: R
               />
             </div>
           ))}
-          <button type="button" class="button" onClick={() => change(entries.toSpliced(i, 1))}>
-            Remove
-          </button>
+          <Button onClick={() => change(entries.toSpliced(i, 1))}>Remove</Button>
         </div>
       ))}
       <div>
-        <button type="button" class="button" onClick={() => change([...entries, entryOf(schema, {})])}>
-          <Icon name="plus" />
+        <Button icon="plus" onClick={() => change([...entries, entryOf(schema, {})])}>
           Add to {labelOf(name).toLowerCase()}
-        </button>
+        </Button>
       </div>
     </fieldset>
   );

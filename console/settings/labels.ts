@@ -1,4 +1,4 @@
-import type { Schema } from '../api/shapes.js';
+import type { Schema } from '../api/types.js';
 import { capitalized } from '../format.js';
 import { formatOf } from './draft.js';
 

@@ -1,14 +1,15 @@
 import { useEffect, useState } from 'preact/hooks';
 import { type ApiError, asApiError } from '../api/http.js';
 import { getCollection, putSettings } from '../api/routes.js';
-import type { Schema, Settings, Status } from '../api/shapes.js';
+import type { Schema, Settings, Status } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Button } from '../components/button.js';
+import { Card } from '../components/card.js';
+import { DebouncedInput } from '../components/debounced-input.js';
+import { Notice } from '../components/notice.js';
+import { Empty, Failure, Loading } from '../components/states.js';
+import { runWithToast } from '../components/toasts.js';
 import { counted } from '../format.js';
-import { Card } from '../parts/card.js';
-import { DebouncedInput } from '../parts/debounced-input.js';
-import { Notice } from '../parts/notice.js';
-import { Empty, Failure, Loading } from '../parts/states.js';
-import { runWithToast } from '../parts/toasts.js';
 import { addressOf, type Query, replaceAddress } from '../route.js';
 import { draftOf, sameDraft, valueFrom } from './draft.js';
 import { Estimate } from './estimate.js';
@@ -65,11 +66,8 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
     try {
       setStored((await putSettings(collection, changes)).settings);
       // Edits made while the request was in flight remain unsaved.
-      keep(
-        Object.fromEntries(
-          Object.entries(unsaved.get(collection) ?? {}).filter(([name, draft]) => draft !== edits[name]),
-        ),
-      );
+      const current = Object.entries(unsaved.get(collection) ?? {});
+      keep(Object.fromEntries(current.filter(([name, draft]) => draft !== edits[name])));
       await runWithToast(async () => 'Settings saved.');
     } catch (failure) {
       const refusal = asApiError(failure);
@@ -155,12 +153,10 @@ function Form({ status, schemas, query, loaded }: Props & { loaded: Settings }) 
                 {error && !problemShown ? error.message : counted(edited.length, 'unsaved change')}
               </span>
               <div class="buttons">
-                <button type="button" class="button" onClick={() => keep({})}>
-                  Discard
-                </button>
-                <button type="submit" class="button primary">
+                <Button onClick={() => keep({})}>Discard</Button>
+                <Button type="submit" variant="primary">
                   {saving ? 'Saving…' : 'Save changes'}
-                </button>
+                </Button>
               </div>
             </div>
           )}

@@ -1,10 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
 import { explainDraft } from '../api/routes.js';
-import type { Settings } from '../api/shapes.js';
+import type { Settings } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
-import { Badge } from '../parts/badge.js';
-import { Card } from '../parts/card.js';
-import { TextWithCode } from '../parts/text-with-code.js';
+import { Badge } from '../components/badge.js';
+import { Card } from '../components/card.js';
+import { TextWithCode } from '../components/text-with-code.js';
 
 const DEBOUNCE_MS = 250;
 

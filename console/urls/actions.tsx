@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import { act } from '../api/routes.js';
-import type { Outcomes, Status, UrlAction } from '../api/shapes.js';
+import type { Outcomes, Status, UrlAction } from '../api/types.js';
+import { Dialog } from '../components/dialog.js';
+import { Menu } from '../components/menu.js';
+import { runWithToast } from '../components/toasts.js';
 import { isFrozen, isRunning } from '../crawl-state.js';
 import { counted } from '../format.js';
-import { Dialog } from '../parts/dialog.js';
-import { Menu } from '../parts/menu.js';
-import { runWithToast } from '../parts/toasts.js';
 import type { Query } from '../route.js';
 import { describeFilter } from './filters.js';
 
@@ -55,11 +55,7 @@ export function Actions({ status, outcomes, filter, disabled = false, onDone }: 
     }, 'Applying the action…');
   const items = (Object.keys(ACTIONS) as UrlAction[])
     .filter((action) => action !== 'release' || status['n-held-deletions'] > 0)
-    .map((action) => ({
-      ...ACTIONS[action],
-      disabled: disabled || isFrozen(status),
-      run: () => setAsked(action),
-    }));
+    .map((action) => ({ ...ACTIONS[action], disabled: disabled || isFrozen(status), run: () => setAsked(action) }));
   return (
     <>
       <Menu label="Actions" items={items} />

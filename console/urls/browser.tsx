@@ -1,17 +1,17 @@
 import { useRef } from 'preact/hooks';
 import { downloads, listUrls } from '../api/routes.js';
-import type { Outcomes, Status, UrlRow } from '../api/shapes.js';
+import type { Outcomes, Status, UrlRow } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Badge } from '../components/badge.js';
+import { Button, LinkButton } from '../components/button.js';
+import { Menu } from '../components/menu.js';
+import { Notice } from '../components/notice.js';
+import { Empty, Failure, Loading } from '../components/states.js';
+import { type Column, Table } from '../components/table.js';
+import { runWithToast } from '../components/toasts.js';
+import { UrlLink } from '../components/url-link.js';
 import { GROUP_NAMES, GROUPS, groupCount, knownUrls } from '../crawl-state.js';
 import { bytes, count, dateTime } from '../format.js';
-import { Badge } from '../parts/badge.js';
-import { Icon } from '../parts/icon.js';
-import { Menu } from '../parts/menu.js';
-import { Notice } from '../parts/notice.js';
-import { Empty, Failure, Loading } from '../parts/states.js';
-import { type Column, Table } from '../parts/table.js';
-import { runWithToast } from '../parts/toasts.js';
-import { UrlLink } from '../parts/url-link.js';
 import { addressOf, type Query, queryString, replaceAddress } from '../route.js';
 import { Actions } from './actions.js';
 import { Filters, filterOf } from './filters.js';
@@ -104,9 +104,7 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
 
   const change = (next: Query): void => replaceAddress(addressOf(collection, 'urls', next));
   const pageLink = (label: string, to: string | undefined) => (
-    <a class="button" href={addressOf(collection, 'urls', { ...filter, cursor: to })}>
-      {label}
-    </a>
+    <LinkButton href={addressOf(collection, 'urls', { ...filter, cursor: to })}>{label}</LinkButton>
   );
   const filtered = Object.keys(filter).length > 0;
   const total = data && !cursor && !data.next ? data.urls.length : knownTotal(status, outcomes, filter);
@@ -121,11 +119,7 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
     if (error) return <Failure error={error} retry={reload} />;
     if (!data) return <Loading />;
     if (!data.urls.length) {
-      const clear = (filtered || cursor) && (
-        <a class="button" href={addressOf(collection, 'urls')}>
-          Show all URLs
-        </a>
-      );
+      const clear = (filtered || cursor) && <LinkButton href={addressOf(collection, 'urls')}>Show all URLs</LinkButton>;
       return (
         <Empty icon="filter" title={clear ? 'No URL matches' : 'No URLs yet'} action={clear}>
           {filter.text?.includes('://') ? (
@@ -172,10 +166,9 @@ export function UrlBrowser({ status, outcomes, query }: { status: Status; outcom
           </p>
         </div>
         <div class="buttons">
-          <button type="button" class="button" onClick={reload}>
-            <Icon name="refresh" />
+          <Button icon="refresh" onClick={reload}>
             Reload
-          </button>
+          </Button>
           <Actions status={status} outcomes={outcomes} filter={filter} disabled={!data?.urls.length} onDone={reload} />
           <Downloads collection={collection} filter={filter} />
         </div>

@@ -1,17 +1,17 @@
 import { useState } from 'preact/hooks';
 import { explain, getDocument, listUrls } from '../api/routes.js';
-import type { Explanation, Outcomes, PageDocument, Status } from '../api/shapes.js';
+import type { Explanation, Outcomes, PageDocument, Status } from '../api/types.js';
 import { useRequest } from '../api/use-request.js';
+import { Badge } from '../components/badge.js';
+import { Card } from '../components/card.js';
+import { Facts } from '../components/facts.js';
+import { SegmentedControl } from '../components/segmented-control.js';
+import { Failure, Loading } from '../components/states.js';
+import { Table } from '../components/table.js';
+import { TextWithCode } from '../components/text-with-code.js';
+import { ExternalLink } from '../components/url-link.js';
 import { GROUPS, isRunning } from '../crawl-state.js';
 import { bytes, capitalized, dateTime, splitUrl } from '../format.js';
-import { Badge } from '../parts/badge.js';
-import { Card } from '../parts/card.js';
-import { Facts } from '../parts/facts.js';
-import { SegmentedControl } from '../parts/segmented-control.js';
-import { Failure, Loading } from '../parts/states.js';
-import { Table } from '../parts/table.js';
-import { TextWithCode } from '../parts/text-with-code.js';
-import { ExternalLink } from '../parts/url-link.js';
 import { addressOf } from '../route.js';
 import { Actions } from './actions.js';
 
@@ -78,31 +78,28 @@ const LinkPath = ({ collection, path }: { collection: string; path: string[] }) 
 
 const Visits = ({ visits }: Pick<Explanation, 'visits'>) => (
   <Card title="Visit history">
-    {visits.length ? (
-      <Table
-        label="Visits"
-        rows={visits}
-        keyOf={({ at, round }) => at ?? round}
-        columns={[
-          { name: 'Time', cell: ({ at }) => at && dateTime(at) },
-          {
-            name: 'Result',
-            class: 'grow',
-            cell: ({ reason }) => (
-              <span class="lines">
-                <TextWithCode text={reason} />
-              </span>
-            ),
-          },
-          { name: 'Status', class: 'number', cell: ({ status }) => status },
-          { name: 'Round', class: 'number wide-only', cell: ({ round }) => round },
-          { name: 'Tries', class: 'number wide-only', cell: ({ tries }) => tries },
-          { name: 'Changed', class: 'wide-only', cell: ({ changed }) => (changed ? 'Yes' : 'No') },
-        ]}
-      />
-    ) : (
-      <p class="nothing">It has not been visited.</p>
-    )}
+    <Table
+      label="Visits"
+      rows={visits}
+      keyOf={({ at, round }) => at ?? round}
+      columns={[
+        { name: 'Time', cell: ({ at }) => at && dateTime(at) },
+        {
+          name: 'Result',
+          class: 'grow',
+          cell: ({ reason }) => (
+            <span class="lines">
+              <TextWithCode text={reason} />
+            </span>
+          ),
+        },
+        { name: 'Status', class: 'number', cell: ({ status }) => status },
+        { name: 'Round', class: 'number wide-only', cell: ({ round }) => round },
+        { name: 'Tries', class: 'number wide-only', cell: ({ tries }) => tries },
+        { name: 'Changed', class: 'wide-only', cell: ({ changed }) => (changed ? 'Yes' : 'No') },
+      ]}
+      empty="It has not been visited."
+    />
   </Card>
 );
 

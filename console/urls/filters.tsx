@@ -1,9 +1,10 @@
 import { useState } from 'preact/hooks';
-import type { Outcomes } from '../api/shapes.js';
+import type { Outcomes } from '../api/types.js';
+import { Button } from '../components/button.js';
+import { DebouncedInput } from '../components/debounced-input.js';
+import { Icon } from '../components/icon.js';
 import { GROUP_NAMES, GROUPS } from '../crawl-state.js';
 import { dateTime } from '../format.js';
-import { DebouncedInput } from '../parts/debounced-input.js';
-import { Icon } from '../parts/icon.js';
 import type { Query } from '../route.js';
 
 /** These are the API's filters. A filter without an example is a boolean. */
@@ -90,10 +91,9 @@ export function Filters(props: Props) {
           commit={set('text')}
         />
         <OutcomeChoice {...props} />
-        <button type="button" class="button" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name="filter" />
+        <Button icon="filter" aria-expanded={open} onClick={() => setOpen(!open)}>
           More filters
-        </button>
+        </Button>
       </div>
       {open && (
         <div class="card more-filters">

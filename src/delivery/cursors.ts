@@ -12,9 +12,6 @@ import {
   REJECTIONS,
   type Rejected,
 } from './tables.js';
-import { type Feed, HOOKS, type Outlet } from '../app/store/store.js';
-import type { Transact } from '../catalog/transaction.js';
-import type { Sql, Table } from '../db/index.js';
 
 export interface Delivery {
   /** The position that what was sent follows. */

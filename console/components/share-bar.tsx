@@ -1,4 +1,4 @@
-import type { Outcomes, Status } from '../api/shapes.js';
+import type { Outcomes, Status } from '../api/types.js';
 import { GROUP_NAMES, GROUPS, groupCount } from '../crawl-state.js';
 import { count } from '../format.js';
 

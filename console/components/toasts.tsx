@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { Icon } from './icon.js';
+import { Button } from './button.js';
 import { Notice } from './notice.js';
 
 interface Toast {
@@ -30,11 +30,7 @@ export function Toasts() {
     const timer = setTimeout(() => setToast(undefined), SHOWN_MS);
     return () => clearTimeout(timer);
   }, [toast]);
-  const dismiss = (
-    <button type="button" class="button quiet" aria-label="Dismiss" onClick={() => setToast(undefined)}>
-      <Icon name="close" />
-    </button>
-  );
+  const dismiss = <Button icon="close" variant="quiet" aria-label="Dismiss" onClick={() => setToast(undefined)} />;
   return (
     <div class="toasts" aria-live="polite">
       {toast && (

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Button } from './button.js';
 
 interface Props {
   title: string;
@@ -14,26 +15,21 @@ export function Dialog({ title, confirm, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = (): void => dialog.current?.close();
+  const accept = (): void => {
+    close();
+    confirm?.run();
+  };
   return (
     <dialog ref={dialog} aria-label={title} onClose={onClose}>
       <div class="stack">
         <h2>{title}</h2>
         {children}
         <div class="buttons">
-          <button type="button" class="button" onClick={close}>
-            {confirm ? 'Cancel' : 'Close'}
-          </button>
+          <Button onClick={close}>{confirm ? 'Cancel' : 'Close'}</Button>
           {confirm && (
-            <button
-              type="button"
-              class={confirm.danger ? 'button danger' : 'button primary'}
-              onClick={() => {
-                close();
-                confirm.run();
-              }}
-            >
+            <Button variant={confirm.danger ? 'danger' : 'primary'} onClick={accept}>
               {confirm.label}
-            </button>
+            </Button>
           )}
         </div>
       </div>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import type { Tone } from './badge.js';
+import { Button } from './button.js';
 import { Icon, type IconName } from './icon.js';
 
 interface EmptyProps {
@@ -38,11 +39,7 @@ export const Failure = ({ error, retry, whole }: { error: Error; retry: () => vo
       tone="bad"
       title="This could not be loaded"
       whole={whole}
-      action={
-        <button type="button" class="button" onClick={retry}>
-          Try again
-        </button>
-      }
+      action={<Button onClick={retry}>Try again</Button>}
     >
       {error.message}
     </Empty>
