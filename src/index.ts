@@ -2,14 +2,8 @@
 
 export type { CrawlerStatus as Status } from './app/index.js';
 export type { Explanation } from './catalog/index.js';
-export type { EnqueuedNode } from './enqueue/index.js';
-export type {
-  Collection,
-  CollectionOptions,
-  CrawlOptions,
-  EnqueueRequest,
-  EnqueueResult,
-} from './library/index.js';
+export type { EnqueuedNode, EnqueueRequest, EnqueueResult } from './enqueue/index.js';
+export type { Collection, CollectionOptions, CrawlOptions } from './library/index.js';
 export { crawl, openCollection } from './library/index.js';
 export type { Change, Content, Document, SearchResult } from './model/index.js';
 export { JobError, UsageError } from './model/index.js';

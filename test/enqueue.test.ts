@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { Connection } from '../src/db/sqlite/connection.js';
 import { purgeAuditLog, readAuditLog, readCheckpoint } from '../src/enqueue/audit-log.js';
+import { CallQueue } from '../src/enqueue/call-queue.js';
 import { writeEnqueueResponse } from '../src/enqueue/protocol/response.js';
 import { enqueueNode } from '../src/enqueue/service.js';
 import { fates, get, group, held, openCollection, pushed, remove } from './support/enqueue.js';
@@ -147,7 +148,7 @@ describe('synchronization', () => {
       first.send('none', remove('app://1')),
     ];
     expect((await Promise.all(calls)).map(fates)).toEqual([['pending', 'pending'], ['pending']]);
-    expect(first.collection.enqueueService.line.load.items).toBe(3);
+    expect(first.collection.service(CallQueue).load.items).toBe(3);
     expect((await first.collection.status())['n-awaiting-input']).toBe(3);
     await first.collection.stop();
     await first.close();

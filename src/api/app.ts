@@ -5,8 +5,8 @@ import type { Logger } from 'pino';
 import type { CollectionRegistry } from '../app/registry/collection-registry.js';
 import { addDiffbotRoutes } from '../diffbot/routes.js';
 import { addEnqueueRoutes } from '../enqueue/routes.js';
-import { feedKey } from '../replication/feed-key.js';
-import { addRebaseRoutes } from '../replication/routes.js';
+import { hasFeedKey } from '../replication/feed-key.js';
+import { addReplicationRoutes } from '../replication/routes.js';
 import { type Env, limitBody } from '../routing/body.js';
 import { problemOf, RequestError, STATUS_OF } from '../routing/errors.js';
 import { type App, route } from '../routing/route.js';
@@ -17,6 +17,7 @@ import { createMetrics } from './metrics.js';
 import { openApiDocument } from './openapi.js';
 import { addReadingRoutes } from './reading-routes.js';
 import { addStatusRoutes } from './status-routes.js';
+import { crawlerStatus } from './status-schema.js';
 
 export interface AppParts {
   registry: CollectionRegistry;
@@ -39,9 +40,8 @@ function authentication(token: string): MiddlewareHandler<Env> {
   const isToken = tokenCheck(token);
   return async (c, next) => {
     const bearer = bearerOf(c);
-    if (isToken(bearer) || (c.req.path.startsWith('/v3/') && isToken(c.req.query('token')))) return next();
-    const feedOf = /^\/api\/collections\/([^/]+)\/feed$/.exec(c.req.path)?.[1];
-    if (feedOf && tokenCheck(feedKey(token, feedOf))(bearer)) return next();
+    if (isToken(bearer)) return next();
+    if (hasFeedKey(c.req.path, bearer, token)) return next();
     c.header('www-authenticate', 'Bearer');
     throw new RequestError(
       'unauthorized',
@@ -95,13 +95,16 @@ export function createApp({ registry, token, log, stopping }: AppParts): App {
   addStatusRoutes(app, registry, stopping);
   addEnqueueRoutes(app, registry, stopping);
   addReadingRoutes(app, registry);
-  addRebaseRoutes(app, registry, stopping);
+  addReplicationRoutes(app, registry, stopping, crawlerStatus);
 
-  route(
-    app,
-    { method: 'get', path: '/metrics', id: 'metrics', summary: 'Read metrics for Prometheus', texts: ['text/plain'] },
-    async ({ c }) => c.body(await metrics.text(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
-  );
+  route(app, 'get', {
+    id: 'metrics',
+    path: '/metrics',
+    summary: 'Read metrics for Prometheus',
+    texts: ['text/plain'],
+    handle: async ({ c }) =>
+      c.body(await metrics.text(), 200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }),
+  });
   app.openAPIRegistry.registerPath({
     method: 'get',
     path: '/healthz',

@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi';
 import type { Collection } from '../app/collection.js';
 import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { START_MODES } from '../app/registry/hosted.js';
+import { START_MODES } from '../app/registry/served-crawler.js';
 import { summarise } from '../app/registry/summary.js';
 import { readJson } from '../routing/body.js';
 import { type App, COLLECTION, route } from '../routing/route.js';
@@ -16,77 +16,71 @@ const view = async (collection: Collection) => ({
 export function addControlRoutes(app: App, registry: CollectionRegistry): void {
   const reply = schemas.collection;
   const current = async (name: string) => view(await registry.get(name));
-  const action = (id: string, summary: string) =>
-    ({ method: 'post', path: `${COLLECTION}/${id}`, id, summary, reply, body: z.strictObject({}) }) as const;
+  const action = (id: string, summary: string) => ({ id, summary, reply, body: z.strictObject({}) });
 
-  route(
-    app,
-    {
-      method: 'get',
-      path: '/api/collections',
-      id: 'list',
-      summary: 'List the collections',
-      reply: z.object({ collections: z.array(schemas.summary) }),
-    },
-    async () => ({ collections: await registry.list() }),
-  );
+  route(app, 'get', {
+    id: 'list',
+    path: '/api/collections',
+    summary: 'List the collections',
+    reply: z.object({ collections: z.array(schemas.summary) }),
+    handle: async () => ({ collections: await registry.list() }),
+  });
 
-  route(app, { method: 'get', path: COLLECTION, id: 'read', summary: 'Read a collection', reply }, ({ name }) =>
-    current(name),
-  );
+  route(app, 'get', {
+    id: 'read',
+    path: COLLECTION,
+    summary: 'Read a collection',
+    reply,
+    handle: ({ name }) => current(name),
+  });
 
-  route(
-    app,
-    {
-      method: 'put',
-      path: COLLECTION,
-      id: 'put',
-      summary: 'Create a collection, or change its settings',
-      reply,
-      reads: { 'application/json': { schema: SETTINGS } },
-      statuses: { 201: 'It was created' },
-    },
-    async ({ c, name }) => {
+  route(app, 'put', {
+    id: 'put',
+    path: COLLECTION,
+    summary: 'Create a collection, or change its settings',
+    reply,
+    reads: { 'application/json': { schema: SETTINGS } },
+    statuses: { 201: 'It was created' },
+    async handle({ c, name }) {
       const { collection, created } = await registry.put(name, await readJson(c));
       if (created) c.status(201);
       return view(collection);
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      method: 'delete',
-      path: COLLECTION,
-      id: 'remove',
-      summary: 'Remove a collection and all its data',
-      reply: z.object({ removed: z.string() }),
-    },
-    async ({ name }) => {
+  route(app, 'delete', {
+    id: 'remove',
+    path: COLLECTION,
+    summary: 'Remove a collection and all its data',
+    reply: z.object({ removed: z.string() }),
+    async handle({ name }) {
       await registry.remove(name);
       return { removed: name };
     },
-  );
+  });
 
-  route(
-    app,
-    { ...action('start', 'Start the crawler'), body: z.strictObject({ mode: z.enum(START_MODES).default('resume') }) },
-    ({ name, body }) => registry.start(name, body.mode).then(() => current(name)),
-  );
+  route(app, 'post', {
+    ...action('start', 'Start the crawler'),
+    body: z.strictObject({ mode: z.enum(START_MODES).default('resume') }),
+    handle: ({ name, body }) => registry.start(name, body.mode).then(() => current(name)),
+  });
 
-  route(app, action('stop', 'Stop the crawler'), ({ name }) => registry.stop(name).then(() => current(name)));
+  route(app, 'post', {
+    ...action('stop', 'Stop the crawler'),
+    handle: ({ name }) => registry.stop(name).then(() => current(name)),
+  });
 
-  route(
-    app,
-    {
-      ...action('read-only', 'Turn read-only mode on or off'),
-      body: z.strictObject({ enabled: z.boolean().default(true) }),
+  route(app, 'post', {
+    ...action('read-only', 'Turn read-only mode on or off'),
+    body: z.strictObject({ enabled: z.boolean().default(true) }),
+    handle: ({ name, body }) => registry.setReadOnly(name, body.enabled).then(() => current(name)),
+  });
+
+  route(app, 'post', {
+    ...action('vacuum', 'Compact the database'),
+    async handle({ name }) {
+      await (await registry.get(name)).vacuum();
+      return current(name);
     },
-    ({ name, body }) => registry.setReadOnly(name, body.enabled).then(() => current(name)),
-  );
-
-  route(app, action('vacuum', 'Compact the database'), async ({ name }) => {
-    await (await registry.get(name)).vacuum();
-    return current(name);
   });
 }

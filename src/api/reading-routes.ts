@@ -1,23 +1,22 @@
 import { z } from '@hono/zod-openapi';
-import { checkCount, isBlankFilter, parseCursor } from '../app/arguments.js';
-import { firstBatch, upTo } from '../app/batches.js';
+import { judgeDraft } from '../app/draft-rules.js';
 import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { periodView } from '../app/senders.js';
-import { URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
+import { isBlankFilter, URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
 import { urlCsv } from '../catalog/urls/csv.js';
-import { judgeDraft } from '../catalog/urls/draft-rules.js';
+import { periodView } from '../crawl/sessions/period-view.js';
 import { documentCsv } from '../export/index.js';
 import { jsonLines } from '../files/index.js';
-import { UsageError } from '../model/index.js';
-import { type App, COLLECTION, download, route } from '../routing/route.js';
+import { checkCount, firstBatch, parseCursor, UsageError, upTo } from '../model/index.js';
+import { download } from '../routing/responses.js';
+import { type App, COLLECTION, route, wholeNumber } from '../routing/route.js';
 import * as schemas from './schemas.js';
 
-const { next, whole } = schemas;
+const { next } = schemas;
 const PAGE = 100;
 
 const paging = {
   after: z.string().optional().describe('The `next` of the last page'),
-  limit: whole(1, 1000).optional().describe(`The most items in a page; ${PAGE} by default`),
+  limit: wholeNumber(1, 1000).optional().describe(`The most items in a page; ${PAGE} by default`),
 };
 const format = z.enum(['json', 'jsonl', 'csv']).default('json').describe('jsonl and csv stream all that match');
 const FILES = ['application/jsonl', 'text/csv'];
@@ -31,8 +30,6 @@ const filters = <Value extends z.ZodType>(value: Value) =>
     ]),
   ) as Record<keyof UrlFilterInput, z.ZodOptional<Value>>;
 
-const get = (id: string, summary: string) => ({ method: 'get', path: `${COLLECTION}/${id}`, id, summary }) as const;
-
 /** `found` has one more than the limit if there is a further page. */
 function page<T>(found: T[], limit: number, cursorOf: (item: T) => string): [T[], string | null] {
   const last = found[limit - 1];
@@ -40,29 +37,25 @@ function page<T>(found: T[], limit: number, cursorOf: (item: T) => string): [T[]
 }
 
 function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
-  route(
-    app,
-    {
-      ...get('search', 'Search the documents'),
-      query: z.strictObject({ q: z.string(), after: paging.after, limit: whole(0, 1000).default(10) }),
-      reply: z.object({ total: z.int(), hits: z.array(schemas.hit), next }),
-    },
-    async ({ name, query: { q, after, limit } }) => {
+  route(app, 'get', {
+    id: 'search',
+    summary: 'Search the documents',
+    query: z.strictObject({ q: z.string(), after: paging.after, limit: wholeNumber(0, 1000).default(10) }),
+    reply: z.object({ total: z.int(), hits: z.array(schemas.hit), next }),
+    async handle({ name, query: { q, after, limit } }) {
       const offset = checkCount(parseCursor(after), 'after', 0, 100_000);
       const { total, hits } = await (await registry.get(name)).search(q, { limit, offset });
       return { total, hits, next: hits.length && offset + hits.length < total ? String(offset + hits.length) : null };
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      ...get('documents', 'Read the live documents'),
-      query: z.strictObject({ ...paging, format, url: z.string().optional().describe("Only this URL's document") }),
-      reply: z.object({ documents: z.array(schemas.document), next }),
-      texts: FILES,
-    },
-    async ({ c, name, query: { after, limit, format, url } }) => {
+  route(app, 'get', {
+    id: 'documents',
+    summary: 'Read the live documents',
+    query: z.strictObject({ ...paging, format, url: z.string().optional().describe("Only this URL's document") }),
+    reply: z.object({ documents: z.array(schemas.document), next }),
+    texts: FILES,
+    async handle({ c, name, query: { after, limit, format, url } }) {
       const collection = await registry.get(name);
       if (after !== undefined && !/^[\da-f]{24}(-\d+)?$/.test(after))
         throw new UsageError('after is no cursor. Give the id of the last document that you have.', 'after');
@@ -76,35 +69,31 @@ function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
       const [documents, next] = page(await firstBatch(batches((limit ?? PAGE) + 1)), limit ?? PAGE, ({ id }) => id);
       return { documents, next };
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      ...get('changes', 'Read the change feed, oldest first'),
-      query: z.strictObject(paging),
-      reply: z.object({ changes: z.array(schemas.change), next }),
-    },
-    async ({ name, query: { after, limit = PAGE } }) => {
+  route(app, 'get', {
+    id: 'changes',
+    summary: 'Read the change feed, oldest first',
+    query: z.strictObject(paging),
+    reply: z.object({ changes: z.array(schemas.change), next }),
+    async handle({ name, query: { after, limit = PAGE } }) {
       const collection = await registry.get(name);
       // Not cut to the limit here: a page ends only where an atomic group does.
       const changes = await firstBatch(collection.changes(after, limit));
       const cursor = changes.at(-1)?.cursor;
       return { changes, next: cursor && (await firstBatch(collection.changes(cursor, 1))).length ? cursor : null };
     },
-  );
+  });
 }
 
 function addUrlRoutes(app: App, registry: CollectionRegistry): void {
-  route(
-    app,
-    {
-      ...get('urls', 'List the known URLs that match, in order of discovery'),
-      query: z.strictObject({ ...filters(z.string()), ...paging, format }),
-      reply: z.object({ urls: z.array(schemas.urlRow), next }),
-      texts: FILES,
-    },
-    async ({ c, name, query: { after, limit, format, ...filter } }) => {
+  route(app, 'get', {
+    id: 'urls',
+    summary: 'List the known URLs that match, in order of discovery',
+    query: z.strictObject({ ...filters(z.string()), ...paging, format }),
+    reply: z.object({ urls: z.array(schemas.urlRow), next }),
+    texts: FILES,
+    async handle({ c, name, query: { after, limit, format, ...filter } }) {
       const collection = await registry.get(name);
       const batches = (size?: number) => collection.urls(filter as UrlFilterInput, after, size);
       if (format !== 'json') {
@@ -115,75 +104,61 @@ function addUrlRoutes(app: App, registry: CollectionRegistry): void {
       const [urls, next] = page(await firstBatch(batches((limit ?? PAGE) + 1)), limit ?? PAGE, ({ cursor }) => cursor);
       return { urls, next };
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      method: 'post',
-      path: `${COLLECTION}/urls/actions`,
-      id: 'act',
-      summary: 'Act on every URL that matches',
-      body: z.strictObject({
-        action: z.enum(URL_ACTIONS),
-        filter: z.strictObject(filters(z.union([z.string(), z.number(), z.boolean()]))).default({}),
-      }),
-      reply: z.object({ action: z.enum(URL_ACTIONS), count: z.int() }),
-    },
-    async ({ name, body: { action, filter } }) => {
+  route(app, 'post', {
+    id: 'act',
+    path: `${COLLECTION}/urls/actions`,
+    summary: 'Act on every URL that matches',
+    body: z.strictObject({
+      action: z.enum(URL_ACTIONS),
+      filter: z.strictObject(filters(z.union([z.string(), z.number(), z.boolean()]))).default({}),
+    }),
+    reply: z.object({ action: z.enum(URL_ACTIONS), count: z.int() }),
+    async handle({ name, body: { action, filter } }) {
       const given = Object.entries(filter).filter(([, value]) => value !== '');
       if (action === 'delete' && isBlankFilter(filter))
         throw new UsageError('delete needs a filter. To delete every URL, give {"minHops": 0}.', 'filter');
       return { action, count: await (await registry.get(name)).act(action, Object.fromEntries(given)) };
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      ...get('explain', 'Say why a URL is or is not indexed'),
-      query: z.strictObject({ url: z.string() }),
-      reply: schemas.explanation,
-    },
-    async ({ name, query }) => (await registry.get(name)).explain(query.url),
-  );
+  route(app, 'get', {
+    id: 'explain',
+    summary: 'Say why a URL is or is not indexed',
+    query: z.strictObject({ url: z.string() }),
+    reply: schemas.explanation,
+    handle: async ({ name, query }) => (await registry.get(name)).explain(query.url),
+  });
 
-  route(
-    app,
-    {
-      method: 'post',
-      path: `${COLLECTION}/explain`,
-      id: 'explain-draft',
-      summary: 'Test a URL against settings that are not saved. The collection need not exist',
-      body: z.strictObject({
-        url: z.string(),
-        settings: z.record(z.string(), z.unknown()).default({}).describe('Settings, laid over the stored ones'),
-      }),
-      reply: schemas.draftVerdict,
-    },
-    async ({ name, body }) => judgeDraft(await registry.find(name), body.url, body.settings),
-  );
+  route(app, 'post', {
+    id: 'explain-draft',
+    path: `${COLLECTION}/explain`,
+    summary: 'Test a URL against settings that are not saved. The collection need not exist',
+    body: z.strictObject({
+      url: z.string(),
+      settings: z.record(z.string(), z.unknown()).default({}).describe('Settings, laid over the stored ones'),
+    }),
+    reply: schemas.draftVerdict,
+    handle: async ({ name, body }) => judgeDraft(await registry.find(name), body.url, body.settings),
+  });
 }
 
 function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
-  route(
-    app,
-    {
-      ...get('report.csv', 'Download the URL report'),
-      query: z.strictObject({ round: whole(1, 1e9).optional().describe('One round only') }),
-      texts: ['text/csv'],
-    },
-    async ({ c, name, query }) => download(c, `${name}-report.csv`, (await registry.get(name)).report(query)),
-  );
+  route(app, 'get', {
+    id: 'report.csv',
+    summary: 'Download the URL report',
+    query: z.strictObject({ round: wholeNumber(1, 1e9).optional().describe('One round only') }),
+    texts: ['text/csv'],
+    handle: async ({ c, name, query }) => download(c, `${name}-report.csv`, (await registry.get(name)).report(query)),
+  });
 
-  route(
-    app,
-    {
-      ...get('sessions', 'List sessions or rounds, newest first'),
-      query: z.strictObject({ ...paging, kind: z.enum(['session', 'round']).default('session') }),
-      reply: z.object({ sessions: z.array(schemas.period), next }),
-    },
-    async ({ name, query: { after, limit = PAGE, kind } }) => {
+  route(app, 'get', {
+    id: 'sessions',
+    summary: 'List sessions or rounds, newest first',
+    query: z.strictObject({ ...paging, kind: z.enum(['session', 'round']).default('session') }),
+    reply: z.object({ sessions: z.array(schemas.period), next }),
+    async handle({ name, query: { after, limit = PAGE, kind } }) {
       const { store } = await registry.get(name);
       await store.ready;
       const before = parseCursor(after) || Number.MAX_SAFE_INTEGER;
@@ -193,7 +168,7 @@ function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
       const [periods, next] = page([...open, ...ended], limit, ({ number }) => String(number));
       return { sessions: periods.map(periodView), next };
     },
-  );
+  });
 }
 
 export function addReadingRoutes(app: App, registry: CollectionRegistry): void {

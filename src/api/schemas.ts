@@ -1,8 +1,7 @@
 import { z } from '@hono/zod-openapi';
 import { COLLECTION_STATES } from '../app/registry/summary.js';
+import { incidentSchema } from '../crawl/incidents/status.js';
 import { OUTCOMES, type Outcome } from '../model/index.js';
-import { STATUS_OF } from '../routing/errors.js';
-import { incident } from './status-schema.js';
 
 /* The shapes of replies. Handlers are typed by them. */
 
@@ -12,23 +11,7 @@ const time = z.iso.datetime();
 const outcome = z.enum(Object.keys(OUTCOMES) as Outcome[]);
 const group = z.enum([...new Set(Object.values(OUTCOMES).map((one) => one.group))]);
 
-/** A number in a query. */
-export const whole = (least: number, most: number) => {
-  const error = `expected a whole number from ${least} to ${most}`;
-  return z.coerce.number(error).int(error).min(least, error).max(most, error);
-};
-
 export const next = text.describe('Give it as `after` for the next page. Null on the last.');
-
-export const problem = z
-  .object({
-    error: z.object({
-      code: z.enum(Object.keys(STATUS_OF)),
-      message: z.string(),
-      field: z.string().optional().describe('The setting, parameter or part of the body at fault'),
-    }),
-  })
-  .meta({ id: 'Error' });
 
 export const summary = z
   .object({
@@ -153,7 +136,7 @@ export const explanation = z
       }),
     ),
     held: z.boolean(),
-    incident: z.union([incident, z.null()]),
+    incident: z.union([incidentSchema, z.null()]),
     queued: z.boolean(),
     nextVisit: time.nullable(),
     rejections: z.array(z.object({ sink: z.string(), reason: z.string(), at: time.nullable() })),
@@ -173,6 +156,6 @@ export const period = z
     changed: count,
     deleted: count,
     bytes: count,
-    incidents: z.array(incident),
+    incidents: z.array(incidentSchema),
   })
   .meta({ id: 'Period' });

@@ -7,7 +7,8 @@ import type { CollectionRegistry } from '../app/registry/collection-registry.js'
 import { statusXml } from '../app/status/xml.js';
 import type { CrawlEvent } from '../model/index.js';
 import { problemOf } from '../routing/errors.js';
-import { type App, COLLECTION, route } from '../routing/route.js';
+import { abortOnClose } from '../routing/responses.js';
+import { type App, route } from '../routing/route.js';
 import { crawlerStatus } from './status-schema.js';
 
 const STATUS_EVERY = 1000;
@@ -43,47 +44,33 @@ async function sendEvents(collection: Collection, response: ServerResponse, sign
 }
 
 export function addStatusRoutes(app: App, registry: CollectionRegistry, stopping: AbortSignal): void {
-  route(
-    app,
-    {
-      method: 'get',
-      path: `${COLLECTION}/status`,
-      id: 'status',
-      summary: "Read the crawler's status",
-      reply: crawlerStatus,
-      texts: ['application/xml'],
-    },
-    async ({ c, name }) => {
+  route(app, 'get', {
+    id: 'status',
+    summary: "Read the crawler's status",
+    reply: crawlerStatus,
+    texts: ['application/xml'],
+    async handle({ c, name }) {
       const status = await (await registry.get(name)).status();
       const supports = ['application/json', 'application/xml', 'text/xml'];
       if (accepts(c, { header: 'Accept', supports, default: 'application/json' }) === 'application/json') return status;
       return c.body(statusXml(status), 200, { 'content-type': 'application/xml' });
     },
-  );
+  });
 
-  route(
-    app,
-    {
-      method: 'get',
-      path: `${COLLECTION}/events`,
-      id: 'events',
-      summary: 'Follow the status, visits, retries, waits and notices as server-sent events',
-      texts: ['text/event-stream'],
-    },
-    async ({ c, name }) => {
+  route(app, 'get', {
+    id: 'events',
+    summary: 'Follow the status, visits, retries, waits and notices as server-sent events',
+    texts: ['text/event-stream'],
+    async handle({ c, name }) {
       const collection = await registry.get(name);
       if (c.req.method === 'HEAD') return c.body(null, 200, { 'content-type': 'text/event-stream' });
       const response = c.env.outgoing;
-      const over = new AbortController();
-      const end = (): void => over.abort();
-      const removed = (which: string): void => void (which === name && end());
+      const over = abortOnClose(c, stopping);
+      const removed = (which: string): void => void (which === name && over.abort());
       registry.events.on('removed', removed);
-      stopping.addEventListener('abort', end, { signal: over.signal });
-      response.on('close', end);
-      if (stopping.aborted || response.closed) end();
       response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' });
       void sendEvents(collection, response, over.signal).finally(() => registry.events.off('removed', removed));
       return RESPONSE_ALREADY_SENT;
     },
-  );
+  });
 }

@@ -1,19 +1,29 @@
 import type { Configuration } from '../catalog/configuration.js';
-import type { UrlFilterInput } from '../catalog/url-filter.js';
+import { parseFilter, type UrlFilterInput } from '../catalog/url-filter.js';
 import { type Explanation, explain } from '../catalog/urls/explain.js';
-import { type ReportOptions, urlReport } from '../catalog/urls/report.js';
+import { urlReport } from '../catalog/urls/report.js';
 import { type UrlView, urlView } from '../catalog/urls/view.js';
 import type { Store } from '../crawl/store.js';
-import { type Change, type CrawlState, type Document, type SearchResult, UsageError, urlKey } from '../model/index.js';
+import {
+  anyUrl,
+  batchesOf,
+  type Change,
+  type CrawlState,
+  checkCount,
+  type Document,
+  parseCursor,
+  type SearchResult,
+  UsageError,
+  urlKey,
+} from '../model/index.js';
 import { Rules } from '../policy/index.js';
 import { redactSecrets, type SettingsInput } from '../settings/index.js';
-import { anyUrl, checkCount, parseCursor, parseFilter } from './arguments.js';
 import { reconfigure } from './configuration.js';
 
-const DOCUMENTS_AT_ONCE = 100;
-const CHANGE_BYTES = 8 * 2 ** 20;
+const BATCH_SIZE = 100;
+const MAX_BATCH_BYTES = 8 * 2 ** 20;
 
-/** The views of what a collection has stored. None changes anything, or depends on what runs in this process. */
+/** The views of what a collection has stored. They change nothing and do not depend on a running crawler. */
 export class CollectionReader {
   readonly name: string;
   readonly store: Store;
@@ -42,16 +52,10 @@ export class CollectionReader {
     return redactSecrets((await this.configuration()).input);
   }
 
-  async search(
-    query: string,
-    { limit = 10, offset = 0 }: { limit?: number | undefined; offset?: number | undefined } = {},
-  ): Promise<SearchResult> {
-    await this.store.ready;
-    return this.store.documents.search(
-      query,
-      checkCount(limit, 'limit', 0, 10_000),
-      checkCount(offset, 'offset', 0, 100_000),
-    );
+  async search(query: string, { limit = 10, offset = 0 } = {}): Promise<SearchResult> {
+    const { ready, documents } = this.store;
+    await ready;
+    return documents.search(query, checkCount(limit, 'limit', 0, 10_000), checkCount(offset, 'offset', 0, 100_000));
   }
 
   async document(url: string): Promise<Document | undefined> {
@@ -60,35 +64,27 @@ export class CollectionReader {
   }
 
   /** Every live document after the one with this id, in batches. */
-  async *documents(afterId = '', batchSize = DOCUMENTS_AT_ONCE): AsyncGenerator<Document[]> {
+  async *documents(afterId = '', batchSize = BATCH_SIZE): AsyncGenerator<Document[]> {
     await this.store.ready;
-    for (let after = afterId; ; ) {
-      const batch = await this.store.documents.page(after, batchSize);
-      if (!batch.length) return;
-      yield batch;
-      after = batch.at(-1)?.id ?? after;
-    }
+    yield* batchesOf<Document>((last) => this.store.documents.page(last?.id ?? afterId, batchSize));
   }
 
   /** The change feed after a cursor, to its present end, in batches. */
-  async *changes(cursor?: string, batchSize = DOCUMENTS_AT_ONCE): AsyncGenerator<Change[]> {
+  async *changes(cursor?: string, batchSize = BATCH_SIZE): AsyncGenerator<Change[]> {
     await this.store.ready;
     if (parseCursor(cursor) > (await this.state()).last.change)
       throw new UsageError(
         `after: ${cursor} is beyond the end of the feed, so it is another collection's. Read from the start.`,
         'after',
       );
-    for (let after = parseCursor(cursor); ; ) {
-      const batch = await this.store.documents.changes(after, batchSize, CHANGE_BYTES);
-      if (!batch.length) return;
-      yield batch;
-      after = Number(batch.at(-1)?.cursor);
-    }
+    yield* batchesOf<Change>((last) =>
+      this.store.documents.changes(parseCursor(last?.cursor ?? cursor), batchSize, MAX_BATCH_BYTES),
+    );
   }
 
-  async *report(options: ReportOptions = {}): AsyncGenerator<string> {
+  async *report({ round }: { round?: number | undefined } = {}): AsyncGenerator<string> {
     await this.store.ready;
-    yield* urlReport(this.store.reports, this.name, (await this.configuration()).settings.keepRounds, options);
+    yield* urlReport(this.store.reports, this.name, (await this.configuration()).settings.keepRounds, round);
   }
 
   /** The URLs that match, in order of discovery, in batches. */

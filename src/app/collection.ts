@@ -1,20 +1,17 @@
 import { EventEmitter } from 'node:events';
 import type { Configuration } from '../catalog/configuration.js';
-import type { UrlAction, UrlFilterInput } from '../catalog/url-filter.js';
+import { parseFilter, type UrlAction, type UrlFilterInput } from '../catalog/url-filter.js';
 import type { ChangeResult, SettingsChange } from '../crawl/control.js';
-import type { Overview } from '../crawl/reports.js';
+import type { Caller, CollectionService, OpenCollection, SettingsUpdate } from '../crawl/open-collection.js';
 import type { ListFlaws } from '../crawl/seeds/lists.js';
 import type { Store } from '../crawl/store.js';
-import { overviewAfterExpiry } from '../enqueue/expiry.js';
-import { type CrawlEvent, JobError, newCrawlState, Semaphore, urlKey } from '../model/index.js';
-import { readFollowers } from '../replication/replica.js';
+import { anyUrl, type CrawlEvent, JobError, Semaphore, urlKey } from '../model/index.js';
 import { effectsOfChange, type Settings, type SettingsInput } from '../settings/index.js';
-import { anyUrl, parseFilter } from './arguments.js';
 import { CollectionReader } from './collection-reader.js';
-import { type Caller, changesTo, reconfigure, type SettingsUpdate } from './configuration.js';
+import { changesTo, reconfigure } from './configuration.js';
 import type { RunOptions, RunResult } from './crawler.js';
 import { LocalRun } from './local-run.js';
-import { buildStatus, type CrawlerStatus } from './status/status.js';
+import { type CrawlerStatus, readStatus } from './status/status.js';
 import { DEFAULT_DATA, openStore, type StoreLocation } from './store/open-store.js';
 
 export interface CollectionOptions extends StoreLocation {
@@ -24,7 +21,7 @@ export interface CollectionOptions extends StoreLocation {
   allowPrivate?: string[] | undefined;
 }
 
-export interface Start extends RunOptions {
+export interface StartOptions extends RunOptions {
   /** `new` forgets all but the settings and seeds; `refresh` starts a round; `pending` leaves new links for later. */
   begin?: 'new' | 'refresh' | 'pending' | undefined;
 }
@@ -34,19 +31,16 @@ export interface SeedList {
   /** The file's real path, or the empty string for a stream. */
   name: string;
   batches: AsyncIterable<string[]>;
-  /** Asked after the last batch. */
+  /** Call it after the last batch. */
   flaws(): Promise<ListFlaws>;
 }
 
-/** One named crawl with its settings and data: what changes it, the crawler that this process runs on it, and its status. */
-export class Collection extends CollectionReader {
-  /** Events of the crawler that runs in this process. */
+/** One named crawl with its settings and data, and the crawler and services that this process runs on it. */
+export class Collection extends CollectionReader implements OpenCollection {
   readonly events = new EventEmitter<{ event: [CrawlEvent] }>().setMaxListeners(0);
-  /** Private ranges that this process may reach, besides those stored. */
   readonly allowPrivate: string[];
-  /** Holds the enqueue calls that are not on disk yet. The first call brings it. */
-  enqueueService: { line: { load: { items: number } }; flush(): Promise<void>; close(): Promise<void> } | undefined;
   turningReadOnly = false;
+  readonly #services = new Map<object, CollectionService>();
   readonly #configureMutex = new Semaphore(1);
   #run: LocalRun | undefined;
   #lastStatus: CrawlerStatus | undefined;
@@ -69,12 +63,24 @@ export class Collection extends CollectionReader {
     );
   }
 
+  /** Opens a collection for the operator. A missing one is made, with the default settings. */
+  static async openOrCreate(options: CollectionOptions): Promise<Collection> {
+    const collection = await Collection.open(options, true);
+    try {
+      if (!(await collection.store.reports.configuration())) await collection.configure({}, 'operator');
+      return collection;
+    } catch (error) {
+      await collection.close();
+      throw error;
+    }
+  }
+
   /**
    * Lays settings over the stored ones, and applies them to what is known. A running crawler takes them up. `given`
    * may be a `SettingsUpdate`. Given seeds replace those in the settings, unless `keepSeeds`.
    */
   async configure(given: unknown, caller: Caller, keepSeeds = false): Promise<Settings> {
-    const { settings } = await this.#commit(given, caller, keepSeeds ? 'add' : 'replace');
+    const { settings } = await this.#storeSettings(given, caller, keepSeeds ? 'add' : 'replace');
     await this.#applyRules();
     return settings;
   }
@@ -87,7 +93,7 @@ export class Collection extends CollectionReader {
     const { control } = this.store;
     let ended: SettingsChange['list'];
     if (list) {
-      await this.#commit(
+      await this.#storeSettings(
         (stored: Configuration | undefined) => ({ ...update(stored), seeds: undefined }),
         'operator',
         'add',
@@ -97,7 +103,7 @@ export class Collection extends CollectionReader {
       for await (const urls of list.batches) await control.addSeeds(urls, true, reading);
       ended = reading && { ...reading, ...(await list.flaws()) };
     }
-    const { kept } = await this.#commit(update, 'operator', replacesAll ? 'replace-all' : 'add', ended);
+    const { kept } = await this.#storeSettings(update, 'operator', replacesAll ? 'replace-all' : 'add', ended);
     await this.#applyRules();
     return kept;
   }
@@ -106,7 +112,6 @@ export class Collection extends CollectionReader {
     return this.#run !== undefined;
   }
 
-  /** By any process. */
   async isCrawled(): Promise<boolean> {
     return this.running || this.isCrawledElsewhere();
   }
@@ -116,27 +121,19 @@ export class Collection extends CollectionReader {
     return (await this.status())['crawler-status'].some(({ id, final }) => id !== own && !final);
   }
 
-  /** Resolves once the crawler is up, with the promise of its end. */
-  async start({ begin, ...options }: Start = {}): Promise<{ done: Promise<RunResult> }> {
+  /** Resolves once the crawler has started. `done` settles when it ends. */
+  async start({ begin, ...options }: StartOptions = {}): Promise<{ done: Promise<RunResult> }> {
     if (this.#run) throw new JobError('busy', `The crawler of "${this.name}" is already running. Stop it first.`);
-    const { store, name: collection } = this;
+    const { store } = this;
     const prepare = async (): Promise<void> => {
       await options.prepare?.();
       if (begin === 'new') await store.control.reset();
       if (begin === 'refresh') await store.control.startRound();
-      if (begin === 'pending') await this.#act('single-out', { queued: true });
-      if (this.allowPrivate.length) await this.#readmit();
-    };
-    const emit = (event: CrawlEvent): void => void this.events.emit('event', event);
-    const context = {
-      store,
-      collection,
-      allowPrivate: this.allowPrivate,
-      configuration: () => this.configuration(),
-      emit,
+      if (begin === 'pending') await this.act('single-out', { queued: true });
+      if (this.allowPrivate.length) await this.#requeueAllowedHosts();
     };
     const enqueuedOnly = options.enqueuedOnly || begin === 'pending';
-    const run = new LocalRun(context, { ...options, prepare, enqueuedOnly }, () => {
+    const run = new LocalRun(this, { ...options, prepare, enqueuedOnly }, () => {
       this.#run = undefined;
     });
     this.#run = run;
@@ -144,17 +141,14 @@ export class Collection extends CollectionReader {
     return { done: run.done };
   }
 
-  /** Stops the crawler in this process. */
   async stop(): Promise<void> {
     await this.#run?.stop();
   }
 
-  /** Tells a crawler in this process that there is new work. One in another finds out within a moment. */
   wake(): void {
     this.#run?.crawler?.wake();
   }
 
-  /** Starts a new round. */
   async refresh(): Promise<void> {
     await this.store.control.startRound();
     await this.#sweep();
@@ -163,7 +157,7 @@ export class Collection extends CollectionReader {
   async setReadOnly(readOnly: boolean): Promise<void> {
     this.turningReadOnly = readOnly;
     try {
-      if (readOnly) await Promise.all([this.enqueueService?.flush(), this.stop()]);
+      if (readOnly) await Promise.all([this.flushServices(), this.stop()]);
       await this.store.control.patch({ readOnly });
     } finally {
       this.turningReadOnly = false;
@@ -174,7 +168,7 @@ export class Collection extends CollectionReader {
     if (this.#vacuuming) throw new JobError('busy', 'A vacuum is already running.');
     this.#vacuuming = true;
     try {
-      this.#lastStatus = await this.#freshStatus(0);
+      this.#lastStatus = await readStatus(this, this.#run?.crawler);
       await this.store.control.vacuum();
     } finally {
       this.#vacuuming = false;
@@ -182,11 +176,11 @@ export class Collection extends CollectionReader {
   }
 
   /** While the database is being rewritten, or cannot be reached, the last status is served again and flagged. */
-  async status(awaitingInput = this.enqueueService?.line.load.items ?? 0): Promise<CrawlerStatus> {
+  async status(): Promise<CrawlerStatus> {
     const cached = this.#lastStatus && ({ ...this.#lastStatus, 'from-cache': 'from-cache' } as const);
     if (cached && this.#vacuuming) return { ...cached, 'performing-vacuum': 'performing-vacuum' };
     try {
-      this.#lastStatus = await this.#freshStatus(awaitingInput);
+      this.#lastStatus = await readStatus(this, this.#run?.crawler);
       return this.#lastStatus;
     } catch (error) {
       if (cached && error instanceof JobError && error.code === 'unavailable') return cached;
@@ -194,25 +188,45 @@ export class Collection extends CollectionReader {
     }
   }
 
-  /** Returns how many URLs it applied to. */
-  act(action: UrlAction, filter: UrlFilterInput): Promise<number> {
-    return this.#act(action, filter);
+  /** Returns the number of URLs that it applied to. */
+  async act(action: UrlAction | 'single-out', input: UrlFilterInput): Promise<number> {
+    const filter = parseFilter(input);
+    let total = 0;
+    for (let after: number | null = 0; after !== null; ) {
+      const page: { count: number; afterId: number | null } = await this.store.control.act(action, filter, after);
+      total += page.count;
+      after = page.afterId;
+    }
+    this.wake();
+    return total;
+  }
+
+  service<Service extends CollectionService>(kind: new (collection: OpenCollection) => Service): Service {
+    if (!this.#services.has(kind)) this.#services.set(kind, new kind(this));
+    return this.#services.get(kind) as Service;
+  }
+
+  async flushServices(): Promise<void> {
+    for (const service of this.#services.values()) await service.flush?.();
+  }
+
+  async openDeliveries(configuration: Configuration, ownerId: string) {
+    return (await import('./deliveries.js')).openDeliveries(this, configuration, ownerId);
+  }
+
+  /** Closes the services and stops the crawler. The store stays open. */
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.#services.values()].map(async (service) => service.close?.()));
+    await this.stop();
   }
 
   async close(): Promise<void> {
-    await this.enqueueService?.close();
-    await this.stop();
+    await this.stopAll();
     await this.store.close();
   }
 
-  async destroy(): Promise<void> {
-    await this.enqueueService?.close();
-    await this.stop();
-    await this.store.destroy();
-  }
-
-  /** Starts again if another process has changed the settings meanwhile, so that neither change is lost. */
-  #commit(
+  /** Stores settings. It tries again if another process has changed them meanwhile, so that neither change is lost. */
+  #storeSettings(
     update: unknown,
     caller: Caller,
     seeding: 'add' | 'replace' | 'replace-all',
@@ -240,61 +254,24 @@ export class Collection extends CollectionReader {
     });
   }
 
-  /** A follower's rules wait until it stops following. */
+  /** A follower holds its source's records, so its own rules are not applied until it stops following. */
   async #applyRules(): Promise<void> {
     if (!(await this.state()).following) await this.#sweep();
   }
 
-  async #act(action: UrlAction | 'single-out', input: UrlFilterInput): Promise<number> {
-    const filter = parseFilter(input);
-    let total = 0;
-    for (let after: number | null = 0; after !== null; ) {
-      const { count, afterId }: { count: number; afterId: number | null } = await this.store.control.act(
-        action,
-        filter,
-        after,
-      );
-      total += count;
-      after = afterId;
-    }
-    this.wake();
-    return total;
-  }
-
-  /** This process's ranges are no setting, so no sweep has queued what was refused without them. */
-  async #readmit(): Promise<void> {
+  /** Queues the URLs that were refused for an address in this process's ranges. No sweep does so, as those are not settings. */
+  async #requeueAllowedHosts(): Promise<void> {
     const { rangeMatcher, refusedAddress } = await import('../policy/index.js');
     const allowed = rangeMatcher(this.allowPrivate);
     const outcome = 'private-address';
     const hosts = new Set<string>();
     for await (const batch of this.urls({ outcome, queued: false }))
       for (const { host, reason } of batch) if (allowed(refusedAddress(reason))) hosts.add(host);
-    for (const host of hosts) await this.#act('mark-unfetched', { outcome, host });
+    for (const host of hosts) await this.act('mark-unfetched', { outcome, host });
   }
 
   async #sweep(): Promise<void> {
     for (let more = (await this.state()).sweep !== null; more; ) more = await this.store.control.sweep();
     this.wake();
-  }
-
-  async #freshStatus(awaitingInput: number): Promise<CrawlerStatus> {
-    const configuration = await this.configuration();
-    if (this.store.upgrading) {
-      const state = { ...newCrawlState('', 0), ...(await this.state()) };
-      const overview: Overview = { state, now: Date.now(), workers: [], hosts: [], outlets: [], incidents: [] };
-      return { ...buildStatus(this.name, overview, configuration, awaitingInput), 'upgrade-schema': 'upgrade-schema' };
-    }
-    const overview = await overviewAfterExpiry(this.store, configuration.settings);
-    const crawler = this.#run?.crawler;
-    // The heartbeat is a moment old, and this process knows better.
-    for (const worker of overview.workers)
-      if (worker.id === crawler?.worker.id) worker.activity = crawler.activity ?? worker.activity;
-    return buildStatus(
-      this.name,
-      overview,
-      configuration,
-      awaitingInput,
-      await readFollowers(this.store.db, overview.now),
-    );
   }
 }

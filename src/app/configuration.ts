@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Configuration } from '../catalog/configuration.js';
-import { parseTypedUrl, UsageError } from '../model/index.js';
+import type { Caller } from '../crawl/open-collection.js';
+import { seedUrl, UsageError } from '../model/index.js';
 import { patternProblem } from '../policy/index.js';
 import {
   isRecord,
@@ -13,30 +14,14 @@ import {
   type SettingsInput,
   settingsSchema,
   settingsWith,
+  sinkNames,
 } from '../settings/index.js';
-
-/** The operator is whoever runs the command or the program. Only the operator's word widens what Seine may touch. */
-export type Caller = 'operator' | 'api';
-
-/** Changes that depend on what is stored, such as an addition to a list. It is called again if that has changed. */
-export type SettingsUpdate = (stored: Configuration | undefined) => object;
 
 export const changesTo = (stored: Configuration | undefined, update: unknown): unknown =>
   typeof update === 'function' ? update(stored) : update;
 
 export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook }: Settings): string[] =>
   [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook].filter((url) => url !== null);
-
-/** The names under which the sinks' positions are kept and shown. */
-export const sinkNames = ({ sinks }: Pick<Settings, 'sinks'>): string[] =>
-  (redactSecrets({ sinks }).sinks ?? []).map(({ kind, url }) => `${kind}=${url}`);
-
-export function seedUrl(typed: string, field = 'seeds'): string {
-  const parsed = parseTypedUrl(typed);
-  if ('url' in parsed) return parsed.url;
-  const shown = typed.includes('@') ? 'A URL' : JSON.stringify(typed.slice(0, 200));
-  throw new UsageError(`${shown} cannot be used: ${parsed.problem}`, field);
-}
 
 function check(field: keyof Settings, values: string[], problemOf: (value: string) => string | undefined): void {
   for (const value of values) {

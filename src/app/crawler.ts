@@ -28,6 +28,9 @@ import {
 import { Rules } from '../policy/index.js';
 import { expandSecrets, type Settings } from '../settings/index.js';
 import { openSenders } from './senders.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
+import { Paces } from '../crawl/worker/pace.js';
+import { type CustomSinks, openDeliveries } from './deliveries.js';
 
 export interface RunOptions {
   /** Stay up for ever, and fetch each URL again when its interval has passed. */
@@ -40,7 +43,7 @@ export interface RunOptions {
   /** Null drops the collection's transform. Without either, a collection that has one refuses the run. */
   transform?: RunTransform | null | undefined;
   /** Sinks of the program's own, by the names under which their positions are kept. */
-  sinks?: Record<string, Pick<Sink, 'deliver' | 'maxBatchBytes'>> | undefined;
+  sinks?: CustomSinks | undefined;
   /** While it returns true, no request starts. */
   paused?: (() => boolean) | undefined;
   /** Runs once this worker has joined, before it fetches anything. */
@@ -51,15 +54,6 @@ export interface RunResult {
   end: Exclude<CrawlEnd, 'reconfigured'>;
   /** Sinks and hooks that were failing when it ended. What they have not had is kept for the next run. */
   undelivered: { name: string; error: string }[];
-}
-
-export interface CrawlerContext {
-  store: Store;
-  collection: string;
-  /** Ranges that the operator allows for this process, besides those stored. */
-  allowPrivate: string[];
-  configuration(): Promise<Configuration>;
-  emit(event: CrawlEvent): void;
 }
 
 /** Every collection in this process shares the politeness of a host. */
@@ -94,20 +88,21 @@ export class Crawler {
     machine: MACHINE,
     pid: process.pid,
   };
-  readonly #context: CrawlerContext;
+  readonly #collection: OpenCollection;
   readonly #options: RunOptions;
   readonly #stop = new AbortController();
   readonly #startedAt = clock();
   readonly #withRetries: WithRetries;
   readonly #transformGuard: TransformGuard;
+  readonly #emit = (event: CrawlEvent): void => void this.#collection.events.emit('event', event);
   #crawl: Crawl | undefined;
   #undelivered: RunResult['undelivered'] = [];
 
-  constructor(context: CrawlerContext, options: RunOptions) {
-    this.#context = context;
+  constructor(collection: OpenCollection, options: RunOptions) {
+    this.#collection = collection;
     this.#options = options;
-    this.#withRetries = databaseRetries(Boolean(options.forever || options.served), this.#stop.signal, context.emit);
-    this.#transformGuard = new TransformGuard(context.store, context.collection, options.transform, this.#withRetries);
+    this.#withRetries = databaseRetries(Boolean(options.forever || options.served), this.#stop.signal, this.#emit);
+    this.#transformGuard = new TransformGuard(collection.store, collection.name, options.transform, this.#withRetries);
   }
 
   get activity(): Activity | undefined {
@@ -124,7 +119,7 @@ export class Crawler {
 
   /** `onStart` is called once nothing can refuse the run any more. */
   async run(onStart: () => void): Promise<RunResult> {
-    const { frontier, reports } = this.#context.store;
+    const { frontier, reports } = this.#collection.store;
     const { signal, enqueuedOnly = false, prepare } = this.#options;
     const stop = (): void => this.stop();
     const state = await reports.state();
@@ -152,7 +147,8 @@ export class Crawler {
   }
 
   async #crawlOnce(resuming: boolean, onStart: () => void): Promise<CrawlEnd> {
-    const { store, collection, emit } = this.#context;
+    const collection = this.#collection;
+    const { store } = collection;
     const { reports } = store;
     const options = this.#options;
     const withRetries = this.#withRetries;
@@ -162,7 +158,7 @@ export class Crawler {
       onStart();
       return 'stopped';
     }
-    const configuration = await withRetries(() => this.#context.configuration());
+    const configuration = await withRetries(() => collection.configuration());
     const settings = expandSecrets(configuration.settings, process.env);
     const closers: (() => unknown)[] = [];
     const owned = <Part extends { close(): unknown }>(part: Part): Part => {
@@ -171,7 +167,7 @@ export class Crawler {
     };
     try {
       const extractor = owned(new Extractor(settings));
-      const ranges = [...settings.allowPrivate, ...this.#context.allowPrivate];
+      const ranges = [...settings.allowPrivate, ...collection.allowPrivate];
       const guard = owned(
         new AddressGuard(
           ranges,
@@ -206,24 +202,10 @@ export class Crawler {
         await renderer.check();
       }
 
-      const senders = await withRetries(() =>
-        openSenders({
-          store,
-          collection,
-          written: configuration.settings,
-          live: settings,
-          // Each endpoint has a guard of its own, so that trust in one opens the way for no other.
-          senderFor: async (url) =>
-            (await import('../http/index.js')).createSend(
-              owned(new AddressGuard(ranges, () => configuration.trustedEndpoints.includes(url))),
-              settings,
-            ),
-        }),
-      );
-      for (const [name, sink] of Object.entries(options.sinks ?? {}))
-        senders.push(sinkSender(`custom=${name}`, sink, store.documents));
-      const deliveries = owned(
-        new Deliveries(senders, store.feed, this.worker.id, settings.hostWait, emit, () => this.wake()),
+      const { deliveries } = owned(
+        await withRetries(() =>
+          openDeliveries(collection, configuration, this.worker.id, options.sinks, () => this.wake()),
+        ),
       );
 
       const rules = new Rules(settings);
@@ -234,7 +216,7 @@ export class Crawler {
           epoch,
           limiters,
           deliveries,
-          emit,
+          emit: this.#emit,
           withRetries,
           worker: this.worker,
           frontier: store.frontier,

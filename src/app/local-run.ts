@@ -1,18 +1,19 @@
-import { Crawler, type CrawlerContext, type RunOptions, type RunResult } from './crawler.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
+import { Crawler, type RunOptions, type RunResult } from './crawler.js';
 
-/** A crawler in this process, from the call that asks for it to its end. Its code loads only then. */
+/** A crawler's run in this process. The crawler's code is loaded only here, so that commands which only read start quickly. */
 export class LocalRun {
   /** Resolves once nothing can refuse the run any more. */
   readonly started: Promise<void>;
   readonly done: Promise<RunResult>;
-  /** Undefined while it loads. */
+  /** Undefined until its code has loaded. */
   crawler: Crawler | undefined;
   readonly #loaded: Promise<Crawler>;
 
   /** `onEnd` is called before `done` settles. */
-  constructor(context: CrawlerContext, options: RunOptions, onEnd: () => void) {
-    this.#loaded = Promise.all([import('./crawler.js'), context.store.ready]).then(([{ Crawler }]) => {
-      this.crawler = new Crawler(context, options);
+  constructor(collection: OpenCollection, options: RunOptions, onEnd: () => void) {
+    this.#loaded = Promise.all([import('./crawler.js'), collection.store.ready]).then(([{ Crawler }]) => {
+      this.crawler = new Crawler(collection, options);
       return this.crawler;
     });
     let onStart = (): void => {};
@@ -23,7 +24,7 @@ export class LocalRun {
     });
   }
 
-  /** Its failure, if any, goes to whoever started it. */
+  /** Never rejects, because a failure of the run is reported through `done`. */
   async stop(): Promise<void> {
     (await this.#loaded.catch(() => undefined))?.stop();
     await this.done.catch(() => {});

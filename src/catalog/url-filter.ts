@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { OUTCOMES, type Outcome, type OutcomeGroup, parseDuration, parseSize } from '../model/index.js';
+import {
+  anyUrl,
+  OUTCOMES,
+  type Outcome,
+  type OutcomeGroup,
+  parseDuration,
+  parseSize,
+  UsageError,
+} from '../model/index.js';
 
 const groups = new Set(Object.values(OUTCOMES).map(({ group }) => group));
 const names = [...new Set([...Object.keys(OUTCOMES), ...groups])] as [Outcome | OutcomeGroup];
@@ -58,3 +66,18 @@ export type UrlFilter = z.output<typeof urlFilterSchema>;
 
 export const URL_ACTIONS = ['fetch-first', 'mark-unfetched', 'delete', 'release'] as const;
 export type UrlAction = (typeof URL_ACTIONS)[number];
+
+export function parseFilter(input: unknown): UrlFilter {
+  const result = urlFilterSchema.safeParse(input);
+  if (result.success) return { ...result.data, ...(result.data.url && { url: anyUrl(result.data.url) }) };
+  const [issue] = result.error.issues;
+  const field = issue?.code === 'unrecognized_keys' ? issue.keys[0] : String(issue?.path[0] ?? 'filter');
+  const mend =
+    issue?.code === 'unrecognized_keys'
+      ? `there is no such filter. Use ${Object.keys(urlFilterSchema.shape).join(', ')}`
+      : issue?.message;
+  throw new UsageError(`${field}: ${mend}.`, field);
+}
+
+/** An unset shell variable or a blank field must not turn a filter into one that matches everything. */
+export const isBlankFilter = (filter: object): boolean => Object.values(filter).every((value) => value === '');

@@ -91,6 +91,7 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
   const run = async (collection: Collection): Promise<void> => {
     const progress = new Progress(collection, flags.quiet ?? false);
     const signal = interruption(() => progress.say('Stopping. Press Ctrl-C again to stop at once.'));
+    // This runs under the collection's lock, so that a crawl which is refused changes nothing.
     const prepare = async (): Promise<void> => {
       progress.preparing = list && 'reading the seed list';
       const kept = await collection.configureCrawl(
@@ -101,8 +102,6 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
       progress.preparing = undefined;
       if (kept) console.error(plain(keptWarning(flags.seeds ?? '', kept)));
     };
-    // An existing collection is changed only under its lock, so that a crawl which is refused changes nothing.
-    if (!(await collection.store.reports.configuration())) await collection.configure({}, 'operator');
     await progress.begin();
     try {
       const { done } = await collection.start({

@@ -12,7 +12,7 @@ export async function withCollection<T>(
   create = false,
 ): Promise<T> {
   const { data, collection: name, database } = flags;
-  const collection = await Collection.open({ data, collection: name, database }, create);
+  const collection = await (create ? Collection.openOrCreate : Collection.open)({ data, collection: name, database });
   try {
     return await work(collection);
   } finally {

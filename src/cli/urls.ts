@@ -1,9 +1,14 @@
-import { isBlankFilter, parseFilter } from '../app/arguments.js';
-import { upTo } from '../app/batches.js';
-import { URL_ACTIONS, type UrlAction, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
+import {
+  isBlankFilter,
+  parseFilter,
+  URL_ACTIONS,
+  type UrlAction,
+  type UrlFilterInput,
+  urlFilterSchema,
+} from '../catalog/url-filter.js';
 import type { UrlView } from '../catalog/urls/view.js';
 import { jsonLine } from '../files/index.js';
-import { counted, messageOf, UsageError } from '../model/index.js';
+import { counted, messageOf, UsageError, upTo } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { plain, write, writeAll } from './terminal.js';
 

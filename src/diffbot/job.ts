@@ -1,3 +1,4 @@
+import { toSeconds } from '../catalog/status-fields.js';
 import { CONVERSION_FAILURES, type CrawlState, DAY, type Period, queuedPages } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { redactSecrets, type Settings } from '../settings/index.js';
@@ -15,8 +16,6 @@ export interface JobFacts {
   /** The webhook has yet to hear of a round. */
   owesNotice: boolean;
 }
-
-const seconds = (ms: number): number => Math.floor(ms / 1000);
 
 /** A server that is going down also stops its crawlers, but means to start them again. */
 export const isPaused = ({ stoppingAt, serving }: CrawlState): boolean => stoppingAt !== null && serving === null;
@@ -51,8 +50,8 @@ export function jobObject(facts: JobFacts, dataUrl: string) {
   return {
     name,
     type: settings.bulk ? ('bulk' as const) : ('crawl' as const),
-    jobCreationTimeUTC: seconds(state.createdAt),
-    jobCompletionTimeUTC: seconds(round.endedAt ?? 0),
+    jobCreationTimeUTC: toSeconds(state.createdAt),
+    jobCompletionTimeUTC: toSeconds(round.endedAt ?? 0),
     jobStatus: { status, message },
     sentJobDoneNotification: Number(round.endedAt !== null && !owesNotice),
     objectsFound: counts.documents,
@@ -74,9 +73,9 @@ export function jobObject(facts: JobFacts, dataUrl: string) {
     useProxies: Number(settings.useProxies),
     ...(!settings.bulk && { seeds: settings.seeds.join(' ') }),
     roundsCompleted: round.number - Number(round.endedAt === null),
-    roundStartTime: seconds(nextRoundAt(state, settings) ?? round.startedAt),
-    currentTime: seconds(now),
-    currentTimeUTC: seconds(now),
+    roundStartTime: toSeconds(nextRoundAt(state, settings) ?? round.startedAt),
+    currentTime: toSeconds(now),
+    currentTimeUTC: toSeconds(now),
     urlCrawlPattern: crawls.pattern,
     urlProcessPattern: processes.pattern,
     pageProcessPattern: settings.pagePatterns.join('||'),

@@ -1,8 +1,6 @@
-import type { Collection } from '../app/collection.js';
-import { type SettingsUpdate, seedUrl } from '../app/configuration.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import type { Collections, OpenCollection, SettingsUpdate } from '../crawl/open-collection.js';
 import { proxyChooser } from '../http/index.js';
-import { JobError, KeyedMutex, UsageError } from '../model/index.js';
+import { JobError, KeyedMutex, seedUrl, UsageError } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { resolveSettings, type Settings } from '../settings/index.js';
 import type { JobArguments, JobType } from './arguments.js';
@@ -17,7 +15,7 @@ export interface JobAnswer {
 
 const LIST_OF = { crawl: 'seeds', bulk: 'urls' } as const;
 
-async function view(collection: Collection, base: LinkBase): Promise<Job> {
+async function view(collection: OpenCollection, base: LinkBase): Promise<Job> {
   await collection.store.ready;
   return readJob(collection.store.reports, collection.name, (await collection.configuration()).settings, base);
 }
@@ -42,31 +40,31 @@ function byArgument(error: unknown): never {
 
 /** Diffbot's crawl and bulk jobs. Each is a collection, and every caller is an API caller. */
 export class DiffbotJobs {
-  readonly #registry: CollectionRegistry;
+  readonly #collections: Collections;
   /** A call may stop and start a crawler, and a script that polls must not take the moment between for a pause. */
   readonly #mutex = new KeyedMutex();
 
-  constructor(registry: CollectionRegistry) {
-    this.#registry = registry;
+  constructor(collections: Collections) {
+    this.#collections = collections;
   }
 
   async call(type: JobType, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
     const { name, token, apiUrl, ...orders } = given;
     if (!name) {
       if (Object.values(orders).some(Boolean)) throw new UsageError('name is missing. Say which job is meant.', 'name');
-      return { jobs: await this.#registry.survey((collection) => view(collection, base)) };
+      return { jobs: await this.#collections.readAll((collection) => view(collection, base)) };
     }
     return this.#mutex.run(name, () => this.#call(type, name, given, base)).catch(byArgument);
   }
 
   async #call(type: JobType, name: string, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
     if (given.delete) {
-      await this.#registry.remove(name);
+      await this.#collections.remove(name);
       return { response: 'Successfully deleted job.' };
     }
     const list = LIST_OF[type];
     const added = (given[list]?.match(/\S+/g) ?? []).map((url) => seedUrl(url, list));
-    const known = await this.#registry.find(name);
+    const known = await this.#collections.find(name);
     if (!known && !added.length)
       throw new JobError('not-found', `There is no job "${name}". To create it, give its ${list}.`);
     const defaults = known ? {} : newJobSettings(type);
@@ -82,13 +80,13 @@ export class DiffbotJobs {
       // Another process may have added seeds since they were read above.
       const update: SettingsUpdate = (now) =>
         now ? jobSettings(given, added, now.settings) : { ...defaults, ...changes };
-      await this.#registry.put(name, update);
+      await this.#collections.put(name, update);
     }
-    const collection = await this.#registry.get(name);
+    const collection = await this.#collections.get(name);
     // Some clients send every argument again each time they poll, and that must disturb nothing.
     const changed = (await collection.state()).epoch !== before?.epoch;
     if (given.pause) await this.#pause(collection, given);
-    else if (given.restart) await this.#registry.start(name, 'new');
+    else if (given.restart) await this.#collections.start(name, 'new');
     else if (given.roundStart) await this.#startRound(collection);
     else if (given.pause === false || (changed && !(before && isPaused(before))))
       await this.#resume(collection, changed);
@@ -98,21 +96,21 @@ export class DiffbotJobs {
     };
   }
 
-  async #pause(collection: Collection, { restart, roundStart }: JobArguments): Promise<void> {
-    await this.#registry.stop(collection.name);
+  async #pause(collection: OpenCollection, { restart, roundStart }: JobArguments): Promise<void> {
+    await this.#collections.stop(collection.name);
     if (restart) await collection.store.control.reset();
     else if (roundStart) await collection.refresh();
     await collection.store.control.patch({ stoppingAt: Date.now() });
   }
 
-  async #startRound(collection: Collection): Promise<void> {
+  async #startRound(collection: OpenCollection): Promise<void> {
     // A crawler that has just found its work done would end without seeing more.
     await collection.stop();
     await collection.refresh();
-    await this.#registry.start(collection.name);
+    await this.#collections.start(collection.name);
   }
 
-  async #resume(collection: Collection, changed: boolean): Promise<void> {
+  async #resume(collection: OpenCollection, changed: boolean): Promise<void> {
     if (changed) await collection.stop();
     const { control, reports } = collection.store;
     const [state, { settings }] = [await collection.state(), await collection.configuration()];
@@ -120,6 +118,6 @@ export class DiffbotJobs {
     // A start would try its failed URLs again, and so end the same round twice.
     if (finished && settings.idleTime === 0 && !(await reports.nextHook('roundWebhook')))
       await control.patch({ stoppingAt: null, error: null });
-    else await this.#registry.start(collection.name);
+    else await this.#collections.start(collection.name);
   }
 }

@@ -1,10 +1,11 @@
 import { z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import type { Collections } from '../crawl/open-collection.js';
 import { UsageError } from '../model/index.js';
 import { type Env, limitBody, readText } from '../routing/body.js';
 import { problemOf, RequestError, STATUS_OF } from '../routing/errors.js';
-import { type App, download } from '../routing/route.js';
+import { download } from '../routing/responses.js';
+import { type App, jsonContent } from '../routing/route.js';
 import { bearerOf, tokenCheck } from '../routing/token.js';
 import { DATA_ARGUMENTS, JOB_ARGUMENTS, parseArguments } from './arguments.js';
 import { jobData } from './data.js';
@@ -12,8 +13,6 @@ import { DiffbotJobs } from './jobs.js';
 import * as schemas from './schemas.js';
 
 type IsToken = ReturnType<typeof tokenCheck>;
-
-const json = (schema: z.ZodType) => ({ 'application/json': { schema } });
 
 /** The server has logged the error and answered in its own shape by now. */
 const diffbotErrors: MiddlewareHandler<Env> = async (c, next) => {
@@ -46,7 +45,7 @@ async function* withClientHeading(report: AsyncGenerator<string>): AsyncGenerato
 function describe(app: App, path: string, id: string, summary: string, given: z.ZodObject, content: object): void {
   const responses = {
     200: { description: summary, content: { ...content } },
-    default: { description: 'An error', content: json(schemas.failure) },
+    default: { description: 'An error', content: jsonContent(schemas.failure) },
   };
   const form = { body: { content: { 'application/x-www-form-urlencoded': { schema: given } } } };
   for (const [method, request] of [
@@ -56,15 +55,15 @@ function describe(app: App, path: string, id: string, summary: string, given: z.
     app.openAPIRegistry.registerPath({ method, path, summary, operationId: `${method}-${id}`, request, responses });
 }
 
-export function addDiffbotRoutes(app: App, registry: CollectionRegistry, token: string): void {
+export function addDiffbotRoutes(app: App, collections: Collections, token: string): void {
   const isToken = tokenCheck(token);
-  const jobs = new DiffbotJobs(registry);
+  const jobs = new DiffbotJobs(collections);
   app.use('/v3/*', diffbotErrors);
 
   for (const type of ['crawl', 'bulk'] as const) {
     const path = `/v3/${type}`;
     const summary = `Create, change, control or read a ${type} job, as Diffbot does`;
-    describe(app, path, type, summary, JOB_ARGUMENTS[type], json(schemas.jobAnswer));
+    describe(app, path, type, summary, JOB_ARGUMENTS[type], jsonContent(schemas.jobAnswer));
     app.on(['GET', 'POST'], path, limitBody, async (c) => {
       const given = parseArguments(JOB_ARGUMENTS[type], await authorised(c, isToken));
       const { protocol, host } = new URL(c.req.url);
@@ -72,15 +71,17 @@ export function addDiffbotRoutes(app: App, registry: CollectionRegistry, token: 
       return c.json(await jobs.call(type, given, { origin, token: given.token }));
     });
 
-    const files = { ...json(schemas.objects), 'text/csv': { schema: z.string() } };
+    const files = { ...jsonContent(schemas.objects), 'text/csv': { schema: z.string() } };
     describe(app, `${path}/data`, `${type}-data`, `Download a ${type} job's data or URL report`, DATA_ARGUMENTS, files);
     app.on(['GET', 'POST'], `${path}/data`, limitBody, async (c) => {
       const { name, format, type, num } = parseArguments(DATA_ARGUMENTS, await authorised(c, isToken));
       if (type && format === 'json') throw new UsageError('The URL report is CSV only. Leave format out.', 'format');
-      const pieces = jobData(await registry.get(name), type ?? format ?? 'json', num);
+      const pieces = jobData(await collections.get(name), type ?? format ?? 'json', num);
       const isClient = c.req.header('user-agent')?.startsWith('diffbot-python/');
       if (type && isClient) return download(c, `${name}_urls.csv`, withClientHeading(pieces));
       return download(c, type ? `${name}_urls.csv` : `${name}_data.${format ?? 'json'}`, pieces);
     });
   }
+  // A client that sends its token in the query must be told that a route is missing, and not that its token is.
+  app.all('/v3/*', async (c, next) => (isToken(c.req.query('token')) ? c.notFound() : next()));
 }

@@ -1,8 +1,6 @@
 import { z } from '@hono/zod-openapi';
+import { countFields, fieldsOf } from '../catalog/status-fields.js';
 import type { Job } from './job.js';
-
-const each = <const Name extends string, Type extends z.ZodType>(type: Type, ...names: Name[]) =>
-  Object.fromEntries(names.map((name) => [name, type])) as Record<Name, Type>;
 
 const job = z
   .object({
@@ -10,8 +8,8 @@ const job = z
     jobStatus: z.object({ status: z.int(), message: z.string() }),
     seeds: z.string().exactOptional(),
     customHeaders: z.record(z.string(), z.string()).describe('With their values masked'),
-    ...each(z.string(), 'name', 'apiUrl', 'downloadJson', 'downloadUrls', 'notifyEmail', 'notifyWebhook'),
-    ...each(
+    ...fieldsOf(z.string(), 'name', 'apiUrl', 'downloadJson', 'downloadUrls', 'notifyEmail', 'notifyWebhook'),
+    ...fieldsOf(
       z.string(),
       'urlCrawlPattern',
       'urlCrawlRegEx',
@@ -19,13 +17,13 @@ const job = z
       'urlProcessRegEx',
       'pageProcessPattern',
     ),
-    ...each(z.int(), 'jobCreationTimeUTC', 'jobCompletionTimeUTC', 'roundStartTime', 'currentTime', 'currentTimeUTC'),
-    ...each(z.int(), 'objectsFound', 'urlsHarvested', 'roundsCompleted', 'sentJobDoneNotification'),
-    ...each(z.int(), 'pageCrawlAttempts', 'pageCrawlSuccesses', 'pageCrawlSuccessesThisRound'),
-    ...each(z.int(), 'pageProcessAttempts', 'pageProcessSuccesses', 'pageProcessSuccessesThisRound'),
-    ...each(z.int(), 'maxHops', 'maxRounds', 'maxToCrawl', 'maxToProcess', 'seedRecrawlFrequency'),
-    ...each(z.int(), 'obeyRobots', 'onlyProcessIfNew', 'restrictDomain', 'useProxies', 'useCanonical'),
-    ...each(z.number(), 'repeat', 'crawlDelay'),
+    ...countFields('jobCreationTimeUTC', 'jobCompletionTimeUTC', 'roundStartTime', 'currentTime', 'currentTimeUTC'),
+    ...countFields('objectsFound', 'urlsHarvested', 'roundsCompleted', 'sentJobDoneNotification'),
+    ...countFields('pageCrawlAttempts', 'pageCrawlSuccesses', 'pageCrawlSuccessesThisRound'),
+    ...countFields('pageProcessAttempts', 'pageProcessSuccesses', 'pageProcessSuccessesThisRound'),
+    ...countFields('maxHops', 'maxRounds', 'maxToCrawl', 'maxToProcess', 'seedRecrawlFrequency'),
+    ...countFields('obeyRobots', 'onlyProcessIfNew', 'restrictDomain', 'useProxies', 'useCanonical'),
+    ...fieldsOf(z.number(), 'repeat', 'crawlDelay'),
   })
   .meta({ id: 'DiffbotJob' }) satisfies z.ZodType<Job>;
 
@@ -33,7 +31,7 @@ export const jobAnswer = z.object({ response: z.string().optional(), jobs: z.arr
 
 export const objects = z.array(
   z
-    .looseObject(each(z.string(), 'type', 'title', 'pageUrl', 'text', 'diffbotUri', 'docId', 'parentUrlDocId'))
+    .looseObject(fieldsOf(z.string(), 'type', 'title', 'pageUrl', 'text', 'diffbotUri', 'docId', 'parentUrlDocId'))
     .meta({ id: 'DiffbotObject' }),
 );
 

@@ -1,4 +1,5 @@
 import type { Reports } from '../crawl/reports.js';
+import type { Store } from '../crawl/store.js';
 import type { Settings } from '../settings/index.js';
 import { type Job, jobObject } from './job.js';
 
@@ -27,8 +28,8 @@ export async function readJob(reports: Reports, name: string, settings: Settings
 }
 
 /** What Diffbot posts to `notifyWebhook`: the job itself, with its name and status in headers as well. */
-export async function jobNotice(reports: Reports, name: string, settings: Settings) {
+export async function jobWebhook({ reports }: Store, name: string, settings: Settings, eventId: string) {
   const job = await readJob(reports, name, settings, { origin: '' });
   const headers = { 'x-crawl-name': name, 'x-crawl-status': job.jobStatus.message.replace(/[^ -~]/g, '?') };
-  return { job: { ...job, sentJobDoneNotification: 1 }, headers };
+  return { body: { id: eventId, ...job, sentJobDoneNotification: 1 }, headers };
 }

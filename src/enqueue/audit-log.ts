@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
-import { checkCount } from '../app/arguments.js';
-import type { Collection } from '../app/collection.js';
-import { UsageError } from '../model/index.js';
-import { overviewAfterExpiry } from './expiry.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
+import { checkCount, UsageError } from '../model/index.js';
 import { enqueueReports, intakeWriter } from './intake.js';
 import type { AuditEntry } from './items.js';
+import { expireOverdueGroups } from './status.js';
 
 export interface AuditLog {
   /** Purges these entries and no others. */
@@ -26,7 +25,7 @@ const entryView = ({ at, node, subject, originator, enqueueId, state, siphoned, 
 });
 
 /** Entries are numbered in commit order, so a last number and a filter name just what was read. */
-async function tokenFor(collection: Collection, throughId: number, originator: string | null): Promise<string> {
+async function tokenFor(collection: OpenCollection, throughId: number, originator: string | null): Promise<string> {
   const range = `${throughId}.${Buffer.from(originator ?? '').toString('base64url')}`;
   // A token that was cut short, or is another collection's, would purge what nobody has read.
   return `${range}.${hash('sha256', `${(await collection.state()).id} ${range}`).slice(0, 12)}`;
@@ -34,22 +33,20 @@ async function tokenFor(collection: Collection, throughId: number, originator: s
 
 /** The oldest entries, of one originator or of all. */
 export async function readAuditLog(
-  collection: Collection,
+  collection: OpenCollection,
   { originator, limit = 1000 }: { originator?: string | undefined; limit?: number | undefined } = {},
 ): Promise<AuditLog> {
-  await collection.store.ready;
-  await overviewAfterExpiry(collection.store, (await collection.configuration()).settings);
-  const found = await enqueueReports(collection.store.db).audit(
-    originator || null,
-    checkCount(limit, 'limit', 1, 10_000) + 1,
-  );
+  const { store } = collection;
+  await store.ready;
+  await expireOverdueGroups(store, await store.reports.overview(), (await collection.configuration()).settings);
+  const found = await enqueueReports(store.db).audit(originator || null, checkCount(limit, 'limit', 1, 10_000) + 1);
   const entries = found.slice(0, limit);
   const token = await tokenFor(collection, entries.at(-1)?.id ?? 0, originator || null);
   return { token, more: found.length > limit, entries: entries.map(entryView) };
 }
 
 /** Returns how many entries it removed. */
-export async function purgeAuditLog(collection: Collection, token: string): Promise<number> {
+export async function purgeAuditLog(collection: OpenCollection, token: string): Promise<number> {
   const [through = '', encoded = ''] = token.split('.');
   const originator = Buffer.from(encoded, 'base64url').toString() || null;
   if (token !== (await tokenFor(collection, Number(through), originator)))
@@ -59,7 +56,7 @@ export async function purgeAuditLog(collection: Collection, token: string): Prom
 }
 
 /** The text of the last crawl-state of this name that has been applied. */
-export async function readCheckpoint(collection: Collection, name: string): Promise<string | undefined> {
+export async function readCheckpoint(collection: OpenCollection, name: string): Promise<string | undefined> {
   await collection.store.ready;
   return enqueueReports(collection.store.db).checkpoint(name);
 }

@@ -1,5 +1,6 @@
+import type { CollectionService, OpenCollection } from '../crawl/open-collection.js';
 import type { CrawlState } from '../model/index.js';
-import type { Intake } from './intake.js';
+import { type Intake, intakeWriter } from './intake.js';
 import type { ItemResult, Operation } from './items.js';
 
 export interface Load {
@@ -30,15 +31,15 @@ const within = (load: Load, most: Load): boolean => load.items <= most.items && 
  * The calls that have been received and are not on disk yet. They commit in the order of their arrival, however long
  * each takes to prepare, and those that gather during one commit share the next.
  */
-export class CallQueue {
+export class CallQueue implements CollectionService {
   readonly load: Load = { items: 0, bytes: 0 };
   readonly #intake: Intake;
   readonly #calls: Call[] = [];
   readonly #unsettled = new Set<Promise<unknown>>();
   #committing = false;
 
-  constructor(intake: Intake) {
-    this.#intake = intake;
+  constructor({ store }: OpenCollection) {
+    this.#intake = store.use(intakeWriter);
   }
 
   get hasRoom(): boolean {

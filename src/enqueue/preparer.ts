@@ -1,5 +1,4 @@
-import type { Collection } from '../app/collection.js';
-import type { Caller } from '../app/configuration.js';
+import type { Caller, OpenCollection } from '../crawl/open-collection.js';
 import { Extractor, sizeProblem } from '../extract/index.js';
 import { OUTCOMES } from '../model/index.js';
 import { addressRefusal, bareHost, privateKind, rangeMatcher } from '../policy/index.js';
@@ -20,10 +19,10 @@ interface Converters {
 
 /** Turns what was asked for into what the store takes: content converted, and addresses put to the guard. */
 export class Preparer {
-  readonly #collection: Collection;
+  readonly #collection: OpenCollection;
   #converters: Converters | undefined;
 
-  constructor(collection: Collection) {
+  constructor(collection: OpenCollection) {
     this.#collection = collection;
   }
 

@@ -1,11 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import type { Collection } from '../app/collection.js';
-import type { Caller } from '../app/configuration.js';
+import type { Caller, CollectionService, OpenCollection } from '../crawl/open-collection.js';
 import { type CrawlState, JobError, messageOf } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { answer } from './answer.js';
 import { CallQueue, type Load } from './call-queue.js';
-import { intakeWriter } from './intake.js';
 import { Preparer } from './preparer.js';
 import { type RequestedOperation, readRequest } from './protocol/request.js';
 import { type EnqueueFormat, type EnqueueResponse, Refusal } from './protocol/response.js';
@@ -37,17 +35,17 @@ function loadOf(requested: RequestedOperation[]): Load {
 }
 
 /** Takes one collection's enqueue calls in this process, from their receipt to their answer. */
-class EnqueueService {
-  readonly line: CallQueue;
-  readonly #collection: Collection;
+class EnqueueService implements CollectionService {
+  readonly #queue: CallQueue;
+  readonly #collection: OpenCollection;
   readonly #preparer: Preparer;
   readonly #closing = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
 
-  constructor(collection: Collection) {
+  constructor(collection: OpenCollection) {
     this.#collection = collection;
     this.#preparer = new Preparer(collection);
-    this.line = new CallQueue(collection.store.use(intakeWriter));
+    this.#queue = collection.service(CallQueue);
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -57,14 +55,10 @@ class EnqueueService {
     return call;
   }
 
-  flush(): Promise<void> {
-    return this.line.flush();
-  }
-
   /** Stores what was received, and answers those who still wait. */
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.allSettled([this.line.flush(), ...this.#calls]);
+    await Promise.allSettled([this.#queue.flush(), ...this.#calls]);
     this.#preparer.release();
   }
 
@@ -74,10 +68,10 @@ class EnqueueService {
       throw new Refusal('terminating', 'The collection is being closed. Send this again once it is open.');
     if (collection.turningReadOnly) throw closed('read-only');
     const receivedAt = performance.now();
-    const promised = this.line.hasRoom && requested.every(({ level }) => level === 'none');
+    const promised = this.#queue.hasRoom && requested.every(({ level }) => level === 'none');
     const checked = this.#check(requested, promised);
     // The call takes its place before anything is awaited.
-    const committed = this.line.join(
+    const committed = this.#queue.join(
       loadOf(requested),
       checked.then(async ({ settings }) => {
         const operations = await this.#preparer.prepare(requested, settings, caller);
@@ -125,16 +119,13 @@ class EnqueueService {
   }
 }
 
-function enqueueServiceOf(collection: Collection): EnqueueService {
-  if (collection.enqueueService instanceof EnqueueService) return collection.enqueueService;
-  const enqueueService = new EnqueueService(collection);
-  collection.enqueueService = enqueueService;
-  return enqueueService;
-}
-
-async function respond(collection: Collection, read: () => unknown, options: EnqueueOptions): Promise<EnqueueResponse> {
+async function respond(
+  collection: OpenCollection,
+  read: () => unknown,
+  options: EnqueueOptions,
+): Promise<EnqueueResponse> {
   try {
-    return await enqueueServiceOf(collection).take(readRequest(read()), options);
+    return await collection.service(EnqueueService).take(readRequest(read()), options);
   } catch (error) {
     if (error instanceof Refusal) return error.response;
     if (!(error instanceof JobError)) throw error;
@@ -144,11 +135,14 @@ async function respond(collection: Collection, read: () => unknown, options: Enq
 
 /** Takes an enqueue document. A call that cannot be taken is answered with `error`, and does not throw. */
 export const enqueue = (
-  collection: Collection,
+  collection: OpenCollection,
   { format, text }: { format: EnqueueFormat; text: string },
   options: EnqueueOptions,
 ): Promise<EnqueueResponse> => respond(collection, () => parseEnqueue(format, text), options);
 
 /** The same for a node in the JSON form that is already parsed. */
-export const enqueueNode = (collection: Collection, node: unknown, options: EnqueueOptions): Promise<EnqueueResponse> =>
-  respond(collection, () => node, options);
+export const enqueueNode = (
+  collection: OpenCollection,
+  node: unknown,
+  options: EnqueueOptions,
+): Promise<EnqueueResponse> => respond(collection, () => node, options);

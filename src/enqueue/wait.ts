@@ -1,6 +1,6 @@
-import type { Collection } from '../app/collection.js';
-import { sinkNames } from '../app/configuration.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
 import { type CrawlEvent, JobError } from '../model/index.js';
+import { CUSTOM_SINK, sinkNames } from '../settings/index.js';
 import { enqueueReports } from './intake.js';
 import type { ItemResult } from './items.js';
 import { reaches, type Synchronization } from './protocol/request.js';
@@ -24,7 +24,7 @@ export function progressOf(level: Synchronization, result: ItemResult): Progress
   return { level, result, awaits: !over && level === 'indexed' ? 'the sinks' : null };
 }
 
-async function readResults({ store }: Collection, waiting: Progress[]): Promise<void> {
+async function readResults({ store }: OpenCollection, waiting: Progress[]): Promise<void> {
   const byTicket = new Map(waiting.flatMap((one) => (one.result.ticket ? [[one.result.ticket, one] as const] : [])));
   if (!byTicket.size) return;
   for (const [ticket, result] of await enqueueReports(store.db).results([...byTicket.keys()])) {
@@ -33,13 +33,13 @@ async function readResults({ store }: Collection, waiting: Progress[]): Promise<
   }
 }
 
-async function readSinks(collection: Collection, waiting: Progress[]): Promise<void> {
+async function readSinks(collection: OpenCollection, waiting: Progress[]): Promise<void> {
   const stored = waiting.filter(({ awaits, result }) => awaits && result.state !== 'pending');
   if (!stored.length) return;
   const { reports } = collection.store;
   const outlets = await reports.outlets();
   // A program's own sink counts while that program runs.
-  const own = outlets.filter(({ name, owner }) => name.startsWith('custom=') && owner !== null);
+  const own = outlets.filter(({ name, owner }) => name.startsWith(CUSTOM_SINK) && owner !== null);
   const names = [...sinkNames((await collection.configuration()).settings), ...own.map(({ name }) => name)];
   const sinks = names.map((name) => outlets.find((one) => one.name === name) ?? { name, position: 0, error: null });
   const behind = ({ result }: Progress) => sinks.find(({ position }) => position < (result.cursor ?? 0));
@@ -60,7 +60,7 @@ async function readSinks(collection: Collection, waiting: Progress[]): Promise<v
 
 /** Follows items until each has reached its level, the time is up, or a signal says to stop. They carry on regardless. */
 export async function awaitLevels(
-  collection: Collection,
+  collection: OpenCollection,
   items: Progress[],
   until: number,
   signals: AbortSignal[],

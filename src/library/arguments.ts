@@ -1,5 +1,4 @@
-import { seedUrl } from '../app/configuration.js';
-import { UsageError } from '../model/index.js';
+import { checkString, seedUrl, UsageError } from '../model/index.js';
 import { checkEachSetting, isRecord, type SettingsInput, settingsSchema, suggestion } from '../settings/index.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
@@ -45,15 +44,10 @@ export function checkOptions(options: unknown, kinds: Record<string, Kind>): voi
   }
 }
 
-export function textOf(value: unknown, field: string): string {
-  if (typeof value === 'string' || value instanceof URL) return String(value);
-  throw new UsageError(`${field}: expected a string, not ${value === null ? value : typeof value}.`, field);
-}
-
 /** The settings with the seeds among them, checked as far as they can be without the stored ones. */
 export function settingsWithSeeds(seeds: Seeds, settings: SettingsInput = {}): SettingsInput {
   // `null` puts a setting back to its default.
   checkEachSetting(Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== null)));
-  const all = [...(settings.seeds ?? []), ...[seeds].flat()].map((seed) => seedUrl(textOf(seed, 'seeds')));
+  const all = [...(settings.seeds ?? []), ...[seeds].flat()].map((seed) => seedUrl(checkString(seed, 'seeds')));
   return all.length ? { ...settings, seeds: all } : settings;
 }

@@ -1,20 +1,14 @@
-import { JobError } from '../model/index.js';
-import {
-  COLLECTION_OPTIONS,
-  CRAWL_OPTIONS,
-  checkOptions,
-  SEARCH_OPTIONS,
-  settingsWithSeeds,
-  textOf,
-} from './arguments.js';
-import { enqueueOrThrow } from './enqueue.js';
-import { checkRun, openOrCreate, startRun } from './run.js';
+import { Collection as AppCollection } from '../app/collection.js';
+import { enqueueOrThrow } from '../enqueue/library.js';
+import { checkString, JobError } from '../model/index.js';
+import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, SEARCH_OPTIONS, settingsWithSeeds } from './arguments.js';
+import { checkRun, startRun } from './run.js';
 import type { Collection, CollectionOptions } from './types.js';
 
 /** Opens a collection, by default `default` in the folder `seine-data`, and creates it if there is none. */
 export async function openCollection(options: CollectionOptions = {}): Promise<Collection> {
   checkOptions(options, COLLECTION_OPTIONS);
-  const collection = await openOrCreate(options);
+  const collection = await AppCollection.openOrCreate(options);
   const calls = new Set<Promise<unknown>>();
   /** What is enqueued just after a call of `crawl` is meant for that crawl, and not for the offline queue. */
   let starting: Promise<unknown> = Promise.resolve();
@@ -30,8 +24,7 @@ export async function openCollection(options: CollectionOptions = {}): Promise<C
 
   async function close(): Promise<void> {
     await starting;
-    await collection.enqueueService?.close();
-    await collection.stop();
+    await collection.stopAll();
     await Promise.allSettled(calls);
     await collection.close();
   }
@@ -54,9 +47,9 @@ export async function openCollection(options: CollectionOptions = {}): Promise<C
     search: (query, page = {}) =>
       whileOpen(() => {
         checkOptions(page, SEARCH_OPTIONS);
-        return collection.search(textOf(query, 'query'), page);
+        return collection.search(checkString(query, 'query'), page);
       }),
-    explain: (url) => whileOpen(() => collection.explain(textOf(url, 'url'))),
+    explain: (url) => whileOpen(() => collection.explain(checkString(url, 'url'))),
     async *changes(after) {
       const batches = collection.changes(after);
       for (;;) {

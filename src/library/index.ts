@@ -1,3 +1,3 @@
 export { openCollection } from './collection.js';
 export { crawl } from './pages.js';
-export type { Collection, CollectionOptions, CrawlOptions, EnqueueRequest, EnqueueResult } from './types.js';
+export type { Collection, CollectionOptions, CrawlOptions } from './types.js';

@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Collection } from '../app/collection.js';
+import { Collection } from '../app/collection.js';
 import { clock, type Document, UsageError, WakeTimer } from '../model/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, settingsWithSeeds } from './arguments.js';
-import { checkRun, openOrCreate, startRun } from './run.js';
+import { checkRun, startRun } from './run.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
 /** No request starts while the loop is this many stored changes behind. */
@@ -102,10 +102,11 @@ export async function* crawl(
   if (!settings.seeds?.length)
     throw new UsageError("There is nothing to crawl. Give a URL, as in crawl('https://docs.example.com/').", 'seeds');
   options.signal?.throwIfAborted();
-  const folder = (options.data ?? options.database) === undefined ? makeTemporary() : undefined;
+  const { data, database, collection: name } = options;
+  const folder = (data ?? database) === undefined ? makeTemporary() : undefined;
   let collection: Collection | undefined;
   try {
-    collection = await openOrCreate({ ...options, data: folder ?? options.data });
+    collection = await Collection.openOrCreate({ data: folder ?? data, database, collection: name });
     yield* follow(collection, settings, options);
   } finally {
     try {

@@ -1,8 +1,6 @@
 import type { CrawlerStatus } from '../app/status/status.js';
 import type { Explanation } from '../catalog/urls/explain.js';
-import type { ENQUEUE_TYPES } from '../enqueue/items.js';
-import type { Synchronization } from '../enqueue/protocol/request.js';
-import type { EnqueuedNode, EnqueueResponse } from '../enqueue/protocol/response.js';
+import type { EnqueueRequest, EnqueueResult } from '../enqueue/library.js';
 import type { Change, Content, SearchResult } from '../model/index.js';
 import type { SettingsInput } from '../settings/index.js';
 
@@ -51,54 +49,4 @@ export interface Collection {
   changes(after?: string): AsyncGenerator<Change, void, undefined>;
   /** Stops a running crawl and lets go of the collection. */
   close(): Promise<void>;
-}
-
-interface Labels {
-  /** How far an item must have come when the call returns. By default `enqueued`: past the filters and on disk. */
-  synchronization?: Synchronization;
-  originator?: string;
-  'enqueue-id'?: string;
-}
-
-interface CrawlUrl extends Labels {
-  node: 'crawl-url';
-  url: string;
-  'enqueue-type'?: (typeof ENQUEUE_TYPES)[number];
-  'force-allow'?: boolean;
-  'forced-vse-key'?: string;
-  /** With `complete`, its `items` are indexed without a fetch. */
-  status?: 'input' | 'complete';
-  items?: { node: 'crawl-data'; 'content-type'?: string; encoding?: 'text' | 'xml' | 'base64'; text: string }[];
-}
-
-interface CrawlDelete extends Labels {
-  node: 'crawl-delete';
-  url?: string;
-  'vse-key'?: string;
-  vertex?: string;
-}
-
-interface CrawlState extends Labels {
-  node: 'crawl-state';
-  name: string;
-  text: string;
-}
-
-interface IndexAtomic extends Labels {
-  node: 'index-atomic';
-  'abort-batch-on-error'?: boolean;
-  partial?: boolean;
-  items: (CrawlUrl | CrawlDelete | CrawlState)[];
-}
-
-/** An enqueue document in its JSON form. */
-export interface EnqueueRequest extends Labels {
-  items: (CrawlUrl | CrawlDelete | CrawlState | IndexAtomic)[];
-}
-
-/** The first `n-failed` of its items are the failures. */
-export interface EnqueueResult extends Omit<EnqueueResponse, 'node' | 'error' | 'message'> {
-  'n-success': number;
-  'n-failed': number;
-  items: EnqueuedNode[];
 }

@@ -1,10 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
-import { crawlerStatus } from '../api/status-schema.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import type { Collections } from '../crawl/open-collection.js';
+import type { Store } from '../crawl/store.js';
+import { clock } from '../model/index.js';
+import { abortOnClose } from '../routing/responses.js';
 import { type App, COLLECTION, route } from '../routing/route.js';
-import { serveFeed } from './feed-service.js';
+import { readFeedPage } from './feed-pages.js';
+import { startFollowing, stopFollowing } from './following.js';
 import { FOLLOWER_STAGES } from './protocol.js';
 import { feedPageSchema } from './source-client.js';
+import { replicationOf } from './writer.js';
+
+const POLL_INTERVAL = 50;
 
 const source = z.strictObject({
   url: z.string().max(2048).describe('The source collection, such as https://example.com:7346/api/collections/docs'),
@@ -15,7 +22,7 @@ const source = z.strictObject({
     .describe("The source server's token. Only a key to that collection's feed, made from it, is sent and stored."),
 });
 
-// Not strict, so that a later version may follow this one.
+// Unknown keys are allowed, so that a later version of Seine can follow this one.
 const feedRequest = z.object({
   follower: z.object({
     id: z.string().max(100),
@@ -26,33 +33,44 @@ const feedRequest = z.object({
   wait: z.int().min(0).max(30_000).describe('Milliseconds to wait for a change'),
 });
 
-export function addRebaseRoutes(app: App, registry: CollectionRegistry, stopping: AbortSignal): void {
-  const rebase = { path: `${COLLECTION}/rebase`, reply: crawlerStatus };
-  const status = async (name: string) => (await registry.get(name)).status();
+/** Notes where a follower is, and gives it the next page. With nothing new, it waits for a change. */
+async function serveFeed(store: Store, { follower, from, wait }: z.output<typeof feedRequest>, signal: AbortSignal) {
+  await store.ready;
+  const note = replicationOf(store).noteFollower({ ...follower, position: from?.position ?? 0 });
+  // The note may fail on a full disk, and such a source is the one that most needs to be copied.
+  await note.catch(() => {});
+  for (const until = clock() + wait; clock() < until && !signal.aborted; await sleep(POLL_INTERVAL)) {
+    const { id, last } = await store.reports.state();
+    if (id !== from?.sourceId || last.change !== from.position) break;
+  }
+  return readFeedPage(store.db, from);
+}
 
-  route(
-    app,
-    { ...rebase, method: 'post', id: 'rebase', summary: 'Copy another collection, and then follow it', body: source },
-    ({ name, body }) => registry.rebase(name, body, stopping).then(() => status(name)),
-  );
+export function addReplicationRoutes(app: App, collections: Collections, stopping: AbortSignal, reply: z.ZodType) {
+  const status = async (name: string) => (await collections.get(name)).status();
 
-  route(
-    app,
-    { ...rebase, method: 'delete', id: 'unfollow', summary: 'Stop following, and keep the copy' },
-    ({ name }) => registry.unfollow(name).then(() => status(name)),
-  );
+  route(app, 'post', {
+    id: 'rebase',
+    summary: 'Copy another collection, and then follow it',
+    body: source,
+    reply,
+    handle: ({ name, body }) => startFollowing(collections, name, body, stopping).then(() => status(name)),
+  });
 
-  route(
-    app,
-    {
-      method: 'post',
-      path: `${COLLECTION}/feed`,
-      id: 'feed',
-      summary: 'Give a follower its next page',
-      body: feedRequest,
-      reply: feedPageSchema,
-    },
-    async ({ c, name, body }) =>
-      c.json(await serveFeed(await registry.get(name), body, () => stopping.aborted || c.env.outgoing.closed)),
-  );
+  route(app, 'delete', {
+    id: 'unfollow',
+    path: `${COLLECTION}/rebase`,
+    summary: 'Stop following, and keep the copy',
+    reply,
+    handle: ({ name }) => stopFollowing(collections, name).then(() => status(name)),
+  });
+
+  route(app, 'post', {
+    id: 'feed',
+    summary: 'Give a follower its next page',
+    body: feedRequest,
+    reply: feedPageSchema,
+    handle: async ({ c, name, body }) =>
+      c.json(await serveFeed((await collections.get(name)).store, body, abortOnClose(c, stopping).signal)),
+  });
 }

@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { z } from 'zod';
-import type { Collection } from '../app/collection.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
 import { AddressGuard, createSend } from '../http/index.js';
 import { MAX_URL_LENGTH, messageOf, type Send, UsageError } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
@@ -67,14 +67,14 @@ function parsePage(body: string, url: string): FeedPage {
   throw new UsageError(`${url} sent a page that cannot be used, at ${error.issues[0]?.path.join('.')}.`, 'url');
 }
 
-/** A follower's line to its source. No error repeats what the source said, which could hold the key. */
-export class Source {
+/** Reads a source's feed. No error repeats what the source said, because that could hold the key. */
+export class SourceClient {
   readonly #guard: AddressGuard;
   readonly #send: Send;
   readonly #name: string;
 
   /** An API caller names the source, so only the operator's ranges open a private address. */
-  constructor({ name, allowPrivate }: Collection, settings: Settings) {
+  constructor({ name, allowPrivate }: OpenCollection, settings: Settings) {
     this.#name = `${hostname()}/${name}`;
     this.#guard = new AddressGuard([...settings.allowPrivate, ...allowPrivate], () => false);
     this.#send = createSend(this.#guard, settings);

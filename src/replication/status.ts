@@ -1,53 +1,65 @@
+import { z } from 'zod';
+import { countFields, flagFields, statusFlag, timeField, toSeconds } from '../catalog/status-fields.js';
 import type { Overview } from '../crawl/reports.js';
-import type { FollowerNote, FollowerStage, Following } from './protocol.js';
-import { isAtWork, replicationState } from './replica.js';
+import type { Store } from '../crawl/store.js';
+import type { Settings } from '../settings/index.js';
+import { FOLLOWER_STAGES, type FollowerStage, type Following } from './protocol.js';
+import { hasLiveHolder, readFollowers, replicationState } from './writer.js';
 
-/** A follower asks at least every few seconds, so one that has been silent for this long has gone. */
-const SILENCE = 15_000;
+/** A follower asks at least every few seconds, so one that has been silent for this long is taken to have gone. */
+const MAX_SILENCE = 15_000;
 
-const FLAGS = { requesting: 'request-rebase', receiving: 'receive-rebase', checking: 'sanitize-rebase' } as const;
-type RebaseFlag = (typeof FLAGS)[keyof typeof FLAGS] | 'copy-rebase';
-
-const seconds = (ms: number): number => Math.floor(ms / 1000);
-const connected = (on: boolean): { connected?: 'connected' } => (on ? { connected: 'connected' } : {});
-
-const remoteNode = ({ url, stage, received, applied, head, heardAt, error, holder }: Following) => ({
+const sourceNode = ({ url, stage, received, applied, head, heardAt, error }: Following, isHeld: boolean) => ({
   url,
   state: stage,
-  ...connected(holder !== null && error === null && heardAt !== null),
+  ...statusFlag('connected', isHeld && error === null && heardAt !== null),
   ...(received && { position: received.position }),
   ...(applied !== null && { applied }),
   ...(head !== null && { head }),
-  ...(heardAt !== null && { 'last-contact-time': seconds(heardAt) }),
+  ...(heardAt !== null && { 'last-contact-time': toSeconds(heardAt) }),
   ...(error !== null && { error }),
 });
 
 /** The rebase flags and the remote children of `crawler-status`. Positions are cursors of the source's change feed. */
-export function rebaseStatus({ state, now }: Overview, followers: FollowerNote[], leaseTime: number) {
-  const { last } = state;
+export async function replicationStatus(store: Store, { state, now }: Overview, { leaseTime }: Settings) {
   const { following } = replicationState(state);
-  if (following && !isAtWork(following, leaseTime, now)) following.holder = null;
-  const remotes = following ? [remoteNode(following)] : [];
-  const clients = followers
+  const stage = following && hasLiveHolder(following, leaseTime, now) ? following.stage : undefined;
+  const sources = following ? [sourceNode(following, stage !== undefined)] : [];
+  const followers = (store.upgrading ? [] : await readFollowers(store.db, now))
     .filter(({ stage }) => stage !== 'probing')
     .map(({ id, name, stage, position, seenAt }) => ({
       id,
       name,
       state: stage as FollowerStage,
-      ...connected(now - seenAt < SILENCE),
+      ...statusFlag('connected', now - seenAt < MAX_SILENCE),
       position,
-      head: last.change,
-      'last-contact-time': seconds(seenAt),
+      head: state.last.change,
+      'last-contact-time': toSeconds(seenAt),
     }))
     .sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
-  const raised: RebaseFlag[] = [];
-  if (following?.holder && following.stage !== 'following') raised.push(FLAGS[following.stage]);
-  if (clients.some((one) => one.connected && (one.state === 'requesting' || one.state === 'receiving')))
-    raised.push('copy-rebase');
-  const nodes = { 'crawl-remote-status': remotes, 'crawl-client-status': clients };
+  const isCopied = followers.some((one) => one.connected && (one.state === 'requesting' || one.state === 'receiving'));
+  const nodes = { 'crawl-remote-status': sources, 'crawl-client-status': followers };
   return {
-    ...(Object.fromEntries(raised.map((name) => [name, name])) as { [Name in RebaseFlag]?: Name }),
+    ...statusFlag('request-rebase', stage === 'requesting'),
+    ...statusFlag('receive-rebase', stage === 'receiving'),
+    ...statusFlag('sanitize-rebase', stage === 'checking'),
+    ...statusFlag('copy-rebase', isCopied),
     ...nodes,
-    'crawl-remote-all-status': { 'n-servers': remotes.length, 'n-clients': clients.length, ...nodes },
+    'crawl-remote-all-status': { 'n-servers': sources.length, 'n-clients': followers.length, ...nodes },
+  };
+}
+
+export function replicationStatusFields() {
+  const link = { state: z.enum(FOLLOWER_STAGES), ...flagFields('connected') };
+  const progress = { ...countFields('position', 'head'), 'last-contact-time': timeField() };
+  const optional = z.object({ ...progress, applied: z.int(), error: z.string() }).partial().shape;
+  const nodes = {
+    'crawl-remote-status': z.array(z.object({ url: z.string(), ...link, ...optional })),
+    'crawl-client-status': z.array(z.object({ id: z.string(), name: z.string(), ...link, ...progress })),
+  };
+  return {
+    ...flagFields('request-rebase', 'receive-rebase', 'sanitize-rebase', 'copy-rebase'),
+    ...nodes,
+    'crawl-remote-all-status': z.object({ ...countFields('n-servers', 'n-clients'), ...nodes }),
   };
 }

@@ -1,9 +1,8 @@
-import { Readable } from 'node:stream';
 import { type OpenAPIHono, type RouteConfig, z } from '@hono/zod-openapi';
 import type { Context } from 'hono';
-import { problem } from '../api/schemas.js';
 import { UsageError } from '../model/index.js';
 import { type Env, readJson } from './body.js';
+import { STATUS_OF } from './errors.js';
 
 export type App = OpenAPIHono<Env>;
 type Content = NonNullable<NonNullable<RouteConfig['request']>['body']>['content'];
@@ -11,9 +10,9 @@ type Content = NonNullable<NonNullable<RouteConfig['request']>['body']>['content
 export const COLLECTION = '/api/collections/{name}';
 
 interface Route<Query, Body, Reply> {
-  method: 'get' | 'put' | 'post' | 'delete';
-  path: string;
   id: string;
+  /** By default, the id below a collection's path. */
+  path?: string;
   summary: string;
   query?: Query;
   /** A JSON body, checked before the handler runs. `reads` describes one that the handler reads itself. */
@@ -24,11 +23,12 @@ interface Route<Query, Body, Reply> {
   texts?: string[];
   /** Further statuses that come with `reply`, and what each means. */
   statuses?: Record<number, string>;
+  handle(call: Call<Query, Body>): Promise<NoInfer<z.output<Reply>> | Response>;
 }
 
 interface Call<Query, Body> {
   c: Context<Env>;
-  /** The collection's. */
+  /** The collection's name. */
   name: string;
   query: z.output<Query>;
   body: z.output<Body>;
@@ -41,8 +41,8 @@ function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, part:
   if (issue?.code === 'unrecognized_keys') {
     const field = [...issue.path, issue.keys[0]].join('.').slice(0, 100);
     const names = schema instanceof z.ZodObject && !issue.path.length ? Object.keys(schema.shape) : undefined;
-    const mend = names ? ` It takes ${names.join(', ') || 'nothing'}.` : '';
-    throw new UsageError(`This route's ${part} has no ${JSON.stringify(field)}.${mend}`, field);
+    const advice = names ? ` It takes ${names.join(', ') || 'nothing'}.` : '';
+    throw new UsageError(`This route's ${part} has no ${JSON.stringify(field)}.${advice}`, field);
   }
   const field = issue?.path.join('.') || part;
   const given = issue?.path.reduce<unknown>((within, key) => Object(within)[key], value);
@@ -59,15 +59,33 @@ function parameters(c: Context<Env>): Record<string, string | undefined> {
 
 const NO_QUERY = z.strictObject({});
 const NAME = z.object({ name: z.string().describe("The collection's name") });
-const json = (schema: z.ZodType | undefined): Content => (schema ? { 'application/json': { schema } } : {});
+export const jsonContent = (schema: z.ZodType | undefined): Content =>
+  schema ? { 'application/json': { schema } } : {};
+
+const problem = z
+  .object({
+    error: z.object({
+      code: z.enum(Object.keys(STATUS_OF)),
+      message: z.string(),
+      field: z.string().optional().describe('The setting, parameter or part of the body at fault'),
+    }),
+  })
+  .meta({ id: 'Error' });
+
+/** A number in a query. */
+export const wholeNumber = (min: number, max: number) => {
+  const error = `expected a whole number from ${min} to ${max}`;
+  return z.coerce.number(error).int(error).min(min, error).max(max, error);
+};
 
 /** Adds a route and its description. The same schemas check the request, type the reply and make the OpenAPI document. */
 export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply extends z.ZodType>(
   app: App,
-  { method, path, id, summary, query, body, reads, reply, texts = [], statuses = {} }: Route<Query, Body, Reply>,
-  handle: (call: Call<Query, Body>) => Promise<NoInfer<z.output<Reply>> | Response>,
+  method: 'get' | 'put' | 'post' | 'delete',
+  { id, summary, query, body, reads, reply, texts = [], statuses = {}, handle, ...rest }: Route<Query, Body, Reply>,
 ): void {
-  const content = { ...json(reply), ...Object.fromEntries(texts.map((type) => [type, { schema: z.string() }])) };
+  const { path = `${COLLECTION}/${id}` } = rest;
+  const content = { ...jsonContent(reply), ...Object.fromEntries(texts.map((type) => [type, { schema: z.string() }])) };
   const responses = Object.entries({ 200: summary, ...statuses }).map(([status, description]) => [
     status,
     { description, content },
@@ -80,9 +98,12 @@ export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply e
     request: {
       ...(path.startsWith(COLLECTION) && { params: NAME }),
       ...(query && { query }),
-      ...((body || reads) && { body: { content: reads ?? json(body) } }),
+      ...((body || reads) && { body: { content: reads ?? jsonContent(body) } }),
     },
-    responses: { ...Object.fromEntries(responses), default: { description: 'An error', content: json(problem) } },
+    responses: {
+      ...Object.fromEntries(responses),
+      default: { description: 'An error', content: jsonContent(problem) },
+    },
   });
   app.on(method, path.replace('{name}', ':name'), async (c) => {
     const result = await handle({
@@ -93,35 +114,5 @@ export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply e
     });
     if (result instanceof Response) return result;
     return c.body(JSON.stringify(result), undefined, { 'content-type': 'application/json' });
-  });
-}
-
-/**
- * Streams a file at the reader's pace. An error before the first piece is answered like any other. A later one breaks
- * the connection, so that half a file never looks whole.
- */
-export async function download(
-  c: Context<Env>,
-  file: `${string}.${'csv' | 'json' | 'jsonl'}`,
-  pieces: AsyncGenerator<string>,
-): Promise<Response> {
-  const first = await pieces.next();
-  async function* bytes(): AsyncGenerator<Uint8Array> {
-    if (first.done) return;
-    yield Buffer.from(first.value);
-    try {
-      for await (const piece of pieces) {
-        yield Buffer.from(piece);
-        // SQLite answers at once, so without this a fast reader would keep every other request waiting.
-        await new Promise(setImmediate);
-      }
-    } catch (error) {
-      c.env.outgoing.destroy();
-      throw error;
-    }
-  }
-  return c.body(Readable.toWeb(Readable.from(bytes(), { objectMode: false })) as ReadableStream, 200, {
-    'content-type': file.endsWith('.csv') ? 'text/csv; charset=utf-8' : `application/${file.split('.').at(-1)}`,
-    'content-disposition': `attachment; filename="${file}"`,
   });
 }

@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
+import type { Collections } from '../../crawl/open-collection.js';
 import { JobError, KeyedMutex } from '../../model/index.js';
-import { probeSource, type SourceInput } from '../../replication/feed-service.js';
-import { replicaOf } from '../../replication/replica.js';
+import { Follower } from '../../replication/follower.js';
 import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
 import { checkName, collectionNames, isMissing, resealCollection } from '../store/open-store.js';
-import { Hosted, type RegistryEvents, type StartMode } from './hosted.js';
-import { type Summary, summarise, unreadable } from './summary.js';
+import { type RegistryEvents, ServedCrawler, type StartMode } from './served-crawler.js';
+import { type Summary, summarise, unreadableSummary } from './summary.js';
 
 export type RegistryOptions = Omit<CollectionOptions, 'collection'>;
 
@@ -14,21 +14,20 @@ function unlessMissing(error: unknown): undefined {
   if (!isMissing(error)) throw error;
 }
 
-/** Asked before anything is stopped, so that a call which is refused changes nothing. */
+/** Call it before anything is stopped, so that a call which is refused changes nothing. */
 async function refuseIfShared(collection: Collection): Promise<void> {
   if (await collection.isCrawledElsewhere())
     throw new JobError('busy', `Another process is crawling "${collection.name}". Stop the collection first.`);
 }
 
 /**
- * The collections of one place, for a process that stays up and whose callers are not the operator. Each is opened
- * once, and what changes its life (making, starting, stopping, removing) takes turns. A crawler's failure is an event
- * and part of its status, never a rejection.
+ * The collections of one folder or database, for a process that stays up. Each is opened once, and the calls that make,
+ * start, stop or remove it run one at a time. A crawler's failure is an event and part of its status, never a rejection.
  */
-export class CollectionRegistry {
+export class CollectionRegistry implements Collections {
   readonly events = new EventEmitter<RegistryEvents>().setMaxListeners(0);
   readonly #options: RegistryOptions;
-  readonly #open = new Map<string, Hosted>();
+  readonly #open = new Map<string, ServedCrawler>();
   readonly #mutex = new KeyedMutex();
   #closing = false;
 
@@ -36,23 +35,20 @@ export class CollectionRegistry {
     this.#options = options;
   }
 
-  /** One that cannot be read is listed with the reason. */
+  /** A collection that cannot be read is listed with the reason. */
   list(): Promise<Summary[]> {
-    return this.survey(summarise, unreadable);
+    return this.readAll(summarise, unreadableSummary);
   }
 
-  /** Reads every collection. One that cannot be read is left out, unless something stands `instead` of it. */
-  async survey<T>(
-    read: (collection: Collection) => Promise<T>,
-    instead?: (name: string, error: unknown) => T,
-  ): Promise<T[]> {
+  /** Reads every collection. One that cannot be read is left out, unless `onError` gives a result for it. */
+  async readAll<T>(read: (one: Collection) => Promise<T>, onError?: (name: string, error: unknown) => T): Promise<T[]> {
     const found: T[] = [];
     for (const name of await collectionNames(this.#options)) {
       try {
-        found.push(await this.#glance(name, read));
+        found.push(await this.#readOnce(name, read));
       } catch (error) {
         if (isMissing(error)) continue;
-        if (instead) found.push(instead(name, error));
+        if (onError) found.push(onError(name, error));
         else this.events.emit('failed', name, error);
       }
       // SQLite answers at once, so without this a long list would keep everything else waiting.
@@ -61,18 +57,16 @@ export class CollectionRegistry {
     return found;
   }
 
-  /** Throws `not-found`. The collection stays open until the registry closes or removes it. */
   async get(name: string): Promise<Collection> {
-    return this.#kept(name) ?? this.#with(name, async ({ collection }) => collection);
+    return this.#findOpen(name) ?? this.#with(name, async ({ collection }) => collection);
   }
 
   find(name: string): Promise<Collection | undefined> {
     return this.get(name).catch(unlessMissing);
   }
 
-  /** Lays settings over the stored ones, or makes the collection with them. Refused settings leave nothing behind. */
   put(name: string, settings: unknown): Promise<{ collection: Collection; created: boolean }> {
-    return this.#exclusively(name, async () => {
+    return this.#locked(name, async () => {
       const known = (await this.#load(name).catch(unlessMissing))?.collection;
       if (known) {
         await known.configure(settings, 'api');
@@ -86,24 +80,24 @@ export class CollectionRegistry {
         await collection.close();
         throw error;
       }
-      this.#keep(collection);
+      this.#register(collection);
       return { collection, created: true };
     });
   }
 
-  /** Refused while it is read-only, or another process crawls it. */
   remove(name: string): Promise<void> {
-    return this.#with(name, async (hosted) => {
-      const { collection } = hosted;
+    return this.#with(name, async (crawler) => {
+      const { collection } = crawler;
       if ((await collection.state()).readOnly)
         throw new JobError('read-only', `"${name}" is read-only. Turn that off before you remove it.`);
       await refuseIfShared(collection);
-      await hosted.leave();
+      await crawler.suspend();
       this.#open.delete(name);
       try {
-        await collection.destroy();
+        await collection.stopAll();
+        await collection.store.destroy();
       } catch (error) {
-        // Its enqueue service has closed for good, so the next call opens it afresh.
+        // Its services cannot be restarted, so it is closed, and the next call opens it again.
         await collection.close();
         throw error;
       }
@@ -112,54 +106,39 @@ export class CollectionRegistry {
   }
 
   start(name: string, mode: StartMode = 'resume'): Promise<void> {
-    return this.#with(name, (hosted) => hosted.start(mode));
+    return this.#with(name, (crawler) => crawler.start(mode));
   }
 
-  /** Resolves once the crawler in this process has stopped. Those in other processes are asked to. */
   stop(name: string): Promise<void> {
-    return this.#with(name, async (hosted) => {
-      const crawled = await hosted.collection.isCrawled();
-      await hosted.collection.store.control.patch({ serving: null, ...(crawled && { stoppingAt: Date.now() }) });
-      await hosted.halt();
+    return this.#with(name, async (crawler) => {
+      const crawled = await crawler.collection.isCrawled();
+      await crawler.collection.store.control.patch({ serving: null, ...(crawled && { stoppingAt: Date.now() }) });
+      await crawler.stop();
     });
   }
 
   setReadOnly(name: string, readOnly: boolean): Promise<void> {
-    return this.#with(name, async (hosted) => {
-      if (readOnly) await hosted.halt();
-      await hosted.collection.setReadOnly(readOnly);
+    return this.#with(name, async (crawler) => {
+      if (readOnly) await crawler.stop();
+      await crawler.collection.setReadOnly(readOnly);
     });
   }
 
-  /** Makes the collection a copy of another, and keeps it so. A source that cannot be read leaves it as it was. */
-  rebase(name: string, source: SourceInput, signal: AbortSignal): Promise<void> {
-    return this.#with(name, async (hosted) => {
-      const { collection } = hosted;
-      const probed = await probeSource(collection, source, signal);
-      await refuseIfShared(collection);
-      await Promise.all([collection.enqueueService?.flush(), hosted.halt()]);
-      await replicaOf(collection.store).follow(probed);
-      await hosted.follow();
-    });
-  }
-
-  /** The copy stays, as a collection like any other. */
-  unfollow(name: string): Promise<void> {
-    return this.#with(name, async (hosted) => {
-      const { collection } = hosted;
-      await hosted.stopFollowing();
-      await replicaOf(collection.store).unfollow();
-      // Its own seeds and rules have waited for this.
-      if (!(await collection.state()).readOnly) await collection.configure({}, 'api');
-    });
+  exclusively(name: string, work: Parameters<Collections['exclusively']>[1]): Promise<void> {
+    return this.#with(name, (crawler) =>
+      work(crawler.collection, async () => {
+        await refuseIfShared(crawler.collection);
+        await Promise.all([crawler.collection.flushServices(), crawler.stop()]);
+      }),
+    );
   }
 
   /** Starts the collections that were running when the last server ended, however it ended. */
   async resume(): Promise<void> {
     for (const name of await collectionNames(this.#options)) {
-      const resumed = this.#exclusively(name, async () => {
-        const { serving, readOnly, following } = await this.#glance(name, (collection) => collection.state());
-        if (following) await (await this.#load(name)).follow();
+      const resumed = this.#locked(name, async () => {
+        const { serving, readOnly, following } = await this.#readOnce(name, (collection) => collection.state());
+        if (following) await (await this.#load(name)).collection.service(Follower).start();
         if (serving && !readOnly) await (await this.#load(name)).start(serving);
         else if (!following) await resealCollection(this.#options, name);
       });
@@ -173,56 +152,56 @@ export class CollectionRegistry {
   async close(): Promise<void> {
     this.#closing = true;
     await this.#mutex.drain();
-    const closed = [...this.#open].map(async ([name, hosted]) => {
-      await hosted.leave();
-      await hosted.collection.close().catch((error: unknown) => this.events.emit('failed', name, error));
+    const closed = [...this.#open].map(async ([name, crawler]) => {
+      await crawler.suspend();
+      await crawler.collection.close().catch((error: unknown) => this.events.emit('failed', name, error));
     });
     this.#open.clear();
     await Promise.all(closed);
   }
 
-  async #exclusively<T>(name: string, work: () => Promise<T>): Promise<T> {
+  async #locked<T>(name: string, work: () => Promise<T>): Promise<T> {
     checkName(name);
     if (this.#closing) throw new JobError('unavailable', 'The server is stopping. Try again once it is back.');
     return this.#mutex.run(name, work);
   }
 
-  #with<T>(name: string, work: (hosted: Hosted) => Promise<T>): Promise<T> {
-    return this.#exclusively(name, async () => work(await this.#load(name)));
+  #with<T>(name: string, work: (crawler: ServedCrawler) => Promise<T>): Promise<T> {
+    return this.#locked(name, async () => work(await this.#load(name)));
   }
 
-  #kept(name: string): Collection | undefined {
+  #findOpen(name: string): Collection | undefined {
     const collection = this.#open.get(name)?.collection;
     return collection?.store.orphaned ? undefined : collection;
   }
 
-  async #load(name: string): Promise<Hosted> {
+  async #load(name: string): Promise<ServedCrawler> {
     const old = this.#open.get(name);
     if (old?.collection.store.orphaned) {
       // Somebody has removed its folder, and may have crawled into a new one since.
       this.#open.delete(name);
-      await old.leave();
+      await old.suspend();
       await old.collection.close();
       this.events.emit('removed', name);
     }
     try {
-      return this.#open.get(name) ?? this.#keep(await Collection.open({ ...this.#options, collection: name }));
+      return this.#open.get(name) ?? this.#register(await Collection.open({ ...this.#options, collection: name }));
     } catch (error) {
       throw isMissing(error) ? new JobError('not-found', `There is no collection "${name}".`) : error;
     }
   }
 
-  #keep(collection: Collection): Hosted {
-    const hosted = new Hosted(collection, this.events);
-    this.#open.set(collection.name, hosted);
+  #register(collection: Collection): ServedCrawler {
+    const crawler = new ServedCrawler(collection, this.events);
+    this.#open.set(collection.name, crawler);
     this.events.emit('opened', collection);
-    return hosted;
+    return crawler;
   }
 
   /** Reads a collection without keeping it open, so that a pass over hundreds holds one connection at a time. */
-  async #glance<T>(name: string, read: (collection: Collection) => Promise<T>): Promise<T> {
-    const kept = this.#kept(name);
-    if (kept) return read(kept);
+  async #readOnce<T>(name: string, read: (collection: Collection) => Promise<T>): Promise<T> {
+    const open = this.#findOpen(name);
+    if (open) return read(open);
     const collection = await Collection.open({ ...this.#options, collection: name });
     return read(collection).finally(() => collection.close());
   }

@@ -44,7 +44,7 @@ export async function summarise(collection: Collection): Promise<Summary> {
   };
 }
 
-export const unreadable = (name: string, error: unknown): Summary => ({
+export const unreadableSummary = (name: string, error: unknown): Summary => ({
   name,
   state: 'failed',
   complete: null,

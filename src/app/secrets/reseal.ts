@@ -9,10 +9,11 @@ import {
   type SinkSettings,
   sealSecrets,
   sealText,
+  sinkNames,
   unsealSecrets,
   unsealText,
 } from '../../settings/index.js';
-import { endpointsOf, sinkNames } from '../configuration.js';
+import { endpointsOf } from '../configuration.js';
 import type { StoredSecrets, secretsWriter } from './stored-secrets.js';
 
 /** Encrypts or decrypts the secrets in a configuration. */

@@ -1,31 +1,29 @@
 import { hash } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Configuration } from '../../catalog/configuration.js';
+import { statusFlag, toSeconds } from '../../catalog/status-fields.js';
 import { hostNameOf } from '../../crawl/frontier/machine.js';
-import { incidentCounts } from '../../crawl/incidents/incident-table.js';
-import { incidentView } from '../../crawl/incidents/view.js';
+import { incidentStatus } from '../../crawl/incidents/status.js';
+import type { OpenCollection } from '../../crawl/open-collection.js';
 import type { Overview } from '../../crawl/reports.js';
-import { HOOKS } from '../../delivery/tables.js';
-import { enqueueState } from '../../enqueue/tables.js';
+import { deliveryStatus } from '../../delivery/status.js';
+import { enqueueStatus, expireOverdueGroups } from '../../enqueue/status.js';
 import {
   type Completion,
   countOf,
   filteredUrls,
   inputUrls,
+  newCrawlState,
   queuedPages,
   VERSION,
   type WorkerRecord,
 } from '../../model/index.js';
 import { nextRoundAt, pageBudget, timeLeft } from '../../policy/index.js';
-import type { FollowerNote } from '../../replication/protocol.js';
-import { rebaseStatus } from '../../replication/status.js';
+import { replicationStatus } from '../../replication/status.js';
 import { redactSecrets } from '../../settings/index.js';
-import { sinkNames } from '../configuration.js';
+import type { Crawler } from '../crawler.js';
 
-const seconds = (ms: number): number => Math.floor(ms / 1000);
 const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0);
-const flag = <Name extends string>(name: Name, on: boolean) =>
-  (on ? { [name]: name } : {}) as Partial<Record<Name, Name>>;
 const hops = (counts: Record<number, number>) => Object.entries(counts).map(([hop, n]) => ({ hop: Number(hop), n }));
 
 const threadsOf = ({ activity }: WorkerRecord, now: number) =>
@@ -36,61 +34,32 @@ function workerNode(worker: WorkerRecord, now: number) {
   return {
     id: worker.id,
     host: hostNameOf(worker.machine),
-    time: seconds(worker.seenAt),
-    'this-elapsed': seconds((worker.endedAt ?? now) - worker.startedAt),
+    time: toSeconds(worker.seenAt),
+    'this-elapsed': toSeconds((worker.endedAt ?? now) - worker.startedAt),
     'service-status': up ? ('running' as const) : ('stopped' as const),
-    ...flag('idle', up && worker.activity.phase === 'idle'),
-    ...flag('final', !up),
+    ...statusFlag('idle', up && worker.activity.phase === 'idle'),
+    ...statusFlag('final', !up),
     'crawl-thread': up ? threadsOf(worker, now) : [],
   };
 }
 
-function sinksOf({ outlets, state }: Overview, { settings }: Configuration) {
-  const names = [
-    ...sinkNames(settings),
-    ...outlets.map(({ name }) => name).filter((name) => name.startsWith('custom=')),
-  ];
-  return names.map((name) => {
-    const outlet = outlets.find((one) => one.name === name);
-    return {
-      name,
-      cursor: String(outlet?.position ?? 0),
-      behind: outlet?.behind ?? state.counts.documents,
-      rejected: outlet?.rejected ?? 0,
-      error: outlet?.error ?? null,
-    };
-  });
-}
-
-/**
- * The `crawler-status` node, by Watson Explorer's names, and after them Seine's own. Every value comes from the stored
- * state or from the workers' heartbeats. Times are seconds since the epoch.
- */
-export function buildStatus(
-  name: string,
-  overview: Overview,
-  configuration: Configuration,
-  awaitingInput: number,
-  followers: FollowerNote[] = [],
-) {
+/** The crawl's own part of the status: Watson Explorer's names first, then Seine's. Times are seconds since the epoch. */
+function crawlStatus(name: string, overview: Overview, configuration: Configuration) {
   const { state, now, workers, hosts } = overview;
   const { counts, outcomes, run } = state;
-  const { items } = enqueueState(state);
   const { settings } = configuration;
   const up = workers.filter(({ endedAt }) => endedAt === null);
   const running = up.length > 0;
+  const phases = up.map(({ activity }) => activity.phase);
   const thisRun = run ? (running ? now : run.seenAt) - run.startedAt : 0;
   const converters = Object.entries(state.converters);
-  const sinks = sinksOf(overview, configuration);
+  const delivery = deliveryStatus(overview.outlets, state, settings);
   const pending = queuedPages(state);
   const rate = sum(up, ({ activity }) => activity.rate);
-  const waiting = sum(
-    hosts.filter(({ abandoned }) => abandoned),
-    (host) => host.pending,
-  );
+  const abandoned = sum(hosts, (host) => (host.abandoned ? host.pending : 0));
   const budget = pageBudget(state, settings);
-  const backlog = { pending: Math.max(0, pending - waiting), hosts: counts.busyHosts, slowest: hosts, rate, budget };
-  // One request in a long delay is too few to measure a rate by.
+  const backlog = { pending: Math.max(0, pending - abandoned), hosts: counts.busyHosts, slowest: hosts, rate, budget };
+  // A rate below one page a second comes from too few requests to estimate from.
   const left = timeLeft(rate >= 1 ? backlog : { ...backlog, rate: 0 }, settings, now);
   const stopsAt = Math.max(0, ...up.map(({ activity }) => activity.expectedStopAt ?? Number.POSITIVE_INFINITY));
   const nextRound = nextRoundAt(state, settings);
@@ -101,9 +70,9 @@ export function buildStatus(
   return {
     version: VERSION,
     id: `${name}-${state.id}`,
-    ...(state.stoppingAt !== null && { 'stopping-time': seconds(state.stoppingAt) }),
-    ...(running && Number.isFinite(stopsAt) && { 'expected-stop-time': seconds(stopsAt) }),
-    time: seconds(now),
+    ...(state.stoppingAt !== null && { 'stopping-time': toSeconds(state.stoppingAt) }),
+    ...(running && Number.isFinite(stopsAt) && { 'expected-stop-time': toSeconds(stopsAt) }),
+    time: toSeconds(now),
     host: hostname(),
     'n-input': inputUrls(state),
     'n-output': counts.urlsWithDocuments,
@@ -114,14 +83,10 @@ export function buildStatus(
     'n-filtered': filteredUrls(state),
     'n-robots': outcomes.robots ?? 0,
     'n-pending': pending,
-    'n-pending-internal':
-      pending + counts.queuedSitemaps + (items.gate ?? 0) + (items.open ?? 0) + (items.fetched ?? 0),
-    'n-awaiting-gate': items.gate ?? 0,
-    'n-awaiting-input': awaitingInput + (items.open ?? 0),
-    'n-offline-queue': items.offline ?? 0,
-    'n-awaiting-index-input': (items.fetched ?? 0) + sum(up, ({ activity }) => activity.extracting + activity.buffered),
+    'n-pending-internal': pending + counts.queuedSitemaps,
+    'n-awaiting-index-input': sum(up, ({ activity }) => activity.extracting + activity.buffered),
     'n-awaiting-index-reply':
-      sum(up, ({ activity }) => activity.committing) + Math.max(0, ...sinks.map(({ behind }) => behind)),
+      sum(up, ({ activity }) => activity.committing) + Math.max(0, ...delivery.sinks.map(({ behind }) => behind)),
     'conversion-time': Math.round(sum(converters, ([, { ms }]) => ms)),
     'n-sub': counts.converted,
     'n-bytes': counts.bytes,
@@ -131,16 +96,13 @@ export function buildStatus(
     'n-deleted': counts.deleted,
     'n-cache-complete': counts.notModified,
     'converted-size': sum(converters, ([, { bytesOut }]) => bytesOut),
-    elapsed: seconds(state.earlierRunsMs + thisRun),
-    'this-elapsed': seconds(thisRun),
-    ...flag(
-      'resume',
-      up.some(({ activity }) => activity.phase === 'resuming'),
-    ),
+    elapsed: toSeconds(state.earlierRunsMs + thisRun),
+    'this-elapsed': toSeconds(thisRun),
+    ...statusFlag('resume', phases.includes('resuming')),
     ...(complete !== null && { complete }),
-    ...flag('idle', running && up.every(({ activity }) => activity.phase === 'idle')),
-    ...flag('final', !running && run !== null),
-    ...flag('performing-vacuum', state.vacuuming !== null),
+    ...statusFlag('idle', running && phases.every((phase) => phase === 'idle')),
+    ...statusFlag('final', !running && run !== null),
+    ...statusFlag('performing-vacuum', state.vacuuming !== null),
     ...(state.error !== null && { error: state.error }),
     'config-md5': hash('md5', JSON.stringify(Object.entries(redactSecrets(configuration.input)).sort())),
     'service-status': running ? ('running' as const) : ('stopped' as const),
@@ -165,7 +127,6 @@ export function buildStatus(
       health: host.health,
       ...(host.reason !== null && { reason: host.reason }),
     })),
-    ...rebaseStatus(overview, followers, settings.leaseTime),
 
     collection: name,
     session: state.session.urls || running ? state.session.number : Math.max(1, state.session.number - 1),
@@ -173,27 +134,44 @@ export function buildStatus(
     workers: workers.map(({ id, fetched, round }) => ({ id, fetched: round === state.round.number ? fetched : 0 })),
     'n-documents': counts.documents,
     'n-hosts-pending': counts.busyHosts,
-    'n-held-deletions': counts.held,
-    'n-expired-groups': enqueueState(state).counts.expiredGroups,
-    'n-incidents': incidentCounts(state).incidents,
-    incidents: overview.incidents.map(incidentView),
+    ...incidentStatus(state, overview.incidents),
     'n-shells': counts.shells,
     outcomes,
     'pages-per-second': Number(rate.toFixed(1)),
     'bytes-per-second': sum(up, ({ activity }) => activity.bandwidth),
     'time-left': Math.ceil(left / 1000),
     ...(pending > 0 && { 'expected-finish-time': Math.ceil((now + left) / 1000) }),
-    ...(nextRound !== null && { 'next-round-time': seconds(nextRound) }),
+    ...(nextRound !== null && { 'next-round-time': toSeconds(nextRound) }),
     ...(state.awaitedSeeds[0] !== undefined && { 'awaited-seed': state.awaitedSeeds[0] }),
-    ...flag('read-only', state.readOnly),
-    sinks,
-    hooks: overview.outlets
-      .filter((outlet) => HOOKS.some((hook) => hook === outlet.name && settings[hook] !== null))
-      .map(({ name, error }) => ({ name, error })),
+    ...statusFlag('read-only', state.readOnly),
+    ...delivery,
   };
 }
 
-export type CrawlerStatus = ReturnType<typeof buildStatus> & {
-  'from-cache'?: 'from-cache';
-  'upgrade-schema'?: 'upgrade-schema';
-};
+/** While a collection is being upgraded, only its state row can be read. */
+async function overviewDuringUpgrade(collection: OpenCollection): Promise<Overview> {
+  const state = { ...newCrawlState('', 0), ...(await collection.state()) };
+  return { state, now: Date.now(), workers: [], hosts: [], outlets: [], incidents: [] };
+}
+
+/** The `crawler-status` node, with each feature's part. `crawler` is the one that runs in this process, if any does. */
+export async function readStatus(collection: OpenCollection, crawler: Crawler | undefined) {
+  const configuration = await collection.configuration();
+  const { settings } = configuration;
+  const { store } = collection;
+  const { upgrading } = store;
+  let overview = await (upgrading ? overviewDuringUpgrade(collection) : store.reports.overview());
+  if (!upgrading && (await expireOverdueGroups(store, overview, settings))) overview = await store.reports.overview();
+  // The stored heartbeat is a moment old, so this process's own crawler is asked directly.
+  for (const worker of overview.workers)
+    if (worker.id === crawler?.worker.id) worker.activity = crawler.activity ?? worker.activity;
+  const crawl = crawlStatus(collection.name, overview, configuration);
+  return {
+    ...crawl,
+    ...enqueueStatus(collection, overview.state, crawl),
+    ...(await replicationStatus(store, overview, settings)),
+    ...statusFlag('upgrade-schema', upgrading),
+  };
+}
+
+export type CrawlerStatus = Awaited<ReturnType<typeof readStatus>> & { 'from-cache'?: 'from-cache' };

@@ -5,7 +5,7 @@ import { crawlFeatures } from '../../crawl/features.js';
 import type { CrawlLock, Database } from '../../db/index.js';
 import { deliveryFeature } from '../../delivery/cursors.js';
 import { enqueueFeature } from '../../enqueue/store-feature.js';
-import { replicationFeature } from '../../replication/replica.js';
+import { replicationFeature } from '../../replication/writer.js';
 import { searchSchema } from '../../search/schema.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';
 

@@ -19,8 +19,11 @@ import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../
 import type { UrlFacts } from '../reports.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
+import { parseRobots, type Rules, robotsAgents, trapDetail, trapIn } from '../../policy/index.js';
+import { CUSTOM_SINK, type Settings, sinkNames } from '../../settings/index.js';
+import { incidentView } from '../incident-view.js';
 
-const STOOD_IN_FOR = ['redirect', 'duplicate', 'canonical'];
+const OUTCOMES_WITH_TARGET = ['redirect', 'duplicate', 'canonical'];
 
 const sentence = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);
 
@@ -35,7 +38,7 @@ function verdictOf(record: UrlRecord, cause: string, incident: Incident | undefi
   if (heldAt === null && outcome === 'unconfirmed')
     return `${earlier} Its new text has been accepted, and its next visit stores it.`;
   if (heldAt === null) return `${earlier} Its last visit failed, which is no reason to delete it: ${sentence(cause)}`;
-  return `${earlier} Its document is held, because ${sentence(cause)} ${fateOf(record, incident)}`;
+  return `${earlier} Its document is held, because ${sentence(cause)} ${nextStepOfHold(record, incident)}`;
 }
 
 /** The incident that a URL belongs to. Those with an uncommon cause are counted with the largest of their host. */
@@ -46,7 +49,7 @@ function incidentOf(record: UrlRecord | undefined, { incidents }: UrlFacts): Inc
 }
 
 /** What will become of a held document that is in no incident. */
-function fateOf(record: UrlRecord, incident: Incident | undefined): string {
+function nextStepOfHold(record: UrlRecord, incident: Incident | undefined): string {
   const hold = holdOf(record);
   if (incident) return '';
   if (hold?.stage === 'kept') return 'It stays until the page is back, or until seine urls --release deletes it.';
@@ -87,24 +90,29 @@ function unseen(url: string, rules: Rules, queued: number): string[] {
   ];
 }
 
-/** What the rules and the last robots.txt would make of a URL that no page has led to. */
-function foresee(url: string, facts: UrlFacts, rules: Rules): Verdict | undefined {
+/** Why the robots.txt that was last fetched refuses a URL, if it does. */
+export function robotsRefusal(url: string, robots: UrlFacts['robots'], settings: Settings): Verdict | undefined {
+  if (robots === undefined || !settings.obeyRobots) return;
+  const { allowed, rule } = parseRobots(Buffer.from(robots, 'base64'), robotsAgents(settings)).check(url);
+  return allowed ? undefined : { outcome: 'robots', detail: rule };
+}
+
+/** Why a URL that no page has led to would be refused, if it would. */
+function predictRefusal(url: string, facts: UrlFacts, rules: Rules): Verdict | undefined {
   const refusal = rules.refusal({ url, host: hostOf(urlKey(url)), hops: 0, flags: 0 }, facts.inScope);
   if (!refusal && facts.closedFamily) return { outcome: 'trap', detail: trapDetail(facts.closedFamily) };
-  if (refusal || facts.robots === undefined || !rules.settings.obeyRobots) return refusal;
-  const { allowed, rule } = parseRobots(Buffer.from(facts.robots, 'base64'), robotsAgents(rules.settings)).check(url);
-  return allowed ? undefined : { outcome: 'robots', detail: rule };
+  return refusal ?? robotsRefusal(url, facts.robots, rules.settings);
 }
 
 /** Why a URL is or is not indexed, in sentences for a site owner, with the facts behind them. */
 export function explain(url: string, facts: UrlFacts, rules: Rules) {
   const { record, host, ancestors, targets, visits } = facts;
   const sinks = sinkNames(rules.settings);
-  const rejections = facts.rejections.filter(({ outlet }) => sinks.includes(outlet) || outlet.startsWith('custom='));
+  const rejections = facts.rejections.filter(({ outlet }) => sinks.includes(outlet) || outlet.startsWith(CUSTOM_SINK));
   const origin = isWebUrl(url) ? `${new URL(url).origin}/` : undefined;
   const short = (other: string): string =>
     origin && other.startsWith(origin) ? other.slice(origin.length - 1) : other;
-  const verdict = record ?? (isWebUrl(url) ? foresee(url, facts, rules) : undefined);
+  const verdict = record ?? (isWebUrl(url) ? predictRefusal(url, facts, rules) : undefined);
   const cause = verdict && causeOf(verdict, facts, short);
   const incident = incidentOf(record, facts);
   const view = incident ? incidentView(incident) : null;
@@ -149,7 +157,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
     hops: record?.hops ?? null,
     /** From a seed or a sitemap to the URL itself. */
     path: record ? [...ancestors, record].map((step) => step.url) : [],
-    target: record && STOOD_IN_FOR.includes(record.outcome) ? (targets.at(-1)?.url ?? null) : null,
+    target: record && OUTCOMES_WITH_TARGET.includes(record.outcome) ? (targets.at(-1)?.url ?? null) : null,
     visits: visits.map((visit) => ({
       ...visit,
       at: isoTime(visit.at),

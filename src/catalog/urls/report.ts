@@ -1,10 +1,9 @@
-import { docId, Flag, OUTCOMES, UsageError } from '../../model/index.js';
+import type { Cell } from '../../files/index.js';
+import { docId, Flag, mapBatches, OUTCOMES, UsageError } from '../../model/index.js';
 import type { CatalogReports, ReportRow } from '../reports.js';
 import { isoTime, reasonOf } from './view.js';
 
-type Cell = string | number | null;
-
-const IDS_AT_ONCE = 1000;
+const BATCH_SIZE = 1000;
 
 /** Names a document apart from any server's address. Its last part is the document's `id`. */
 export const documentUri = (collection: string, id: string): string => `seine://${collection}/${id}`;
@@ -49,38 +48,14 @@ const COLUMNS: Record<string, (row: ReportRow, collection: string) => Cell> = {
   'Proxy Used': (row) => (requested(row) && row.flags & Flag.proxied ? 'Yes' : 'No'),
 };
 
-export interface ReportOptions {
-  /** By default, every round that is kept. */
-  round?: number | undefined;
-  /** The most rows. */
-  limit?: number | undefined;
+async function* reportCsv(collection: string, batches: AsyncIterable<ReportRow[]>): AsyncGenerator<string> {
+  const { csvLines } = await import('../../files/index.js');
+  const cells = (row: ReportRow): Cell[] => Object.values(COLUMNS).map((cell) => cell(row, collection));
+  yield* csvLines(Object.keys(COLUMNS), mapBatches(batches, cells));
 }
 
-async function* rows(
-  reports: CatalogReports,
-  collection: string,
-  rounds: { first: number; last: number },
-  lastId: number,
-  limit: number,
-): AsyncGenerator<Cell[][]> {
-  const columns = Object.values(COLUMNS);
-  let left = limit;
-  for (let round = rounds.first; round <= rounds.last; round++) {
-    for (let after = 0; after < lastId && left > 0; after += IDS_AT_ONCE) {
-      const found = (await reports.report(round, after, after + IDS_AT_ONCE)).slice(0, left);
-      left -= found.length;
-      if (found.length) yield found.map((row) => columns.map((cell) => cell(row, collection)));
-    }
-  }
-}
-
-/** The URL report as CSV, in pieces, so that its size does not matter. */
-export async function* urlReport(
-  reports: CatalogReports,
-  collection: string,
-  keepRounds: number,
-  { round, limit = Number.POSITIVE_INFINITY }: ReportOptions,
-): AsyncGenerator<string> {
+/** The URL report as CSV, in pieces. Without `round`, it has every round that is kept. */
+export async function* urlReport(reports: CatalogReports, collection: string, keepRounds: number, round?: number) {
   const state = await reports.state();
   const last = state.round.number;
   const first = Math.max(1, last - keepRounds + 1);
@@ -88,22 +63,19 @@ export async function* urlReport(
     const kept = first === last ? `only round ${last}` : `rounds ${first} to ${last}`;
     throw new UsageError(`There is no round ${round} in the report, which holds ${kept}.`, 'round');
   }
-  const { csvLines } = await import('../../files/index.js');
-  const rounds = { first: round ?? first, last: round ?? last };
-  yield* csvLines(Object.keys(COLUMNS), rows(reports, collection, rounds, state.last.url, limit));
+  async function* batches(): AsyncGenerator<ReportRow[]> {
+    for (let number = round ?? first; number <= (round ?? last); number++)
+      for (let after = 0; after < state.last.url; after += BATCH_SIZE)
+        yield reports.report(number, after, after + BATCH_SIZE);
+  }
+  yield* reportCsv(collection, batches());
 }
 
-/** The same for the URLs that were visited last, the latest first. */
-export async function* latestReport(
-  reports: CatalogReports,
-  collection: string,
-  limit: number,
-): AsyncGenerator<string> {
-  const { csvLines } = await import('../../files/index.js');
-  async function* latest(): AsyncGenerator<Cell[][]> {
-    const found = await reports.latestReport(limit);
-    for (let at = 0; at < found.length; at += IDS_AT_ONCE)
-      yield found.slice(at, at + IDS_AT_ONCE).map((row) => Object.values(COLUMNS).map((cell) => cell(row, collection)));
+/** The report of the URLs that were visited last, the latest first. */
+export function latestReport(reports: CatalogReports, collection: string, limit: number): AsyncGenerator<string> {
+  async function* batches(): AsyncGenerator<ReportRow[]> {
+    const rows = await reports.latestReport(limit);
+    for (let at = 0; at < rows.length; at += BATCH_SIZE) yield rows.slice(at, at + BATCH_SIZE);
   }
-  yield* csvLines(Object.keys(COLUMNS), latest());
+  return reportCsv(collection, batches());
 }

@@ -6,7 +6,7 @@ import { Endpoint, type HttpResponse, succeeded } from './endpoint.js';
 import type { Sink, SinkType } from './sink.js';
 import { toJson } from './wire-format.js';
 
-interface WebhookEvent {
+export interface WebhookEvent {
   /** The id is the same for every attempt at one event. It travels in a header, so it must be ASCII. */
   id: string;
   type: string;

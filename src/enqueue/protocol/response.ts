@@ -3,17 +3,21 @@ import type { ItemResult, Siphoned } from '../items.js';
 
 export type EnqueueFormat = 'xml' | 'json';
 
-export type EnqueueError =
-  | 'database'
-  | 'invalid-node'
-  | 'invalid-attr'
-  | 'malformed-crawl-url'
-  | 'malformed-crawl-delete'
-  | 'malformed-index-atomic'
-  | 'malformed-crawl-state'
-  | 'terminating'
-  | 'read-only'
-  | 'audit-log-disabled';
+/** The reasons for which a whole call is refused, each with its HTTP status. */
+export const ENQUEUE_ERRORS = {
+  'invalid-node': 400,
+  'invalid-attr': 400,
+  'malformed-crawl-url': 400,
+  'malformed-crawl-delete': 400,
+  'malformed-index-atomic': 400,
+  'malformed-crawl-state': 400,
+  'audit-log-disabled': 400,
+  'read-only': 409,
+  terminating: 503,
+  database: 503,
+} as const;
+
+export type EnqueueError = keyof typeof ENQUEUE_ERRORS;
 
 /** Nothing of a call can be taken. */
 export class Refusal extends Error {

@@ -1,4 +1,4 @@
-import { counted, type Incident, type IncidentCause } from '../../model/index.js';
+import { counted, type Incident, type IncidentCause } from '../model/index.js';
 
 /** What happened, as it reads after "12 pages under URL". */
 const HAPPENED: Record<IncidentCause, string> = {

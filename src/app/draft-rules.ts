@@ -1,18 +1,18 @@
-import { anyUrl } from '../../app/arguments.js';
-import type { Collection } from '../../app/collection.js';
-import { reconfigure } from '../../app/configuration.js';
-import { Flag, hostOf, isWebUrl, OUTCOMES, UsageError, urlKey } from '../../model/index.js';
-import { parseRobots, Rules, robotsAgents, scopeProbes, scopeRoots } from '../../policy/index.js';
-import type { Settings } from '../../settings/index.js';
-import { reasonOf } from './view.js';
+import { robotsRefusal } from '../catalog/urls/explain.js';
+import { reasonOf } from '../catalog/urls/view.js';
+import { anyUrl, Flag, hostOf, isWebUrl, OUTCOMES, UsageError, urlKey } from '../model/index.js';
+import { Rules, scopeProbes, scopeRoots } from '../policy/index.js';
+import type { Settings } from '../settings/index.js';
+import type { Collection } from './collection.js';
+import { reconfigure } from './configuration.js';
 
-const STORED_SEEDS = 10_000;
+const MAX_SEEDS_READ = 10_000;
 
 /** The seeds that saving the draft would leave: its own, and those that came from a list or by a seed's redirect. */
 async function seedKeys(collection: Collection | undefined, draft: Settings): Promise<string[]> {
   const own = new Set(draft.seeds.map(urlKey));
   if (!collection) return [...own];
-  const stored = await collection.store.reports.seeds(STORED_SEEDS);
+  const stored = await collection.store.reports.seeds(MAX_SEEDS_READ);
   const dropped = new Set((await collection.configuration()).settings.seeds.map(urlKey).filter((key) => !own.has(key)));
   for (const { key, outcome, target } of stored) {
     if (!dropped.has(key)) own.add(key);
@@ -21,7 +21,7 @@ async function seedKeys(collection: Collection | undefined, draft: Settings): Pr
   return [...own];
 }
 
-/** What settings that are not saved would make of a URL. They lie over the collection's, if there is one yet. */
+/** Tests a URL against unsaved settings, which are laid over the collection's if it exists. */
 export async function judgeDraft(collection: Collection | undefined, typed: string, given: unknown) {
   const url = anyUrl(typed);
   if (!isWebUrl(url)) throw new UsageError('url: only http and https URLs are crawled.', 'url');
@@ -35,11 +35,8 @@ export async function judgeDraft(collection: Collection | undefined, typed: stri
   const inScope = seeds.some((seed) => scopeRoots(seed).some((root) => probes.has(root)));
   const flags = ((facts?.record?.flags ?? 0) & ~Flag.seed) | (seeds.includes(key) ? Flag.seed : 0);
 
-  let refusal = rules.refusal({ url, host: hostOf(key), hops: facts?.record?.hops ?? 0, flags }, inScope);
-  if (!refusal && settings.obeyRobots && facts?.robots !== undefined) {
-    const { allowed, rule } = parseRobots(Buffer.from(facts.robots, 'base64'), robotsAgents(settings)).check(url);
-    if (!allowed) refusal = { outcome: 'robots', detail: rule };
-  }
+  const record = { url, host: hostOf(key), hops: facts?.record?.hops ?? 0, flags };
+  const refusal = rules.refusal(record, inScope) ?? robotsRefusal(url, facts?.robots, settings);
   const unprocessed = refusal ? undefined : rules.unprocessed(url, flags);
   const verdict = refusal ?? (unprocessed ? { outcome: 'not-processed' as const, detail: unprocessed } : undefined);
   const cause = verdict && (verdict.outcome === 'trap' || !verdict.detail ? reasonOf(verdict) : verdict.detail);

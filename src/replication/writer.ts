@@ -7,7 +7,7 @@ import type { Store } from '../crawl/store.js';
 import { transformState } from '../crawl/transform/transforms.js';
 import type { Db } from '../db/index.js';
 import { releaseOutlets } from '../delivery/cursors.js';
-import { DAY, JobError, type WorkerIdentity } from '../model/index.js';
+import { type CrawlState, DAY, JobError, type WorkerIdentity } from '../model/index.js';
 import { applyStaged, STAGING, stage } from './apply.js';
 import type { FeedMark, FeedPage, FollowerNote, Following } from './protocol.js';
 
@@ -22,13 +22,13 @@ const isHeld = ({ holder }: Following, leaseTime: number, now: number): boolean 
   holder !== null && now - holder.seenAt <= leaseTime && processExists(holder);
 
 /** For status. A holder cannot renew its lease during a long swap, so one on this machine is judged by its process. */
-export const isAtWork = (following: Following, leaseTime: number, now: number): boolean =>
+export const hasLiveHolder = (following: Following, leaseTime: number, now: number): boolean =>
   isHeld(following, isThisMachine(following.holder?.machine) ? Number.POSITIVE_INFINITY : leaseTime, now);
 
 export const readFollowers = async (db: Db, now: number): Promise<FollowerNote[]> =>
   ((await db.readMeta<FollowerNote[]>('followers')) ?? []).filter(({ seenAt }) => now - seenAt < DAY);
 
-function refuseChange({ state }: CommitBatch): void {
+export function refuseIfCannotFollow(state: CrawlState): void {
   if (state.readOnly) throw new JobError('read-only', 'The collection is read-only. Turn that off to let it follow.');
 }
 
@@ -39,7 +39,7 @@ function refuseChange({ state }: CommitBatch): void {
  */
 async function receive(commit: CommitBatch, following: Following, page: FeedPage): Promise<void> {
   const { db, now } = commit;
-  if (page.restarted || page.entries.length) refuseChange(commit);
+  if (page.restarted || page.entries.length) refuseIfCannotFollow(commit.state);
   if (page.restarted) await db.deleteFrom('staging').execute();
   const before = page.restarted ? 'requesting' : following.stage;
   await stage(db, page.entries);
@@ -47,7 +47,7 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
   if (before === 'requesting' || before === 'receiving') {
     following.stage = page.documents === null ? 'receiving' : 'checking';
   } else if (page.documents !== null) {
-    if (before === 'checking') refuseChange(commit);
+    if (before === 'checking') refuseIfCannotFollow(commit.state);
     await applyStaged(commit, before === 'checking', page.documents);
     transformState(commit.state).transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
@@ -58,7 +58,7 @@ const sameMark = (a: FeedMark | null, b: FeedMark | null): boolean =>
   a?.sourceId === b?.sourceId && a?.position === b?.position;
 
 /** Both sides of following. No crawler runs on a follower, so its outlets belong to the holder of its lease. */
-const replicaWriter = defineWriter('replica', ({ transact }) => {
+const replicationWriter = defineWriter('replication', ({ transact }) => {
   /** Does nothing, and returns null, for one that is not the holder or is no longer. */
   const asHolder = (holderId: string, work: (commit: CommitBatch, following: Following) => Promise<void>) =>
     transact(async (commit) => {
@@ -74,7 +74,7 @@ const replicaWriter = defineWriter('replica', ({ transact }) => {
     follow: ({ id, url, token }: { id: string; url: string; token: string }) =>
       transact(async (commit) => {
         const { db, state } = commit;
-        refuseChange(commit);
+        refuseIfCannotFollow(commit.state);
         if ((await liveWorkers(commit)).length)
           throw new JobError('busy', 'Another process is crawling the collection. Stop it, then ask again.');
         await db.writeMeta(SOURCE_KEY, token);
@@ -139,6 +139,10 @@ const replicaWriter = defineWriter('replica', ({ transact }) => {
   };
 });
 
-export const replicaOf = (store: Store) => store.use(replicaWriter);
+export const replicationOf = (store: Store) => store.use(replicationWriter);
 
-export const replicationFeature: StoreFeature = { tables: [STAGING], writers: [replicaWriter], secrets: [SOURCE_KEY] };
+export const replicationFeature: StoreFeature = {
+  tables: [STAGING],
+  writers: [replicationWriter],
+  secrets: [SOURCE_KEY],
+};

@@ -1,5 +1,4 @@
 import type { EventEmitter } from 'node:events';
-import { Follower } from '../../replication/follower.js';
 import type { Collection } from '../collection.js';
 import type { RunResult } from '../crawler.js';
 
@@ -15,54 +14,42 @@ export interface RegistryEvents {
 }
 
 /**
- * A collection that a registry holds open, with the crawler or the follower that this process runs for it. The stored
- * `serving` says what the next server is to start again. The registry makes one call at a time.
+ * The crawler that a server runs for one collection. It records its mode as `serving`, so that the next server can start
+ * it again. The registry makes one call at a time.
  */
-export class Hosted {
+export class ServedCrawler {
   readonly collection: Collection;
   readonly #events: EventEmitter<RegistryEvents>;
   #run: { enqueuedOnly: boolean; ended: Promise<void> } | undefined;
-  #follower: Follower | undefined;
-  #leaving = false;
+  #suspended = false;
 
   constructor(collection: Collection, events: EventEmitter<RegistryEvents>) {
     this.collection = collection;
     this.#events = events;
   }
 
-  /** Resolves once the crawler is up. One that is running already goes over to the mode. */
+  /** Resolves once the crawler has started. One that is already running switches to the mode. */
   async start(mode: StartMode): Promise<void> {
     const { collection } = this;
     const run = collection.running ? this.#run : undefined;
     if (mode === 'refresh-inplace' && !run?.enqueuedOnly && (await collection.isCrawled())) await collection.refresh();
     else if (!run || mode === 'new' || run.enqueuedOnly !== (mode === 'resume-and-idle')) {
-      await this.halt();
+      await this.stop();
       await this.#launch(mode);
     }
   }
 
   /** Stops the crawler in this process, and waits until its end has been recorded. */
-  async halt(): Promise<void> {
+  async stop(): Promise<void> {
     const run = this.#run;
     await this.collection.stop();
     await run?.ended;
   }
 
-  async follow(): Promise<void> {
-    await this.stopFollowing();
-    this.#follower = new Follower(this.collection);
-  }
-
-  async stopFollowing(): Promise<void> {
-    await this.#follower?.stop();
-    this.#follower = undefined;
-  }
-
-  /** Ends all its work, and leaves the record of what was running as it is. */
-  async leave(): Promise<void> {
-    this.#leaving = true;
-    await this.halt();
-    await this.stopFollowing();
+  /** Stops the crawler but keeps `serving`, so that the next server resumes it. */
+  async suspend(): Promise<void> {
+    this.#suspended = true;
+    await this.stop();
   }
 
   async #launch(mode: StartMode): Promise<void> {
@@ -74,7 +61,7 @@ export class Hosted {
     const ended = done
       .then(async ({ end }) => {
         await recorded;
-        if (!this.#leaving && !store.orphaned) await store.control.patch({ serving: null });
+        if (!this.#suspended && !store.orphaned) await store.control.patch({ serving: null });
         this.#events.emit('ended', name, end);
       })
       .catch((error: unknown) => void this.#events.emit('failed', name, error))

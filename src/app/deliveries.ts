@@ -1,0 +1,87 @@
+import type { Configuration } from '../catalog/configuration.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
+import { periodView } from '../crawl/sessions/period-view.js';
+import { runCommand } from '../delivery/command.js';
+import { Deliveries, type Sender } from '../delivery/deliveries.js';
+import { withRefill } from '../delivery/refill.js';
+import { hookSender, sinkSender } from '../delivery/senders.js';
+import type { Sink } from '../delivery/sinks/sink.js';
+import type { WebhookEvent } from '../delivery/sinks/webhook.js';
+import { AddressGuard } from '../http/index.js';
+import type { CrawlEvent, Period, Send } from '../model/index.js';
+import { CUSTOM_SINK, expandSecrets, sinkNames } from '../settings/index.js';
+
+/** A program's own sinks, by name. */
+export type CustomSinks = Record<string, Pick<Sink, 'deliver' | 'maxBatchBytes'>>;
+
+/** Starts a delivery loop for each sink and hook. `onSettled` is called whenever one of them has caught up. */
+export async function openDeliveries(
+  { name: collection, store, allowPrivate, events }: OpenCollection,
+  { settings: written, trustedEndpoints }: Configuration,
+  ownerId: string,
+  customSinks: CustomSinks = {},
+  onSettled = (): void => {},
+) {
+  const settings = expandSecrets(written, process.env);
+  const senders: Sender[] = [];
+  const guards: AddressGuard[] = [];
+
+  /** Each endpoint has its own guard, so that trusting one does not let another reach a private address. */
+  async function sendTo(writtenUrl: string): Promise<Send> {
+    const { createSend } = await import('../http/index.js');
+    const guard = new AddressGuard([...settings.allowPrivate, ...allowPrivate], () =>
+      trustedEndpoints.includes(writtenUrl),
+    );
+    guards.push(guard);
+    return createSend(guard, settings);
+  }
+
+  const names = sinkNames(written);
+  for (const [i, sinkSettings] of settings.sinks.entries()) {
+    const { openSink } = await import('../delivery/sinks/open-sink.js');
+    const sink = openSink(sinkSettings, collection, await sendTo(written.sinks[i]?.url ?? ''));
+    senders.push(withRefill(sinkSender(names[i] ?? '', sink, store.documents), sink));
+  }
+
+  const { id: collectionId } = await store.reports.state();
+  const event = (kind: 'session' | 'round', id: number, period: Period) => ({
+    id: `${collectionId}-${id}`,
+    type: `${kind}.ended`,
+    collection,
+    [kind]: periodView(period),
+  });
+  for (const kind of ['session', 'round'] as const) {
+    const hook = `${kind}Webhook` as const;
+    const url = settings[hook];
+    if (url === null) continue;
+    const { postSigned } = await import('../delivery/sinks/webhook.js');
+    const send = await sendTo(written[hook] ?? '');
+    senders.push(
+      hookSender(hook, store.reports, async (id, period, signal) => {
+        let message: { body: WebhookEvent; headers?: Record<string, string> } = { body: event(kind, id, period) };
+        if (kind === 'round' && settings.roundWebhookFormat === 'diffbot')
+          message = await (await import('../diffbot/view.js')).jobWebhook(store, collection, written, message.body.id);
+        await postSigned(send, url, settings.webhookSecret, message.body, signal, message.headers);
+        return null;
+      }),
+    );
+  }
+  const { sessionCommand } = settings;
+  if (sessionCommand !== null) {
+    senders.push(
+      hookSender('sessionCommand', store.reports, (id, period, signal) =>
+        runCommand(sessionCommand, event('session', id, period), signal),
+      ),
+    );
+  }
+  for (const [name, sink] of Object.entries(customSinks))
+    senders.push(sinkSender(CUSTOM_SINK + name, sink, store.documents));
+
+  const emit = (event: CrawlEvent): void => void events.emit('event', event);
+  const deliveries = new Deliveries(senders, store.feed, ownerId, settings.hostWait, emit, onSettled);
+  async function close(): Promise<void> {
+    await deliveries.close();
+    for (const guard of guards) guard.close();
+  }
+  return { deliveries, close };
+}

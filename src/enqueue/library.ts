@@ -1,0 +1,71 @@
+import type { OpenCollection } from '../crawl/open-collection.js';
+import { checkString, JobError, UsageError } from '../model/index.js';
+import { isRecord } from '../settings/index.js';
+import type { ENQUEUE_TYPES } from './items.js';
+import type { Synchronization } from './protocol/request.js';
+import type { EnqueuedNode, EnqueueResponse } from './protocol/response.js';
+import { enqueueNode } from './service.js';
+
+/* The library's `enqueue`. The comments on its types are what a user's editor shows. */
+
+interface Labels {
+  /** How far an item must have come when the call returns. By default `enqueued`: past the filters and on disk. */
+  synchronization?: Synchronization;
+  originator?: string;
+  'enqueue-id'?: string;
+}
+
+interface CrawlUrl extends Labels {
+  node: 'crawl-url';
+  url: string;
+  'enqueue-type'?: (typeof ENQUEUE_TYPES)[number];
+  'force-allow'?: boolean;
+  'forced-vse-key'?: string;
+  /** With `complete`, its `items` are indexed without a fetch. */
+  status?: 'input' | 'complete';
+  items?: { node: 'crawl-data'; 'content-type'?: string; encoding?: 'text' | 'xml' | 'base64'; text: string }[];
+}
+
+interface CrawlDelete extends Labels {
+  node: 'crawl-delete';
+  url?: string;
+  'vse-key'?: string;
+  vertex?: string;
+}
+
+interface CrawlCheckpoint extends Labels {
+  node: 'crawl-state';
+  name: string;
+  text: string;
+}
+
+interface IndexAtomic extends Labels {
+  node: 'index-atomic';
+  'abort-batch-on-error'?: boolean;
+  partial?: boolean;
+  items: (CrawlUrl | CrawlDelete | CrawlCheckpoint)[];
+}
+
+/** An enqueue document in its JSON form. */
+export interface EnqueueRequest extends Labels {
+  items: (CrawlUrl | CrawlDelete | CrawlCheckpoint | IndexAtomic)[];
+}
+
+/** The first `n-failed` of its items are the failures. */
+export interface EnqueueResult extends Omit<EnqueueResponse, 'node' | 'error' | 'message'> {
+  'n-success': number;
+  'n-failed': number;
+  items: EnqueuedNode[];
+}
+
+/** Throws if the whole call is refused, because a program that ignored the answer would lose its items. */
+export async function enqueueOrThrow(collection: OpenCollection, given: unknown): Promise<EnqueueResult> {
+  const request =
+    isRecord(given) && !(given instanceof URL)
+      ? given
+      : { items: [given].flat().map((url) => ({ node: 'crawl-url', url: checkString(url, 'url') })) };
+  const { node: _, error, message = '', ...result } = await enqueueNode(collection, request, { caller: 'operator' });
+  if (!error) return { 'n-success': 0, 'n-failed': 0, ...result };
+  if (error === 'read-only' || error === 'database') throw new JobError(error, message);
+  throw error === 'terminating' ? new JobError('failed', message) : new UsageError(message);
+}
