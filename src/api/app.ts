@@ -27,7 +27,7 @@ export interface AppParts {
   stopping: AbortSignal;
 }
 
-/** Crawled text is in most replies, and the console's first link has the token in it. */
+/** These are strict because most replies hold crawled text, and the console's first link holds the token. */
 const HEADERS = Object.entries({
   'content-security-policy':
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -50,7 +50,7 @@ function authentication(token: string): MiddlewareHandler<Env> {
   };
 }
 
-function answerFailures(app: App, log: Logger): void {
+function addErrorHandlers(app: App, log: Logger): void {
   app.notFound((c) => {
     const path = c.req.path.replace(/^(\/api\/collections\/)[^/]+/, '$1:name');
     const methods = app.routes.filter((one) => one.path === path && one.method !== 'ALL').map(({ method }) => method);
@@ -69,7 +69,7 @@ function answerFailures(app: App, log: Logger): void {
 export function createApp({ registry, token, log, stopping }: AppParts): App {
   const app: App = new OpenAPIHono<Env>();
   const metrics = createMetrics(registry);
-  answerFailures(app, log);
+  addErrorHandlers(app, log);
 
   app.use(async (c, next) => {
     const began = performance.now();
@@ -79,7 +79,7 @@ export function createApp({ registry, token, log, stopping }: AppParts): App {
     const { method, path } = c.req;
     const { status } = c.res;
     metrics.requests.observe({ method, route: routePath(c, -1), status }, ms / 1000);
-    // The path only: the query may hold the token.
+    // The query is not logged, because it may hold the token.
     if (method !== 'GET' || status >= 400) log.info({ method, path, status, ms: Math.round(ms) }, 'request');
   });
 

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi';
 import type { Collection } from '../app/collection.js';
 import type { CollectionRegistry } from '../app/registry/collection-registry.js';
 import { START_MODES } from '../app/registry/served-crawler.js';
-import { summarise } from '../app/registry/summary.js';
+import { summarise, summarySchema } from '../app/registry/summary.js';
 import { readJson } from '../routing/body.js';
 import { type App, COLLECTION, route } from '../routing/route.js';
 import { SETTINGS } from './openapi.js';
@@ -22,7 +22,7 @@ export function addControlRoutes(app: App, registry: CollectionRegistry): void {
     id: 'list',
     path: '/api/collections',
     summary: 'List the collections',
-    reply: z.object({ collections: z.array(schemas.summary) }),
+    reply: z.object({ collections: z.array(summarySchema) }),
     handle: async () => ({ collections: await registry.list() }),
   });
 

@@ -2,35 +2,27 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 import type { CollectionRegistry } from '../app/registry/collection-registry.js';
 import { COLLECTION_STATES } from '../app/registry/summary.js';
 
-const GAUGES = {
-  documents: ['seine_documents', 'Live documents'],
-  urls: ['seine_urls', 'URLs that the rules let in'],
-  pending: ['seine_pending_urls', 'URLs that wait for a visit'],
-  errors: ['seine_failed_urls', 'URLs whose last visit failed'],
-  incidents: ['seine_incidents', 'Open incidents'],
-  held: ['seine_held_documents', 'Documents that are kept as they were, against what their sites answer'],
-  pagesPerSecond: ['seine_pages_per_second', 'The speed of the crawl, over all its workers'],
-} as const;
+const GAUGES = [
+  ['documents', 'seine_documents', 'Live documents'],
+  ['urls', 'seine_urls', 'URLs that the rules let in'],
+  ['pending', 'seine_pending_urls', 'URLs that wait for a visit'],
+  ['errors', 'seine_failed_urls', 'URLs whose last visit failed'],
+  ['incidents', 'seine_incidents', 'Open incidents'],
+  ['held', 'seine_held_documents', 'Documents that are kept as they were, against what their sites answer'],
+  ['pagesPerSecond', 'seine_pages_per_second', 'The speed of the crawl, over all its workers'],
+] as const;
 
-/** Labels are collections, routes and outcomes. Never a host or a URL: a crawl meets those without bound. */
+/** Labels are collections, routes and outcomes. Hosts and URLs are never labels, because their number has no limit. */
 export function createMetrics(registry: CollectionRegistry) {
   const metrics = new Registry();
   const registers = [metrics];
   collectDefaultMetrics({ register: metrics });
-  const gauges = Object.entries(GAUGES).map(
-    ([key, [name, help]]) =>
-      [key as keyof typeof GAUGES, new Gauge({ name, help, registers, labelNames: ['collection'] })] as const,
-  );
-  const states = new Gauge({
-    name: 'seine_collection_state',
-    help: '1 for the state that a collection is in',
-    registers,
-    labelNames: ['collection', 'state'],
-  });
-  const byCause = (name: string, help: string) =>
-    new Gauge({ name, help, registers, labelNames: ['collection', 'cause'] });
-  const incidentPages = byCause('seine_incident_pages', 'Pages in the largest open incidents');
-  const incidentStart = byCause('seine_incident_start_time_seconds', 'When the oldest of those incidents began');
+  const gauge = (name: string, help: string, ...labels: string[]) =>
+    new Gauge({ name, help, registers, labelNames: ['collection', ...labels] });
+  const gauges = new Map(GAUGES.map(([key, name, help]) => [key, gauge(name, help)]));
+  const states = gauge('seine_collection_state', '1 for the state that a collection is in', 'state');
+  const incidentPages = gauge('seine_incident_pages', 'Pages in the largest open incidents', 'cause');
+  const incidentStart = gauge('seine_incident_start_time_seconds', 'When the oldest of those incidents began', 'cause');
   const visits = new Counter({
     name: 'seine_visits_total',
     help: 'Visits that this process has committed',
@@ -56,11 +48,10 @@ export function createMetrics(registry: CollectionRegistry) {
     requests,
     async text(): Promise<string> {
       const summaries = await registry.list();
-      for (const gauge of [states, incidentPages, incidentStart]) gauge.reset();
-      for (const [, gauge] of gauges) gauge.reset();
+      for (const one of [...gauges.values(), states, incidentPages, incidentStart]) one.reset();
       for (const summary of summaries) {
         const collection = summary.name;
-        for (const [key, gauge] of gauges) gauge.set({ collection }, summary[key]);
+        for (const [key, one] of gauges) one.set({ collection }, summary[key]);
         for (const state of COLLECTION_STATES) states.set({ collection, state }, Number(state === summary.state));
         const { incidents = [] } = summary.incidents ? await (await registry.get(collection)).status() : {};
         for (const { cause, pages, since } of incidents.toSorted((a, b) => b.since.localeCompare(a.since))) {

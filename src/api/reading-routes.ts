@@ -12,16 +12,16 @@ import { type App, COLLECTION, route, wholeNumber } from '../routing/route.js';
 import * as schemas from './schemas.js';
 
 const { next } = schemas;
-const PAGE = 100;
+const PAGE_SIZE = 100;
 
 const paging = {
   after: z.string().optional().describe('The `next` of the last page'),
-  limit: wholeNumber(1, 1000).optional().describe(`The most items in a page; ${PAGE} by default`),
+  limit: wholeNumber(1, 1000).optional().describe(`The most items in a page; ${PAGE_SIZE} by default`),
 };
 const format = z.enum(['json', 'jsonl', 'csv']).default('json').describe('jsonl and csv stream all that match');
 const FILES = ['application/jsonl', 'text/csv'];
 
-/** The service reads the filters' values, so here they are only named and described. */
+/** The collection checks the filters' values, so here they are only named and described. */
 const filters = <Value extends z.ZodType>(value: Value) =>
   Object.fromEntries(
     Object.entries(urlFilterSchema.shape).map(([name, schema]) => [
@@ -36,7 +36,7 @@ function page<T>(found: T[], limit: number, cursorOf: (item: T) => string): [T[]
   return [found.slice(0, limit), last && found.length > limit ? cursorOf(last) : null];
 }
 
-function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
+export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'search',
     summary: 'Search the documents',
@@ -66,7 +66,11 @@ function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
       }
       if (format !== 'json')
         return download(c, `${name}.${format}`, (format === 'csv' ? documentCsv : jsonLines)(upTo(batches(), limit)));
-      const [documents, next] = page(await firstBatch(batches((limit ?? PAGE) + 1)), limit ?? PAGE, ({ id }) => id);
+      const [documents, next] = page(
+        await firstBatch(batches((limit ?? PAGE_SIZE) + 1)),
+        limit ?? PAGE_SIZE,
+        ({ id }) => id,
+      );
       return { documents, next };
     },
   });
@@ -76,17 +80,15 @@ function addDocumentRoutes(app: App, registry: CollectionRegistry): void {
     summary: 'Read the change feed, oldest first',
     query: z.strictObject(paging),
     reply: z.object({ changes: z.array(schemas.change), next }),
-    async handle({ name, query: { after, limit = PAGE } }) {
+    async handle({ name, query: { after, limit = PAGE_SIZE } }) {
       const collection = await registry.get(name);
-      // Not cut to the limit here: a page ends only where an atomic group does.
+      // The page may exceed the limit, because it must not end inside an atomic group.
       const changes = await firstBatch(collection.changes(after, limit));
       const cursor = changes.at(-1)?.cursor;
       return { changes, next: cursor && (await firstBatch(collection.changes(cursor, 1))).length ? cursor : null };
     },
   });
-}
 
-function addUrlRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'urls',
     summary: 'List the known URLs that match, in order of discovery',
@@ -101,7 +103,11 @@ function addUrlRoutes(app: App, registry: CollectionRegistry): void {
         await firstBatch(batches(1));
         return download(c, `${name}-urls.${format}`, (format === 'csv' ? urlCsv : jsonLines)(upTo(batches(), limit)));
       }
-      const [urls, next] = page(await firstBatch(batches((limit ?? PAGE) + 1)), limit ?? PAGE, ({ cursor }) => cursor);
+      const [urls, next] = page(
+        await firstBatch(batches((limit ?? PAGE_SIZE) + 1)),
+        limit ?? PAGE_SIZE,
+        ({ cursor }) => cursor,
+      );
       return { urls, next };
     },
   });
@@ -142,9 +148,7 @@ function addUrlRoutes(app: App, registry: CollectionRegistry): void {
     reply: schemas.draftVerdict,
     handle: async ({ name, body }) => judgeDraft(await registry.find(name), body.url, body.settings),
   });
-}
 
-function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'report.csv',
     summary: 'Download the URL report',
@@ -158,7 +162,7 @@ function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
     summary: 'List sessions or rounds, newest first',
     query: z.strictObject({ ...paging, kind: z.enum(['session', 'round']).default('session') }),
     reply: z.object({ sessions: z.array(schemas.period), next }),
-    async handle({ name, query: { after, limit = PAGE, kind } }) {
+    async handle({ name, query: { after, limit = PAGE_SIZE, kind } }) {
       const { store } = await registry.get(name);
       await store.ready;
       const before = parseCursor(after) || Number.MAX_SAFE_INTEGER;
@@ -169,10 +173,4 @@ function addHistoryRoutes(app: App, registry: CollectionRegistry): void {
       return { sessions: periods.map(periodView), next };
     },
   });
-}
-
-export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
-  addDocumentRoutes(app, registry);
-  addUrlRoutes(app, registry);
-  addHistoryRoutes(app, registry);
 }

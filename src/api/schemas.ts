@@ -1,9 +1,9 @@
 import { z } from '@hono/zod-openapi';
-import { COLLECTION_STATES } from '../app/registry/summary.js';
+import { summarySchema } from '../app/registry/summary.js';
 import { incidentSchema } from '../crawl/incidents/status.js';
 import { OUTCOMES, type Outcome } from '../model/index.js';
 
-/* The shapes of replies. Handlers are typed by them. */
+/* The schemas of replies. They describe the routes and type their handlers. */
 
 const text = z.string().nullable();
 const count = z.int();
@@ -13,27 +13,9 @@ const group = z.enum([...new Set(Object.values(OUTCOMES).map((one) => one.group)
 
 export const next = text.describe('Give it as `after` for the next page. Null on the last.');
 
-export const summary = z
-  .object({
-    name: z.string(),
-    state: z.enum(COLLECTION_STATES),
-    complete: text.describe('Why its last round ended'),
-    error: text.describe('What stopped its crawler'),
-    seed: text.describe('Its first seed'),
-    round: count,
-    documents: count,
-    urls: count,
-    pending: count,
-    errors: count,
-    pagesPerSecond: z.number(),
-    incidents: count.describe('Open incidents'),
-    held: count.describe('Documents that are kept as they were'),
-  })
-  .meta({ id: 'Summary' });
-
 export const collection = z
   .object({
-    ...summary.shape,
+    ...summarySchema.shape,
     settings: z.record(z.string(), z.unknown()).describe('The Settings that were given, with secrets masked'),
   })
   .meta({ id: 'Collection' });

@@ -10,7 +10,7 @@ import { problemOf, STATUS_OF } from '../routing/errors.js';
 import { createApp } from './app.js';
 
 /** On a stop, requests under way get this long to finish. */
-const GRACE = 5000;
+const SHUTDOWN_GRACE = 5000;
 
 export interface ServerOptions extends RegistryOptions {
   host: string;
@@ -37,12 +37,12 @@ function logRegistry(registry: CollectionRegistry, log: Logger): void {
 }
 
 /** Resolves once it listens. `resumed` settles once the collections that were running have been started again. */
-export async function startServer({ host, port, token, ...place }: ServerOptions) {
+export async function startServer({ host, port, token, ...location }: ServerOptions) {
   const log = pino(
     { base: null, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     process.stderr,
   );
-  const registry = new CollectionRegistry(place);
+  const registry = new CollectionRegistry(location);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   logRegistry(registry, log);
@@ -68,7 +68,7 @@ export async function startServer({ host, port, token, ...place }: ServerOptions
     server.close(() => {
       open = false;
     });
-    for (const until = performance.now() + GRACE; open && performance.now() < until; await sleep(20))
+    for (const until = performance.now() + SHUTDOWN_GRACE; open && performance.now() < until; await sleep(20))
       server.closeIdleConnections();
     server.closeAllConnections();
     await registry.close();

@@ -11,13 +11,13 @@ import { abortOnClose } from '../routing/responses.js';
 import { type App, route } from '../routing/route.js';
 import { crawlerStatus } from './status-schema.js';
 
-const STATUS_EVERY = 1000;
+const STATUS_INTERVAL = 1000;
 /** Bytes that may wait for one reader. Past that, events are counted and left out. */
-const BACKLOG = 256 * 1024;
+const MAX_BACKLOG = 256 * 1024;
 
 async function sendEvents(collection: Collection, response: ServerResponse, signal: AbortSignal): Promise<void> {
   let dropped = 0;
-  const behind = (): boolean => response.writableLength > BACKLOG;
+  const behind = (): boolean => response.writableLength > MAX_BACKLOG;
   const send = (type: string, data: unknown): void =>
     void response.write(`event: ${type}\ndata: ${JSON.stringify(data)}\n\n`);
   const relay = (event: CrawlEvent): void => {
@@ -33,7 +33,7 @@ async function sendEvents(collection: Collection, response: ServerResponse, sign
         dropped = 0;
         send('status', await collection.status());
       }
-      await sleep(STATUS_EVERY, undefined, { signal }).catch(() => {});
+      await sleep(STATUS_INTERVAL, undefined, { signal }).catch(() => {});
     }
   } catch (error) {
     send('error', { error: problemOf(error) });

@@ -30,7 +30,7 @@ function check(field: keyof Settings, values: string[], problemOf: (value: strin
   }
 }
 
-/** What the schema cannot tell. Each checker is loaded only for a setting that needs it. */
+/** Checks what the schema cannot. Each checker is loaded only if a setting needs it. */
 async function checkContents(settings: Settings): Promise<void> {
   for (const field of ['include', 'exclude'] as const) check(field, settings[field], patternProblem);
   for (const field of ['crawlPatterns', 'processPatterns'] as const) {

@@ -3,15 +3,12 @@ import { hostname } from 'node:os';
 import { Renderer } from '../browser/index.js';
 import type { Configuration } from '../catalog/configuration.js';
 import { MACHINE } from '../crawl/frontier/machine.js';
-import type { Store } from '../crawl/store.js';
+import type { OpenCollection } from '../crawl/open-collection.js';
 import { type RunTransform, TransformGuard } from '../crawl/transform/guard.js';
 import { PageReader } from '../crawl/visit/page-reader.js';
 import { Crawl, type CrawlEnd } from '../crawl/worker/crawl.js';
 import { databaseRetries, type WithRetries } from '../crawl/worker/database-retries.js';
 import { HostLimiters } from '../crawl/worker/host-limiter.js';
-import { Deliveries } from '../delivery/deliveries.js';
-import { sinkSender } from '../delivery/senders.js';
-import type { Sink } from '../delivery/sinks/sink.js';
 import { Extractor } from '../extract/index.js';
 import { AddressGuard, Fetcher } from '../http/index.js';
 import {
@@ -27,9 +24,6 @@ import {
 } from '../model/index.js';
 import { Rules } from '../policy/index.js';
 import { expandSecrets, type Settings } from '../settings/index.js';
-import { openSenders } from './senders.js';
-import type { OpenCollection } from '../crawl/open-collection.js';
-import { Paces } from '../crawl/worker/pace.js';
 import { type CustomSinks, openDeliveries } from './deliveries.js';
 
 export interface RunOptions {
@@ -152,7 +146,7 @@ export class Crawler {
     const { reports } = store;
     const options = this.#options;
     const withRetries = this.#withRetries;
-    // In this order: with settings newer than the epoch, the crawl only starts once more.
+    // The epoch is read before the settings, so that a change between the two only causes one more restart.
     const epoch = await this.#transformGuard.epoch(this.#stop.signal);
     if (epoch === null) {
       onStart();

@@ -60,7 +60,7 @@ export async function openDeliveries(
       hookSender(hook, store.reports, async (id, period, signal) => {
         let message: { body: WebhookEvent; headers?: Record<string, string> } = { body: event(kind, id, period) };
         if (kind === 'round' && settings.roundWebhookFormat === 'diffbot')
-          message = await (await import('../diffbot/view.js')).jobWebhook(store, collection, written, message.body.id);
+          message = await (await import('../diffbot/job.js')).jobWebhook(store, collection, written, message.body.id);
         await postSigned(send, url, settings.webhookSecret, message.body, signal, message.headers);
         return null;
       }),

@@ -7,7 +7,7 @@ import { Extractor, sizeProblem } from '../extract/index.js';
 import { type Document, docId, messageOf, urlKey } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 
-const AT_ONCE = 8;
+const CONCURRENCY = 8;
 const SNIFFED_BYTES = 512;
 
 export type FileResult = { file: string; url: string } & ({ document: Document } | { error: string });
@@ -16,7 +16,7 @@ async function extractFile(extractor: Extractor, file: string, settings: Setting
   const url = pathToFileURL(file).href;
   try {
     const { size, mtime } = await stat(file);
-    // A pipe has no size, and what is read of it would be lost.
+    // A pipe has no size, and must not be sniffed, because the bytes that are read from it are gone.
     const bytes = size ? await buffer(createReadStream(file, { end: SNIFFED_BYTES - 1 })) : new Uint8Array(0);
     const problem = sizeProblem({ url, contentType: undefined, bytes }, size, settings);
     if (problem) return { file, url, error: `${problem}; raise that with --set` };
@@ -33,12 +33,12 @@ async function extractFile(extractor: Extractor, file: string, settings: Setting
   }
 }
 
-/** A result for each file, in order. One bad file costs only its own. */
+/** A result for each file, in order. A bad file does not affect the others. */
 export async function* extractFiles(files: string[], settings: Settings): AsyncGenerator<FileResult> {
   const extractor = new Extractor(settings);
   try {
-    for (let at = 0; at < files.length; at += AT_ONCE) {
-      yield* await Promise.all(files.slice(at, at + AT_ONCE).map((file) => extractFile(extractor, file, settings)));
+    for (let at = 0; at < files.length; at += CONCURRENCY) {
+      yield* await Promise.all(files.slice(at, at + CONCURRENCY).map((file) => extractFile(extractor, file, settings)));
     }
   } finally {
     await extractor.close();

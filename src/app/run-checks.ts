@@ -4,11 +4,11 @@ import { type CrawlState, counted, JobError, OUTCOMES, type Outcome, queuedPages
 import type { Collection } from './collection.js';
 import type { RunResult } from './crawler.js';
 
-/* What makes a run that came to its end a failed job all the same. */
+/* A run can finish and still fail as a job. These checks throw in that case. */
 
-const SEEDS_SHOWN = 5;
+const MAX_SEEDS_SHOWN = 5;
 
-async function causeOf(collection: Collection, url: string): Promise<string> {
+async function explained(collection: Collection, url: string): Promise<string> {
   return `  ${url}\n    ${(await collection.explain(url)).explanation.replace(/ It is a seed\./, '')}`;
 }
 
@@ -19,7 +19,7 @@ async function checkReplacements(collection: Collection, { awaitedSeeds, complet
   for (const key of awaitedSeeds) {
     const { record, targets } = await collection.store.reports.facts(key);
     if (record && !(limited && [record, ...targets].some(({ lane }) => lane !== null)))
-      causes.push(await causeOf(collection, record.url));
+      causes.push(await explained(collection, record.url));
   }
   if (!causes.length) return;
   throw new JobError(
@@ -38,12 +38,12 @@ async function checkSeeds(collection: Collection, state: CrawlState): Promise<vo
     (await collection.status()).incidents.some(({ cause }) => cause !== 'failure' && cause !== 'down')
   )
     return;
-  const seeds = (await collection.store.reports.seeds(SEEDS_SHOWN + 1)).filter(({ parentId }) => parentId === null);
+  const seeds = (await collection.store.reports.seeds(MAX_SEEDS_SHOWN + 1)).filter(({ parentId }) => parentId === null);
   if (!seeds.length || seeds.some(({ outcome, lane }) => outcome === 'indexed' && lane === null)) return;
-  const causes = await Promise.all(seeds.slice(0, SEEDS_SHOWN).map(({ url }) => causeOf(collection, url)));
+  const causes = await Promise.all(seeds.slice(0, MAX_SEEDS_SHOWN).map(({ url }) => explained(collection, url)));
   throw new JobError(
     'failed',
-    `No seed could be crawled.\n${causes.join('\n')}${seeds.length > SEEDS_SHOWN ? '\n  seine urls lists the others.' : ''}`,
+    `No seed could be crawled.\n${causes.join('\n')}${seeds.length > MAX_SEEDS_SHOWN ? '\n  seine urls lists the others.' : ''}`,
   );
 }
 
@@ -62,7 +62,7 @@ const POINTERS: readonly string[] = ['redirect', 'out-of-scope', 'pending', 'del
 
 /** Fails the job if it has left the index empty, and names the commonest cause with its remedy. */
 async function checkIndexed(collection: Collection, state: CrawlState): Promise<void> {
-  // A run that a limit has ended may have its pages still before it.
+  // A run that a limit has ended may not have reached its pages yet.
   if (state.counts.documents || !state.round.pages || (queuedPages(state) && state.complete !== 'complete')) return;
   const causes = (Object.entries(state.outcomes) as [Outcome, number][]).filter(
     ([outcome]) => !POINTERS.includes(outcome),
@@ -75,13 +75,13 @@ async function checkIndexed(collection: Collection, state: CrawlState): Promise<
   if (outcome === 'not-processed' && transformState(state).transform) return;
   const lines = [
     `Nothing was indexed. The main cause, for ${counted(count ?? 0, 'URL')}: ${OUTCOMES[outcome].label} [${outcome}].`,
-    sample && (await causeOf(collection, sample.url)),
+    sample && (await explained(collection, sample.url)),
     `${REMEDIES[outcome] ?? 'seine urls lists every URL with its cause.'} Then crawl again with --refresh.`,
   ];
   throw new JobError('failed', lines.filter(Boolean).join('\n'));
 }
 
-/** Fails a run that came to its end without what it was for. */
+/** Fails a finished run that could not crawl its seeds or indexed nothing. */
 export async function checkCrawled(collection: Collection): Promise<void> {
   const state = await collection.state();
   await checkReplacements(collection, state);

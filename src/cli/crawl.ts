@@ -8,25 +8,14 @@ import { type LocationFlags, withCollection } from './location.js';
 import { Progress } from './progress.js';
 import { keptWarning, openSeedList, untilStopped } from './seed-file.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';
-import { conclude } from './summary.js';
+import { reportEnd } from './summary.js';
 import { interruption, plain } from './terminal.js';
 
-type DirectFlags = Pick<
-  SettingsInput,
-  | 'scope'
-  | 'include'
-  | 'exclude'
-  | 'maxHops'
-  | 'maxPages'
-  | 'delay'
-  | 'perHost'
-  | 'concurrency'
-  | 'bulk'
-  | 'render'
-  | 'warc'
->;
+/** The flags that have the name of a setting. */
+const SCOPE_FLAGS = ['scope', 'include', 'exclude', 'maxHops', 'maxPages', 'bulk'] as const;
+const SETTING_FLAGS = [...SCOPE_FLAGS, 'delay', 'perHost', 'concurrency', 'render', 'warc'] as const;
 
-interface CrawlFlags extends LocationFlags, SettingsFlags, DirectFlags {
+interface CrawlFlags extends LocationFlags, SettingsFlags, Pick<SettingsInput, (typeof SETTING_FLAGS)[number]> {
   seeds?: string;
   sink?: string[];
   allowPrivate?: string[];
@@ -39,32 +28,10 @@ interface CrawlFlags extends LocationFlags, SettingsFlags, DirectFlags {
 const NO_SEEDS = 'There is nothing to crawl. Give a URL, as in: seine crawl https://docs.example.com/';
 
 /** Flags win over `--set`, and that over the file. Seeds, sinks and private ranges add to those that are stored. */
-function combine(
-  urls: string[],
-  flags: CrawlFlags,
-  [file, assigned]: SettingsInput[],
-  stored: SettingsInput,
-): SettingsInput {
-  const { scope, include, exclude, maxHops, maxPages, perHost, concurrency, bulk, render, warc } = flags;
-  const delay = /^\d*\.?\d+$/.test(String(flags.delay)) ? Number(flags.delay) : flags.delay;
-  const direct = Object.entries({
-    scope,
-    include,
-    exclude,
-    maxHops,
-    maxPages,
-    delay,
-    perHost,
-    concurrency,
-    bulk,
-    render,
-    warc,
-  });
-  const given: SettingsInput = {
-    ...file,
-    ...assigned,
-    ...Object.fromEntries(direct.filter(([, value]) => value !== undefined)),
-  };
+function combine(urls: string[], flags: CrawlFlags, [file, assigned]: SettingsInput[], stored: SettingsInput) {
+  const direct = SETTING_FLAGS.filter((name) => flags[name] !== undefined).map((name) => [name, flags[name]]);
+  const given: SettingsInput = { ...file, ...assigned, ...Object.fromEntries(direct) };
+  if (/^\d*\.?\d+$/.test(String(flags.delay))) given.delay = Number(flags.delay);
   if (urls.length || given.seeds) given.seeds = [...(assigned?.seeds ?? file?.seeds ?? []), ...urls];
   if (flags.allowPrivate)
     given.allowPrivate = [...new Set([...(given.allowPrivate ?? stored.allowPrivate ?? []), ...flags.allowPrivate])];
@@ -114,7 +81,7 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
       tuneAtFirstVisit(collection);
       const result = await done;
       progress.end();
-      await conclude(collection, result, flags);
+      await reportEnd(collection, result, flags);
     } finally {
       progress.end();
     }

@@ -4,7 +4,7 @@ import { JobError, UsageError } from '../model/index.js';
 import { program } from './program.js';
 import { plain } from './terminal.js';
 
-// A reader that has seen enough, such as head, is no error.
+// It is not an error if the reader, such as head, closes the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') console.error(`seine: the output cannot be written: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? 0 : 1);

@@ -6,17 +6,20 @@ import { SINK_KINDS } from '../settings/index.js';
 
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-function whole(value: string): number {
+function integer(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError('Give a whole number, such as 10.');
   return Number(value);
 }
+
+const choice = (flag: string, values: string, description: string): Option =>
+  new Option(flag, description).choices(values.split(' '));
 
 function add(parent: Command, usage: string, description: string, examples: string[]): Command {
   const lines = examples.map((example) => `  seine ${example}`).join('\n');
   return parent.command(usage).description(description).addHelpText('after', `\nExamples:\n${lines}`);
 }
 
-const inPlace = (command: Command): Command =>
+const withLocation = (command: Command): Command =>
   command
     .option('--data <dir>', 'the folder that holds collections', 'seine-data')
     .addOption(new Option('--database <url>', 'a PostgreSQL URL, in place of that folder').env('SEINE_DATABASE'))
@@ -27,7 +30,7 @@ const inPlace = (command: Command): Command =>
     });
 
 const onCollection = (command: Command): Command =>
-  inPlace(command).option('--collection <name>', "the collection's name", 'default');
+  withLocation(command).option('--collection <name>', "the collection's name", 'default');
 
 const withSettings = (command: Command): Command =>
   command
@@ -47,32 +50,23 @@ function addCrawling(seine: Command): void {
     'crawl --refresh      # fetch again what has changed, with the stored settings',
   ])
     .option('--seeds <file>', 'seeds as lines, CSV or TSV; - is standard input')
-    .addOption(
-      new Option('--scope <scope>', 'how far links are followed (default: prefix)').choices([
-        'prefix',
-        'host',
-        'domain',
-        'any',
-      ]),
-    )
+    .addOption(choice('--scope <scope>', 'prefix host domain any', 'how far links are followed (default: prefix)'))
     .option(
       '--include <pattern>',
       'only URLs that match; * is the wildcard, re: starts an expression (repeatable)',
       repeated,
     )
     .option('--exclude <pattern>', 'no URLs that match (repeatable)', repeated)
-    .option('--max-hops <n>', 'the most links between a seed and a page', whole)
-    .option('--max-pages <n>', 'the most pages in a round', whole)
+    .option('--max-hops <n>', 'the most links between a seed and a page', integer)
+    .option('--max-pages <n>', 'the most pages in a round', integer)
     .option('--delay <seconds>', "the pause between a host's response and its next request (default: 0.25)")
-    .option('--per-host <n>', 'requests at once to one host (default: 1)', whole)
-    .option('--concurrency <n>', 'requests at once in all (default: 64)', whole)
+    .option('--per-host <n>', 'requests at once to one host (default: 1)', integer)
+    .option('--concurrency <n>', 'requests at once in all (default: 64)', integer)
     .option('--refresh', 'start a new round over the known URLs')
     .option('--forever', 'stay up, and fetch each page again when it is due')
     .option('--drop-transform', "stop requiring a program's transform, and fetch every page again without it")
     .option('--bulk', 'process the seeds and follow no links')
-    .addOption(
-      new Option('--render <when>', 'run pages in Chromium (default: never)').choices(['never', 'auto', 'always']),
-    )
+    .addOption(choice('--render <when>', 'never auto always', 'run pages in Chromium (default: never)'))
     .option(
       '--sink <kind=url>',
       `also send changes to ${Object.keys(SINK_KINDS)
@@ -115,20 +109,20 @@ function addCrawling(seine: Command): void {
 }
 
 function addEnqueue(seine: Command): void {
-  const levels = ['none', 'enqueued', 'to-be-crawled', 'to-be-indexed', 'indexed-no-sync', 'indexed'];
+  const levels = 'none enqueued to-be-crawled to-be-indexed indexed-no-sync indexed';
   const enqueue = add(seine, 'enqueue [url...]', 'Add URLs, or an enqueue document, also while a crawl runs', [
     'enqueue https://docs.example.com/new',
     'enqueue https://docs.example.com/changed --enqueue-type forced --synchronization indexed',
     'enqueue --file batch.xml',
   ])
     .option('--file <file>', 'an enqueue document in XML or JSON; - is standard input')
-    .addOption(new Option('--synchronization <level>', 'what to wait for (default: enqueued)').choices(levels))
+    .addOption(choice('--synchronization <level>', levels, 'what to wait for (default: enqueued)'))
     .addOption(
-      new Option('--enqueue-type <type>', 'forced fetches a known URL again; reenqueued fetches it in full').choices([
-        'none',
-        'forced',
-        'reenqueued',
-      ]),
+      choice(
+        '--enqueue-type <type>',
+        'none forced reenqueued',
+        'forced fetches a known URL again; reenqueued fetches it in full',
+      ),
     );
   onCollection(enqueue).action(async (urls, flags) => (await import('./enqueue.js')).enqueue(urls, flags));
 }
@@ -142,7 +136,7 @@ function addReading(seine: Command): void {
     ]),
   )
     .option('--json', 'print {total, hits} as JSON')
-    .option('--limit <n>', 'the most hits', whole, 10)
+    .option('--limit <n>', 'the most hits', integer, 10)
     .showHelpAfterError("To leave a word out, quote the query: 'pool -thread'. Add --help to see the usage.")
     .action(async (words, flags) => (await reading()).search(words.join(' '), flags));
 
@@ -154,9 +148,7 @@ function addReading(seine: Command): void {
     ]),
   )
     .addOption(
-      new Option('--format <format>', 'markdown keeps a folder of files in step')
-        .choices(['jsonl', 'csv', 'markdown'])
-        .default('jsonl'),
+      choice('--format <format>', 'jsonl csv markdown', 'markdown keeps a folder of files in step').default('jsonl'),
     )
     .option('--out <path>', 'a file, or the folder for markdown (default: standard output)')
     .action(async (flags) => (await import('./export.js')).exportDocuments(flags));
@@ -168,7 +160,7 @@ function addReading(seine: Command): void {
     .action(async (flags) => (await reading()).changes(flags));
 
   onCollection(add(seine, 'report', 'Write the URL report as CSV', ['report > urls.csv', 'report --round 3']))
-    .option('--round <n>', 'one round only', whole)
+    .option('--round <n>', 'one round only', integer)
     .action(async (flags) => (await reading()).report(flags));
 
   onCollection(add(seine, 'status', "Show the crawler's status", ['status', 'status --json', 'status --xml']))
@@ -205,20 +197,20 @@ async function addUrls(seine: Command, wanted: boolean): Promise<void> {
   };
   for (const [action, description] of Object.entries(actions)) urls.option(`--${action}`, description);
   onCollection(urls)
-    .option('--limit <n>', 'the most URLs to list', whole)
+    .option('--limit <n>', 'the most URLs to list', integer)
     .option('--json', 'export them as JSON Lines')
     .addOption(new Option('--csv', 'export them as CSV').conflicts('json'))
     .action(async (flags) => (await import('./urls.js')).urls(flags));
 }
 
 function addServe(seine: Command): void {
-  inPlace(
+  withLocation(
     add(seine, 'serve', 'Serve the API and the console for all collections', [
       'serve',
       'serve --host 0.0.0.0 --port 8080 --allow-private 10.0.0.0/8',
     ]),
   )
-    .option('--port <n>', 'the port; 0 is any free one', whole, 7346)
+    .option('--port <n>', 'the port; 0 is any free one', integer, 7346)
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .addOption(allowPrivate())
     .action(async (flags) => (await import('./serve.js')).serve(flags));

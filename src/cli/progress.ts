@@ -3,20 +3,20 @@ import type { CrawlerStatus } from '../app/status/status.js';
 import { type CrawlEvent, formatDuration } from '../model/index.js';
 import { number, plain } from './terminal.js';
 
-const REDRAW = 250;
-const PLAIN_LINE = 5000;
-/** Shorter waits pass without a word, and each host is announced this seldom. */
-const NOTABLE_WAIT = 2000;
-const QUIET_TIME = 30_000;
-const HOSTS_ANNOUNCED = 20;
+const REDRAW_INTERVAL = 250;
+const LOG_LINE_INTERVAL = 5000;
+/** A shorter wait is not announced, and each host is announced at most once in the interval. */
+const MIN_WAIT_ANNOUNCED = 2000;
+const ANNOUNCEMENT_INTERVAL = 30_000;
+const MAX_HOSTS_ANNOUNCED = 20;
 
-const SLOW_REPLY = 5;
+const SLOW_REPLY_SECONDS = 5;
 
 /** What the crawl is waiting for, if nothing else is going on. */
-function holdUp({ 'crawl-thread': requests, queues, time }: CrawlerStatus): string | undefined {
+function waitingFor({ 'crawl-thread': requests, queues, time }: CrawlerStatus): string | undefined {
   const [oldest] = requests;
   if (oldest) {
-    if (requests.some(({ age }) => age < SLOW_REPLY)) return;
+    if (requests.some(({ age }) => age < SLOW_REPLY_SECONDS)) return;
     return `waiting for a reply from ${new URL(oldest.url).host} (${formatDuration(Math.floor(oldest.age) * 1000)})`;
   }
   const [next] = queues.toSorted((a, b) => a['next-time'] - b['next-time']);
@@ -25,7 +25,7 @@ function holdUp({ 'crawl-thread': requests, queues, time }: CrawlerStatus): stri
   return `${next.host} is ${next.health === 'dead' ? 'down' : 'paused'} (${next.reason}); next try in ${wait}`;
 }
 
-function figures(status: CrawlerStatus): string {
+function progressLine(status: CrawlerStatus): string {
   const next = status['next-round-time'];
   const idle = next
     ? `next round in ${formatDuration(Math.max(0, next - status.time) * 1000)}`
@@ -65,12 +65,15 @@ export class Progress {
   }
 
   async begin(): Promise<void> {
-    this.#collection.events.on('event', this.#hear);
+    this.#collection.events.on('event', this.#onEvent);
     if (this.#quiet) return;
     if (process.stderr.isTTY)
       this.#live = (await import('log-update')).createLogUpdate(process.stderr, { showCursor: true });
     // A failure to read the status is the crawler's to report.
-    this.#timer = setInterval(() => void this.#draw().catch(() => {}), this.#live ? REDRAW : PLAIN_LINE);
+    this.#timer = setInterval(
+      () => void this.#draw().catch(() => {}),
+      this.#live ? REDRAW_INTERVAL : LOG_LINE_INTERVAL,
+    );
   }
 
   say(message: string): void {
@@ -79,19 +82,19 @@ export class Progress {
   }
 
   end(): void {
-    this.#collection.events.off('event', this.#hear);
+    this.#collection.events.off('event', this.#onEvent);
     clearInterval(this.#timer);
     this.#timer = undefined;
     this.#live?.clear();
   }
 
-  readonly #hear = (event: CrawlEvent): void => {
+  readonly #onEvent = (event: CrawlEvent): void => {
     if (event.type === 'visit') this.#lastUrl = event.url;
     if (event.type === 'notice') this.say(event.message);
-    if (event.type !== 'wait' || this.#quiet || event.ms < NOTABLE_WAIT) return;
+    if (event.type !== 'wait' || this.#quiet || event.ms < MIN_WAIT_ANNOUNCED) return;
     const now = performance.now();
-    for (const [host, at] of this.#announced) if (now - at > QUIET_TIME) this.#announced.delete(host);
-    if (this.#announced.has(event.host) || this.#announced.size >= HOSTS_ANNOUNCED) return;
+    for (const [host, at] of this.#announced) if (now - at > ANNOUNCEMENT_INTERVAL) this.#announced.delete(host);
+    if (this.#announced.has(event.host) || this.#announced.size >= MAX_HOSTS_ANNOUNCED) return;
     this.#announced.set(event.host, now);
     const { host, cause, reason, ms } = event;
     if (cause === 'crawl-delay')
@@ -104,8 +107,8 @@ export class Progress {
 
   async #draw(): Promise<void> {
     const status = await this.#collection.status();
-    const waiting = this.preparing ?? holdUp(status);
-    const line = figures(status);
+    const waiting = this.preparing ?? waitingFor(status);
+    const line = progressLine(status);
     if (!this.#timer) return;
     const fit = (text: string): string => plain(text).slice(0, (process.stderr.columns || 80) - 1);
     if (this.#live) this.#live(`${line}\n${fit(waiting ?? this.#lastUrl)}`);

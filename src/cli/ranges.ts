@@ -1,7 +1,7 @@
 import { UsageError } from '../model/index.js';
 import { rangeProblem } from '../policy/index.js';
 
-/** For `--allow-private` where it holds for the process, and so passes no check of settings. */
+/** For `serve` and `mcp`, whose `--allow-private` is not a setting and so is not checked with the settings. */
 export function checkRanges(ranges: string[] = []): void {
   for (const range of ranges) {
     const problem = rangeProblem(range);

@@ -5,9 +5,9 @@ import type { SeedBatch } from '../crawl/seeds/list-reader.js';
 import { counted, JobError, UsageError } from '../model/index.js';
 import { plain } from './terminal.js';
 
-const PROBLEMS_SHOWN = 50;
+const MAX_PROBLEMS_SHOWN = 50;
 
-/** What tells one version of a file from the next. A pipe has none, and nor has a name for an open descriptor. */
+/** Identifies one version of a file. A pipe has no versions, and neither has the path of an open descriptor. */
 async function versionOf(file: string): Promise<string | undefined> {
   if (file === '-' || /^\/(dev\/(stdin$|fd\/)|proc\/)/.test(resolve(file))) return;
   const stats = await stat(file).catch(() => undefined);
@@ -23,12 +23,12 @@ export async function openSeedList(file: string): Promise<SeedList> {
   async function* usable(batches: AsyncIterable<SeedBatch>): AsyncGenerator<string[]> {
     for await (const batch of batches) {
       for (const { line, text, problem } of batch.problems) {
-        if (++skippedLines <= PROBLEMS_SHOWN)
+        if (++skippedLines <= MAX_PROBLEMS_SHOWN)
           console.error(plain(`seine: ${file}, line ${line} skipped (${text}): ${problem}`));
       }
       if (batch.urls.length) yield batch.urls;
     }
-    if (skippedLines > PROBLEMS_SHOWN)
+    if (skippedLines > MAX_PROBLEMS_SHOWN)
       console.error(`seine: ${file}: ${counted(skippedLines, 'line')} skipped in all.`);
   }
   const batches = usable(

@@ -4,13 +4,13 @@ import { checkCrawled, checkDelivered } from '../app/run-checks.js';
 import type { CrawlerStatus } from '../app/status/status.js';
 import { counted, formatDuration, OUTCOMES, type Outcome } from '../model/index.js';
 import { commandLine, type LocationFlags } from './location.js';
-import { plain, styled, table, write } from './terminal.js';
+import { plain, type Row, styled, table, write } from './terminal.js';
 
-const HOSTS_SHOWN = 10;
-const TRAPS_SHOWN = 50;
+const MAX_HOSTS_SHOWN = 10;
+const MAX_TRAPS_SHOWN = 50;
 /** The run is done, but an incident holds documents as they were. */
 const EXIT_INCIDENT = 3;
-const OUTSIDE_SAMPLED = 1000;
+const OUT_OF_SCOPE_SAMPLE = 1000;
 
 const WIDER = {
   host: '--scope host widens the crawl',
@@ -23,11 +23,8 @@ const LIMITS: Partial<Record<NonNullable<CrawlerStatus['complete']>, string>> = 
   'time-limit': 'The time limit was reached.',
 };
 
-/** What has no document, by reason, the commonest first. */
-export function outcomeRows(
-  status: CrawlerStatus,
-  hints: Partial<Record<Outcome, string>> = {},
-): (string | number)[][] {
+/** The URLs that have no document, counted by outcome, the commonest first. */
+export function outcomeRows(status: CrawlerStatus, hints: Partial<Record<Outcome, string>> = {}): Row[] {
   return (Object.entries(status.outcomes) as [Outcome, number][])
     .filter(([outcome]) => outcome !== 'indexed' && outcome !== 'pending')
     .sort(([, a], [, b]) => b - a)
@@ -35,56 +32,56 @@ export function outcomeRows(
 }
 
 /** Each incident, with the command that accepts it. */
-export function incidentLines(status: CrawlerStatus, place: LocationFlags): string[] {
+export function incidentLines(status: CrawlerStatus, location: LocationFlags): string[] {
   const more = status['n-incidents'] - status.incidents.length;
   return [
     ...status.incidents.flatMap(({ message, accept }) => [
       `Incident: ${message}`,
-      `  If the change is meant, accept it with: ${commandLine(place, accept.replace(/^seine /, ''))}`,
+      `  If the change is meant, accept it with: ${commandLine(location, accept.replace(/^seine /, ''))}`,
     ]),
     ...(more > 0
-      ? [`${counted(more, 'smaller incident')} more. ${commandLine(place, 'urls --held')} lists their pages.`]
+      ? [`${counted(more, 'smaller incident')} more. ${commandLine(location, 'urls --held')} lists their pages.`]
       : []),
   ];
 }
 
 /** Each trap that the crawl has left, with one of its URLs. */
-async function trapRows({ store: { reports } }: Collection): Promise<(string | number)[][]> {
-  const traps = await reports.traps(TRAPS_SHOWN);
+async function trapRows({ store: { reports } }: Collection): Promise<Row[]> {
+  const traps = await reports.traps(MAX_TRAPS_SHOWN);
   return traps.map(({ count, detail, url }) => [count, detail, `such as ${url.slice(0, 100)}`]);
 }
 
-/** What the operator must hear even in a quiet run. */
-function warnings(status: CrawlerStatus, result: RunResult, place: LocationFlags): string[] {
+/** These are printed even in a quiet run. */
+function warnings(status: CrawlerStatus, result: RunResult, location: LocationFlags): string[] {
   const troubled =
     result.end === 'finished' ? status.queues.filter(({ health, pending }) => health !== 'ok' && pending) : [];
   const lines = troubled
-    .slice(0, HOSTS_SHOWN)
+    .slice(0, MAX_HOSTS_SHOWN)
     .map(
       ({ host, health, reason, pending }) =>
         `${counted(pending, 'URL')} left on ${host}, which is ${health === 'dead' ? 'down' : health}: ${reason}`,
     );
   if (troubled.length)
-    lines.push(`They stay queued, and the next run tries them. All of them: ${commandLine(place, 'urls --queued')}`);
-  lines.push(...incidentLines(status, place));
+    lines.push(`They stay queued, and the next run tries them. All of them: ${commandLine(location, 'urls --queued')}`);
+  lines.push(...incidentLines(status, location));
   const held = status['n-held-deletions'];
   if (held && !status['n-incidents']) {
     lines.push(
       `${counted(held, 'document is kept as it was', 'documents are kept as they were')}, until another visit confirms what the site now answers. ` +
-        `See them with ${commandLine(place, 'urls --held')}, and accept the answers with --release.`,
+        `See them with ${commandLine(location, 'urls --held')}, and accept the answers with --release.`,
     );
   }
   for (const { name, rejected } of status.sinks)
     if (rejected)
       lines.push(
-        `${name} refused ${counted(rejected, 'document')}; ${commandLine(place, 'urls --rejected')} lists them, and explain names each cause.`,
+        `${name} refused ${counted(rejected, 'document')}; ${commandLine(location, 'urls --rejected')} lists them, and explain names each cause.`,
       );
   return lines;
 }
 
-/** The least change that takes in some of what fell outside the scope. */
-async function widening({ store: { reports } }: Collection): Promise<string> {
-  const outside = await reports.urls({ outcome: 'out-of-scope' }, 0, OUTSIDE_SAMPLED);
+/** The smallest change of scope that would include some of the URLs outside it. */
+async function scopeHint({ store: { reports } }: Collection): Promise<string> {
+  const outside = await reports.urls({ outcome: 'out-of-scope' }, 0, OUT_OF_SCOPE_SAMPLE);
   return WIDER[await reports.widerScope(outside.map(({ key }) => key))];
 }
 
@@ -92,7 +89,7 @@ async function summary(
   collection: Collection,
   status: CrawlerStatus,
   result: RunResult,
-  place: LocationFlags,
+  location: LocationFlags,
 ): Promise<string> {
   const { round, run } = await collection.state();
   const took = formatDuration(run ? run.seenAt - run.startedAt : 0);
@@ -105,7 +102,7 @@ async function summary(
   if (pending)
     text += `${(status.complete && LIMITS[status.complete]?.concat(' ')) ?? ''}${counted(pending, 'URL is', 'URLs are')} still queued.\n`;
   const rows = outcomeRows(status, {
-    'out-of-scope': await widening(collection),
+    'out-of-scope': await scopeHint(collection),
     'too-many-hops': 'a larger --max-hops reaches them',
     'private-address': '--allow-private CIDR allows them',
   });
@@ -117,22 +114,22 @@ async function summary(
   if (shells)
     text += `\n${counted(shells, 'page')} arrived as an empty application shell that needs JavaScript. --render auto runs them in Chromium.\n`;
   const next = [
-    [commandLine(place, 'search "some words"'), 'search the pages'],
-    [commandLine(place, 'explain URL'), 'why a page is or is not indexed'],
-    ...(status['n-errors'] ? [[commandLine(place, 'urls --outcome failed'), 'list what failed']] : []),
-    [commandLine(place, 'export'), 'the documents as JSON Lines'],
+    [commandLine(location, 'search "some words"'), 'search the pages'],
+    [commandLine(location, 'explain URL'), 'why a page is or is not indexed'],
+    ...(status['n-errors'] ? [[commandLine(location, 'urls --outcome failed'), 'list what failed']] : []),
+    [commandLine(location, 'export'), 'the documents as JSON Lines'],
     pending
       ? [
-          commandLine(place, 'crawl'),
+          commandLine(location, 'crawl'),
           status.complete && status.complete in LIMITS ? 'carry on, with a higher limit' : 'carry on',
         ]
-      : [commandLine(place, 'crawl --refresh'), 'bring the index up to date'],
+      : [commandLine(location, 'crawl --refresh'), 'bring the index up to date'],
   ];
   return `${text}\nNext:\n${table(next)}`;
 }
 
 /** Says how a crawl ended, and throws if that counts as a failed job. */
-export async function conclude(
+export async function reportEnd(
   collection: Collection,
   result: RunResult,
   flags: LocationFlags & { quiet?: boolean },

@@ -22,8 +22,10 @@ export async function writeAll(pieces: AsyncIterable<string>): Promise<void> {
 
 export const printJson = (value: unknown): Promise<void> => write(`${JSON.stringify(value, null, 2)}\n`);
 
+export type Row = (string | number)[];
+
 /** Rows in columns. A column of numbers is aligned to the right. */
-export function table(rows: (string | number)[][], indent = '  '): string {
+export function table(rows: Row[], indent = '  '): string {
   const cells = rows.map((row) => row.map((cell) => (typeof cell === 'number' ? number(cell) : plain(cell))));
   const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const numeric = (column: number): boolean => rows.some((row) => typeof row[column] === 'number');
@@ -39,7 +41,7 @@ export function interruption(onFirst: () => void = () => {}): AbortSignal {
   const interrupt = (signal: NodeJS.Signals): void => {
     // npm passes on the signal that the terminal has already sent to the whole group.
     if (stop.signal.aborted && (!process.env.npm_lifecycle_event || performance.now() - firstAt > 100)) {
-      // process.exit would wait for a thread that is inside SQLite. It is left for process 1, which no signal ends.
+      // process.exit would wait for a thread that is inside SQLite. It remains for process 1, which the signal does not end.
       process.removeAllListeners(signal).kill(process.pid, signal);
       process.exit(130);
     }

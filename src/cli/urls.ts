@@ -24,7 +24,7 @@ const DONE: Record<UrlAction, string> = {
 const line = ({ outcome, status, hops, url, reason }: UrlView): string =>
   `${plain(`${outcome.padEnd(18)} ${String(status ?? '-').padEnd(3)} hop ${String(hops).padEnd(2)} ${url}${reason.includes(':') ? `  (${reason.slice(reason.indexOf(':') + 2)})` : ''}`)}\n`;
 
-/** Before anything is printed, and with the filter named as its flag. */
+/** Refuses a bad filter before anything is printed, and names it by its flag. */
 function checkFilter(filter: UrlFilterInput): void {
   try {
     parseFilter(filter);

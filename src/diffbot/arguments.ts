@@ -17,9 +17,9 @@ const read = <T>(about: string, expected: string, parse: (text: string) => T | u
 
 const number = (about: string, expected: string, fits: (value: number) => boolean) =>
   read(about, expected, (text) => (Number.isFinite(Number(text)) && fits(Number(text)) ? Number(text) : undefined));
-const limit = (about: string, least: number) =>
-  number(`${about} -1 is no limit.`, `-1, or a whole number from ${least}`, (value) =>
-    Number.isSafeInteger(value) ? value === -1 || value >= least : false,
+const limit = (about: string, min: number) =>
+  number(`${about} -1 is no limit.`, `-1, or a whole number from ${min}`, (value) =>
+    Number.isSafeInteger(value) ? value === -1 || value >= min : false,
   );
 const flag = (about: string) =>
   read(about, '0 or 1', (text) => (/^(1|true)$/i.test(text) ? true : /^(0|false)$/i.test(text) ? false : undefined));
@@ -74,8 +74,8 @@ export const DATA_ARGUMENTS = z.strictObject({
 
 export type JobArguments = z.output<typeof JOB_ARGUMENTS.crawl> & z.output<typeof JOB_ARGUMENTS.bulk>;
 
-/** Arguments that a route may lack, each with the value that asks for what Seine does anyway. */
-const AS_IT_IS = new Map(
+/** Arguments that a route may not know. Each is accepted with the value that asks for what Seine does anyway. */
+const IGNORED_DEFAULTS = new Map(
   Object.entries({
     notifyEmail: '',
     useCanonical: '1',
@@ -90,11 +90,11 @@ const AS_IT_IS = new Map(
   }),
 );
 
-/** Of a repeated argument the last counts, but for `customHeaders`. */
+/** If an argument is repeated, its last value counts. Only `customHeaders` keeps them all. */
 export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given: URLSearchParams): z.output<Schema> {
   const known = (name: string): boolean => Object.hasOwn(schema.shape, name);
   for (const [name, value] of given) {
-    if (known(name) || AS_IT_IS.get(name) === value) continue;
+    if (known(name) || IGNORED_DEFAULTS.get(name) === value) continue;
     const field = name.slice(0, 60);
     throw new UsageError(
       `This route has no argument ${JSON.stringify(field)}. It takes ${Object.keys(schema.shape).join(', ')}.`,

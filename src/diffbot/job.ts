@@ -1,27 +1,26 @@
 import { toSeconds } from '../catalog/status-fields.js';
-import { CONVERSION_FAILURES, type CrawlState, DAY, type Period, queuedPages } from '../model/index.js';
+import type { Overview } from '../crawl/reports.js';
+import type { Store } from '../crawl/store.js';
+import { CONVERSION_FAILURES, type CrawlState, DAY, queuedPages } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { redactSecrets, type Settings } from '../settings/index.js';
 import { readPatterns } from './patterns.js';
 import { isCustomHeaders } from './settings.js';
 
-export interface JobFacts {
-  name: string;
-  state: CrawlState;
-  settings: Settings;
-  now: number;
-  running: boolean;
-  /** The rounds before this one. */
-  earlier: Period[];
-  /** The webhook has yet to hear of a round. */
-  owesNotice: boolean;
+const MAX_ROUNDS_COUNTED = 1000;
+
+/** How the caller reached the server, so that the job's download links work as they are. */
+export interface LinkBase {
+  origin: string;
+  token?: string | undefined;
 }
 
-/** A server that is going down also stops its crawlers, but means to start them again. */
+/** A server that is stopping also stops its crawlers, but keeps `serving`, so those jobs are not paused. */
 export const isPaused = ({ stoppingAt, serving }: CrawlState): boolean => stoppingAt !== null && serving === null;
 
 /** Diffbot's codes. Scripts also match the messages, so those are its own too. */
-function statusOf({ state, settings, now, running }: JobFacts): [status: number, message: string] {
+function statusOf({ state, now, workers }: Overview, settings: Settings): [status: number, message: string] {
+  const running = workers.some(({ endedAt }) => endedAt === null);
   const next = nextRoundAt(state, settings);
   const over = state.round.endedAt !== null && !state.sweep;
   if (state.error !== null && !running) return [6, `Job paused by an error: ${state.error}`];
@@ -37,29 +36,36 @@ function statusOf({ state, settings, now, running }: JobFacts): [status: number,
   return [9, 'Job has completed and no repeat is scheduled.'];
 }
 
-/** Diffbot's job object. `dataUrl` is the address of the job's data, to which further arguments can be added. */
-export function jobObject(facts: JobFacts, dataUrl: string) {
-  const { name, state, settings, now, earlier, owesNotice } = facts;
+/** A collection as Diffbot's job object. */
+export async function readJob({ reports }: Store, name: string, settings: Settings, { origin, token }: LinkBase) {
+  const overview = await reports.overview();
+  const { state, now } = overview;
   const { round, counts, outcomes } = state;
-  const [status, message] = statusOf(facts);
+  const [status, message] = statusOf(overview, settings);
+  const type = settings.bulk ? ('bulk' as const) : ('crawl' as const);
+  const dataUrl = `${origin}/v3/${type}/data?${new URLSearchParams({ ...(token && { token }), name })}`;
+  const earlier = await reports.periods('round', round.number, MAX_ROUNDS_COUNTED);
+  const isWebhookDue = settings.roundWebhook !== null && (await reports.nextHook('roundWebhook')) !== undefined;
   const total = (key: 'pages' | 'processed'): number => earlier.reduce((sum, one) => sum + one[key], round[key]);
-  const yielded = [...CONVERSION_FAILURES, 'duplicate', 'canonical'] as const;
+  const withoutDocument = [...CONVERSION_FAILURES, 'duplicate', 'canonical'] as const;
   const [crawls, processes] = [readPatterns(settings.crawlPatterns), readPatterns(settings.processPatterns)];
   const { roundWebhook } = settings;
   const shown = redactSecrets({ credentials: settings.credentials.filter(isCustomHeaders), roundWebhook });
+  const headers = (shown.credentials ?? []).map((entry) => entry.headers);
+  const customHeaders: Record<string, string> = Object.assign({}, ...headers);
   return {
     name,
-    type: settings.bulk ? ('bulk' as const) : ('crawl' as const),
+    type,
     jobCreationTimeUTC: toSeconds(state.createdAt),
     jobCompletionTimeUTC: toSeconds(round.endedAt ?? 0),
     jobStatus: { status, message },
-    sentJobDoneNotification: Number(round.endedAt !== null && !owesNotice),
+    sentJobDoneNotification: Number(round.endedAt !== null && !isWebhookDue),
     objectsFound: counts.documents,
     urlsHarvested: Object.values(outcomes).reduce((sum, count) => sum + count, 0),
     pageCrawlAttempts: counts.visits,
     pageCrawlSuccesses: total('pages'),
     pageCrawlSuccessesThisRound: round.pages,
-    pageProcessAttempts: yielded.reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), total('processed')),
+    pageProcessAttempts: withoutDocument.reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), total('processed')),
     pageProcessSuccesses: total('processed'),
     pageProcessSuccessesThisRound: round.processed,
     maxRounds: settings.maxRounds ?? -1,
@@ -82,10 +88,7 @@ export function jobObject(facts: JobFacts, dataUrl: string) {
     urlCrawlRegEx: crawls.regex,
     urlProcessRegEx: processes.regex,
     maxHops: settings.maxHops ?? -1,
-    customHeaders: Object.assign({}, ...(shown.credentials ?? []).map(({ headers }) => headers)) as Record<
-      string,
-      string
-    >,
+    customHeaders,
     downloadJson: dataUrl,
     downloadUrls: `${dataUrl}&type=urls`,
     notifyWebhook: shown.roundWebhook ?? '',
@@ -97,4 +100,11 @@ export function jobObject(facts: JobFacts, dataUrl: string) {
   };
 }
 
-export type Job = ReturnType<typeof jobObject>;
+export type Job = Awaited<ReturnType<typeof readJob>>;
+
+/** What Diffbot posts to `notifyWebhook`: the job itself, with its name and status in headers as well. */
+export async function jobWebhook(store: Store, name: string, settings: Settings, eventId: string) {
+  const job = await readJob(store, name, settings, { origin: '' });
+  const headers = { 'x-crawl-name': name, 'x-crawl-status': job.jobStatus.message.replace(/[^ -~]/g, '?') };
+  return { body: { id: eventId, ...job, sentJobDoneNotification: 1 }, headers };
+}

@@ -4,9 +4,8 @@ import { JobError, KeyedMutex, seedUrl, UsageError } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { resolveSettings, type Settings } from '../settings/index.js';
 import type { JobArguments, JobType } from './arguments.js';
-import { isPaused, type Job } from './job.js';
+import { isPaused, type Job, type LinkBase, readJob } from './job.js';
 import { ARGUMENT_OF, jobSettings, newJobSettings } from './settings.js';
-import { type LinkBase, readJob } from './view.js';
 
 export interface JobAnswer {
   response?: string;
@@ -15,12 +14,12 @@ export interface JobAnswer {
 
 const LIST_OF = { crawl: 'seeds', bulk: 'urls' } as const;
 
-async function view(collection: OpenCollection, base: LinkBase): Promise<Job> {
+async function jobOf(collection: OpenCollection, base: LinkBase): Promise<Job> {
   await collection.store.ready;
-  return readJob(collection.store.reports, collection.name, (await collection.configuration()).settings, base);
+  return readJob(collection.store, collection.name, (await collection.configuration()).settings, base);
 }
 
-/** Seine has no proxies of its own, and a caller who asks for one must not be sent out without. */
+/** Seine has no proxies of its own, and a job that asks for one must not run without it. */
 function checkProxies({ proxies }: Settings, seeds: string[]): void {
   const choose = proxyChooser({ proxies: [], useProxies: true }, process.env);
   if (proxies.length || seeds.some((seed) => choose(new URL(seed)))) return;
@@ -30,8 +29,8 @@ function checkProxies({ proxies }: Settings, seeds: string[]): void {
   );
 }
 
-/** Says in the caller's own words what is wrong with a setting. */
-function byArgument(error: unknown): never {
+/** Rewords an error in a setting so that it names the Diffbot argument that the caller gave. */
+function rethrowWithArgument(error: unknown): never {
   const setting = error instanceof UsageError ? /^\w+/.exec(error.field ?? '')?.[0] : undefined;
   const argument = ARGUMENT_OF[setting ?? ''];
   if (!(error instanceof UsageError) || !argument) throw error;
@@ -41,7 +40,7 @@ function byArgument(error: unknown): never {
 /** Diffbot's crawl and bulk jobs. Each is a collection, and every caller is an API caller. */
 export class DiffbotJobs {
   readonly #collections: Collections;
-  /** A call may stop and start a crawler, and a script that polls must not take the moment between for a pause. */
+  /** A call may stop and start a crawler, and a script that polls must not see the moment between as a pause. */
   readonly #mutex = new KeyedMutex();
 
   constructor(collections: Collections) {
@@ -49,12 +48,13 @@ export class DiffbotJobs {
   }
 
   async call(type: JobType, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
-    const { name, token, apiUrl, ...orders } = given;
+    const { name, token, apiUrl, ...changes } = given;
     if (!name) {
-      if (Object.values(orders).some(Boolean)) throw new UsageError('name is missing. Say which job is meant.', 'name');
-      return { jobs: await this.#collections.readAll((collection) => view(collection, base)) };
+      if (Object.values(changes).some(Boolean))
+        throw new UsageError('name is missing. Say which job is meant.', 'name');
+      return { jobs: await this.#collections.readAll((collection) => jobOf(collection, base)) };
     }
-    return this.#mutex.run(name, () => this.#call(type, name, given, base)).catch(byArgument);
+    return this.#mutex.run(name, () => this.#call(type, name, given, base)).catch(rethrowWithArgument);
   }
 
   async #call(type: JobType, name: string, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
@@ -92,7 +92,7 @@ export class DiffbotJobs {
       await this.#resume(collection, changed);
     return {
       ...(added.length > 0 && { response: 'Successfully added urls for spidering.' }),
-      jobs: [await view(collection, base)],
+      jobs: [await jobOf(collection, base)],
     };
   }
 

@@ -14,7 +14,7 @@ import * as schemas from './schemas.js';
 
 type IsToken = ReturnType<typeof tokenCheck>;
 
-/** The server has logged the error and answered in its own shape by now. */
+/** Replaces the server's error response, which has been logged by now, with one in Diffbot's shape. */
 const diffbotErrors: MiddlewareHandler<Env> = async (c, next) => {
   await next();
   if (!c.error) return;

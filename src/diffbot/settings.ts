@@ -7,10 +7,10 @@ import { splitStrings, writePatterns } from './patterns.js';
 
 type Credential = Settings['credentials'][number];
 
-/** Each request looks through them all. */
+/** Every request searches all the credentials, so their number is limited. */
 const MAX_HEADER_HOSTS = 1000;
 
-/** Where Diffbot's defaults are not Seine's. A job ends, and only a round fetches a page again. */
+/** Diffbot's defaults where they differ from Seine's: a job ends when it is done, and only a new round refetches pages. */
 export const newJobSettings = (type: JobType): SettingsInput => ({
   ...(type === 'bulk' ? { bulk: true } : { maxPages: 100_000, maxDocuments: 100_000 }),
   onlyProcessIfNew: true,
@@ -66,7 +66,7 @@ function scopeFor(seeds: string[], crawlPatterns: string[]): Settings['scope'] {
 
 const ifGiven = <T, R>(value: T | undefined, make: (value: T) => R): R | undefined =>
   value === undefined ? undefined : make(value);
-const limit = (value: number | undefined, least: number) => ifGiven(value, (n) => (n < least ? null : n));
+const limit = (value: number | undefined, min: number) => ifGiven(value, (n) => (n < min ? null : n));
 
 /** The settings that a call changes, and no others. `added` are its seeds, which join the stored ones. */
 export function jobSettings(given: JobArguments, added: string[], stored: Settings): Record<string, unknown> {
@@ -76,7 +76,7 @@ export function jobSettings(given: JobArguments, added: string[], stored: Settin
   const crawlPatterns = patterns(stored.crawlPatterns, given.urlCrawlPattern, given.urlCrawlRegEx);
   const rescoped = !stored.bulk && (added.length > 0 || crawlPatterns !== undefined);
   const scope = scopeFor(seeds, crawlPatterns ?? stored.crawlPatterns);
-  // Only the end of a pattern narrows the scope. A new seed must not cost the earlier ones their pages.
+  // The scope narrows only when a pattern is removed, because a new seed must not delete the pages of earlier ones.
   const narrows = isNarrower(scope, stored.scope) && scopeFor(stored.seeds, stored.crawlPatterns) !== 'any';
   const changes = {
     seeds: added.length ? seeds : undefined,

@@ -5,14 +5,6 @@ import { enqueueReports, intakeWriter } from './intake.js';
 import type { AuditEntry } from './items.js';
 import { expireOverdueGroups } from './status.js';
 
-export interface AuditLog {
-  /** Purges these entries and no others. */
-  token: string;
-  /** Further entries follow. They are read once these are purged. */
-  more: boolean;
-  entries: ReturnType<typeof entryView>[];
-}
-
 const entryView = ({ at, node, subject, originator, enqueueId, state, siphoned, detail }: AuditEntry) => ({
   time: new Date(at).toISOString(),
   node,
@@ -24,18 +16,15 @@ const entryView = ({ at, node, subject, originator, enqueueId, state, siphoned, 
   message: detail,
 });
 
-/** Entries are numbered in commit order, so a last number and a filter name just what was read. */
+/** Entries are numbered in commit order, so the last number and the filter identify exactly the entries that were read. */
 async function tokenFor(collection: OpenCollection, throughId: number, originator: string | null): Promise<string> {
   const range = `${throughId}.${Buffer.from(originator ?? '').toString('base64url')}`;
   // A token that was cut short, or is another collection's, would purge what nobody has read.
   return `${range}.${hash('sha256', `${(await collection.state()).id} ${range}`).slice(0, 12)}`;
 }
 
-/** The oldest entries, of one originator or of all. */
-export async function readAuditLog(
-  collection: OpenCollection,
-  { originator, limit = 1000 }: { originator?: string | undefined; limit?: number | undefined } = {},
-): Promise<AuditLog> {
+/** The oldest entries, of one originator or of all. If there are `more`, they are read once these have been purged. */
+export async function readAuditLog(collection: OpenCollection, { originator = '', limit = 1000 } = {}) {
   const { store } = collection;
   await store.ready;
   await expireOverdueGroups(store, await store.reports.overview(), (await collection.configuration()).settings);

@@ -14,22 +14,22 @@ export interface Committed {
 }
 
 interface Call extends Load {
-  /** Set once it is prepared. Null if that failed. */
+  /** Undefined until the call has been prepared, and null if that failed. */
   operations?: Operation[] | null;
   resolve(committed: Committed): void;
   reject(error: unknown): void;
 }
 
 /** Calls are added to a commit until it is this large. */
-const COMMIT: Load = { items: 5000, bytes: 16 * 2 ** 20 };
+const MAX_COMMIT: Load = { items: 5000, bytes: 16 * 2 ** 20 };
 /** Past this, no caller is answered before its commit, so callers cannot run ahead of the disk. */
-const BACKLOG: Load = { items: 100_000, bytes: 64 * 2 ** 20 };
+const MAX_BACKLOG: Load = { items: 100_000, bytes: 64 * 2 ** 20 };
 
-const within = (load: Load, most: Load): boolean => load.items <= most.items && load.bytes <= most.bytes;
+const within = (load: Load, max: Load): boolean => load.items <= max.items && load.bytes <= max.bytes;
 
 /**
  * The calls that have been received and are not on disk yet. They commit in the order of their arrival, however long
- * each takes to prepare, and those that gather during one commit share the next.
+ * each takes to prepare, and those that arrive during one commit share the next.
  */
 export class CallQueue implements CollectionService {
   readonly load: Load = { items: 0, bytes: 0 };
@@ -43,10 +43,10 @@ export class CallQueue implements CollectionService {
   }
 
   get hasRoom(): boolean {
-    return within(this.load, BACKLOG);
+    return within(this.load, MAX_BACKLOG);
   }
 
-  join({ items, bytes }: Load, prepared: Promise<Operation[]>): Promise<Committed> {
+  add({ items, bytes }: Load, prepared: Promise<Operation[]>): Promise<Committed> {
     this.load.items += items;
     this.load.bytes += bytes;
     const committed = new Promise<Committed>((resolve, reject) => {
@@ -80,7 +80,7 @@ export class CallQueue implements CollectionService {
     for (const { operations, items, bytes } of this.#calls) {
       size.items += items;
       size.bytes += bytes;
-      if (operations === undefined || (count && !within(size, COMMIT))) break;
+      if (operations === undefined || (count && !within(size, MAX_COMMIT))) break;
       count++;
     }
     return this.#calls.splice(0, count);

@@ -1,7 +1,6 @@
-import { write } from '../cli/terminal.js';
 import type { OpenCollection } from '../crawl/open-collection.js';
 import { counted, JobError, seedUrl, UsageError } from '../model/index.js';
-import { firstFailure } from './answer.js';
+import { firstFailure } from './build-response.js';
 import { CallQueue } from './call-queue.js';
 import { readRequest } from './protocol/request.js';
 import { type EnqueueFormat, type EnqueueResponse, Refusal, writeEnqueueResponse } from './protocol/response.js';
@@ -23,8 +22,8 @@ interface Terminal {
   crawlCommand: string;
 }
 
-/** The file is checked by itself, so that a bad one makes no collection and its errors count its own nodes. */
-async function readDocument(path: string, { write }: Terminal): Promise<{ format: EnqueueFormat; root: object }> {
+/** The file is checked first and by itself, so that a bad one creates no collection and its errors number its own nodes. */
+async function readDocument(path: string, terminal: Terminal): Promise<{ format: EnqueueFormat; root: object }> {
   const { format, text } = await (await import('./protocol/file.js')).readEnqueueFile(path);
   try {
     const root = parseEnqueue(format, text);
@@ -32,7 +31,7 @@ async function readDocument(path: string, { write }: Terminal): Promise<{ format
     return { format, root: { node: 'crawl-urls', ...(root as object) } };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    await write(writeEnqueueResponse(error.response, format));
+    await terminal.write(writeEnqueueResponse(error.response, format));
     throw new UsageError(`${path === '-' ? 'Standard input' : path}: ${error.message}`, 'file');
   }
 }
@@ -61,7 +60,7 @@ export async function enqueueCommand(urls: string[], flags: EnqueueFlags, termin
   const request = { synchronization: flags.synchronization, items: document ? [document.root, ...items] : items };
 
   const send = async (collection: OpenCollection): Promise<EnqueueResponse> => {
-    // The process ends with the call, so even `none` waits here for the commit, and learns if that failed.
+    // The process ends after this call, so even the level `none` must wait for the commit and report its failure.
     let lost: string | undefined;
     collection.events.on('event', (event) => {
       if (event.type === 'notice') lost = event.message;

@@ -22,7 +22,7 @@ export const intakeWriter = defineWriter('intake', ({ transact }) => ({
         state.stoppingAt === null &&
         (await liveWorkers(commit)).some(({ activity }) => activity.phase !== 'stopping');
       const refusal = closed ? 'read-only' : running || rules.settings.offlineQueue ? null : 'terminating';
-      const refusalOf = (call: Operation[]) => (call[0]?.promised ? null : refusal);
+      const refusalOf = (call: Operation[]) => (call[0]?.acknowledged ? null : refusal);
       const pending = await pipeline.admit(calls.filter((call) => !refusalOf(call)).flat(), !running);
       await pipeline.advance();
       const results: ItemResult[][] = pending.map((read) => read());

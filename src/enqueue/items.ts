@@ -13,7 +13,7 @@ export type Item = {
       type: (typeof ENQUEUE_TYPES)[number];
       forceAllow: boolean;
       vseKey?: string | undefined;
-      /** Why the address guard will refuse it, where that is plain without a fetch. */
+      /** Why the address guard will refuse it, if that is known without a fetch. */
       refused?: string | undefined;
     }
   | {
@@ -28,9 +28,11 @@ export type Item = {
     }
   | { kind: 'delete'; url?: string | undefined; vseKey?: string | undefined; vertex?: string | undefined }
   | { kind: 'state'; name: string; value: string }
-  /** Stands in a part of a group that has no members, so that its caller has a result to wait for. */
+  /** A placeholder for an empty part of a group, so that its caller has a result to wait for. */
   | { kind: 'mark' }
 );
+
+export type ItemOf<Kind extends Item['kind']> = Extract<Item, { kind: Kind }>;
 
 export const ITEM_NODES = {
   fetch: 'crawl-url',
@@ -46,14 +48,14 @@ export interface Operation {
   /** The caller will ask for the items' final results, and not only whether they were taken. */
   awaited: boolean;
   /** The caller has been told that it was taken, so it can no longer be refused. */
-  promised?: boolean;
+  acknowledged?: boolean;
   atomic?: { abortOnError: boolean; partial: boolean; enqueueId?: string | undefined };
 }
 
 /**
  * Where a stored item waits: for the crawler to start, for its group's last part, for an earlier operation on its
  * URL, for its fetch, for the fetches of the rest of its group, or for the caller to read its result. An `expired`
- * row is no item: it stands for a group that was aborted while open, until that group's last part comes.
+ * row is not an item. It marks a group that was aborted while open, until that group's last part comes.
  */
 export type ItemStage = 'offline' | 'open' | 'gate' | 'fetching' | 'fetched' | 'done' | 'expired';
 

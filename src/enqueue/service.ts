@@ -1,19 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import type { Caller, CollectionService, OpenCollection } from '../crawl/open-collection.js';
-import { type CrawlState, JobError, messageOf } from '../model/index.js';
+import { JobError, messageOf } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
-import { answer } from './answer.js';
+import { buildResponse } from './build-response.js';
 import { CallQueue, type Load } from './call-queue.js';
-import { Preparer } from './preparer.js';
-import { type RequestedOperation, readRequest } from './protocol/request.js';
-import { type EnqueueFormat, type EnqueueResponse, Refusal } from './protocol/response.js';
+import { checkAddresses } from './check-addresses.js';
+import type { Item, Operation } from './items.js';
+import { type RequestedOperation, reaches, readRequest } from './protocol/request.js';
+import { type EnqueueDocument, type EnqueueResponse, Refusal } from './protocol/response.js';
 import { parseEnqueue } from './protocol/syntax.js';
+import { PushConverter } from './push-converter.js';
 import { awaitLevels, progressOf } from './wait.js';
 
 export interface EnqueueOptions {
   /** The hosts that an operator names may be at private addresses. */
   caller: Caller;
-  /** Ends the wait for the synchronization level. The items carry on. */
+  /** Ends the wait for the synchronization level. The items are still processed. */
   signal?: AbortSignal | undefined;
 }
 
@@ -38,13 +40,12 @@ function loadOf(requested: RequestedOperation[]): Load {
 class EnqueueService implements CollectionService {
   readonly #queue: CallQueue;
   readonly #collection: OpenCollection;
-  readonly #preparer: Preparer;
+  readonly #converter = new PushConverter();
   readonly #closing = new AbortController();
   readonly #calls = new Set<Promise<unknown>>();
 
   constructor(collection: OpenCollection) {
     this.#collection = collection;
-    this.#preparer = new Preparer(collection);
     this.#queue = collection.service(CallQueue);
     setMaxListeners(0, this.#closing.signal);
   }
@@ -55,11 +56,11 @@ class EnqueueService implements CollectionService {
     return call;
   }
 
-  /** Stores what was received, and answers those who still wait. */
+  /** Stores the calls that were received, and answers those that are still waiting. */
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled([this.#queue.flush(), ...this.#calls]);
-    this.#preparer.release();
+    this.#converter.release();
   }
 
   async #take(requested: RequestedOperation[], { caller, signal }: EnqueueOptions): Promise<EnqueueResponse> {
@@ -68,29 +69,21 @@ class EnqueueService implements CollectionService {
       throw new Refusal('terminating', 'The collection is being closed. Send this again once it is open.');
     if (collection.turningReadOnly) throw closed('read-only');
     const receivedAt = performance.now();
-    const promised = this.#queue.hasRoom && requested.every(({ level }) => level === 'none');
-    const checked = this.#check(requested, promised);
-    // The call takes its place before anything is awaited.
-    const committed = this.#queue.join(
-      loadOf(requested),
-      checked.then(async ({ settings }) => {
-        const operations = await this.#preparer.prepare(requested, settings, caller);
-        return promised ? operations.map((operation) => ({ ...operation, promised })) : operations;
-      }),
-    );
-    committed.then(
-      () => collection.wake(),
-      () => {},
-    );
+    const acknowledged = this.#queue.hasRoom && requested.every(({ level }) => level === 'none');
+    const checked = this.#check(requested, acknowledged);
+    // The call joins the queue before anything is awaited, so that calls commit in the order of their arrival.
+    const prepared = checked.then(({ settings }) => this.#prepare(requested, settings, caller, acknowledged));
+    const committed = this.#queue.add(loadOf(requested), prepared);
+    committed.then(() => collection.wake()).catch(() => {});
     const { settings, state: before } = await checked;
 
-    if (promised) {
+    if (acknowledged) {
       committed.catch((error: unknown) => {
         const message = `An enqueue call with synchronization none could not be stored: ${messageOf(error)}`;
         collection.events.emit('event', { type: 'notice', message });
       });
       const received = requested.map(({ items }) => items.map(() => progressOf('none', { state: 'pending' })));
-      return answer(requested, received, before, settings.offlineQueue);
+      return buildResponse(requested, received, before, settings.offlineQueue);
     }
 
     const { state, results } = await committed;
@@ -100,30 +93,36 @@ class EnqueueService implements CollectionService {
     const signals = signal ? [signal, this.#closing.signal] : [this.#closing.signal];
     await awaitLevels(collection, waiting, receivedAt + settings.enqueueWait, signals);
     const after = waiting.length ? await collection.state().catch(() => state) : state;
-    return answer(requested, progress, after, settings.offlineQueue);
+    return buildResponse(requested, progress, after, settings.offlineQueue);
   }
 
-  /** The commit checks again. This spares a refused call its conversion, and is all that `none` gets. */
-  async #check(requested: RequestedOperation[], promised: boolean): Promise<{ settings: Settings; state: CrawlState }> {
+  async #prepare(requested: RequestedOperation[], settings: Settings, caller: Caller, acknowledged: boolean) {
+    const all = requested.flatMap(({ items }) => items);
+    await checkAddresses(this.#collection, all, settings, caller);
+    const converted = await this.#converter.convert(all, settings);
+    return requested.map(({ items, level, atomic }): Operation => {
+      const stored = items.map((item) => (item.kind === 'push' ? (converted.get(item) as Item) : item));
+      return { items: stored, awaited: reaches(level, 'to-be-indexed'), atomic, acknowledged };
+    });
+  }
+
+  /** The commit checks again, but this spares a refused call its conversion, and is the only check at the level `none`. */
+  async #check(requested: RequestedOperation[], acknowledged: boolean) {
     const collection = this.#collection;
     await collection.store.ready;
     const [{ settings }, state] = await Promise.all([collection.configuration(), collection.state()]);
     if (state.readOnly || state.following) throw closed('read-only');
     if (!settings.auditLog && requested.some(({ items }) => items.some(({ originator }) => originator))) {
-      const mend = 'Set auditLog, or leave the attribute out.';
-      throw new Refusal('audit-log-disabled', `A node has an originator, but the audit log is off. ${mend}`);
+      const advice = 'Set auditLog, or leave the attribute out.';
+      throw new Refusal('audit-log-disabled', `A node has an originator, but the audit log is off. ${advice}`);
     }
-    if (promised && !settings.offlineQueue && (state.stoppingAt !== null || !(await collection.isCrawled())))
+    if (acknowledged && !settings.offlineQueue && (state.stoppingAt !== null || !(await collection.isCrawled())))
       throw closed('terminating');
     return { settings, state };
   }
 }
 
-async function respond(
-  collection: OpenCollection,
-  read: () => unknown,
-  options: EnqueueOptions,
-): Promise<EnqueueResponse> {
+async function respond(collection: OpenCollection, read: () => unknown, options: EnqueueOptions) {
   try {
     return await collection.service(EnqueueService).take(readRequest(read()), options);
   } catch (error) {
@@ -134,15 +133,9 @@ async function respond(
 }
 
 /** Takes an enqueue document. A call that cannot be taken is answered with `error`, and does not throw. */
-export const enqueue = (
-  collection: OpenCollection,
-  { format, text }: { format: EnqueueFormat; text: string },
-  options: EnqueueOptions,
-): Promise<EnqueueResponse> => respond(collection, () => parseEnqueue(format, text), options);
+export const enqueue = (collection: OpenCollection, { format, text }: EnqueueDocument, options: EnqueueOptions) =>
+  respond(collection, () => parseEnqueue(format, text), options);
 
 /** The same for a node in the JSON form that is already parsed. */
-export const enqueueNode = (
-  collection: OpenCollection,
-  node: unknown,
-  options: EnqueueOptions,
-): Promise<EnqueueResponse> => respond(collection, () => node, options);
+export const enqueueNode = (collection: OpenCollection, node: unknown, options: EnqueueOptions) =>
+  respond(collection, () => node, options);

@@ -6,25 +6,25 @@ import type { ItemResult } from './items.js';
 import { reaches, type Synchronization } from './protocol/request.js';
 
 /** How soon the work of a crawler in another process is noticed. */
-const POLL = 50;
+const POLL_INTERVAL = 50;
 
 /** An item on its way to the level that its caller asked for. */
-export interface Progress {
+export interface ItemProgress {
   level: Synchronization;
   result: ItemResult;
   /** What it still waits for. */
   awaits: string | null;
 }
 
-const ITS_TURN = 'its fetch, its group or an earlier operation on its URL';
+const AWAITS_PIPELINE = 'its fetch, its group or an earlier operation on its URL';
 
-export function progressOf(level: Synchronization, result: ItemResult): Progress {
-  const over = result.offline || result.state === 'error' || !reaches(level, 'to-be-indexed');
-  if (!over && result.state === 'pending') return { level, result, awaits: ITS_TURN };
-  return { level, result, awaits: !over && level === 'indexed' ? 'the sinks' : null };
+export function progressOf(level: Synchronization, result: ItemResult): ItemProgress {
+  const reached = result.offline || result.state === 'error' || !reaches(level, 'to-be-indexed');
+  if (!reached && result.state === 'pending') return { level, result, awaits: AWAITS_PIPELINE };
+  return { level, result, awaits: !reached && level === 'indexed' ? 'the sinks' : null };
 }
 
-async function readResults({ store }: OpenCollection, waiting: Progress[]): Promise<void> {
+async function readResults({ store }: OpenCollection, waiting: ItemProgress[]): Promise<void> {
   const byTicket = new Map(waiting.flatMap((one) => (one.result.ticket ? [[one.result.ticket, one] as const] : [])));
   if (!byTicket.size) return;
   for (const [ticket, result] of await enqueueReports(store.db).results([...byTicket.keys()])) {
@@ -33,16 +33,16 @@ async function readResults({ store }: OpenCollection, waiting: Progress[]): Prom
   }
 }
 
-async function readSinks(collection: OpenCollection, waiting: Progress[]): Promise<void> {
+async function readSinks(collection: OpenCollection, waiting: ItemProgress[]): Promise<void> {
   const stored = waiting.filter(({ awaits, result }) => awaits && result.state !== 'pending');
   if (!stored.length) return;
   const { reports } = collection.store;
   const outlets = await reports.outlets();
-  // A program's own sink counts while that program runs.
+  // A program's own sink is waited for only while that program runs.
   const own = outlets.filter(({ name, owner }) => name.startsWith(CUSTOM_SINK) && owner !== null);
   const names = [...sinkNames((await collection.configuration()).settings), ...own.map(({ name }) => name)];
   const sinks = names.map((name) => outlets.find((one) => one.name === name) ?? { name, position: 0, error: null });
-  const behind = ({ result }: Progress) => sinks.find(({ position }) => position < (result.cursor ?? 0));
+  const behind = ({ result }: ItemProgress) => sinks.find(({ position }) => position < (result.cursor ?? 0));
 
   // A sink's rejections commit with its position, so they are all there once it has passed.
   const ids = sinks.length ? stored.flatMap((one) => (behind(one) ? [] : (one.result.documents ?? []))) : [];
@@ -58,10 +58,10 @@ async function readSinks(collection: OpenCollection, waiting: Progress[]): Promi
   }
 }
 
-/** Follows items until each has reached its level, the time is up, or a signal says to stop. They carry on regardless. */
+/** Follows items until each has reached its level, the time is up, or a signal says to stop. The items are processed either way. */
 export async function awaitLevels(
   collection: OpenCollection,
-  items: Progress[],
+  items: ItemProgress[],
   until: number,
   signals: AbortSignal[],
 ): Promise<void> {
@@ -90,10 +90,10 @@ export async function awaitLevels(
       waiting = waiting.filter(({ awaits }) => awaits);
       const now = performance.now();
       if (!waiting.length || now >= until || signals.some(({ aborted }) => aborted)) return;
-      // Asking after many items is slow, and must leave this thread time to crawl them.
+      // Reading the results of many items is slow, and this thread also needs time to crawl them.
       const rest = waiting.length > 100 ? (now - began) * 10 : 0;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, Math.min(until - now, Math.max(rest, notified ? 0 : POLL)));
+        const timer = setTimeout(resolve, Math.min(until - now, Math.max(rest, notified ? 0 : POLL_INTERVAL)));
         wake = () => {
           if (rest && !signals.some(({ aborted }) => aborted)) return;
           clearTimeout(timer);

@@ -35,10 +35,10 @@ export function checkOptions(options: unknown, kinds: Record<string, Kind>): voi
   for (const [name, value] of Object.entries(options)) {
     const kind = Object.hasOwn(kinds, name) ? kinds[name] : undefined;
     if (!kind) {
-      const mend = Object.hasOwn(settingsSchema.shape, name)
+      const advice = Object.hasOwn(settingsSchema.shape, name)
         ? ` It is a setting: give { settings: { ${name} } } to crawl.`
         : suggestion(name, names) || ` There are ${names.join(', ')}.`;
-      throw new UsageError(`There is no option ${JSON.stringify(name)}.${mend}`, name);
+      throw new UsageError(`There is no option ${JSON.stringify(name)}.${advice}`, name);
     }
     if (value !== undefined && !kind[1](value)) throw new UsageError(`${name}: expected ${kind[0]}.`, name);
   }

@@ -1,37 +1,15 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Collection } from '../app/collection.js';
 import { clock, type Document, UsageError, WakeTimer } from '../model/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, settingsWithSeeds } from './arguments.js';
 import { checkRun, startRun } from './run.js';
+import { makeTemporary, removeTemporary } from './temporary-folder.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
 /** No request starts while the loop is this many stored changes behind. */
 const MAX_AHEAD = 100;
-/** The outlet that keeps the loop's position. It owns itself, since the loop may outlast the worker. */
+/** The outlet that keeps the loop's position. Its name is also its owner's, because the loop may outlast the worker. */
 const LOOP = 'loop';
-
-/** Folders still in use, which go too if the program exits inside its loop. */
-const temporary = new Set<string>();
-
-function removeTemporary(folder: string): void {
-  temporary.delete(folder);
-  if (!temporary.size) process.off('exit', removeAllTemporary);
-  rmSync(folder, { recursive: true, force: true });
-}
-
-function removeAllTemporary(): void {
-  for (const folder of temporary) removeTemporary(folder);
-}
-
-function makeTemporary(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'seine-'));
-  if (!temporary.size) process.on('exit', removeAllTemporary);
-  temporary.add(folder);
-  return folder;
-}
 
 /**
  * Follows the change feed while the crawler fills it, so pages wait on disk and not in memory. The position passes a

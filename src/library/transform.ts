@@ -19,7 +19,7 @@ const contentSchema = z.strictObject({
   }),
 }) satisfies z.ZodType<Content>;
 
-const MEND = 'Return the content, with any fields of your own in data.fields, or null to drop it.';
+const ADVICE = 'Return the content, with any fields of your own in data.fields, or null to drop it.';
 
 /**
  * A hook that throws or returns nonsense stops the crawl, and its page stays queued. To store the page unchanged could
@@ -36,7 +36,7 @@ export const checkedTransform =
     }
     if (returned === null) return null;
     const refuse = (problem: string): never => {
-      throw new UsageError(`transform returned no usable content for ${url} (${problem}). ${MEND}`, 'transform');
+      throw new UsageError(`transform returned no usable content for ${url} (${problem}). ${ADVICE}`, 'transform');
     };
     const { data, error } = contentSchema.safeParse(returned);
     if (error) return refuse(error.issues.map(({ path, message }) => `${path.join('.') || 'it'}: ${message}`)[0] ?? '');

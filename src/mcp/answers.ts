@@ -1,9 +1,9 @@
 import type { Collection } from '../app/collection.js';
 import { JobError, UsageError } from '../model/index.js';
 
-/* What the tools answer. A model pays for every word, so each is a part of what the API gives. */
+/* What the tools answer. A model pays for every token, so each answer is a subset of the API's. */
 
-const HOSTS_SHOWN = 5;
+const MAX_HOSTS_SHOWN = 5;
 
 export async function searchAnswer(collection: Collection, query: string, limit: number, offset: number) {
   const { total, hits } = await collection.search(query, { limit, offset });
@@ -44,7 +44,7 @@ export async function statusAnswer(collection: Collection, starting: boolean) {
     outcomes: status.outcomes,
     troubledHosts: status.queues
       .filter(({ health }) => health !== 'ok')
-      .slice(0, HOSTS_SHOWN)
+      .slice(0, MAX_HOSTS_SHOWN)
       .map(({ host, health, reason }) => ({ host, health, reason })),
   };
 }

@@ -28,7 +28,7 @@ export class Crawls {
     return this.#runs.has(collection);
   }
 
-  /** Starts no more. Those that run are stopped with their collections. */
+  /** Starts no more crawls. The running ones stop when their collections are closed. */
   close(): void {
     this.#closing = true;
   }

@@ -8,7 +8,7 @@ import { addSite, FIRST_PAGE_LIMIT } from './add-site.js';
 import { pageAnswer, searchAnswer, statusAnswer } from './answers.js';
 import type { Crawls } from './crawls.js';
 
-const NAMES_SHOWN = 20;
+const MAX_NAMES_SHOWN = 20;
 const READS = { readOnlyHint: true, openWorldHint: false };
 const INSTRUCTIONS =
   'Seine crawls websites into a local search index. Use start_crawl once for a site, then search, then read_page. ' +
@@ -29,7 +29,7 @@ export function createServer(registry: CollectionRegistry, crawls: Crawls, defau
   async function existing(name: string): Promise<Collection> {
     const collection = await registry.find(name);
     if (collection) return collection;
-    const names = (await registry.list()).slice(0, NAMES_SHOWN).map((one) => one.name);
+    const names = (await registry.list()).slice(0, MAX_NAMES_SHOWN).map((one) => one.name);
     const others = names.length ? ` These exist: ${names.join(', ')}.` : '';
     throw new JobError('not-found', `There is no collection "${name}". start_crawl makes one.${others}`);
   }

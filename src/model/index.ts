@@ -1,4 +1,6 @@
 export { abortWatchers } from './abort-watchers.js';
+export { anyUrl, checkCount, checkString, parseCursor, seedUrl } from './arguments.js';
+export { batchesOf, firstBatch, mapBatches, upTo } from './batches.js';
 export { charsetLabel, charsetOf } from './charset.js';
 export { childEnvironment } from './child-environment.js';
 export { clock, MAX_TIMER_MS, WakeTimer } from './clock.js';

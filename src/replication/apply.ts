@@ -30,7 +30,7 @@ export const STAGING = defineTable(
   { id: 'text', seq: 'integer', batch: 'integer?', docId: 'text', size: 'integer', body: 'text?' },
   { key: ['id'], indexes: { staging_seq: { on: ['seq'] }, staging_url: { on: ['docId'] } } },
 );
-const PAGE = 500;
+const PAGE_SIZE = 500;
 
 const mismatch = (problem: string): JobError => new JobError('mismatch', `The copy failed its check: ${problem}.`);
 
@@ -42,8 +42,8 @@ export function stage(db: Db, entries: FeedEntry[]): Promise<void> {
   return db.put(STAGING, rows);
 }
 
-/** The records go altogether: one left as `deleted` would never be crawled if this copy took over. */
-async function forget(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
+/** The rows are removed, because a record that was left as `deleted` would never be crawled if this copy took over. */
+async function deleteRecords(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   if (!records.length) return;
   for (const record of records) await settle(commit, record, 'deleted', null);
   await commit.write();
@@ -52,9 +52,9 @@ async function forget(commit: CommitBatch, records: UrlRecord[]): Promise<void> 
   await commit.db.deleteFrom('urls').where('id', 'in', ids).execute();
 }
 
-async function forgetUnstaged(commit: CommitBatch): Promise<void> {
+async function deleteUnstaged(commit: CommitBatch): Promise<void> {
   for (let after = 0; ; ) {
-    const records = await commit.select((urls) => pageAfter(urls, after, PAGE));
+    const records = await commit.select((urls) => pageAfter(urls, after, PAGE_SIZE));
     if (!records.length) return;
     after = records.at(-1)?.id ?? after;
     const ids = records.map(({ key }) => docId(key));
@@ -65,10 +65,8 @@ async function forgetUnstaged(commit: CommitBatch): Promise<void> {
       .where('body', 'is not', null)
       .execute();
     const kept = new Set(staged.map(({ id }) => id));
-    await forget(
-      commit,
-      records.filter(({ key }) => !kept.has(docId(key))),
-    );
+    const gone = records.filter(({ key }) => !kept.has(docId(key)));
+    await deleteRecords(commit, gone);
     await commit.write();
   }
 }
@@ -76,13 +74,8 @@ async function forgetUnstaged(commit: CommitBatch): Promise<void> {
 const isSame = (row: DocumentRow | undefined, { url, changedAt, content }: Copy): boolean =>
   row?.url === url && row.changedAt === changedAt && isDeepStrictEqual(contentOf(row), content);
 
-/** Makes the copies a URL's documents. If it has them already, its own feed and sinks hear nothing. */
-async function adopt(
-  commit: CommitBatch,
-  first: Copy,
-  copies: Copy[],
-  stored: (DocumentRow | undefined)[],
-): Promise<void> {
+/** Makes the copies a URL's documents. If it has them already, nothing is added to this collection's feed. */
+async function storeCopies(commit: CommitBatch, first: Copy, copies: Copy[], stored: (DocumentRow | undefined)[]) {
   const { url, changedAt, content, record: copied } = first;
   const record = commit.get(copied.key) ?? commit.create(copied.key, url);
   const { id, host, discoveredAt, stamp, lane, documents } = record;
@@ -103,13 +96,9 @@ async function adopt(
     contentType: content.contentType,
     language: content.language ?? null,
   } satisfies Partial<UrlRecord>);
-  if (documents !== copies.length || !copies.every((copy, i) => isSame(stored[i], copy))) {
-    commit.documents.set(
-      record,
-      copies.map((copy) => copy.content),
-      changedAt,
-    );
-  }
+  const contents = copies.map((copy) => copy.content);
+  const unchanged = documents === copies.length && copies.every((copy, i) => isSame(stored[i], copy));
+  if (!unchanged) commit.documents.set(record, contents, changedAt);
   commit.state.round.urls++;
   await settle(commit, record, 'indexed', null);
 }
@@ -146,31 +135,27 @@ async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Pr
     const ids = documentIds(first.record.key, counts.get(id) ?? 0);
     const own = ids.flatMap((one) => copies.get(one) ?? []);
     if (ids[0] !== id || own.length < ids.length) throw mismatch(`the ids of ${id} do not fit its URL`);
-    await adopt(
-      commit,
-      first,
-      own,
-      ids.map((one) => stored.get(one)),
-    );
+    const storedRows = ids.map((one) => stored.get(one));
+    await storeCopies(commit, first, own, storedRows);
   }
   commit.documents.batch = null;
-  await forget(commit, [...deleted.values()]);
+  await deleteRecords(commit, [...deleted.values()]);
   await commit.write();
 }
 
 /**
  * Applies what is staged, in the source's order so that atomic groups stay together in this collection's own feed.
- * A snapshot also takes the place of all else. Throws unless the result has as many documents as the source.
+ * A snapshot also replaces every other record. Throws unless the result has as many documents as the source.
  */
 export async function applyStaged(commit: CommitBatch, snapshot: boolean, documents: number): Promise<void> {
   const { db, state } = commit;
   if (snapshot) {
     for (const { recordsReplaced } of commit.features) await recordsReplaced?.(commit);
-    await forgetUnstaged(commit);
+    await deleteUnstaged(commit);
   }
   const firsts = db.selectFrom('staging').select(['id', 'seq', 'batch', 'docId', 'size']).whereRef('id', '=', 'docId');
   for (let after = 0; ; ) {
-    const heads = withinSize(await firsts.where('seq', '>', after).orderBy('seq').limit(PAGE).execute());
+    const heads = withinSize(await firsts.where('seq', '>', after).orderBy('seq').limit(PAGE_SIZE).execute());
     if (!heads.length) break;
     await applyUrls(commit, heads);
     after = heads.at(-1)?.seq ?? after;

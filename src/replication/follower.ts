@@ -5,8 +5,8 @@ import { MACHINE } from '../crawl/frontier/machine.js';
 import type { CollectionService, OpenCollection } from '../crawl/open-collection.js';
 import { JobError, messageOf } from '../model/index.js';
 import { isSealed, NO_KEY, unsealText } from '../settings/index.js';
-import type { Following } from './protocol.js';
 import { SourceClient } from './source-client.js';
+import type { Following } from './state.js';
 import { replicationOf } from './writer.js';
 
 const MAX_LONG_POLL = 5000;

@@ -6,7 +6,8 @@ import { sealText } from '../settings/index.js';
 import { feedKey } from './feed-key.js';
 import { Follower } from './follower.js';
 import { SourceClient, sourceUrl } from './source-client.js';
-import { readFollowers, refuseIfCannotFollow, replicationOf, replicationState } from './writer.js';
+import { readFollowers, replicationState } from './state.js';
+import { refuseIfCannotFollow, replicationOf } from './writer.js';
 
 interface Source {
   url: string;

@@ -7,8 +7,8 @@ import { abortOnClose } from '../routing/responses.js';
 import { type App, COLLECTION, route } from '../routing/route.js';
 import { readFeedPage } from './feed-pages.js';
 import { startFollowing, stopFollowing } from './following.js';
-import { FOLLOWER_STAGES } from './protocol.js';
-import { feedPageSchema } from './source-client.js';
+import { feedMarkSchema, feedPageSchema } from './protocol.js';
+import { FOLLOWER_STAGES } from './state.js';
 import { replicationOf } from './writer.js';
 
 const POLL_INTERVAL = 50;
@@ -29,7 +29,7 @@ const feedRequest = z.object({
     name: z.string().max(400),
     stage: z.enum([...FOLLOWER_STAGES, 'probing']),
   }),
-  from: feedPageSchema.shape.next.nullable(),
+  from: feedMarkSchema.nullable(),
   wait: z.int().min(0).max(30_000).describe('Milliseconds to wait for a change'),
 });
 

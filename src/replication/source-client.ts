@@ -1,50 +1,12 @@
 import { hostname } from 'node:os';
-import { z } from 'zod';
 import type { OpenCollection } from '../crawl/open-collection.js';
 import { AddressGuard, createSend } from '../http/index.js';
-import { MAX_URL_LENGTH, messageOf, type Send, UsageError } from '../model/index.js';
+import { messageOf, type Send, UsageError } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
-import type { FeedPage, Following } from './protocol.js';
+import { type FeedPage, feedPageSchema } from './protocol.js';
+import type { FollowerNote, Following } from './state.js';
 
-const count = z.int().min(0);
-const text = z.string().nullable();
-
-/** Content is checked only for what the store relies on, since a program's document hook may have shaped it. */
-const content = z.looseObject({
-  title: z.string(),
-  text: z.string(),
-  markdown: z.string(),
-  contentType: z.string(),
-  language: text.optional(),
-});
-const record = z.object({
-  key: z.string().max(MAX_URL_LENGTH + 25),
-  flags: count,
-  hops: count,
-  fetchedAt: count.nullable(),
-  bytes: count.nullable(),
-  characters: count.nullable(),
-  sourceHash: text,
-  contentHash: text,
-  vseKey: text,
-});
-const entry = z.object({
-  seq: count.min(1),
-  id: z.string().regex(/^[\da-f]{24}(-\d{1,9})?$/),
-  batch: count.nullable(),
-  document: z.object({ url: z.string(), changedAt: count.max(8.64e15), content, record }).nullable(),
-});
-
-export const feedPageSchema = z.object({
-  entries: z.array(entry),
-  restarted: z.boolean(),
-  next: z.object({ sourceId: z.string().max(100), position: count, anchor: z.string().max(100) }),
-  head: count,
-  documents: count.nullable(),
-  transformed: z.boolean().optional(),
-});
-
-/** The address of a collection, given as that or as its server's when it has the follower's own name. */
+/** The source collection's URL. A server's URL alone means its collection that has the follower's name. */
 export function sourceUrl(typed: string, ownName: string): string {
   const url = URL.parse(typed.trim());
   if (!url || !/^https?:$/.test(url.protocol))
@@ -63,7 +25,7 @@ function parsePage(body: string, url: string): FeedPage {
     throw new UsageError(`${url} is not a Seine collection: its answer is not JSON.`, 'url');
   }
   const { data, error } = feedPageSchema.safeParse(value);
-  if (data) return data as FeedPage;
+  if (data) return data;
   throw new UsageError(`${url} sent a page that cannot be used, at ${error.issues[0]?.path.join('.')}.`, 'url');
 }
 
@@ -82,12 +44,7 @@ export class SourceClient {
 
   /** With nothing new, the source holds its answer back for up to `wait` milliseconds. */
   async read(
-    {
-      id,
-      url,
-      stage,
-      received,
-    }: Pick<Following, 'id' | 'url' | 'received'> & { stage: Following['stage'] | 'probing' },
+    { id, url, stage, received }: Pick<Following, 'id' | 'url' | 'received'> & Pick<FollowerNote, 'stage'>,
     key: string,
     wait: number,
     signal: AbortSignal,

@@ -3,8 +3,14 @@ import { countFields, flagFields, statusFlag, timeField, toSeconds } from '../ca
 import type { Overview } from '../crawl/reports.js';
 import type { Store } from '../crawl/store.js';
 import type { Settings } from '../settings/index.js';
-import { FOLLOWER_STAGES, type FollowerStage, type Following } from './protocol.js';
-import { hasLiveHolder, readFollowers, replicationState } from './writer.js';
+import {
+  FOLLOWER_STAGES,
+  type FollowerStage,
+  type Following,
+  hasLiveHolder,
+  readFollowers,
+  replicationState,
+} from './state.js';
 
 /** A follower asks at least every few seconds, so one that has been silent for this long is taken to have gone. */
 const MAX_SILENCE = 15_000;

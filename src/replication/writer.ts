@@ -1,32 +1,18 @@
 import type { CommitBatch } from '../catalog/commit-batch.js';
 import { defineWriter, type StoreFeature } from '../catalog/feature.js';
-import { stateSection } from '../catalog/state.js';
-import { isThisMachine } from '../crawl/frontier/machine.js';
-import { liveWorkers, processExists } from '../crawl/frontier/workers.js';
+import { liveWorkers } from '../crawl/frontier/workers.js';
 import type { Store } from '../crawl/store.js';
 import { transformState } from '../crawl/transform/transforms.js';
-import type { Db } from '../db/index.js';
 import { releaseOutlets } from '../delivery/cursors.js';
-import { type CrawlState, DAY, JobError, type WorkerIdentity } from '../model/index.js';
+import { type CrawlState, JobError, type WorkerIdentity } from '../model/index.js';
 import { applyStaged, STAGING, stage } from './apply.js';
-import type { FeedMark, FeedPage, FollowerNote, Following } from './protocol.js';
-
-export const replicationState = stateSection(() => ({ following: null as Following | null }));
+import type { FeedMark, FeedPage } from './protocol.js';
+import { type FollowerNote, type Following, isHeld, readFollowers, replicationState } from './state.js';
 
 const SOURCE_KEY = 'sourceToken';
 
-const FOLLOWERS_KEPT = 100;
-const AFRESH = { stage: 'requesting', received: null } satisfies Partial<Following>;
-
-const isHeld = ({ holder }: Following, leaseTime: number, now: number): boolean =>
-  holder !== null && now - holder.seenAt <= leaseTime && processExists(holder);
-
-/** For status. A holder cannot renew its lease during a long swap, so one on this machine is judged by its process. */
-export const hasLiveHolder = (following: Following, leaseTime: number, now: number): boolean =>
-  isHeld(following, isThisMachine(following.holder?.machine) ? Number.POSITIVE_INFINITY : leaseTime, now);
-
-export const readFollowers = async (db: Db, now: number): Promise<FollowerNote[]> =>
-  ((await db.readMeta<FollowerNote[]>('followers')) ?? []).filter(({ seenAt }) => now - seenAt < DAY);
+const MAX_FOLLOWERS = 100;
+const NEW_SNAPSHOT = { stage: 'requesting', received: null } satisfies Partial<Following>;
 
 export function refuseIfCannotFollow(state: CrawlState): void {
   if (state.readOnly) throw new JobError('read-only', 'The collection is read-only. Turn that off to let it follow.');
@@ -57,7 +43,7 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
 const sameMark = (a: FeedMark | null, b: FeedMark | null): boolean =>
   a?.sourceId === b?.sourceId && a?.position === b?.position;
 
-/** Both sides of following. No crawler runs on a follower, so its outlets belong to the holder of its lease. */
+/** The writes of a follower and of a source. No crawler runs on a follower, so its outlets belong to the holder of its lease. */
 const replicationWriter = defineWriter('replication', ({ transact }) => {
   /** Does nothing, and returns null, for one that is not the holder or is no longer. */
   const asHolder = (holderId: string, work: (commit: CommitBatch, following: Following) => Promise<void>) =>
@@ -70,7 +56,7 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
     });
 
   return {
-    /** Begins a rebase. The documents stay as they are until the source's have all arrived. */
+    /** Begins a snapshot. The documents stay as they are until the source's have all arrived. */
     follow: ({ id, url, token }: { id: string; url: string; token: string }) =>
       transact(async (commit) => {
         const { db, state } = commit;
@@ -79,16 +65,8 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
           throw new JobError('busy', 'Another process is crawling the collection. Stop it, then ask again.');
         await db.writeMeta(SOURCE_KEY, token);
         await db.deleteFrom('staging').execute();
-        replicationState(state).following = {
-          id,
-          url,
-          ...AFRESH,
-          applied: null,
-          head: null,
-          heardAt: null,
-          error: null,
-          holder: null,
-        };
+        const noProgress = { applied: null, head: null, heardAt: null, error: null, holder: null };
+        replicationState(state).following = { id, url, ...NEW_SNAPSHOT, ...noProgress };
         state.serving = null;
       }),
 
@@ -127,14 +105,14 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
 
     fail: async (holderId: string, error: string, startAgain: boolean) =>
       void (await asHolder(holderId, async ({ db }, following) => {
-        Object.assign(following, { error }, startAgain && AFRESH);
+        Object.assign(following, { error }, startAgain && NEW_SNAPSHOT);
         if (startAgain) await db.deleteFrom('staging').execute();
       })),
 
     noteFollower: (note: Omit<FollowerNote, 'seenAt'>) =>
       transact(async ({ db, now }) => {
         const others = (await readFollowers(db, now)).filter(({ id }) => id !== note.id);
-        await db.writeMeta('followers', [{ ...note, seenAt: now }, ...others].slice(0, FOLLOWERS_KEPT));
+        await db.writeMeta('followers', [{ ...note, seenAt: now }, ...others].slice(0, MAX_FOLLOWERS));
       }),
   };
 });

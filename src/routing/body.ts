@@ -23,7 +23,7 @@ export async function readText(c: Context<Env>): Promise<string> {
   return new TextDecoder().decode(bytes);
 }
 
-/** The body is JSON whatever its content type says, since `curl -d` calls everything a form. None at all is `{}`. */
+/** The body is JSON whatever its content type says, since `curl -d` calls everything a form. An empty body is `{}`. */
 export async function readJson(c: Context<Env>): Promise<unknown> {
   const text = await readText(c);
   try {

@@ -21,7 +21,7 @@ export const STATUS_OF = {
 
 type Code = keyof typeof STATUS_OF;
 
-/** A refusal that only HTTP has. */
+/** An error that exists only in the HTTP API. */
 export class RequestError extends Error {
   readonly code: Code;
 
@@ -31,7 +31,7 @@ export class RequestError extends Error {
   }
 }
 
-/** A fault of Seine's own says nothing to the caller: its message could hold anything. */
+/** The message of an internal error is not passed on, because it could hold anything. */
 export function problemOf(error: unknown): { code: Code; message: string; field?: string } {
   if (error instanceof UsageError)
     return { code: 'invalid', message: error.message, ...(error.field !== undefined && { field: error.field }) };

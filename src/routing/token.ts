@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Context } from 'hono';
 import { JobError, messageOf, UsageError } from '../model/index.js';
 
-/** No collection can have this name. */
+/** The dot keeps it from clashing with a collection's folder. */
 const FILE = '.token';
 
 function usable(token: string, source: string): string {

@@ -1,35 +1,37 @@
+import { z } from 'zod';
 import { messageOf } from '../../model/index.js';
 import type { Collection } from '../collection.js';
 
 export const COLLECTION_STATES = ['crawling', 'idle', 'stopped', 'read-only', 'following', 'failed'] as const;
 
-/** A collection's line in a list. */
-export interface Summary {
-  name: string;
-  state: (typeof COLLECTION_STATES)[number];
-  /** Why its last round ended, and what stopped its crawler. */
-  complete: string | null;
-  error: string | null;
-  /** Its first seed. */
-  seed: string | null;
-  round: number;
-  documents: number;
-  urls: number;
-  pending: number;
-  errors: number;
-  /** Open incidents, and the documents that are kept as they were. */
-  incidents: number;
-  held: number;
-  pagesPerSecond: number;
-}
+/** A collection's entry in the list of collections. */
+export const summarySchema = z
+  .object({
+    name: z.string(),
+    state: z.enum(COLLECTION_STATES),
+    complete: z.string().nullable().describe('Why its last round ended'),
+    error: z.string().nullable().describe('What stopped its crawler'),
+    seed: z.string().nullable().describe('Its first seed'),
+    round: z.int(),
+    documents: z.int(),
+    urls: z.int(),
+    pending: z.int(),
+    errors: z.int(),
+    pagesPerSecond: z.number(),
+    incidents: z.int().describe('Open incidents'),
+    held: z.int().describe('Documents that are kept as they were'),
+  })
+  .meta({ id: 'Summary' });
+
+export type Summary = z.output<typeof summarySchema>;
 
 export async function summarise(collection: Collection): Promise<Summary> {
   const status = await collection.status();
   const [source] = status['crawl-remote-status'];
-  const atRest = status['read-only'] ?? (status.error === undefined ? 'stopped' : 'failed');
+  const whenStopped = status['read-only'] ?? (status.error === undefined ? 'stopped' : 'failed');
   return {
     name: collection.name,
-    state: status['service-status'] === 'running' ? (status.idle ?? 'crawling') : source ? 'following' : atRest,
+    state: status['service-status'] === 'running' ? (status.idle ?? 'crawling') : source ? 'following' : whenStopped,
     complete: status.complete ?? null,
     error: (source ?? status).error ?? null,
     seed: (await collection.configuration()).settings.seeds[0] ?? null,

@@ -8,7 +8,7 @@ const ATTRIBUTES = `from-cache version id stopping-time expected-stop-time time 
   sanitize-rebase request-rebase copy-rebase receive-rebase resume complete idle final performing-vacuum error
   config-md5 service-status`.split(/\s+/);
 
-/** The children in their order. One that is a container names the element of each thing in its list. */
+/** The children in their order. A container also names the element that each of its items becomes. */
 const CHILDREN: [name: string, each?: string][] = [
   ['converter-timings', 'converter-timing'],
   ['crawl-thread'],
@@ -39,5 +39,5 @@ function write(name: string, node: Node): string {
   return element(name, attributes, childrenOf(node));
 }
 
-/** The `crawler-status` document, from the status as its JSON has it. */
+/** The `crawler-status` document, made from the status's JSON form. */
 export const statusXml = (status: Node): string => `${XML_DECLARATION}${write('crawler-status', status)}\n`;

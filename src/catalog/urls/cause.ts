@@ -5,19 +5,19 @@ import { reasonOf } from './view.js';
 type Finding = { outcome: Outcome; detail: string | null };
 
 const lowerFirst = (text: string): string => text.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase());
-const asItIs = (detail: string): string => detail;
+const unchanged = (detail: string): string => detail;
 const answered = (detail: string): string => (detail.startsWith('HTTP') ? `the server answered ${detail}` : detail);
 
 /** How each detail reads after "Not indexed:". Other outcomes keep their label in front. */
 const WORDING: Partial<Record<Outcome, (detail: string) => string>> = {
-  robots: asItIs,
-  excluded: asItIs,
-  'excluded-host': asItIs,
-  'private-address': asItIs,
-  deleted: asItIs,
-  encrypted: asItIs,
-  scanned: asItIs,
-  'connection-reset': asItIs,
+  robots: unchanged,
+  excluded: unchanged,
+  'excluded-host': unchanged,
+  'private-address': unchanged,
+  deleted: unchanged,
+  encrypted: unchanged,
+  scanned: unchanged,
+  'connection-reset': unchanged,
   'not-found': answered,
   'server-error': answered,
   'http-error': answered,
@@ -26,8 +26,8 @@ const WORDING: Partial<Record<Outcome, (detail: string) => string>> = {
   'soft-404': (detail) => `it is a page for what does not exist: ${detail}`,
   wall: answered,
   empty: answered,
-  unconfirmed: asItIs,
-  'unsafe-link': asItIs,
+  unconfirmed: unchanged,
+  'unsafe-link': unchanged,
   'sign-in': (detail) => `${detail}; if the page needs a login, give it in the credentials setting`,
   noindex: (detail) => detail.replace(/says so$/, 'says noindex'),
   'not-processed': (detail) => `it was crawled only for its links, because ${detail}`,

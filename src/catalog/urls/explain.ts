@@ -1,5 +1,3 @@
-import { sinkNames } from '../../app/configuration.js';
-import { incidentView } from '../../crawl/incidents/view.js';
 import {
   counted,
   DAY,
@@ -16,12 +14,11 @@ import {
   waitsADay,
 } from '../../model/index.js';
 import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../../policy/index.js';
+import { CUSTOM_SINK, type Settings, sinkNames } from '../../settings/index.js';
+import { incidentView } from '../incident-view.js';
 import type { UrlFacts } from '../reports.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
-import { parseRobots, type Rules, robotsAgents, trapDetail, trapIn } from '../../policy/index.js';
-import { CUSTOM_SINK, type Settings, sinkNames } from '../../settings/index.js';
-import { incidentView } from '../incident-view.js';
 
 const OUTCOMES_WITH_TARGET = ['redirect', 'duplicate', 'canonical'];
 

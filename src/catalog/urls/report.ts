@@ -8,7 +8,7 @@ const BATCH_SIZE = 1000;
 /** Names a document apart from any server's address. Its last part is the document's `id`. */
 export const documentUri = (collection: string, id: string): string => `seine://${collection}/${id}`;
 
-/** A row that no request made in its round may still hold the facts of an earlier one. */
+/** Whether the URL was requested in the row's round. If not, the row may still hold the facts of an earlier round. */
 const requested = ({ outcome, tries }: ReportRow): boolean =>
   tries > 0 && outcome !== 'pending' && OUTCOMES[outcome].group !== 'refused';
 

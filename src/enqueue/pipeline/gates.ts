@@ -5,7 +5,7 @@ import { docId, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import type { Item } from '../items.js';
 import type { Entry, ItemTable } from './item-table.js';
 
-/** It was enqueued and is not fetched yet, whether or not an entry stands for it. */
+/** It was enqueued and is not fetched yet, whether or not it has an entry. */
 const awaitsFetch = (record: UrlRecord | undefined): boolean => (record?.lane ?? Lane.pass) <= Lane.enqueued;
 
 const keyGate = (vseKey: string): string => `vse ${vseKey}`;
@@ -14,8 +14,8 @@ const keyGate = (vseKey: string): string => `vse ${vseKey}`;
 export const deletedKey = (item: Item): string | undefined => (item.kind === 'delete' ? item.vseKey : undefined);
 
 /**
- * Which operations must keep their order: those on one URL or one checkpoint, and a delete by vse-key with any on a
- * URL that has that key or is to get it. URLs that only share a key do not wait for each other.
+ * Operations that share a gate keep their order: those on one URL or one checkpoint, and a delete by vse-key with
+ * any on a URL that has that key or is to get it. URLs that only share a key do not wait for each other.
  */
 export class Gates {
   readonly #commit: CommitBatch;
@@ -23,7 +23,7 @@ export class Gates {
   /** For each vse-key, the URLs that may have it: those that were read, and those that got it since the last flush. */
   readonly #holders = new Map<string, { read: boolean; keys: Set<string> }>();
   /** By Doc ID, the URLs that are on their way to having a document. It is filled only if a vertex is not found. */
-  #coming: Map<string, string> | undefined;
+  #pendingByDocId: Map<string, string> | undefined;
 
   constructor(commit: CommitBatch, items: ItemTable) {
     this.#commit = commit;
@@ -75,11 +75,11 @@ export class Gates {
     if (!plain && gates.some((gate) => awaitsFetch(this.#commit.get(gate)))) return true;
     await this.#items.loadGates(gates);
     for (const gate of gates) for (const other of this.#items.at(gate)) if (earlier(other)) return true;
-    for (const vseKey of shared) if ((await this.#items.giving(vseKey)).some(earlier)) return true;
+    for (const vseKey of shared) if ((await this.#items.withVseKey(vseKey)).some(earlier)) return true;
     return false;
   }
 
-  /** The gates at which these entries meet others, as the records now stand, and the vse-keys that they delete. */
+  /** The gates of these entries according to the current records, and the vse-keys that they delete. */
   async around(members: Entry[]): Promise<{ gates: string[]; shared: string[] }> {
     const gates = new Set<string>();
     const shared: string[] = [];
@@ -103,7 +103,7 @@ export class Gates {
       if (Number.isFinite(first)) operations.push(first);
     }
     for (const vseKey of shared) {
-      for (const { operation, stage } of await this.#items.giving(vseKey))
+      for (const { operation, stage } of await this.#items.withVseKey(vseKey))
         if (stage === 'gate') operations.push(operation);
     }
     return operations;
@@ -116,10 +116,10 @@ export class Gates {
       .flatMap(({ row: { key, vseKey } }) => (vseKey === null ? key : [key, keyGate(vseKey)]));
   }
 
-  /** The records have been flushed. */
-  forget(): void {
+  /** Call it once the records have been flushed. */
+  clearCache(): void {
     this.#holders.clear();
-    this.#coming = undefined;
+    this.#pendingByDocId = undefined;
   }
 
   #ownGates({ gate, sharedGate }: Entry): string[] {
@@ -141,7 +141,7 @@ export class Gates {
     const urlId = db.selectFrom('documents').select('urlId').where('id', '=', id);
     const [indexed] = await commit.select((urls) => urls.where('id', 'in', urlId));
     if (indexed) return indexed.key;
-    if (!this.#coming) {
+    if (!this.#pendingByDocId) {
       const hosts = db.selectFrom('hosts').select('name').where(HAS_PENDING).where(sql<boolean>`forced + enqueued > 0`);
       const queued = db.selectFrom('urls').select('key').where('host', 'in', hosts).where('lane', '<=', Lane.enqueued);
       const waiting = db
@@ -151,8 +151,8 @@ export class Gates {
         .$narrowType<{ key: string }>();
       const stored = await queued.unionAll(waiting).execute();
       const keys = [...stored.map(({ key }) => key), ...arriving.filter((key) => key !== null)];
-      this.#coming = new Map(keys.map((key) => [docId(key), key]));
+      this.#pendingByDocId = new Map(keys.map((key) => [docId(key), key]));
     }
-    return this.#coming.get(id) ?? null;
+    return this.#pendingByDocId.get(id) ?? null;
   }
 }

@@ -5,7 +5,7 @@ import type { Tables } from '../../db/index.js';
 import { unpack, type Visit } from '../../model/index.js';
 import type { Item, ItemResult, ItemStage } from '../items.js';
 import { enqueueState, ITEMS, type ItemRow } from '../tables.js';
-import type { Standing } from './effects.js';
+import type { UrlSnapshot } from './item-actions.js';
 
 export interface Entry {
   id: number;
@@ -23,15 +23,15 @@ export interface Entry {
   awaited: boolean;
   atomic: boolean;
   abortOnError: boolean;
-  /** How its URL stood before it was queued, in case its group is aborted. */
-  before?: Standing | undefined;
+  /** Its URL's state before it was queued, which is restored if its group is aborted. */
+  before?: UrlSnapshot | undefined;
 }
 
 type ItemQuery = SelectQueryBuilder<Tables, 'items', ItemRow>;
 
 /** How much of the offline queue one transaction takes. */
-const OFFLINE_ITEMS = 2000;
-const OFFLINE_CHARACTERS = 16 * 2 ** 20;
+const MAX_OFFLINE_ITEMS = 2000;
+const MAX_OFFLINE_CHARACTERS = 16 * 2 ** 20;
 const NONE: ReadonlySet<Entry> = new Set();
 
 const byId = (entries: Iterable<Entry> = []): Entry[] => [...entries].sort((a, b) => a.id - b.id);
@@ -40,7 +40,7 @@ function addTo<Key>(index: Map<Key, Set<Entry>>, key: Key, entry: Entry): void {
   index.set(key, (index.get(key) ?? new Set()).add(entry));
 }
 
-/** JSON has no bytes, so a page's text is set aside as text. */
+/** JSON cannot hold bytes, so a page's packed content is stored unpacked. */
 const visitJson = ({ page, ...visit }: Visit): string =>
   JSON.stringify({ ...visit, page: page && { ...page, content: unpack(page.content) } });
 
@@ -48,16 +48,16 @@ const visitJson = ({ page, ...visit }: Visit): string =>
 export class ItemTable {
   readonly #commit: CommitBatch;
   readonly #entries = new Map<number, Entry>();
-  /** How each stored entry stood when it was read. */
+  /** The stage and operation that each stored entry had when it was read. */
   readonly #stored = new Map<Entry, Pick<Entry, 'stage' | 'operation'>>();
   /** These two hold the unfinished entries of closed operations. */
   readonly #byGate = new Map<string, Set<Entry>>();
   readonly #bySharedGate = new Map<string, Set<Entry>>();
   readonly #byGroup = new Map<string, Set<Entry>>();
   readonly #byOperation = new Map<number, Set<Entry>>();
-  readonly #wholeGates = new Set<string>();
-  readonly #wholeSharedGates = new Set<string>();
-  readonly #wholeOperations = new Set<number>();
+  readonly #loadedGates = new Set<string>();
+  readonly #loadedSharedGates = new Set<string>();
+  readonly #loadedOperations = new Set<number>();
 
   constructor(commit: CommitBatch) {
     this.#commit = commit;
@@ -85,9 +85,9 @@ export class ItemTable {
     if (entry.sharedGate !== null) this.#bySharedGate.get(entry.sharedGate)?.delete(entry);
   }
 
-  /** Makes entries the whole of a new operation. */
-  number(entries: Entry[], operation: number): void {
-    this.#wholeOperations.add(operation);
+  /** Makes these entries the members of a new operation. */
+  assign(entries: Entry[], operation: number): void {
+    this.#loadedOperations.add(operation);
     for (const entry of entries) {
       this.#byOperation.get(entry.operation)?.delete(entry);
       entry.operation = operation;
@@ -110,8 +110,8 @@ export class ItemTable {
 
   async loadGates(gates: string[]): Promise<void> {
     if (!this.anyStored) return;
-    const missing = gates.filter((gate) => !this.#wholeGates.has(gate));
-    for (const gate of missing) this.#wholeGates.add(gate);
+    const missing = gates.filter((gate) => !this.#loadedGates.has(gate));
+    for (const gate of missing) this.#loadedGates.add(gate);
     if (missing.length) await this.#select((items) => items.where('gate', 'in', missing));
   }
 
@@ -121,19 +121,19 @@ export class ItemTable {
   }
 
   /** The entries that are to give a URL this vse-key. */
-  async giving(vseKey: string): Promise<Entry[]> {
-    if (!this.#wholeSharedGates.has(vseKey)) await this.#select((items) => items.where('sharedGate', '=', vseKey));
-    this.#wholeSharedGates.add(vseKey);
+  async withVseKey(vseKey: string): Promise<Entry[]> {
+    if (!this.#loadedSharedGates.has(vseKey)) await this.#select((items) => items.where('sharedGate', '=', vseKey));
+    this.#loadedSharedGates.add(vseKey);
     return [...(this.#bySharedGate.get(vseKey) ?? [])];
   }
 
   async members(operation: number): Promise<Entry[]> {
-    if (!this.#wholeOperations.has(operation)) await this.#select((items) => items.where('operation', '=', operation));
-    this.#wholeOperations.add(operation);
+    if (!this.#loadedOperations.has(operation)) await this.#select((items) => items.where('operation', '=', operation));
+    this.#loadedOperations.add(operation);
     return byId(this.#byOperation.get(operation));
   }
 
-  /** Whether a fetch of a group is still out. The pages that a large group has set aside are not read for this. */
+  /** Whether a fetch of a group is unfinished. The pages that a large group has set aside are not read for this. */
   async isFetching(operation: number): Promise<boolean> {
     const known = [...(this.#byOperation.get(operation) ?? [])];
     if (known.some(({ stage }) => stage === 'fetching')) return true;
@@ -143,7 +143,7 @@ export class ItemTable {
     return db.exists(fetching.where('operation', '=', operation).where('id', 'not in', ids));
   }
 
-  /** Takes the earlier parts of a group out of their wait for its last. */
+  /** Removes the earlier parts of a group from the open groups, and returns them. */
   async takeParts(groupId: string): Promise<Entry[]> {
     if (enqueueState(this.#commit.state).items.open)
       await this.#select((items) => items.where('groupId', '=', groupId).where('stage', '=', 'open'));
@@ -160,9 +160,10 @@ export class ItemTable {
 
   async oldestOffline(): Promise<Entry[]> {
     const oldest = this.#commit.db.selectFrom('items').where('stage', '=', 'offline').orderBy('operation');
-    const sizes = await oldest.select(sql<number>`LENGTH(body)`.as('size')).limit(OFFLINE_ITEMS).execute();
+    const sizes = await oldest.select(sql<number>`LENGTH(body)`.as('size')).limit(MAX_OFFLINE_ITEMS).execute();
     let count = 0;
-    for (let total = 0; count < sizes.length && total < OFFLINE_CHARACTERS; count++) total += sizes[count]?.size ?? 0;
+    for (let total = 0; count < sizes.length && total < MAX_OFFLINE_CHARACTERS; count++)
+      total += sizes[count]?.size ?? 0;
     return this.#select(() => oldest.selectAll().limit(count));
   }
 
@@ -182,35 +183,19 @@ export class ItemTable {
       }
       bump(enqueueState(state).items, entry.stage, 1);
       const { id, operation, stage, gate, sharedGate, groupId, result, visit, ...body } = entry;
-      const stored = { id, operation, stage, groupId, result: result && JSON.stringify(result) };
-      rows.push(
-        done
-          ? { ...stored, gate: null, sharedGate: null, finishedAt: now, visit: null, body: '{}' }
-          : {
-              ...stored,
-              gate,
-              sharedGate,
-              finishedAt: stage === 'open' ? now : null,
-              visit: visit && visitJson(visit),
-              body: JSON.stringify(body),
-            },
-      );
+      const row = { id, operation, stage, groupId, result: result && JSON.stringify(result) };
+      if (done) rows.push({ ...row, gate: null, sharedGate: null, finishedAt: now, visit: null, body: '{}' });
+      else {
+        const json = { visit: visit && visitJson(visit), body: JSON.stringify(body) };
+        rows.push({ ...row, gate, sharedGate, finishedAt: stage === 'open' ? now : null, ...json });
+      }
     }
     await db.put(ITEMS, rows);
     if (dropped.length) await db.deleteFrom('items').where('id', 'in', dropped).execute();
-    for (const index of [
-      this.#entries,
-      this.#stored,
-      this.#byGate,
-      this.#bySharedGate,
-      this.#byGroup,
-      this.#wholeSharedGates,
-      this.#byOperation,
-      this.#wholeGates,
-      this.#wholeOperations,
-    ]) {
-      index.clear();
-    }
+    for (const index of [this.#byGate, this.#bySharedGate, this.#byGroup, this.#byOperation]) index.clear();
+    for (const loaded of [this.#loadedGates, this.#loadedSharedGates, this.#loadedOperations]) loaded.clear();
+    this.#entries.clear();
+    this.#stored.clear();
   }
 
   /** Drops results that no caller can still be waiting for. */

@@ -3,25 +3,25 @@ import { refusedByRule } from '../../crawl/record/settle.js';
 import { VisitRecorder } from '../../crawl/record/visit-recorder.js';
 import { documentIds, Flag, type UrlRecord, type Visit } from '../../model/index.js';
 import type { ItemResult } from '../items.js';
+import { deletedKey, type Gates } from './gates.js';
 import {
+  applyDelete,
+  applyPush,
   beginFetch,
-  claim,
   duplicate,
+  earlyFailure,
   failure,
   fetchResult,
-  foreseen,
+  markEnqueued,
   noteNewWork,
-  push,
-  remove,
   reservePush,
   saveCheckpoint,
-  standingOf,
+  snapshotOf,
   undoFetch,
-} from './effects.js';
-import { deletedKey, type Gates } from './gates.js';
+} from './item-actions.js';
 import type { Entry } from './item-table.js';
 
-/* The two steps of an operation whose turn has come. Its members have the effect that they would have one by one. */
+/* The two steps of an operation that is no longer blocked. Its members have the effect that they would have one by one. */
 
 export function aborts(members: Entry[]): boolean {
   const failed = ({ result, visit }: Entry): boolean =>
@@ -34,11 +34,11 @@ type Plan = Map<string, { last: 'fetch' | 'push' | 'delete'; vseKey: string | nu
 
 async function planFor({ item, gate }: Entry, plan: Plan, commit: CommitBatch, gates: Gates): Promise<void> {
   if (gate === null || item.kind === 'state' || item.kind === 'mark') return;
-  const doomed = deletedKey(item);
-  if (doomed !== undefined) {
-    for (const { key } of await gates.holders(doomed))
-      if (!plan.has(key)) plan.set(key, { last: 'delete', vseKey: doomed });
-    for (const planned of plan.values()) if (planned.vseKey === doomed) planned.last = 'delete';
+  const deleted = deletedKey(item);
+  if (deleted !== undefined) {
+    for (const { key } of await gates.holders(deleted))
+      if (!plan.has(key)) plan.set(key, { last: 'delete', vseKey: deleted });
+    for (const planned of plan.values()) if (planned.vseKey === deleted) planned.last = 'delete';
     return;
   }
   const held = (plan.get(gate) ?? commit.get(gate))?.vseKey ?? null;
@@ -48,15 +48,20 @@ async function planFor({ item, gate }: Entry, plan: Plan, commit: CommitBatch, g
 }
 
 /** Queues the members' fetches. A `plain` fetch is left to the frontier, and nothing waits for it. */
-export async function begin(commit: CommitBatch, gates: Gates, members: Entry[], plain: boolean): Promise<void> {
+export async function beginOperation(
+  commit: CommitBatch,
+  gates: Gates,
+  members: Entry[],
+  plain: boolean,
+): Promise<void> {
   for (const entry of members) {
     const { item, gate } = entry;
     entry.stage = 'fetched';
     // The rules may have changed while it waited.
-    entry.result ??= foreseen(commit, item, gate);
+    entry.result ??= earlyFailure(commit, item, gate);
     if (gate === null) continue;
     if (item.kind === 'push') entry.result ??= reservePush(commit, gate);
-    // A URL that was refused at the door still gets a record that says why.
+    // A URL that the rules refuse still gets a record that says why.
     if (item.kind === 'fetch' && entry.result && !item.refused && !commit.get(gate))
       await beginFetch(commit, item, gate);
   }
@@ -67,7 +72,7 @@ export async function begin(commit: CommitBatch, gates: Gates, members: Entry[],
     const { item, gate } = entry;
     if (item.kind === 'fetch' && gate !== null && !entry.result) {
       const last = plan.get(gate)?.last;
-      entry.before = standingOf(commit.get(gate));
+      entry.before = snapshotOf(commit.get(gate));
       // After its group's own push or delete, a 304 would confirm a document that is no longer there.
       if (last === 'fetch' || (last === 'push' && item.type === 'none'))
         entry.result = duplicate('its group names it twice');
@@ -85,8 +90,8 @@ export async function begin(commit: CommitBatch, gates: Gates, members: Entry[],
   }
 }
 
-/** Gives every member its result. All their fetches are in. */
-export async function conclude(commit: CommitBatch, gates: Gates, members: Entry[]): Promise<void> {
+/** Gives every member its result. All their fetches have finished. */
+export async function applyOperation(commit: CommitBatch, gates: Gates, members: Entry[]): Promise<void> {
   const visits = members.flatMap(({ visit }) => visit ?? []);
   const recorder = new VisitRecorder(commit);
   if (visits.length) await recorder.prepare(visits);
@@ -117,26 +122,26 @@ async function apply(commit: CommitBatch, gates: Gates, entry: Entry, recorder: 
     awaited ? { documents: records.flatMap(({ key, documents }) => documentIds(key, documents)) } : {};
   if (item.kind === 'delete') {
     const records = item.vseKey === undefined ? (named ? [named] : []) : await gates.holders(item.vseKey);
-    return { ...idsOf(records), ...(await remove(commit, records)) };
+    return { ...idsOf(records), ...(await applyDelete(commit, records)) };
   }
   noteNewWork(commit);
   if (item.kind === 'push') {
-    const record = await push(commit, item, gate as string);
+    const record = await applyPush(commit, item, gate as string);
     gates.noteHolder(record);
     return { state: 'success', ...idsOf([record]) };
   }
 
-  const visited = claim(named as UrlRecord, item);
+  const visited = markEnqueued(named as UrlRecord, item);
   const { record, changed } = await recorder.record(visited, visit as Visit);
   gates.noteHolder(visited);
-  // A document lives under its final URL, and its key with it.
+  // A document is stored under its final URL, so the vse-key goes to that URL.
   const target = visited.outcome === 'redirect' && visited.target ? commit.get(visited.target) : undefined;
   if (target && item.vseKey !== undefined && !(target.flags & (Flag.staged | Flag.pushed))) {
     target.vseKey = item.vseKey;
     gates.noteHolder(target);
   }
   const onward = record.outcome === 'redirect' && record.target ? commit.get(record.target) : undefined;
-  // No failure: that would have had to abort its group, whose other members are applied by now.
+  // This is only a warning, because a failure would have to abort its group, whose other members are applied by now.
   if (onward && refusedByRule(onward)) {
     return { state: 'warning', detail: `It redirects to ${onward.url}, which is not fetched: ${onward.detail}` };
   }

@@ -1,13 +1,13 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { forgetValidators } from '../../crawl/record/settle.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/index.js';
-import { type AuditEntry, ITEM_NODES, type Item, type ItemResult, type Operation } from '../items.js';
+import { type AuditEntry, ITEM_NODES, type Item, type ItemOf, type ItemResult, type Operation } from '../items.js';
 import { AUDIT, enqueueState } from '../tables.js';
-import { failure, foreseen, queueNew } from './effects.js';
 import { Gates } from './gates.js';
+import { earlyFailure, failure, queueNew } from './item-actions.js';
 import { type Entry, ItemTable } from './item-table.js';
 import { isLatePart, markExpired, takeOverdue } from './open-groups.js';
-import { aborts, begin, conclude } from './operation.js';
+import { aborts, applyOperation, beginOperation } from './operation.js';
 
 const EXPIRED =
   'its group had no further part within partialTimeout, so none of it was applied; send the whole group again';
@@ -72,14 +72,14 @@ class Pipeline {
       }
       if (atomic?.partial) {
         for (const entry of entries) Object.assign(entry, { stage: 'open', groupId });
-        this.#items.number(entries, ++enqueueState(this.#commit.state).last.item);
+        this.#items.assign(entries, this.#nextId());
         continue;
       }
       const members = groupId === null ? entries : [...(await this.#items.takeParts(groupId)), ...entries];
       for (const entry of members) entry.stage = offline ? 'offline' : 'gate';
-      this.#items.number(members, ++enqueueState(this.#commit.state).last.item);
-      const hopeless = members.every(({ result }) => result) || aborts(members);
-      if (!offline || hopeless) await this.#start(members, hopeless);
+      this.#items.assign(members, this.#nextId());
+      const changesNothing = members.every(({ result }) => result) || aborts(members);
+      if (!offline || changesNothing) await this.#start(members, changesNothing);
     }
     return results;
   }
@@ -122,7 +122,7 @@ class Pipeline {
     }
   }
 
-  /** An open group has changed nothing and stands at no gate, so its members only need their results. */
+  /** An open group has changed nothing and blocks no gate, so its members only need their results. */
   async expireGroups(): Promise<void> {
     for (const groupId of await takeOverdue(this.#commit)) {
       this.#abortExpired(await this.#items.takeParts(groupId));
@@ -143,22 +143,26 @@ class Pipeline {
 
   async flush(): Promise<void> {
     await this.#items.flush();
-    this.#gates.forget();
+    this.#gates.clearCache();
     await this.#commit.db.put(AUDIT, this.#audit.splice(0));
   }
 
-  #isPlain(item: Item | undefined, awaited: boolean, atomic: boolean): item is Extract<Item, { kind: 'fetch' }> {
+  #nextId(): number {
+    return ++enqueueState(this.#commit.state).last.item;
+  }
+
+  #isPlain(item: Item | undefined, awaited: boolean, atomic: boolean): item is ItemOf<'fetch'> {
     return item?.kind === 'fetch' && !awaited && !atomic && !item.vseKey && !this.#commit.rules.settings.auditLog;
   }
 
-  /** Most of a large batch is plain, new and in nobody's way, and costs half as much without an entry. */
+  /** Most items of a large batch are plain fetches of new, unblocked URLs, which cost half as much without an entry. */
   #queuesAtOnce({ items: [item], awaited, atomic }: Operation, gate: string | null): boolean {
     if (gate === null || !this.#isPlain(item, awaited, atomic !== undefined)) return false;
     return !this.#items.at(gate).size && queueNew(this.#commit, item, gate);
   }
 
   #entry(item: Item, gate: string | null, { atomic, awaited }: Operation, offline: boolean): Entry {
-    const id = ++enqueueState(this.#commit.state).last.item;
+    const id = this.#nextId();
     return {
       id,
       operation: id,
@@ -166,7 +170,7 @@ class Pipeline {
       gate,
       sharedGate: item.kind === 'fetch' || item.kind === 'push' ? (item.vseKey ?? null) : null,
       groupId: null,
-      result: foreseen(this.#commit, item, gate),
+      result: earlyFailure(this.#commit, item, gate),
       visit: null,
       item,
       awaited: awaited && !offline,
@@ -179,22 +183,22 @@ class Pipeline {
     for (const operation of await this.#gates.next(around)) this.#woken.add(operation);
   }
 
-  /** `hopeless` says that it will change nothing, and so need not wait its turn. */
-  async #start(members: Entry[], hopeless: boolean): Promise<void> {
+  /** An operation that changes nothing need not wait for earlier ones. */
+  async #start(members: Entry[], changesNothing: boolean): Promise<void> {
     const [first] = members;
     if (!first) return;
     const plain = this.#isPlain(first.item, first.awaited, first.atomic);
     await this.#gates.load(members);
-    if (!hopeless && (await this.#gates.blocked(members, plain))) return;
-    await begin(this.#commit, this.#gates, members, plain);
+    if (!changesNothing && (await this.#gates.blocked(members, plain))) return;
+    await beginOperation(this.#commit, this.#gates, members, plain);
     if (members.every(({ stage }) => stage !== 'fetching')) await this.#finish(members);
   }
 
   async #finish(members: Entry[]): Promise<void> {
     await this.#gates.load(members);
-    // Taken before the records change: those who wait were stopped by the records as they were.
+    // The gates are read before the records change, because the waiting operations were blocked by the old records.
     const around = await this.#gates.around(members);
-    await conclude(this.#commit, this.#gates, members);
+    await applyOperation(this.#commit, this.#gates, members);
     this.#close(members);
     await this.#wake(around);
   }

@@ -3,29 +3,26 @@ import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { unreadable } from '../../files/index.js';
 import { UsageError } from '../../model/index.js';
-import type { EnqueueFormat } from './response.js';
+import type { EnqueueDocument } from './response.js';
 import { MAX_MIB } from './syntax.js';
 
-/** Room for an XML declaration, and none for the `<meta charset>` of a pushed page. */
-const SNIFFED = 64;
+/** This is enough for an XML declaration, and too little to reach the `<meta charset>` of a pushed page. */
+const SNIFFED_BYTES = 64;
 
 /** The document's first character tells its format, since `curl -d` calls everything a form. */
-export function decodeEnqueue(
-  bytes: Buffer,
-  contentType = '',
-): { format: EnqueueFormat; text: string; garbled: boolean } {
+export function decodeEnqueue(bytes: Buffer, contentType = ''): EnqueueDocument & { garbled: boolean } {
   const text = decodeBuffer(bytes, {
     transportLayerEncodingLabel:
       /charset="?([\w-]+)/i.exec(contentType)?.[1] ?? (/json/i.test(contentType) ? 'utf-8' : ''),
     defaultEncoding: 'utf-8',
-    maxBytes: SNIFFED,
+    maxBytes: SNIFFED_BYTES,
   }).trimStart();
   const isXml = /^[<{[]/.test(text) ? text.startsWith('<') : /xml/i.test(contentType);
   return { format: isXml ? 'xml' : 'json', text, garbled: text.includes('\ufffd') && !isUtf8(bytes) };
 }
 
 /** An enqueue document's text. `-` is standard input. */
-export async function readEnqueueFile(path: string): Promise<{ format: EnqueueFormat; text: string }> {
+export async function readEnqueueFile(path: string): Promise<EnqueueDocument> {
   const name = path === '-' ? 'Standard input' : path;
   const pieces: Buffer[] = [];
   let size = 0;

@@ -21,7 +21,7 @@ export type NodeName = keyof typeof NODES;
 const shown = (value: unknown): string =>
   typeof value === 'string' ? JSON.stringify(value.slice(0, 80)) : 'its value';
 
-/** One node of an enqueue request. Whatever is wrong with it is refused in words that say where it is. */
+/** One node of an enqueue request. Each error in it is reported with the node's path. */
 export class EnqueueNode {
   readonly name: NodeName;
   readonly #fields: Record<string, unknown>;

@@ -1,5 +1,5 @@
 import { isWebUrl, parseTypedUrl } from '../../model/index.js';
-import { ENQUEUE_TYPES, type Item, type Operation } from '../items.js';
+import { ENQUEUE_TYPES, type Item, type ItemOf, type Operation } from '../items.js';
 import { EnqueueNode } from './node.js';
 import { Refusal } from './response.js';
 
@@ -14,18 +14,15 @@ export const SYNCHRONIZATIONS = [
 ] as const;
 export type Synchronization = (typeof SYNCHRONIZATIONS)[number];
 
-export const reaches = (level: Synchronization, least: Synchronization): boolean =>
-  SYNCHRONIZATIONS.indexOf(level) >= SYNCHRONIZATIONS.indexOf(least);
+export const reaches = (level: Synchronization, min: Synchronization): boolean =>
+  SYNCHRONIZATIONS.indexOf(level) >= SYNCHRONIZATIONS.indexOf(min);
 
-export interface PushedData {
-  contentType: string | undefined;
-  bytes: Uint8Array;
+/** A push whose content is not converted yet. */
+export interface RequestedPush extends Omit<ItemOf<'push'>, 'pages' | 'conversions'> {
+  data: { contentType: string | undefined; bytes: Uint8Array }[];
 }
 
-/** An item whose pushed content is not converted yet. */
-export type RequestedItem =
-  | Exclude<Item, { kind: 'push' }>
-  | (Omit<Extract<Item, { kind: 'push' }>, 'pages' | 'conversions'> & { data: PushedData[] });
+export type RequestedItem = Exclude<Item, { kind: 'push' }> | RequestedPush;
 
 export interface RequestedOperation {
   items: RequestedItem[];
@@ -33,7 +30,7 @@ export interface RequestedOperation {
   atomic?: Operation['atomic'];
 }
 
-/** What a node takes from those around it, unless it has its own. */
+/** The attributes that a node inherits from its ancestors, unless it has its own. */
 interface Inherited {
   level: Synchronization;
   originator: string | undefined;
@@ -51,7 +48,7 @@ const inherit = (node: EnqueueNode, outer: Inherited): Inherited => ({
   enqueueId: node.label('enqueue-id') ?? outer.enqueueId,
 });
 
-/** Only what is fetched must be on the web. */
+/** A URL that is to be fetched must be a web address. One that is pushed or deleted may have any scheme. */
 function urlOf(node: EnqueueNode, typed: string, fetched: boolean): string {
   const other = !fetched && /^\s*[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(typed) ? URL.parse(typed) : null;
   if (other && !isWebUrl(other.href)) {
@@ -65,7 +62,7 @@ function urlOf(node: EnqueueNode, typed: string, fetched: boolean): string {
   return node.malformed(`${subject} cannot be used: ${parsed.problem}`);
 }
 
-function dataOf(node: EnqueueNode): PushedData {
+function dataOf(node: EnqueueNode): RequestedPush['data'][number] {
   const encoding = node.choice('encoding', ['text', 'xml', 'base64']);
   const declared = node.label('content-type');
   if (encoding === 'base64') {
@@ -104,11 +101,11 @@ function itemOf(node: EnqueueNode, inherited: Inherited): RequestedItem {
   return { kind: 'delete', url: url && urlOf(node, url, false), vseKey, vertex, originator, enqueueId };
 }
 
-/** Checks a request, given as its JSON has it, and lists its operations in order. Throws a `Refusal`. */
+/** Checks a request in its JSON form, and lists its operations in order. Throws a `Refusal`. */
 export function readRequest(root: unknown): RequestedOperation[] {
   const operations: RequestedOperation[] = [];
   let count = 0;
-  const counted = (item: RequestedItem): RequestedItem => {
+  const withinLimit = (item: RequestedItem): RequestedItem => {
     count += item.kind === 'push' ? Math.max(1, item.data.length) : 1;
     if (count <= MAX_NODES) return item;
     throw new Refusal('invalid-node', 'The request has more than 100,000 items. Send it in several calls.');
@@ -116,7 +113,7 @@ export function readRequest(root: unknown): RequestedOperation[] {
 
   function group(node: EnqueueNode, inherited: Inherited): RequestedOperation {
     const partial = node.flag('partial');
-    // An id from further out labels the audit log, and must not join groups that only share a call.
+    // An inherited id only labels the audit log, because it would otherwise join groups that merely share a call.
     const enqueueId = node.label('enqueue-id');
     if (partial && enqueueId === undefined) node.malformed('a partial group needs an enqueue-id that its parts share');
     const items: RequestedItem[] = [];
@@ -124,11 +121,11 @@ export function readRequest(root: unknown): RequestedOperation[] {
     for (const member of node.children(MEMBERS)) {
       const own = inherit(member, inherited);
       if (reaches(own.level, level)) level = own.level;
-      items.push(counted(itemOf(member, own)));
+      items.push(withinLimit(itemOf(member, own)));
     }
     if (!items.length && enqueueId === undefined) node.malformed('it is empty, and has no enqueue-id to close');
-    if (!items.length) items.push(counted({ kind: 'mark', originator: inherited.originator, enqueueId }));
-    // An open part cannot get further until a later call closes it.
+    if (!items.length) items.push(withinLimit({ kind: 'mark', originator: inherited.originator, enqueueId }));
+    // A part of an open group cannot pass `enqueued` until a later call closes the group.
     if (partial && level !== 'none') level = 'enqueued';
     return { items, level, atomic: { abortOnError: node.flag('abort-batch-on-error'), partial, enqueueId } };
   }
@@ -137,7 +134,7 @@ export function readRequest(root: unknown): RequestedOperation[] {
     const inherited = inherit(node, outer);
     if (node.name === 'index-atomic') operations.push(group(node, inherited));
     else if (node.name !== 'crawl-urls')
-      operations.push({ items: [counted(itemOf(node, inherited))], level: inherited.level });
+      operations.push({ items: [withinLimit(itemOf(node, inherited))], level: inherited.level });
     else if (depth > MAX_NESTING) node.malformed(`crawl-urls nest more than ${MAX_NESTING} deep`);
     else for (const child of node.children(ANY)) visit(child, inherited, depth + 1);
   }

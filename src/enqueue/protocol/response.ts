@@ -2,6 +2,7 @@ import { element, XML_DECLARATION } from '../../files/index.js';
 import type { ItemResult, Siphoned } from '../items.js';
 
 export type EnqueueFormat = 'xml' | 'json';
+export type EnqueueDocument = { format: EnqueueFormat; text: string };
 
 /** The reasons for which a whole call is refused, each with its HTTP status. */
 export const ENQUEUE_ERRORS = {
@@ -19,7 +20,7 @@ export const ENQUEUE_ERRORS = {
 
 export type EnqueueError = keyof typeof ENQUEUE_ERRORS;
 
-/** Nothing of a call can be taken. */
+/** The whole call is refused, and none of its items is stored. */
 export class Refusal extends Error {
   readonly code: EnqueueError;
 
@@ -51,7 +52,7 @@ export interface EnqueuedNode {
 
 export interface EnqueueResponse {
   node: 'crawler-service-enqueue-response';
-  /** Nothing was taken. `message` has the cause and the mend. */
+  /** The whole call was refused. `message` gives the cause and the remedy. */
   error?: EnqueueError;
   message?: string;
   'n-success'?: number;

@@ -18,7 +18,7 @@ function bareAmpersand(xml: string): string | undefined {
   }
 }
 
-/** Gives the shape that JSON has. The elements inside a crawl-data are its content, and stay as they were written. */
+/** Returns the JSON form. The elements inside a crawl-data are its content, and stay as they were written. */
 function readXml(source: string): unknown {
   const parser = new SaxesParser();
   const top: XmlNode = { node: '' };

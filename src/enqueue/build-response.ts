@@ -3,11 +3,11 @@ import { ITEM_NODES } from './items.js';
 import type { RequestedItem, RequestedOperation } from './protocol/request.js';
 import type { EnqueuedNode, EnqueueResponse } from './protocol/response.js';
 import { enqueueState, pipelineSize } from './tables.js';
-import type { Progress } from './wait.js';
+import type { ItemProgress } from './wait.js';
 
-const failed = ({ result, awaits }: Progress): boolean => result.state === 'error' || awaits !== null;
+const failed = ({ result, awaits }: ItemProgress): boolean => result.state === 'error' || awaits !== null;
 
-function nodeOf(item: RequestedItem, { result, awaits, level }: Progress): EnqueuedNode {
+function nodeOf(item: RequestedItem, { result, awaits, level }: ItemProgress): EnqueuedNode {
   const node = { node: ITEM_NODES[item.kind] } as EnqueuedNode;
   if ('url' in item && item.url) node.url = item.url;
   if (item.kind === 'delete' && item.vseKey) node['vse-key'] = item.vseKey;
@@ -25,7 +25,7 @@ function nodeOf(item: RequestedItem, { result, awaits, level }: Progress): Enque
 }
 
 function groupOf(members: EnqueuedNode[], enqueueId: string | undefined): EnqueuedNode {
-  // A part with no members speaks for itself.
+  // The placeholder of an empty part is already an index-atomic node.
   if (members[0]?.node === 'index-atomic') return members[0];
   const state = (['error', 'pending', 'warning'] as const).find((one) => members.some(({ state }) => state === one));
   return {
@@ -36,7 +36,7 @@ function groupOf(members: EnqueuedNode[], enqueueId: string | undefined): Enqueu
   };
 }
 
-/** A node that is pending has a message only if it missed its level. */
+/** A pending node counts as a failure if it has a message, which it gets only by missing its level. */
 export function firstFailure({ items: [first] }: EnqueueResponse): EnqueuedNode | undefined {
   const node = first?.items?.[0] ?? first;
   return node?.state === 'error' || (node?.state === 'pending' && node.message) ? node : undefined;
@@ -46,9 +46,9 @@ export function firstFailure({ items: [first] }: EnqueueResponse): EnqueuedNode 
  * The first `n-failed` crawl-urls and crawl-deletes must be the failures, so a group that partly failed is listed twice.
  * A crawl-state is not counted, and is listed only if it failed.
  */
-export function answer(
+export function buildResponse(
   requested: RequestedOperation[],
-  progress: Progress[][],
+  progress: ItemProgress[][],
   state: CrawlState,
   offlineQueue: boolean,
 ): EnqueueResponse {
@@ -58,7 +58,7 @@ export function answer(
   for (const [n, { items, atomic }] of requested.entries()) {
     const [bad, good] = atomic ? [[], []] : [failures, others];
     for (const [i, item] of items.entries()) {
-      const one = progress[n]?.[i] as Progress;
+      const one = progress[n]?.[i] as ItemProgress;
       if (failed(one)) bad.push(nodeOf(item, one));
       else if (item.kind !== 'state') good.push(nodeOf(item, one));
       if (item.kind === 'state' || item.kind === 'mark') continue;
@@ -68,7 +68,8 @@ export function answer(
     if (atomic && bad.length) failures.push(groupOf(bad, atomic.enqueueId));
     if (atomic && good.length) others.push(groupOf(good, atomic.enqueueId));
   }
-  const offline = enqueueState(state).items.offline ?? 0;
+  const { items, throttle } = enqueueState(state);
+  const offline = items.offline ?? 0;
   return {
     node: 'crawler-service-enqueue-response',
     'n-success': counts.success,
@@ -76,7 +77,7 @@ export function answer(
     ...(counts.offline > 0 && { 'n-offline': counts.offline }),
     ...((offlineQueue || offline > 0) && { 'offline-queue-size': offline }),
     'pipeline-size': pipelineSize(state),
-    ...(enqueueState(state).throttle.on && { 'throttle-id': enqueueState(state).throttle.id }),
+    ...(throttle.on && { 'throttle-id': throttle.id }),
     items: failures.concat(others),
   };
 }
