@@ -9,7 +9,7 @@ import { transactor } from '../dist/catalog/transaction.js';
 import { NearDuplicates } from '../dist/crawl/duplicates/near-duplicates.js';
 import { Connection } from '../dist/db/sqlite/connection.js';
 import { migrateSqlite, sqliteDatabase } from '../dist/db/sqlite/database.js';
-import { takeFingerprint } from '../dist/model/fingerprint.js';
+import { decodeFingerprint, takeFingerprint } from '../dist/model/fingerprint.js';
 import { Rules } from '../dist/policy/rules.js';
 import { settingsSchema } from '../dist/settings/schema.js';
 
@@ -26,19 +26,21 @@ function nextPage() {
   const n = ++pages;
   const [title, text] = [`Item ${n}`, `${`word${n % 10 ? n : 0} `.repeat(20)}\nPart p${n}`];
   const page = { sourceHash: String(n), content: { title, text, markdown: text, data: {} } };
-  return { url: `https://shop.test/item/${n}`, page, signs: takeFingerprint(title, Buffer.from(text)) };
+  return { url: `https://shop.test/item/${n}`, page, encoded: takeFingerprint(title, Buffer.from(text)).fingerprint };
 }
 
-/** Looks up and files new pages. Returns the milliseconds that it took, less the commit. */
+/** Looks up and registers new pages. Returns the milliseconds that it took, less the commit. */
 const add = (count) =>
   transact(async (commit) => {
     const visits = Array.from({ length: count }, nextPage);
     const began = performance.now();
     const duplicates = new NearDuplicates(commit);
-    await duplicates.prepare([], visits);
-    for (const { url, page, signs } of visits) {
-      const record = Object.assign(commit.create(url, url), { documents: 1, fingerprint: signs.fingerprint });
-      duplicates.file(record, (await duplicates.find(record, page, signs.fingerprint, null, 0)).copies);
+    const fingerprints = visits.map(({ encoded }) => decodeFingerprint(encoded));
+    await duplicates.prepare([], fingerprints);
+    for (const [i, { url, page, encoded }] of visits.entries()) {
+      const record = Object.assign(commit.create(url, url), { documents: 1, fingerprint: encoded });
+      const { copies } = await duplicates.find(record, page, fingerprints[i], null, 0);
+      duplicates.register(record, fingerprints[i], copies);
     }
     return performance.now() - began;
   }, rules);

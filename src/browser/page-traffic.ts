@@ -155,7 +155,7 @@ export class PageTraffic {
     if (!exchange) return undefined;
     if (resourceType !== 'Stylesheet' && isTransientFailure(exchange)) {
       // The query is left out because it may hold a token.
-      this.loadFailure ??= `${url.split('?')[0]}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
+      this.loadFailure ??= `${withoutQuery(url)}: ${exchange.failure ? exchange.failure.detail : `HTTP ${exchange.status}`}`;
     }
     return exchange.failure || exchange.truncated || exchange.unwanted ? undefined : exchange;
   }

@@ -48,8 +48,6 @@ export class CommitBatch {
   readonly now: number;
   readonly documents: DocumentWrites;
   rules: Rules;
-  /** For each duplicate that this transaction has found, the version of its original that it was compared with. */
-  readonly comparedWith = new WeakMap<UrlRecord, string | null>();
   readonly features: readonly StoreFeature[];
   /** Null marks a key that is known to have no record. */
   readonly #urls = new Map<string, Tracked<UrlRecord> | null>();

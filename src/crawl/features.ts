@@ -1,10 +1,10 @@
 import type { StoreFeature } from '../catalog/feature.js';
 import { controlWriter } from './control.js';
+import { settleDependants } from './duplicates/dependants.js';
 import { ROOTS } from './frontier/admission.js';
 import { frontierWriter } from './frontier/frontier.js';
 import { WORKERS } from './frontier/workers.js';
 import { incidentFeature } from './incidents/review-table.js';
-import { settleDependants } from './record/settle.js';
 import { PERIODS } from './sessions/periods.js';
 import { ROBOTS } from './sitemaps/listings.js';
 import { transformWriter } from './transform/transforms.js';

@@ -16,6 +16,7 @@ export * from './near-duplicates.js';
 export { featuresOf, type Novelty, noveltyOf, SeenFeatures } from './novelty.js';
 export { patternProblem } from './patterns.js';
 export { classifyByPhrase } from './phrases.js';
+export * from './radical-changes.js';
 export * from './replies.js';
 export { revisitInterval, updateChangeHistory } from './revisit.js';
 export { MAX_ROBOTS_BYTES, parseRobots, type Robots, sitemapUrls } from './robots.js';

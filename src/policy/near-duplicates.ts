@@ -1,4 +1,4 @@
-import { type Content, DAY, type Fingerprint, mix, resemblance } from '../model/index.js';
+import { type Content, DAY, type Fingerprint, mix, resemblance, withoutQuery } from '../model/index.js';
 import { hasDigit, missingFrom, wordsInUrl, wordsOf } from './words.js';
 
 /*
@@ -47,7 +47,7 @@ export function comparePlainness(a: string, b: string): number {
   const rank = (url: string): number[] => {
     const { segments, pairs } = partsOf(url);
     const views = segments.filter(isViewSegment).length;
-    return [views, pairs.length, segments.length, +url.startsWith('http:'), url.split('?', 1)[0]?.length ?? 0];
+    return [views, pairs.length, segments.length, +url.startsWith('http:'), withoutQuery(url).length];
   };
   const [first, second] = [rank(a), rank(b)];
   return first.map((value, i) => value - (second[i] ?? 0)).find(Boolean) ?? 0;

@@ -1,14 +1,12 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import {
   decodeFingerprint,
-  type EncodedFingerprint,
+  type Fingerprint,
   Flag,
   holdOf,
   type PageFacts,
-  type PageSigns,
   type UrlRecord,
   unpack,
-  type Visit,
 } from '../../model/index.js';
 import {
   comparePlainness,
@@ -19,12 +17,11 @@ import {
   sameContent,
 } from '../../policy/index.js';
 import { fetchAgain, forgetValidators } from '../record/settle.js';
+import { comparedWith } from './dependants.js';
 import { addFingerprints, storedVersion } from './stored-text.js';
 
 /** No key has more documents than this, so a look-up reads a bounded number of rows however large the collection is. */
 const MAX_PER_KEY = 8;
-
-const keysOf = (fingerprint: EncodedFingerprint): number[] => lookupKeys(decodeFingerprint(fingerprint));
 
 export const duplicateDetail = (sourceHash: string | null, original: UrlRecord): string | null =>
   sourceHash === original.sourceHash ? null : 'though not the same bytes';
@@ -32,24 +29,30 @@ export const duplicateDetail = (sourceHash: string | null, original: UrlRecord):
 /** Finds the documents that have the same content as a page, and keeps the index by which they are found. */
 export class NearDuplicates {
   readonly #commit: CommitBatch;
-  readonly #filed = new Map<number, UrlRecord[]>();
+  readonly #byKey = new Map<number, UrlRecord[]>();
+  readonly #keys = new Map<Fingerprint, number[]>();
   readonly #versions = new Map<UrlRecord, { contentHash: string | null; version: PageVersion | undefined }>();
 
   constructor(commit: CommitBatch) {
     this.#commit = commit;
   }
 
-  /** Reads what the visits will be compared with, and files those of the records' documents that are not filed yet. */
-  async prepare(records: UrlRecord[], visits: Visit[]): Promise<void> {
+  /** Loads the documents that may match these fingerprints, and registers those of `records` that have no key yet. */
+  async prepare(records: UrlRecord[], fingerprints: Fingerprint[]): Promise<void> {
     const commit = this.#commit;
     await addFingerprints(commit, records);
-    const unfiled = records.filter((one) => one.documents && one.lookupKey === null && !(one.flags & Flag.pushed));
-    const fingerprints = [...unfiled.map((one) => one.fingerprint), ...visits.map(({ signs }) => signs?.fingerprint)];
-    const keys = new Set(fingerprints.flatMap((fingerprint) => (fingerprint ? keysOf(fingerprint) : [])));
+    const unregistered = records.flatMap((record) =>
+      record.documents && record.fingerprint && record.lookupKey === null && !(record.flags & Flag.pushed)
+        ? { record, fingerprint: decodeFingerprint(record.fingerprint) }
+        : [],
+    );
+    const all = [...unregistered.map(({ fingerprint }) => fingerprint), ...fingerprints];
+    const keys = new Set(all.flatMap((fingerprint) => this.#keysOf(fingerprint)));
     if (!keys.size) return;
     await commit.select((urls) => urls.where('lookupKey', 'in', [...keys]));
-    for (const { row } of commit.tracked()) if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#note(row);
-    for (const record of unfiled) this.file(record, []);
+    for (const { row } of commit.tracked())
+      if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#addToIndex(row);
+    for (const { record, fingerprint } of unregistered) this.register(record, fingerprint, []);
   }
 
   /**
@@ -59,15 +62,14 @@ export class NearDuplicates {
   async find(
     record: UrlRecord,
     page: PageFacts,
-    encoded: EncodedFingerprint,
+    fingerprint: Fingerprint,
     formerTarget: string | null,
     fetchedAt: number,
   ): Promise<{ original?: UrlRecord; copies: UrlRecord[] }> {
     const commit = this.#commit;
-    const fingerprint = decodeFingerprint(encoded);
     const former = formerTarget === null ? [] : [commit.get(formerTarget) ?? []].flat();
     if (former.length) await addFingerprints(commit, former);
-    const candidates = new Set([...former, ...lookupKeys(fingerprint).flatMap((key) => this.#under(key))]);
+    const candidates = new Set([...former, ...this.#candidatesFor(fingerprint)]);
     const copies: UrlRecord[] = [];
     let version: PageVersion | undefined;
     for (const other of candidates) {
@@ -79,7 +81,7 @@ export class NearDuplicates {
         if (!stored || !sameContent(stored, version)) continue;
       }
       if (!givesWay(other, record)) {
-        commit.comparedWith.set(record, other.contentHash);
+        comparedWith.set(record, other.contentHash);
         return { original: other, copies: [] };
       }
       copies.push(other);
@@ -87,8 +89,8 @@ export class NearDuplicates {
     return { copies };
   }
 
-  /** Files a URL's document. The `copies` lose theirs, since the same content now stands under a better URL. */
-  file(record: UrlRecord, copies: UrlRecord[]): void {
+  /** Gives a document a lookup key. The `copies` lose theirs, since the same content now stands under a better URL. */
+  register(record: UrlRecord, fingerprint: Fingerprint, copies: UrlRecord[]): void {
     const commit = this.#commit;
     for (const copy of copies) {
       commit.documents.set(copy, [], commit.now);
@@ -96,18 +98,17 @@ export class NearDuplicates {
       copy.outcome = copy.target === record.key ? 'canonical' : 'duplicate';
       copy.target = record.key;
       copy.detail = copy.outcome === 'duplicate' ? duplicateDetail(copy.sourceHash, record) : null;
-      commit.comparedWith.set(copy, record.contentHash);
+      comparedWith.set(copy, record.contentHash);
     }
-    const keys = record.fingerprint === null ? [] : keysOf(record.fingerprint);
+    const keys = this.#keysOf(fingerprint);
     if (record.lookupKey !== null && keys.includes(record.lookupKey)) return;
-    record.lookupKey = keys.find((key) => this.#under(key).length < MAX_PER_KEY) ?? null;
-    this.#note(record);
+    record.lookupKey = keys.find((key) => this.#documentsUnder(key).length < MAX_PER_KEY) ?? null;
+    this.#addToIndex(record);
   }
 
-  /** A soft 404 has been found out. The first answers like it may have been indexed, before anything was suspected. */
-  recheckAlike(record: UrlRecord, signs: PageSigns): void {
-    const fingerprint = decodeFingerprint(signs.fingerprint);
-    for (const other of lookupKeys(fingerprint).flatMap((key) => this.#under(key))) {
+  /** Fetches again the pages that look like this soft 404, since they were indexed before anything was suspected. */
+  recheckAlike(record: UrlRecord, fingerprint: Fingerprint): void {
+    for (const other of this.#candidatesFor(fingerprint)) {
       const isUnchecked = other.host === record.host && other.visits === 1 && other.lane === null && other !== record;
       if (!isUnchecked || other.fingerprint === null || !sameAnswer(fingerprint, decodeFingerprint(other.fingerprint)))
         continue;
@@ -116,14 +117,24 @@ export class NearDuplicates {
     }
   }
 
-  #under(key: number): UrlRecord[] {
-    return this.#filed.get(key)?.filter(({ lookupKey }) => lookupKey === key) ?? [];
+  #keysOf(fingerprint: Fingerprint): number[] {
+    const keys = this.#keys.get(fingerprint) ?? lookupKeys(fingerprint);
+    this.#keys.set(fingerprint, keys);
+    return keys;
   }
 
-  #note(record: UrlRecord): void {
+  #candidatesFor(fingerprint: Fingerprint): UrlRecord[] {
+    return this.#keysOf(fingerprint).flatMap((key) => this.#documentsUnder(key));
+  }
+
+  #documentsUnder(key: number): UrlRecord[] {
+    return this.#byKey.get(key)?.filter(({ lookupKey }) => lookupKey === key) ?? [];
+  }
+
+  #addToIndex(record: UrlRecord): void {
     const { lookupKey } = record;
     if (lookupKey === null) return;
-    this.#filed.set(lookupKey, [...this.#under(lookupKey).filter((other) => other !== record), record]);
+    this.#byKey.set(lookupKey, [...this.#documentsUnder(lookupKey).filter((other) => other !== record), record]);
   }
 
   async #versionOf(record: UrlRecord): Promise<PageVersion | undefined> {
@@ -146,7 +157,7 @@ function givesWay(indexed: UrlRecord, other: UrlRecord): boolean {
   return hasLeft && other.visits === 0;
 }
 
-/** Files the documents of an older format, so that duplicates find them from the first refresh on. */
+/** Registers the documents of an older format, so that duplicates find them from the first refresh on. */
 export async function fileDocuments(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   const lacking = records.filter(({ documents, fingerprint }) => documents && fingerprint === null);
   if (lacking.length) await new NearDuplicates(commit).prepare(lacking, []);

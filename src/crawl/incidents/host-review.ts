@@ -20,13 +20,13 @@ import {
   findIncidentPages,
   foldersOf,
   groupBy,
+  MAX_DISAGREEMENTS,
   SMALLEST_SHARE,
   showsAPage,
 } from '../../policy/index.js';
 import { fetchAgain } from '../record/settle.js';
 import { PAGES_AFTER_PASS, PAGES_OTHERWISE, pagesToCheck, resultOf } from './health-checks.js';
 import { type Held, readHeldPages, targetsAmong } from './held-pages.js';
-import { MAX_DISAGREEMENTS } from './holds.js';
 import { replaceIncidents } from './incident-table.js';
 import type { ReviewMemory } from './review-table.js';
 

@@ -3,7 +3,7 @@ import {
   type Conversion,
   type CrawlState,
   decodeFingerprint,
-  type EncodedFingerprint,
+  type Fingerprint,
   Flag,
   Lane,
   OUTCOMES,
@@ -14,6 +14,7 @@ import {
   type Visit,
 } from '../../model/index.js';
 import { classifyAnswer, type Decision, isTransient, updateChangeHistory } from '../../policy/index.js';
+import { yieldsToCanonical } from '../duplicates/dependants.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { signsOfStored } from '../duplicates/stored-text.js';
 import { discover, extendScope, type Link } from '../frontier/admission.js';
@@ -21,11 +22,11 @@ import { Holds } from '../incidents/holds.js';
 import { isWaypoint, rootsOf } from '../seeds/seeds.js';
 import { countVisit } from '../sessions/periods.js';
 import { FamilyTable } from '../traps/family-table.js';
-import { Parents } from '../traps/parents.js';
 import { TrapRefusals } from '../traps/refusals.js';
 import { FamilyYields } from '../traps/yields.js';
+import { Parents } from './parents.js';
 import { recordFollowedRedirects, recordRedirect } from './redirects.js';
-import { dropHold, forgetValidators, settle, yields } from './settle.js';
+import { dropHold, forgetValidators, settle } from './settle.js';
 
 export function countConversions({ converters, counts }: CrawlState, conversions: Conversion[], failed: boolean): void {
   conversions.forEach(({ converter, ms, bytesIn, bytesOut }, i) => {
@@ -69,6 +70,8 @@ export class VisitRecorder {
   readonly #families: FamilyTable;
   readonly #yields: FamilyYields;
   readonly #traps: TrapRefusals;
+  /** Several steps need a visit's fingerprint, so it is decoded once. */
+  readonly #fingerprints = new Map<Visit, Fingerprint>();
   /** The links of all the visits, each with its lowest hop count. */
   readonly #links = new Map<string, Link>();
   readonly #actionLinks = new Set<string>();
@@ -85,8 +88,11 @@ export class VisitRecorder {
 
   async prepare(visits: Visit[]): Promise<void> {
     const commit = this.#commit;
-    // Format 2 stored the visits of an enqueue group without this field.
-    for (const visit of visits) if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
+    for (const visit of visits) {
+      // Format 2 stored the visits of an enqueue group without this field.
+      if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
+      if (visit.signs) this.#fingerprints.set(visit, decodeFingerprint(visit.signs.fingerprint));
+    }
     const others = visits.flatMap(({ redirects, finalUrl, location, page }) =>
       [redirects ? finalUrl : null, location, page?.canonical].filter((url) => typeof url === 'string'),
     );
@@ -95,7 +101,7 @@ export class VisitRecorder {
     await commit.load(visits.flatMap(({ key }) => commit.get(key)?.target ?? []));
     const records = keys.flatMap((key) => commit.get(key) ?? []);
     await commit.loadHosts(records.map(({ host }) => host));
-    await this.#duplicates.prepare(records, visits);
+    await this.#duplicates.prepare(records, [...this.#fingerprints.values()]);
     await this.#families.prepare(visits.flatMap(({ key }) => commit.get(key) ?? []));
   }
 
@@ -170,7 +176,8 @@ export class VisitRecorder {
     if (visit.outcome === 'unchanged') return this.#repeatLastAnswer(record);
     const { signs, location, at } = visit;
     const { target: formerTarget, fingerprint: formerFingerprint } = record;
-    const classified = classifyAnswer(record, visit, signs && decodeFingerprint(signs.fingerprint));
+    const fingerprint = this.#fingerprints.get(visit);
+    const classified = classifyAnswer(record, visit, fingerprint);
     const { kind } = classified;
     // A failure says nothing about the page, so what is known of its document stands.
     if (record.documents && kind === 'failure') setFlag(record, Flag.processed, visit.conversions.length > 0);
@@ -179,19 +186,22 @@ export class VisitRecorder {
     if (location) return recordRedirect(this.#commit, record, visit, formerTarget, lane);
 
     const page = kind === 'page' ? visit.page : undefined;
-    const match = page && signs && (await this.#findOriginal(record, page, signs.fingerprint, formerTarget, visit));
+    const match = page && fingerprint && (await this.#findOriginal(record, page, fingerprint, formerTarget, visit));
     const answer = match && 'outcome' in match ? { kind, ...match } : classified;
-    const held = await this.#holds.hold(record, answer, visit, lane);
+    const held = await this.#holds.hold(record, answer, visit, fingerprint, lane);
     if (held || kind === 'failure') return held ?? answer;
 
     record.fingerprint = kind === 'page' && signs ? signs.fingerprint : null;
     record.flags &= ~Flag.reread;
     if (page) record.sourceHash = page.sourceHash;
-    if (signs && kind === 'missing') this.#duplicates.recheckAlike(record, signs);
-    const seen = signs && { outcome: answer.outcome, signs, page: visit.page, links: visit.links };
-    if (seen && (await this.#yields.observe(record, seen, formerFingerprint)))
+    if (!fingerprint) return answer;
+    if (kind === 'missing') this.#duplicates.recheckAlike(record, fingerprint);
+    if (await this.#yields.observe(record, answer.outcome, visit, fingerprint, formerFingerprint))
       return { outcome: 'repetitive', detail: null };
-    if (page && match && 'copies' in match) this.#index(record, page, match.copies, at);
+    if (page && match && 'copies' in match) {
+      this.#writeDocument(record, page, at);
+      this.#duplicates.register(record, fingerprint, match.copies);
+    }
     return answer;
   }
 
@@ -201,7 +211,7 @@ export class VisitRecorder {
     setFlag(record, Flag.processed, false);
     let outcome = record.documents ? 'indexed' : record.outcome;
     // Its canonical target may have been indexed while it was failing.
-    if (outcome === 'indexed' && (await yields(this.#commit, record, record.target, record.fingerprint)))
+    if (outcome === 'indexed' && (await yieldsToCanonical(this.#commit, record, record.target, record.fingerprint)))
       outcome = 'canonical';
     return { outcome, detail: outcome === record.outcome ? record.detail : null };
   }
@@ -210,13 +220,13 @@ export class VisitRecorder {
   async #findOriginal(
     record: UrlRecord,
     page: PageFacts,
-    fingerprint: EncodedFingerprint,
+    fingerprint: Fingerprint,
     formerTarget: string | null,
-    { at, detail }: Visit,
+    { at, detail, signs }: Visit,
   ): Promise<Decision | { copies: UrlRecord[] }> {
     const named = page.canonical === null ? null : urlKey(page.canonical);
     const canonical = named === record.key ? null : named;
-    if (await yields(this.#commit, record, canonical, fingerprint)) {
+    if (await yieldsToCanonical(this.#commit, record, canonical, signs?.fingerprint ?? null)) {
       record.target = canonical;
       return { outcome: 'canonical', detail };
     }
@@ -225,13 +235,12 @@ export class VisitRecorder {
     return original ? { outcome: 'duplicate', detail: duplicateDetail(page.sourceHash, original) } : { copies };
   }
 
-  #index(record: UrlRecord, page: PageFacts, copies: UrlRecord[], at: number): void {
+  #writeDocument(record: UrlRecord, page: PageFacts, at: number): void {
     const commit = this.#commit;
     if (record.documents && commit.rules.settings.onlyProcessIfNew) setFlag(record, Flag.processed, false);
     else if (!record.documents || record.contentHash !== page.contentHash) {
       commit.documents.set(record, [page.content], at);
       record.contentHash = page.contentHash;
     }
-    this.#duplicates.file(record, copies);
   }
 }

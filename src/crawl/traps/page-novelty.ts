@@ -1,4 +1,4 @@
-import { hashText, mix, type PageFacts, type PageSigns, textOf, type UrlRecord } from '../../model/index.js';
+import { hashText, mix, textOf, type UrlRecord, type Visit } from '../../model/index.js';
 import { type Family, featuresOf, type Novelty, noveltyOf, SeenFeatures } from '../../policy/index.js';
 import type { FamilyRow } from './family-table.js';
 
@@ -23,8 +23,7 @@ export const isFirstLink = (seed: number, from: UrlRecord, to: UrlRecord): boole
 /** What a page says that its peers have not. If that is nothing, its features become the template of `own`. */
 export function pageNovelty(
   record: UrlRecord,
-  { paragraphs }: PageSigns,
-  page: PageFacts | undefined,
+  { signs, page }: Visit,
   family: Family,
   own: FamilyRow,
   seed: number,
@@ -32,7 +31,7 @@ export function pageNovelty(
 ): Novelty {
   // Nearly every real page has a paragraph of its own, which spares reading its text.
   // Under a token, the first URL of a page must be read all the same, or its second would seem new.
-  if (!family.hasToken && paragraphs.filter((paragraph) => seen.isNew(mix(paragraph ^ seed), record.id)).length)
+  if (!family.hasToken && signs?.paragraphs.filter((paragraph) => seen.isNew(mix(paragraph ^ seed), record.id)).length)
     return 'content';
   // The text of a page that gets no document does not reach the store.
   if (!page) return seen.isNew(mix(digest ^ seed), record.id) ? 'content' : 'nothing';

@@ -12,9 +12,9 @@ import {
   trapDetail,
 } from '../../policy/index.js';
 import type { Link } from '../frontier/admission.js';
+import type { Parents } from '../record/parents.js';
 import { settle } from '../record/settle.js';
 import { type FamilyRow, type FamilyTable, trapCounts } from './family-table.js';
-import type { Parents } from './parents.js';
 
 /** URLs of a closed family that each later round fetches, in case the family has come to life. */
 const SAMPLES_PER_ROUND = 5;

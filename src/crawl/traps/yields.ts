@@ -2,18 +2,19 @@ import type { CommitBatch } from '../../catalog/commit-batch.js';
 import {
   decodeFingerprint,
   type EncodedFingerprint,
+  type Fingerprint,
   Flag,
   type Outcome,
-  type PageFacts,
-  type PageSigns,
   resemblance,
   type UrlRecord,
   urlKey,
+  type Visit,
+  withoutQuery,
 } from '../../model/index.js';
 import { ANY_PATH, barrenLimit, DOUBTFUL, type Family, TOKEN_COPY_WEIGHT } from '../../policy/index.js';
+import type { Parents } from '../record/parents.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
 import { isFirstLink, pageNovelty, seedOf } from './page-novelty.js';
-import type { Parents } from './parents.js';
 
 /** One path alone must not close a parameter on every path. */
 const MAX_COPIES_OF_ONE_PATH = { plain: 25, token: 3 };
@@ -23,15 +24,6 @@ const URLS_PER_YIELD = 25;
 const CREDITED_ANCESTORS = 2;
 /** A pager names a list and a page of it. With more parameters, links to known pages are a shop's filters at work. */
 const MAX_PAGER_PARAMETERS = 2;
-
-interface Seen {
-  outcome: Outcome;
-  signs: PageSigns;
-  page: PageFacts | undefined;
-  links: string[];
-}
-
-const pathOf = (key: string): string => key.split('?', 1)[0] ?? '';
 
 /** Learns from the visits of one transaction what each family of URLs yields. */
 export class FamilyYields {
@@ -54,8 +46,13 @@ export class FamilyYields {
    * Notes what a page has yielded. `known` is the fingerprint that it had before. Returns true if it must not have a
    * document, because it says nothing new and its family is endless.
    */
-  async observe(record: UrlRecord, seen: Seen, known: EncodedFingerprint | null): Promise<boolean> {
-    const { outcome, signs, page } = seen;
+  async observe(
+    record: UrlRecord,
+    outcome: Outcome,
+    visit: Visit,
+    fingerprint: Fingerprint,
+    known: EncodedFingerprint | null,
+  ): Promise<boolean> {
     const isFirst = known === null && !(record.flags & Flag.barren) && !record.documents;
     const family = this.#table.familyOf(record.key);
     const isOwnPage = outcome === 'indexed' || outcome === 'noindex' || outcome === 'not-processed';
@@ -67,9 +64,8 @@ export class FamilyYields {
     if (!isFirst && !(record.flags & Flag.barren) && !family.parameterCount) return false;
     const rows = await this.#table.rowsOf(record, family);
     const [own] = rows as [FamilyRow];
-    const fingerprint = decodeFingerprint(signs.fingerprint);
     const seed = seedOf(this.#commit.state.id, record.host, family);
-    const novelty = isOwnPage ? pageNovelty(record, signs, page, family, own, seed, fingerprint.wording) : 'nothing';
+    const novelty = isOwnPage ? pageNovelty(record, visit, family, own, seed, fingerprint.wording) : 'nothing';
 
     if (isFirst && novelty === 'content') {
       this.#countYield(family, rows);
@@ -77,9 +73,9 @@ export class FamilyYields {
     } else if (isFirst) {
       record.flags |= Flag.barren;
       this.#anyBarren = true;
-      const isCopy = novelty === 'nothing' && (await this.#showsItsPathAgain(record, family, outcome));
+      const isCopy = novelty === 'nothing' && (await this.#showsItsPathAgain(record, family, outcome, fingerprint));
       this.#countBarren(record, family, rows, isCopy, outcome === 'duplicate');
-      if (own.barren >= DOUBTFUL) this.#doubtful.push({ record, links: seen.links });
+      if (own.barren >= DOUBTFUL) this.#doubtful.push({ record, links: visit.links });
     } else if (record.flags & Flag.barren && novelty === 'content') {
       // A new process has seen nothing yet, so a barren page must also have changed before it counts as new.
       if (known === null || decodeFingerprint(known).wording !== fingerprint.wording)
@@ -104,14 +100,16 @@ export class FamilyYields {
   }
 
   /** Whether a page is another page of its own path once more, as under a session id or a reply link. */
-  async #showsItsPathAgain(record: UrlRecord, family: Family, outcome: Outcome): Promise<boolean> {
+  async #showsItsPathAgain(record: UrlRecord, family: Family, outcome: Outcome, own: Fingerprint): Promise<boolean> {
     if (family.hasToken) return true;
     // Values that are short words, as in ?lang=de, are few, and one of them may matter on another page.
     if (!/=[^&]*(\d|[^&]{8})/.test(record.key) || record.fingerprint === null) return false;
-    if (outcome === 'duplicate' || outcome === 'canonical') return pathOf(record.target ?? '') === pathOf(record.key);
+    if (outcome === 'duplicate' || outcome === 'canonical')
+      return withoutQuery(record.target ?? '') === withoutQuery(record.key);
     const parent = await this.#parents.of(record);
-    if (!parent?.fingerprint || parent.flags & Flag.barren || pathOf(parent.key) !== pathOf(record.key)) return false;
-    const [ofParent, own] = [decodeFingerprint(parent.fingerprint), decodeFingerprint(record.fingerprint)];
+    if (!parent?.fingerprint || parent.flags & Flag.barren || withoutQuery(parent.key) !== withoutQuery(record.key))
+      return false;
+    const ofParent = decodeFingerprint(parent.fingerprint);
     return ofParent.longLines !== 0 && ofParent.longLines === own.longLines && resemblance(ofParent, own) >= 0.9;
   }
 

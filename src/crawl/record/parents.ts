@@ -20,13 +20,16 @@ export class Parents {
         this.#byId.set(record.id, record);
   }
 
+  async direct({ parentId }: UrlRecord): Promise<UrlRecord | undefined> {
+    await this.load([parentId]);
+    return this.#byId.get(parentId ?? 0);
+  }
+
   /** The page that links to it, behind any redirects. */
   async of(record: UrlRecord): Promise<UrlRecord | undefined> {
     let at: UrlRecord | undefined = record;
-    for (let step = 0; at && step < MAX_REDIRECTS_PASSED && (at === record || at.outcome === 'redirect'); step++) {
-      await this.load([at.parentId]);
-      at = this.#byId.get(at.parentId ?? 0);
-    }
+    for (let step = 0; at && step < MAX_REDIRECTS_PASSED && (at === record || at.outcome === 'redirect'); step++)
+      at = await this.direct(at);
     return at;
   }
 }
