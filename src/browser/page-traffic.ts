@@ -1,5 +1,5 @@
 import type { CDPSession } from 'playwright-core';
-import { asBuffer, type Exchange, type FetchRequest, type Reply, Semaphore } from '../model/index.js';
+import { asBuffer, type Exchange, type FetchRequest, type Reply, Semaphore, withoutQuery } from '../model/index.js';
 
 /** `shared` marks a script or a style sheet, which other pages will want too. */
 type LoadResource = (request: FetchRequest, shared: boolean) => Promise<Exchange | null>;

@@ -1,7 +1,7 @@
 import { counted, type Incident, type IncidentCause } from '../model/index.js';
 
 /** What happened, as it reads after "12 pages under URL". */
-const HAPPENED: Record<IncidentCause, string> = {
+const CAUSE_PHRASES: Record<IncidentCause, string> = {
   gone: 'said that they are gone',
   'soft-404': "turned to the site's answer for a made-up URL",
   redirect: 'began to redirect, and not each to a page of its own',
@@ -21,7 +21,7 @@ function filterOf({ host, folder }: Incident): { host: string; text?: string } {
   return folder.indexOf('/', 8) === folder.length - 1 ? { host } : { host, text: folder };
 }
 
-/** A failure proposes no change, so it leaves nothing to release. To accept it is to delete the pages. */
+/** A failure proposes no change, so it leaves nothing to release. The operator accepts it by deleting the pages. */
 const DELETIONS: Partial<Record<IncidentCause, string>> = { failure: '--outcome failed --delete', down: '--delete' };
 
 /** The arguments of the command that accepts an incident. */
@@ -48,7 +48,7 @@ export function incidentView(incident: Incident) {
     sampleUrl,
     detail,
     message:
-      `${counted(pages, 'page')} under ${folder} ${HAPPENED[cause]}, since ${began.slice(0, 16)}Z. ` +
+      `${counted(pages, 'page')} under ${folder} ${CAUSE_PHRASES[cause]}, since ${began.slice(0, 16)}Z. ` +
       `One is ${sampleUrl}: ${detail}. Their documents are kept as they were. ${ends}`,
     accept: `seine ${acceptance(incident)}`,
   };

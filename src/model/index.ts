@@ -22,4 +22,4 @@ export { Semaphore } from './semaphore.js';
 export { parseTypedUrl } from './typed-url.js';
 export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.js';
 export * from './url-key.js';
-export type { Observation, PageFacts, PageSigns, QueuedUrl, Visit } from './visit.js';
+export type { ExtractedPage, Observation, PageTraits, QueuedUrl, Visit } from './visit.js';

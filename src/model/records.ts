@@ -1,7 +1,7 @@
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
 
-/** Why a URL is queued. A lower lane is fetched first, but `pass` and `revisit` share a host's turns. */
+/** Why a URL is queued. A lower lane is fetched first, but `pass` and `revisit` alternate. */
 export const Lane = { forced: 0, enqueued: 1, pass: 2, revisit: 3 } as const;
 export type Lane = (typeof Lane)[keyof typeof Lane];
 export const LANE_NAMES = ['forced', 'enqueued', 'pass', 'revisit'] as const;

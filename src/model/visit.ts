@@ -12,7 +12,7 @@ export type QueuedUrl = Pick<UrlRecord, 'id' | 'key' | 'url' | 'host' | 'flags' 
   };
 
 /** The traits of a body from which a real page is told from a wall or a soft 404. */
-export interface PageSigns {
+export interface PageTraits {
   fingerprint: EncodedFingerprint;
   /** Hashes of some of its paragraphs. */
   paragraphs: number[];
@@ -26,7 +26,7 @@ export interface PageSigns {
 }
 
 /** The content that becomes the URL's document if the commit finds nothing against it. */
-export type PageFacts = Pick<Extraction<PackedContent>, 'content' | 'sourceHash' | 'contentHash' | 'canonical'>;
+export type ExtractedPage = Pick<Extraction<PackedContent>, 'content' | 'sourceHash' | 'contentHash' | 'canonical'>;
 
 /** What a worker observed at one URL. It commits together or not at all, and an enqueue group stores it as JSON. */
 export interface Visit {
@@ -46,13 +46,13 @@ export interface Visit {
   status: number | null;
   /** The target of a redirect that the visit did not follow. It gets its own record and visit. */
   location?: string;
-  page?: PageFacts;
-  signs?: PageSigns;
+  page?: ExtractedPage;
+  traits?: PageTraits;
   links: string[];
   /** The links whose text or attributes say that following them acts, such as "Sign out". */
   actionLinks?: string[];
   /** No request was made, because the URL's family is closed. The commit decides whether it is fetched after all. */
-  referred?: boolean;
+  familyClosed?: boolean;
   contentType?: string | null;
   etag?: string | null;
   lastModified?: string | null;

@@ -46,9 +46,9 @@ const PAGES: readonly Outcome[] = ['indexed', 'noindex', 'not-processed', 'redir
  * `fingerprint` is the visit's own, decoded. A 304 is not classified, since it repeats the previous answer.
  */
 export function classifyAnswer(record: UrlRecord, visit: Visit, fingerprint: Fingerprint | undefined): Answer {
-  const { detail, signs } = visit;
+  const { detail, traits } = visit;
   const outcome = visit.outcome as Outcome;
-  if (!signs || !fingerprint) {
+  if (!traits || !fingerprint) {
     if (outcome === 'not-found') return { kind: 'missing', outcome, detail };
     return { kind: WALLS.includes(outcome) ? 'wall' : PAGES.includes(outcome) ? 'page' : 'failure', outcome, detail };
   }
@@ -57,19 +57,19 @@ export function classifyAnswer(record: UrlRecord, visit: Visit, fingerprint: Fin
     record.documents && record.fingerprint && textChange(decodeFingerprint(record.fingerprint), fingerprint);
   const lostItsText = (change === 'collapse' || change === 'rewrite') && words < SHORT;
 
-  if (signs.passwordField) {
+  if (traits.passwordField) {
     // Many real pages have a small sign-in box, so the field counts only where there is little else. More text
     // is allowed if the URL was a sign-in page before, if a redirect led to it, or if it says so.
-    const likely = record.outcome === 'sign-in' || record.chain > 0 || signs.phrase === 'sign-in';
+    const likely = record.outcome === 'sign-in' || record.chain > 0 || traits.phrase === 'sign-in';
     if (lostItsText || (change !== 'edit' && words < (likely ? MAX_SIGN_IN_WORDS : MAX_FORM_WORDS)))
       return { kind: 'wall', outcome: 'sign-in', detail: 'it holds a password field and little else' };
   }
-  if (signs.shell && (words < MAX_SHELL_WORDS || lostItsText))
+  if (traits.shell && (words < MAX_SHELL_WORDS || lostItsText))
     return { kind: 'wall', outcome: 'empty', detail: 'it is a script shell with no text of its own' };
-  if (signs.blank) return { kind: 'wall', outcome: 'empty', detail: 'it has no text' };
-  if (signs.phrase === 'wall' && (signs.likeMadeUpUrl || (lostItsText && change === 'collapse')))
+  if (traits.blank) return { kind: 'wall', outcome: 'empty', detail: 'it has no text' };
+  if (traits.phrase === 'wall' && (traits.likeMadeUpUrl || (lostItsText && change === 'collapse')))
     return { kind: 'wall', outcome: 'wall', detail: 'it shows a notice of an error, of maintenance or of a bot check' };
-  if (signs.likeMadeUpUrl)
+  if (traits.likeMadeUpUrl)
     return { kind: 'missing', outcome: 'soft-404', detail: 'the site gives the same answer for a made-up URL' };
   return { kind: 'page', outcome, detail };
 }

@@ -2,7 +2,8 @@ import { Flag, type UrlRecord } from '../model/index.js';
 
 /*
  * An endless site cannot be told from a large one by its URLs, only by what they yield. So URLs of one shape form a
- * family, and a family that has stopped yielding new content, and links to new content, is closed.
+ * family, and a family that has stopped yielding new content, and links to new content, is closed. A page that yields
+ * neither is called barren.
  */
 
 export interface Family {
@@ -19,9 +20,9 @@ export interface Family {
   hasToken: boolean;
 }
 
-/** The last resort, for a site that repeats its pages under paths of no pattern. Only duplicates count against it. */
+/** The widest family, for a site that repeats its pages under paths with no pattern. Only duplicates count against it. */
 export const ANY_PATH = '/*';
-const MAX_NAME = 400;
+const MAX_NAME_LENGTH = 400;
 
 /** A value that no person chose: a long number, a UUID, or a run of mixed letters and digits. */
 function isToken(value: string): boolean {
@@ -46,9 +47,9 @@ export function familyOf(key: string): Family | undefined {
   const names = (list: string[]): string =>
     [...new Set(list.map((pair) => (pair.includes('=') ? `${numbersMasked(nameOf(pair))}=*` : '*')))].sort().join('&');
   const family = (name: string, more: Partial<Family>): Family => ({
-    name: name.slice(0, MAX_NAME),
-    path: more.path?.slice(0, MAX_NAME),
-    parameters: more.parameters?.slice(0, MAX_NAME),
+    name: name.slice(0, MAX_NAME_LENGTH),
+    path: more.path?.slice(0, MAX_NAME_LENGTH),
+    parameters: more.parameters?.slice(0, MAX_NAME_LENGTH),
     peers: more.peers ?? name,
     parameterCount: pairs.length,
     hasToken: more.hasToken ?? false,
@@ -79,7 +80,7 @@ export function familyOf(key: string): Family | undefined {
   return family(pattern, { path: wider, parameters: ANY_PATH, peers: pattern });
 }
 
-export const namesOf = ({ name, path, parameters }: Family): string[] =>
+export const familyNames = ({ name, path, parameters }: Family): string[] =>
   [name, path, parameters].filter((one) => one !== undefined);
 
 export const trapDetail = (name: string): string => `URLs like \`${name}\` have stopped yielding new content`;
@@ -95,18 +96,19 @@ export interface FamilyYield {
   samples: number;
 }
 
-const BARREN_LIMIT = 100;
+const MIN_BARREN_LIMIT = 100;
 const MAX_BARREN_LIMIT = 400;
-const COPIES_LIMIT = 100;
+const MAX_COPIES = 100;
 /** A family is watched more closely from this many barren members on. */
-export const DOUBTFUL = 20;
+export const MIN_BARREN_TO_WATCH = 20;
 
-export const isClosedByCopies = ({ copies }: FamilyYield): boolean => copies >= COPIES_LIMIT;
+export const isClosedByCopies = ({ copies }: FamilyYield): boolean => copies >= MAX_COPIES;
 /** A copy under another token is strong evidence of a session id, so it counts as this many. */
 export const TOKEN_COPY_WEIGHT = 12;
 
 /** A family that has yielded much is given longer, since a real archive may have a gap. */
-export const barrenLimit = ({ yields }: FamilyYield): number => Math.min(MAX_BARREN_LIMIT, BARREN_LIMIT + 10 * yields);
+export const barrenLimit = ({ yields }: FamilyYield): number =>
+  Math.min(MAX_BARREN_LIMIT, MIN_BARREN_LIMIT + 10 * yields);
 
 export const isClosed = (family: FamilyYield): boolean =>
   isClosedByCopies(family) || family.barren >= barrenLimit(family);
@@ -123,7 +125,7 @@ interface Candidate {
 }
 
 /**
- * Whether a URL is fetched although a family of its is closed. The links of real pages are finite, so they are followed
+ * Whether a URL is fetched although one of its families is closed. The links of real pages are finite, so they are followed
  * unless they are known to show the same page again. Only barren pages that lead to more barren pages never end.
  */
 export function admission({
@@ -143,8 +145,8 @@ export function admission({
   return own.samples < (family.hasToken ? 2 : 2 + 2 * own.yields) ? 'sample' : 'refuse';
 }
 
-const SPARED = Flag.seed | Flag.enqueued | Flag.sitemap | Flag.admitted | Flag.wanted;
+const EXEMPT = Flag.seed | Flag.enqueued | Flag.sitemap | Flag.admitted | Flag.wanted;
 
 /** Only a URL that a link led to, and that has never been fetched, can be refused for its family. */
 export const mayBeTrapped = ({ flags, visits, chain }: Pick<UrlRecord, 'flags' | 'visits' | 'chain'>): boolean =>
-  !(flags & SPARED) && !visits && !chain;
+  !(flags & EXEMPT) && !visits && !chain;

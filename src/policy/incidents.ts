@@ -7,7 +7,7 @@ export interface HeldPage {
   key: string;
   cause: HoldCause;
   hasDocument: boolean;
-  /** Names the wall that it has met, such as the page that it redirects to. Pages with one wall share one fate. */
+  /** Names the wall that it has met, such as the page that it redirects to. Pages with one wall are judged together. */
   wall?: string;
 }
 
@@ -21,21 +21,21 @@ export function foldersOf(key: string): string[] {
   return [...folders, '/'];
 }
 
-/** These say that the site still has pages of its own, so they are no sign of trouble. */
-export const showsAPage = (cause: HoldCause): boolean =>
+/** With these causes the site still serves real pages, so they are no sign of trouble. */
+export const showsRealPage = (cause: HoldCause): boolean =>
   cause === 'rewrite' || cause === 'move' || cause === 'new-page';
 
 /** The fewest documents of a folder that make an incident, if they are most of it. Small folders are often removed. */
-const fewestInFolder = (cause: HoldCause): number =>
+const minInFolder = (cause: HoldCause): number =>
   isWall(cause) || cause === 'collapse' || cause === 'denied' ? 3 : cause === 'soft-404' ? 5 : 8;
-export const FEWEST_IN_FOLDER = 3;
+export const MIN_IN_FOLDER = 3;
 /** No rule below looks at a share of less than one in this many, so documents need not be counted further. */
-export const SMALLEST_SHARE = 100;
+export const MAX_DOCUMENTS_PER_HELD_PAGE = 100;
 
 /** Whether `count` pages with one cause are many, among the `documents` of a folder or of a whole host. */
-export function areMany(cause: HoldCause, count: number, documents: number, wholeHost: boolean): boolean {
-  if (count > documents / 2 && count >= (wholeHost ? 2 : fewestInFolder(cause))) return true;
-  if (isWall(cause)) return count >= 3 && count >= documents / SMALLEST_SHARE;
+export function isIncidentSize(cause: HoldCause, count: number, documents: number, wholeHost: boolean): boolean {
+  if (count > documents / 2 && count >= (wholeHost ? 2 : minInFolder(cause))) return true;
+  if (isWall(cause)) return count >= 3 && count >= documents / MAX_DOCUMENTS_PER_HELD_PAGE;
   return (wholeHost && count >= 12 && count >= documents / 4) || (count >= 200 && count >= documents / 20);
 }
 
@@ -53,13 +53,13 @@ export function groupBy<Item, Key>(items: Item[], keysOf: (item: Item) => Key[])
 export const byFolder = <Page extends HeldPage>(pages: Page[]): Map<string, Page[]> =>
   groupBy(pages, ({ key }) => foldersOf(key));
 
-/** Fewer pages of their own than this, in a folder that is mostly in trouble, may be one more face of that trouble. */
-const FEWEST_SIGNS_OF_LIFE = 3;
+/** In a folder that is mostly in trouble, fewer healthy-looking pages than this may be part of that trouble. */
+const MIN_HEALTHY_PAGES = 3;
 
 /**
  * The pages that belong to an incident. Deep folders are judged first, and each folder only on what no folder below it
  * has claimed. So an incident in one folder does not hold up a few real removals in another.
- * `documentsIn` has the number of documents under the host, and under each folder with `FEWEST_IN_FOLDER` held pages.
+ * `documentsIn` has the number of documents under the host, and under each folder with `MIN_IN_FOLDER` held pages.
  */
 export function findIncidentPages<Page extends HeldPage>(pages: Page[], documentsIn: Map<string, number>): Set<Page> {
   const members = new Set<Page>();
@@ -71,20 +71,20 @@ export function findIncidentPages<Page extends HeldPage>(pages: Page[], document
     const open = all.filter((page) => !members.has(page));
     const claimed = all.filter((page) => page.hasDocument && members.has(page)).length;
     const documents = total - claimed;
-    const troubled = open.filter(({ cause, hasDocument }) => hasDocument && !showsAPage(cause));
-    const alive = open.filter(({ cause, hasDocument }) => hasDocument && showsAPage(cause));
-    const doubtful = alive.length < FEWEST_SIGNS_OF_LIFE ? alive : [];
+    const troubled = open.filter(({ cause, hasDocument }) => hasDocument && !showsRealPage(cause));
+    const healthy = open.filter(({ cause, hasDocument }) => hasDocument && showsRealPage(cause));
+    const doubtful = healthy.length < MIN_HEALTHY_PAGES ? healthy : [];
     const causes = groupBy(troubled, ({ cause }) => [cause]);
-    const many = [...causes].filter(([cause, same]) => areMany(cause, same.length, documents, wholeHost));
+    const many = [...causes].filter(([cause, same]) => isIncidentSize(cause, same.length, documents, wholeHost));
 
     const inTrouble = claimed + troubled.length;
     // A host with a single document is in trouble if that is its home page, or has met a wall.
     const isOnlyPage = wholeHost && total === 1 && troubled.some(({ key, cause }) => isRoot(key) || isWall(cause));
     const enough = many.length > 0 || claimed > 0 || isOnlyPage || troubled.length >= (wholeHost ? 3 : 8);
-    const restToo = troubled.length + doubtful.length > documents / 2;
-    if (enough && restToo && inTrouble > total / 2) {
+    const isMostOfRest = troubled.length + doubtful.length > documents / 2;
+    if (enough && isMostOfRest && inTrouble > total / 2) {
       // New pages there may be another site's, as when a wrong virtual host answers.
-      const newPages = doubtful === alive ? open.filter(({ hasDocument }) => !hasDocument) : [];
+      const newPages = doubtful === healthy ? open.filter(({ hasDocument }) => !hasDocument) : [];
       for (const page of [...troubled, ...doubtful, ...newPages]) members.add(page);
     }
     for (const [, same] of many) for (const page of same) members.add(page);

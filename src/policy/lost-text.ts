@@ -1,9 +1,9 @@
 import { hashText, type LostText } from '../model/index.js';
 import { hasDigit, missingFrom, wordsOf } from './words.js';
 
-const FEWEST_LOST = 8;
-const SMALLEST_SHARE_LOST = 0.15;
-const FEWEST_IN_NOTICE = 3;
+const MIN_WORDS_LOST = 8;
+const MIN_SHARE_LOST = 0.15;
+const MIN_NOTICE_WORDS = 3;
 const MAX_NOTICES = 8;
 const MAX_CHARACTERS = 200_000;
 
@@ -21,14 +21,14 @@ export function lostText(before: string, after: string): LostText | undefined {
   const removed = missingFrom(newLines, oldLines).flatMap(wordsOf);
   const added = missingFrom(oldLines, newLines);
   const lost = missingFrom(added.flatMap(wordsOf), removed);
-  if (lost.length < FEWEST_LOST || lost.length < wordsOf(oldLines.join(' ')).length * SMALLEST_SHARE_LOST) return;
+  if (lost.length < MIN_WORDS_LOST || lost.length < wordsOf(oldLines.join(' ')).length * MIN_SHARE_LOST) return;
   const gained = missingFrom(removed, added.flatMap(wordsOf));
   if (gained.length > lost.length / 2) return;
   const known = new Set(removed);
   const notices = added
     .map(plainWords)
     .filter(
-      (words) => words.length >= FEWEST_IN_NOTICE && words.filter((word) => !known.has(word)).length > words.length / 2,
+      (words) => words.length >= MIN_NOTICE_WORDS && words.filter((word) => !known.has(word)).length > words.length / 2,
     );
   return {
     lost: hashText(lost.filter((word) => !hasDigit(word)).join()),

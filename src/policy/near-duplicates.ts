@@ -10,8 +10,8 @@ import { hasDigit, missingFrom, wordsInUrl, wordsOf } from './words.js';
 export type PageVersion = Pick<Content, 'title' | 'text' | 'markdown' | 'data'> & { url: string; fetchedAt: number };
 
 /**
- * The keys under which a page's near duplicates may be filed, from the widest to the narrowest. Near duplicates share
- * their long lines. Where many pages do, later ones are filed under a narrower key, so every look-up stays small.
+ * The keys under which a page's near duplicates may be registered, from the widest to the narrowest. Near duplicates share
+ * their long lines. Where many pages do, later ones are registered under a narrower key, so every look-up stays small.
  */
 export function lookupKeys({ title, longLines, wording, allWords }: Fingerprint): number[] {
   const key = (level: number, digest: number, other: number): number =>
@@ -90,7 +90,7 @@ export function mayBeSame(urlA: string, a: Fingerprint, urlB: string, b: Fingerp
 
 const MAX_EXTRA_WORDS = 30;
 /** Notices such as "Printed from our site" stand within this many lines of the start or the end. */
-const EDGE = 3;
+const EDGE_LINES = 3;
 const FEW_WORDS = 50;
 const CLOCK = /\d:\d\d:\d\d/;
 const DATE_OR_TIME = /\d:\d\d|\b(19|20)\d\d\b|\d[./]\d\d?[./]\d|\d\s?(ms|s|sec\w*)\b/;
@@ -138,16 +138,17 @@ export function sameContent(first: PageVersion, second: PageVersion): boolean {
   // A sorted list may stand in one line.
   const reordered = plainWords.length === otherWords.length && !missingFrom(plainWords, otherWords).length;
   if (reordered && kind !== 'unrelated' && plainWords.join() !== otherWords.join()) return true;
-  if (removed.length + added.length > 4 * EDGE) return false;
+  if (removed.length + added.length > 4 * EDGE_LINES) return false;
 
   const inPlainUrl = wordsInUrl(plain.url);
   const echoes = new Set([...wordsInUrl(other.url)].filter((word) => !inPlainUrl.has(word)));
-  const nearEnd = (line: string): boolean => [plainLines, otherLines].some((all) => all.slice(-EDGE).includes(line));
+  const nearEnd = (line: string): boolean =>
+    [plainLines, otherLines].some((all) => all.slice(-EDGE_LINES).includes(line));
   const nearEdge = (line: string): boolean =>
-    nearEnd(line) || [plainLines, otherLines].some((all) => all.slice(0, EDGE).includes(line));
+    nearEnd(line) || [plainLines, otherLines].some((all) => all.slice(0, EDGE_LINES).includes(line));
 
   /** Whether two lines are one line with a clock or a counter in it. */
-  function isTicking(a: string, b: string): boolean {
+  function differByClockOrCounter(a: string, b: string): boolean {
     if (a.replace(NUMBERS_AND_DAYS, '#') !== b.replace(NUMBERS_AND_DAYS, '#') || PRICE.test(a)) return false;
     if (statesFetchTime(a, plain.fetchedAt) && statesFetchTime(b, other.fetchedAt)) return true;
     if (kind === 'unrelated' || missingFrom(wordsOf(a), wordsOf(b)).some((word) => echoes.has(word))) return false;
@@ -156,8 +157,8 @@ export function sameContent(first: PageVersion, second: PageVersion): boolean {
       : (DATE_OR_TIME.test(a) || COUNTER.test(a)) && nearEnd(a);
   }
   const [allRemoved, allAdded] = [removed, added];
-  removed = allRemoved.filter((a) => !allAdded.some((b) => isTicking(a, b)));
-  added = allAdded.filter((b) => !allRemoved.some((a) => isTicking(a, b)));
+  removed = allRemoved.filter((a) => !allAdded.some((b) => differByClockOrCounter(a, b)));
+  added = allAdded.filter((b) => !allRemoved.some((a) => differByClockOrCounter(a, b)));
   // A line that is only a link, such as "Print", is a control and not a statement.
   const isControl = (line: string, { markdown }: PageVersion): boolean =>
     kind !== 'unrelated' && nearEdge(line) && wordsOf(line).length <= 4 && markdown.includes(`[${line}](`);

@@ -54,7 +54,7 @@ const FACT = /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(\p{Sc}|(USD|EUR|GBP|CHF|[kmc]?[gm]|m
 const FACTS = new RegExp(FACT, 'gu');
 const MAX_CHARACTERS = 100_000;
 /** A combination of known words is a new statement only in a line of this many words. */
-const STATEMENT = 12;
+const MIN_STATEMENT_WORDS = 12;
 
 export interface Features {
   /** Hashes of its words and of its longer lines. Any one of them that is new makes the page new. */
@@ -71,10 +71,10 @@ interface Page {
 }
 
 /**
- * What a page says beyond what follows from its URL and from the calendar. `seed` keeps the features of one family
+ * What a page says beyond what follows from its URL and from the calendar. `salt` keeps the features of one family
  * apart from those of another. The title counts as a statement only if `titled`, since filters make new titles for ever.
  */
-export function featuresOf({ url, title, markdown, language }: Page, seed: number, titled: boolean): Features {
+export function featuresOf({ url, title, markdown, language }: Page, salt: number, titled: boolean): Features {
   const quoted = wordsInUrl(url);
   const calendar = calendarWordsOf(language);
   const near = new Set([...quoted].flatMap((word) => (/^\d+$/.test(word) ? [+word - 1, +word, +word + 1] : [])));
@@ -82,7 +82,7 @@ export function featuresOf({ url, title, markdown, language }: Page, seed: numbe
   const take = (text: string): number[] =>
     wordsOf(text.replace(DATES_AND_TIMES, ' ')).flatMap((word) => {
       if (quoted.has(word) || calendar.has(word) || isOpaque(word)) return [];
-      const hash = hashText(word, seed);
+      const hash = hashText(word, salt);
       const isNumber = /^\d+$/.test(word);
       const isDatePart = +word <= 53 || (+word >= 1900 && +word < 2200);
       if (!isNumber) words.add(hash);
@@ -90,7 +90,7 @@ export function featuresOf({ url, title, markdown, language }: Page, seed: numbe
       return isNumber ? [] : hash;
     });
   const addStatement = (hashes: number[]): void =>
-    void words.add(mix(hashes.reduce((sum, hash) => (sum + hash) | 0, seed)));
+    void words.add(mix(hashes.reduce((sum, hash) => (sum + hash) | 0, salt)));
 
   const titleWords = take(title);
   if (titled) addStatement(titleWords);
@@ -99,20 +99,20 @@ export function featuresOf({ url, title, markdown, language }: Page, seed: numbe
     for (const [, label = ''] of line.matchAll(MARKDOWN_LINK)) take(label);
     for (const part of line.replace(MARKDOWN_LINK, '\n').split('\n')) {
       const stated = take(part);
-      if (stated.length >= STATEMENT) addStatement(stated);
+      if (stated.length >= MIN_STATEMENT_WORDS) addStatement(stated);
       if (FACT.test(part)) addStatement([...stated, hashText(part.match(FACTS)?.join() ?? '')]);
     }
   }
   return { words: [...words], numbers: [...numbers] };
 }
 
-const FEWEST_NEW_NUMBERS = 4;
+const MIN_NEW_NUMBERS = 4;
 
 export type Novelty = 'content' | 'a-few-numbers' | 'nothing';
 
 export function noveltyOf({ words, numbers }: Features, pageId: number, seen: SeenFeatures): Novelty {
   const countNew = (features: number[]): number => features.filter((feature) => seen.isNew(feature, pageId)).length;
   const [newWords, newNumbers] = [countNew(words), countNew(numbers)];
-  if (newWords || newNumbers >= FEWEST_NEW_NUMBERS) return 'content';
+  if (newWords || newNumbers >= MIN_NEW_NUMBERS) return 'content';
   return newNumbers ? 'a-few-numbers' : 'nothing';
 }

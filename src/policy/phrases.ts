@@ -1,4 +1,4 @@
-import type { PageSigns } from '../model/index.js';
+import type { PageTraits } from '../model/index.js';
 
 /* These lists can never be complete, so no decision rests on a phrase alone. */
 
@@ -20,7 +20,7 @@ const SIGN_IN = anyOf(
 );
 
 /** Guesses what a short page is from its title and opening words. */
-export function classifyByPhrase(opening: string, passwordField: boolean): PageSigns['phrase'] {
+export function classifyByPhrase(opening: string, passwordField: boolean): PageTraits['phrase'] {
   if (passwordField && SIGN_IN.test(opening)) return 'sign-in';
   if (MISSING.test(opening)) return 'missing';
   return WALL.test(opening) ? 'wall' : null;

@@ -18,7 +18,7 @@ import { textChange, VERY_SHORT } from './answers.js';
 /** A job that runs daily may start a little earlier than it did the day before. */
 const A_DAY_LATER = DAY - 15 * 60_000;
 /** Even in an incident, a page that has said for this long that it is gone is deleted. */
-export const GONE_FOR_GOOD = 7 * DAY;
+export const MAX_GONE_HOLD = 7 * DAY;
 /** A page that has wholly other text at every visit is accepted after this many tries, and then trusted this long. */
 export const MAX_DISAGREEMENTS = 2;
 const EVER_CHANGING_TRUST_TIME = 3_600_000;
@@ -35,12 +35,12 @@ const KINDS: Partial<Record<Outcome, HoldKind>> = {
 };
 
 export function mayTakeEffect(hold: Hold, at: number): boolean {
-  if (hold.stage === 'incident') return hold.cause === 'gone' && at - hold.since >= GONE_FOR_GOOD;
+  if (hold.stage === 'incident') return hold.cause === 'gone' && at - hold.since >= MAX_GONE_HOLD;
   return hold.stage === 'approved' && (!waitsADay(hold) || at - hold.since >= A_DAY_LATER);
 }
 
-export const repeatsStoredText = (record: UrlRecord, { signs, page }: Visit): boolean =>
-  signs?.fingerprint === record.fingerprint || page?.sourceHash === record.sourceHash;
+export const repeatsStoredText = (record: UrlRecord, { traits, page }: Visit): boolean =>
+  traits?.fingerprint === record.fingerprint || page?.sourceHash === record.sourceHash;
 
 interface Change {
   outcome: Outcome;

@@ -1,10 +1,10 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import {
   decodeFingerprint,
+  type ExtractedPage,
   type Fingerprint,
   Flag,
   holdOf,
-  type PageFacts,
   type UrlRecord,
   unpack,
 } from '../../model/index.js';
@@ -61,7 +61,7 @@ export class NearDuplicates {
    */
   async find(
     record: UrlRecord,
-    page: PageFacts,
+    page: ExtractedPage,
     fingerprint: Fingerprint,
     formerTarget: string | null,
     fetchedAt: number,
@@ -80,7 +80,7 @@ export class NearDuplicates {
         const stored = await this.#versionOf(other);
         if (!stored || !sameContent(stored, version)) continue;
       }
-      if (!givesWay(other, record)) {
+      if (!isReplacedBy(other, record)) {
         comparedWith.set(record, other.contentHash);
         return { original: other, copies: [] };
       }
@@ -146,8 +146,8 @@ export class NearDuplicates {
   }
 }
 
-/** Whether a document gives way to another URL with the same content. Between equals, the one that is indexed stays. */
-function givesWay(indexed: UrlRecord, other: UrlRecord): boolean {
+/** Whether a document is replaced by another URL with the same content. If neither is plainer, the indexed one stays. */
+function isReplacedBy(indexed: UrlRecord, other: UrlRecord): boolean {
   if (indexed.flags & Flag.staged) return false;
   // It names the other as canonical, or redirects to it.
   if (indexed.target === other.key) return true;
@@ -158,7 +158,7 @@ function givesWay(indexed: UrlRecord, other: UrlRecord): boolean {
 }
 
 /** Registers the documents of an older format, so that duplicates find them from the first refresh on. */
-export async function fileDocuments(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
+export async function registerDocuments(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
   const lacking = records.filter(({ documents, fingerprint }) => documents && fingerprint === null);
   if (lacking.length) await new NearDuplicates(commit).prepare(lacking, []);
 }

@@ -3,7 +3,7 @@ import {
   docId,
   Flag,
   type PackedContent,
-  type PageSigns,
+  type PageTraits,
   takeFingerprint,
   textOf,
   type UrlRecord,
@@ -11,9 +11,9 @@ import {
 import type { PageVersion } from '../../policy/index.js';
 
 /** Documents may be large, so no more than this many are read at once. */
-const BATCH = 50;
+const BATCH_SIZE = 50;
 
-export const signsOfStored = ({ title, text }: PackedContent): PageSigns => ({
+export const traitsOfStored = ({ title, text }: PackedContent): PageTraits => ({
   ...takeFingerprint(title, Buffer.from(text)),
   blank: false,
   shell: false,
@@ -48,8 +48,8 @@ export async function addFingerprints({ db }: CommitBatch, records: UrlRecord[])
   const lacking = [
     ...new Set(records.filter((one) => one.documents && one.fingerprint === null && !(one.flags & Flag.pushed))),
   ];
-  for (let at = 0; at < lacking.length; at += BATCH) {
-    const byId = new Map(lacking.slice(at, at + BATCH).map((record) => [docId(record.key), record]));
+  for (let at = 0; at < lacking.length; at += BATCH_SIZE) {
+    const byId = new Map(lacking.slice(at, at + BATCH_SIZE).map((record) => [docId(record.key), record]));
     const rows = await db
       .selectFrom('documents')
       .select(['id', 'title', 'text'])

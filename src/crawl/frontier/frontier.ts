@@ -30,7 +30,7 @@ async function commitVisits(commit: CommitBatch, { visits, worker }: SyncRequest
       record.lane !== null &&
       openLanes(commit.state, commit.rules.settings, false).includes(record.lane);
     if (!valid) outcomes.push(null);
-    else if (visit.referred) outcomes.push(await recorder.refer(record));
+    else if (visit.familyClosed) outcomes.push(await recorder.admitOrRefuse(record));
     else if (record.flags & Flag.staged) {
       for (const { takeVisit } of commit.features) await takeVisit?.(commit, record, visit);
       outcomes.push(visit.outcome);

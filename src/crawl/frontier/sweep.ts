@@ -4,7 +4,7 @@ import { type Condition, HAS_FAILED, hasFlag } from '../../catalog/conditions.js
 import { pageAfter } from '../../catalog/url-query.js';
 import { Flag, Lane } from '../../model/index.js';
 import { roundLimit } from '../../policy/index.js';
-import { fileDocuments } from '../duplicates/near-duplicates.js';
+import { registerDocuments } from '../duplicates/near-duplicates.js';
 import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
 import { judge } from './admission.js';
 
@@ -21,7 +21,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
   const { sweep } = state;
   if (!sweep) return;
   const records = await commit.select((urls) => pageAfter(urls, sweep.afterId, PAGE));
-  await fileDocuments(commit, records);
+  await registerDocuments(commit, records);
   if (sweep.round) for (const record of records) record.flags &= ~(Flag.countedPage | Flag.countedDocument);
   for (const record of await judge(commit, records)) {
     if (record.flags & Flag.sitemap && !rules.readsSitemaps) {

@@ -2,19 +2,19 @@ import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { HAS_DOCUMENT, keysUnder, lacksFlag } from '../../catalog/conditions.js';
 import { selectUrls } from '../../catalog/url-query.js';
 import { Flag, type UrlRecord } from '../../model/index.js';
-import { foldersOf, showsAPage } from '../../policy/index.js';
-import type { Held } from './held-pages.js';
-import type { Check } from './review-table.js';
+import { foldersOf, showsRealPage } from '../../policy/index.js';
+import type { HeldRecord } from './held-pages.js';
+import type { HealthCheck } from './review-table.js';
 
-/* A site is vouched for by fetching some of its known pages again, from as near to the held ones as there are any. */
+/* A site's health is checked by fetching some of its known pages again, as near to the held ones as possible. */
 
 /** At the end of a pass every page has just been counted, so a check only has to show that no outage has begun since. */
-export const PAGES_AFTER_PASS = 2;
-/** Otherwise the check is all that is known of the other pages. */
-export const PAGES_OTHERWISE = 12;
+export const CHECK_SIZE_AFTER_PASS = 2;
+/** Outside a pass the check is the only evidence about the other pages, so it is larger. */
+export const CHECK_SIZE = 12;
 /** Checks that keep failing have found an incident, however large the site is. */
 const MAX_FAILED = 40;
-const CANDIDATES_READ = 200;
+const MAX_CANDIDATES = 200;
 
 /** Known pages of a folder, or of the nearest folder above it that has any. Those visited longest ago come first. */
 export async function pagesToCheck(
@@ -34,7 +34,7 @@ export async function pagesToCheck(
           .and(HAS_DOCUMENT)
           .and(lacksFlag(Flag.pushed | Flag.staged)),
       )
-      .limit(Math.max(count, CANDIDATES_READ))
+      .limit(Math.max(count, MAX_CANDIDATES))
       .execute();
     const keys = found
       .sort((a, b) => (a.visitedAt ?? 0) - (b.visitedAt ?? 0))
@@ -49,12 +49,16 @@ export async function pagesToCheck(
 export type CheckResult = { state: 'waiting' | 'healthy' | 'failing' } | { state: 'again'; failed: number };
 
 /** A page that answered as before is healthy, and so is one with a new text of its own. */
-export async function resultOf({ db }: CommitBatch, check: Check, heldById: Map<number, Held>): Promise<CheckResult> {
+export async function checkResult(
+  { db }: CommitBatch,
+  check: HealthCheck,
+  heldById: Map<number, HeldRecord>,
+): Promise<CheckResult> {
   if (await db.exists(selectUrls(db).where('id', 'in', check.ids).where('lane', 'is not', null)))
     return { state: 'waiting' };
   const unhealthy = check.ids.filter((id) => {
     const held = heldById.get(id);
-    return held !== undefined && (held.hasTwin || !showsAPage(held.cause));
+    return held !== undefined && (held.sharesAnswer || !showsRealPage(held.cause));
   }).length;
   if (unhealthy <= check.ids.length / 6) return { state: 'healthy' };
   const failed = check.failed + unhealthy;

@@ -27,16 +27,16 @@ const COLUMNS = [
 ] as const;
 type Row = Pick<UrlRecord, (typeof COLUMNS)[number]>;
 
-export interface Held extends HeldPage {
+export interface HeldRecord extends HeldPage {
   row: Row;
   hold: Hold;
   /** Another held page has the same answer. */
-  hasTwin: boolean;
+  sharesAnswer: boolean;
 }
 
-const BATCH = 5000;
+const BATCH_SIZE = 5000;
 const MAX_REDIRECTS_FOLLOWED = 10;
-/** More documents than this that redirect to one page have not each moved to an address of their own. */
+/** If more documents than this redirect to one page, that is not taken for a move. */
 const MAX_SOURCES = 2;
 
 async function selectIn(
@@ -47,14 +47,17 @@ async function selectIn(
 ): Promise<Row[]> {
   const query = db.selectFrom('urls').select(COLUMNS).where(condition);
   const rows: Row[] = [];
-  for (let at = 0; at < keys.length; at += BATCH)
-    rows.push(...(await query.where(column, 'in', keys.slice(at, at + BATCH)).execute()));
+  for (let at = 0; at < keys.length; at += BATCH_SIZE)
+    rows.push(...(await query.where(column, 'in', keys.slice(at, at + BATCH_SIZE)).execute()));
   return rows;
 }
 
 /** The page at which each held redirect ends, with the held pages that lead there. */
-async function redirectEnds(db: Db, redirects: Held[]): Promise<Map<string, { end: Row; sources: Held[] }>> {
-  const ends = new Map<string, { end: Row; sources: Held[] }>();
+async function redirectEnds(
+  db: Db,
+  redirects: HeldRecord[],
+): Promise<Map<string, { end: Row; sources: HeldRecord[] }>> {
+  const ends = new Map<string, { end: Row; sources: HeldRecord[] }>();
   let walks = redirects.map((source) => ({ source, key: source.row.target ?? '' }));
   for (let step = 0; walks.length && step < MAX_REDIRECTS_FOLLOWED; step++) {
     const rows = new Map(
@@ -83,34 +86,34 @@ const END_CAUSES: Partial<Record<Outcome, HoldCause>> = {
   'not-found': 'gone',
 };
 
-const FEWEST_ALIKE = 3;
+const MIN_ALIKE = 3;
 
-/** Pages that have each lost a text of their own, and show one and the same new line, have met a wall. */
-function markSharedNotices(pages: Held[]): void {
+/** Pages that have each lost a different text, and now show the same new line, have met a wall. */
+function markSharedNotices(pages: HeldRecord[]): void {
   const shrunk = pages.filter(({ cause }) => cause === 'rewrite' || cause === 'collapse');
   for (const [notice, sharing] of groupBy(shrunk, ({ hold }) => [...new Set(hold.lostText?.notices)])) {
     const losses = new Set(sharing.map(({ hold }) => hold.lostText?.lost)).size;
     for (const page of sharing) {
-      if (losses >= FEWEST_ALIKE) Object.assign(page, { cause: 'same-answer', wall: `notice ${notice}` });
-      else if (losses > 1) page.hasTwin = true;
+      if (losses >= MIN_ALIKE) Object.assign(page, { cause: 'same-answer', wall: `notice ${notice}` });
+      else if (losses > 1) page.sharesAnswer = true;
     }
   }
 }
 
-/** On a host that answers 404 for what does not exist, a notice that a made-up URL gets too is a broken part of the site. */
-async function markSoft404sOfHonestHost(db: Db, host: string, pages: Held[]): Promise<void> {
+/** If a host used to answer 404 for missing URLs, its new soft 404s show a broken part of the site and are a wall. */
+async function markSoft404sOn404Host(db: Db, host: string, pages: HeldRecord[]): Promise<void> {
   const unexplained = pages.filter(({ cause, hold }) => cause === 'soft-404' && !hold.saysMissing);
-  if (unexplained.length < FEWEST_ALIKE) return;
+  if (unexplained.length < MIN_ALIKE) return;
   const unheld = selectUrls(db).where('hold', 'is', null);
   const withOutcome = (...outcomes: Outcome[]) =>
     unheld.where('outcome', 'in', outcomes).where(UNCOMMON_OUTCOME).where('host', '=', host);
   // The trouble may have reached every missing URL by now, but their earlier visits are still on record.
   const once404: Condition = sql`EXISTS (SELECT 1 FROM visits WHERE "urlId" = urls.id AND visits.outcome = 'not-found')`;
   const sitemaps = ['http', 'https'].map((scheme) => sitemapKey(`${scheme}://${host}/sitemap.xml`));
-  const wasHonest =
+  const answered404 =
     (await db.exists(unheld.where('key', 'in', sitemaps).where(once404))) ||
     (await db.exists(withOutcome('not-found', 'soft-404').where(once404)));
-  if (!wasHonest || (await db.exists(withOutcome('soft-404').where((eb) => eb.not(once404))))) return;
+  if (!answered404 || (await db.exists(withOutcome('soft-404').where((eb) => eb.not(once404))))) return;
   for (const page of unexplained) Object.assign(page, { cause: 'same-answer', wall: 'soft-404' });
 }
 
@@ -118,11 +121,11 @@ export const selectHeld = (db: Db, host: string) =>
   db.selectFrom('urls').where('host', '=', host).where('hold', 'is not', null).orderBy('id');
 
 /** Reads the holds of a host, and works out what each amounts to beside the others. */
-export async function readHeldPages(db: Db, host: string): Promise<Held[]> {
+export async function readHeldPages(db: Db, host: string): Promise<HeldRecord[]> {
   const rows = await selectHeld(db, host).select(COLUMNS).execute();
-  const pages = rows.map((row): Held => {
+  const pages = rows.map((row): HeldRecord => {
     const hold = holdOf(row) as Hold;
-    return { key: row.key, cause: hold.kind, hasDocument: row.documents > 0, hasTwin: false, row, hold };
+    return { key: row.key, cause: hold.kind, hasDocument: row.documents > 0, sharesAnswer: false, row, hold };
   });
   const byKey = new Map(pages.map((page) => [page.key, page]));
   const ends = await redirectEnds(
@@ -145,18 +148,18 @@ export async function readHeldPages(db: Db, host: string): Promise<Held[]> {
   for (const group of groupAnswers(answers)) {
     const isWall = turnedToSameAnswer(group);
     for (const { page } of group) {
-      page.hasTwin = group.length === 2 && group.some((one) => one.page.hasDocument);
+      page.sharesAnswer = group.length === 2 && group.some((one) => one.page.hasDocument);
       // Copies of a page that is indexed are duplicates, however many they are.
       if (isWall) page.wall = group[0]?.page.key ?? '';
       if (isWall && page.cause !== 'duplicate') page.cause = 'same-answer';
     }
   }
 
-  // What was found to be a wall stays one for as long as the page shows it, however few others still do.
+  // An answer that was found to be a wall remains one, even if few other pages still give it.
   for (const page of pages)
     if (page.hold.cause === 'same-answer' && page.hold.kind !== 'redirect') page.cause = 'same-answer';
   markSharedNotices(pages);
-  await markSoft404sOfHonestHost(db, host, pages);
+  await markSoft404sOn404Host(db, host, pages);
 
   for (const { end, sources } of ends.values()) {
     const held = byKey.get(end.key);
@@ -182,7 +185,7 @@ export async function readHeldPages(db: Db, host: string): Promise<Held[]> {
 }
 
 /** The new pages to which the given held pages redirect. */
-export const targetsAmong = (pages: Held[], sources: Iterable<Held>): Held[] => {
+export const targetsAmong = (pages: HeldRecord[], sources: Iterable<HeldRecord>): HeldRecord[] => {
   const targets = new Set([...sources].map(({ row }) => row.target));
   return pages.filter(({ key, hasDocument }) => !hasDocument && targets.has(key));
 };

@@ -122,7 +122,7 @@ export class Holds {
     lane: Lane,
   ): Promise<Decision | undefined> {
     const commit = this.#commit;
-    const { signs, at } = visit;
+    const { traits, at } = visit;
     if (answer.kind === 'failure') {
       const isOutage =
         isTransient(answer.outcome, visit.status) || answer.outcome === 'http-error' || /redirect/.test(answer.outcome);
@@ -156,8 +156,8 @@ export class Holds {
       dropHold(record);
       return;
     }
-    const saysMissing = signs?.phrase === 'missing' || undefined;
-    if (holdAnswer(record, { kind, answer: signs?.fingerprint ?? null, lostText: lost, saysMissing }, true, at)) {
+    const saysMissing = traits?.phrase === 'missing' || undefined;
+    if (holdAnswer(record, { kind, answer: traits?.fingerprint ?? null, lostText: lost, saysMissing }, true, at)) {
       if (fingerprint && kind !== 'new-page') (await this.#answersOn(record.host)).push(fingerprint);
       const detail = UNCONFIRMED[kind];
       return detail ? { outcome: 'unconfirmed', detail } : answer;

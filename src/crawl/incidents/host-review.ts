@@ -14,46 +14,46 @@ import {
   waitsADay,
 } from '../../model/index.js';
 import {
-  areMany,
   byFolder,
-  FEWEST_IN_FOLDER,
   findIncidentPages,
   foldersOf,
   groupBy,
+  isIncidentSize,
   MAX_DISAGREEMENTS,
-  SMALLEST_SHARE,
-  showsAPage,
+  MAX_DOCUMENTS_PER_HELD_PAGE,
+  MIN_IN_FOLDER,
+  showsRealPage,
 } from '../../policy/index.js';
 import { fetchAgain } from '../record/settle.js';
-import { PAGES_AFTER_PASS, PAGES_OTHERWISE, pagesToCheck, resultOf } from './health-checks.js';
-import { type Held, readHeldPages, targetsAmong } from './held-pages.js';
+import { CHECK_SIZE, CHECK_SIZE_AFTER_PASS, checkResult, pagesToCheck } from './health-checks.js';
+import { type HeldRecord, readHeldPages, targetsAmong } from './held-pages.js';
 import { replaceIncidents } from './incident-table.js';
-import type { ReviewMemory } from './review-table.js';
+import type { ReviewState } from './review-table.js';
 
 /** How far a review may go. `count` only brings the incidents up to date, and fetches nothing. */
 export type ReviewMode = 'count' | 'fetch' | 'fetch-as-enqueued';
 
 const MAX_CHECKS = 200;
 /** If every page of a host is held, this many are let through first, so that the others can be checked against them. */
-const FIRST_APPROVED = 3;
-const BATCH = 2000;
+const MAX_APPROVED_UNCHECKED = 3;
+const BATCH_SIZE = 2000;
 
-const folderOf = ({ key }: Held): string => foldersOf(key)[0] ?? '/';
+const folderOf = ({ key }: HeldRecord): string => foldersOf(key)[0] ?? '/';
 
-/** One look at all the holds of a host: it finds the incidents among them, and moves the others towards taking effect. */
+/** Reviews all the holds of a host. It finds the incidents among them, and moves the others towards taking effect. */
 export class HostReview {
   readonly #commit: CommitBatch;
   readonly #host: HostRecord;
-  readonly #memory: ReviewMemory;
+  readonly #saved: ReviewState;
   readonly #mode: ReviewMode;
-  readonly #stages = new Map<Held, HoldStage>();
-  readonly #toFetch = new Set<Held>();
-  #pages: Held[] = [];
+  readonly #stages = new Map<HeldRecord, HoldStage>();
+  readonly #toFetch = new Set<HeldRecord>();
+  #pages: HeldRecord[] = [];
 
-  constructor(commit: CommitBatch, host: HostRecord, memory: ReviewMemory, mode: ReviewMode) {
+  constructor(commit: CommitBatch, host: HostRecord, saved: ReviewState, mode: ReviewMode) {
     this.#commit = commit;
     this.#host = { ...host };
-    this.#memory = memory;
+    this.#saved = saved;
     this.#mode = mode;
   }
 
@@ -69,35 +69,35 @@ export class HostReview {
 
     const incidents = await this.#describe([...members], isDown);
     await replaceIncidents(db, state, this.#host.name, incidents);
-    this.#memory.members = pages.filter((page) => this.#stageOf(page) === 'incident').length;
-    this.#memory.notBefore = now + pages.length / 10;
+    this.#saved.members = pages.filter((page) => this.#stageOf(page) === 'incident').length;
+    this.#saved.notBefore = now + pages.length / 10;
     await this.#write();
     return pages.some((page) => this.#isUndecided(page));
   }
 
-  #stageOf(page: Held): HoldStage {
+  #stageOf(page: HeldRecord): HoldStage {
     return this.#stages.get(page) ?? page.hold.stage;
   }
 
-  #isUndecided(page: Held): boolean {
+  #isUndecided(page: HeldRecord): boolean {
     return page.cause !== 'failure' && ['new', 'checking'].includes(this.#stageOf(page));
   }
 
-  async #findMembers(): Promise<Set<Held>> {
-    // Those that the operator has released are no longer in question.
+  async #findMembers(): Promise<Set<HeldRecord>> {
+    // Pages that the operator has released are left out.
     const pages = this.#pages.filter(({ hold, row }) => hold.stage !== 'approved' || row.lane === null);
     const members = findIncidentPages(pages, await this.#countDocuments(pages));
     const former = pages.filter(({ hold }) => hold.stage === 'incident');
-    if (former.length >= this.#memory.members) {
-      // An incident that checks have found is too small a share of its site to be found by counting, so it carries over.
+    if (former.length >= this.#saved.members) {
+      // An incident that health checks found may be too small a share of its site to be found by counting, so it is kept.
       const troubles = new Set(former.map((page) => `${page.cause} ${folderOf(page)}`));
       for (const page of pages)
-        if (!showsAPage(page.cause) && troubles.has(`${page.cause} ${folderOf(page)}`)) members.add(page);
+        if (!showsRealPage(page.cause) && troubles.has(`${page.cause} ${folderOf(page)}`)) members.add(page);
     }
-    // What a page answered during an incident says nothing of it now.
+    // A page that has left an incident is fetched again, because its answer from then is out of date.
     const joined = new Set(targetsAmong(pages, members));
     for (const page of former.filter((one) => !members.has(one) && !joined.has(one))) {
-      // A wall is still one when few pages show it, and a site keeps its maintenance page after the maintenance.
+      // A wall stays held even when few pages show it, since a site may keep its maintenance page afterwards.
       const wasWall = isWall(page.hold.cause);
       this.#stages.set(page, wasWall ? 'kept' : page.cause === 'failure' ? 'new' : 'outdated');
       if (page.row.lane === null) this.#toFetch.add(page);
@@ -105,50 +105,50 @@ export class HostReview {
     return members;
   }
 
-  async #countDocuments(pages: Held[]): Promise<Map<string, number>> {
+  async #countDocuments(pages: HeldRecord[]): Promise<Map<string, number>> {
     const { name, documents } = this.#host;
     const counts = new Map([['/', documents]]);
     for (const [folder, held] of byFolder(pages)) {
-      if (folder === '/' || held.filter(({ cause }) => !showsAPage(cause)).length < FEWEST_IN_FOLDER) continue;
+      if (folder === '/' || held.filter(({ cause }) => !showsRealPage(cause)).length < MIN_IN_FOLDER) continue;
       const { db } = this.#commit;
       const indexed = db.selectFrom('urls').select('id').where(keysUnder(name, folder)).where(HAS_DOCUMENT);
-      counts.set(folder, await db.count(indexed.limit(held.length * SMALLEST_SHARE + 1)));
+      counts.set(folder, await db.count(indexed.limit(held.length * MAX_DOCUMENTS_PER_HELD_PAGE + 1)));
     }
     return counts;
   }
 
   /** Has each folder with holds checked, and approves the holds of those that prove healthy. */
-  async #decideOthers(members: Set<Held>): Promise<void> {
+  async #decideOthers(members: Set<HeldRecord>): Promise<void> {
     const commit = this.#commit;
     const joined = new Set(targetsAmong(this.#pages, members));
     const open = this.#pages.filter((page) => this.#isUndecided(page) && !members.has(page) && !joined.has(page));
     const heldById = new Map(this.#pages.map((page) => [page.row.id, page]));
-    const { checks } = this.#memory;
-    this.#memory.checks = {};
+    const { checks } = this.#saved;
+    this.#saved.checks = {};
     let asked = 0;
     for (const [folder, pages] of groupBy(open, (page) => [folderOf(page)])) {
       const check = checks[folder];
-      const result = check && (await resultOf(commit, check, heldById));
-      if (check && result?.state === 'waiting') this.#memory.checks[folder] = check;
-      if (result?.state === 'failing') for (const page of pages) if (!showsAPage(page.cause)) members.add(page);
+      const result = check && (await checkResult(commit, check, heldById));
+      if (check && result?.state === 'waiting') this.#saved.checks[folder] = check;
+      if (result?.state === 'failing') for (const page of pages) if (!showsRealPage(page.cause)) members.add(page);
       if (result?.state === 'healthy')
-        for (const page of pages) if (page.hold.stage === 'checking' || showsAPage(page.cause)) this.#approve(page);
+        for (const page of pages) if (page.hold.stage === 'checking' || showsRealPage(page.cause)) this.#approve(page);
       const waiting = pages.filter((page) => this.#isUndecided(page) && !members.has(page));
       if (!waiting[0] || result?.state === 'waiting' || asked++ >= MAX_CHECKS) continue;
 
       const passed = commit.state.round.endedAt === null && this.#host.pass === 0;
-      const few = passed || waiting.every(({ cause }) => showsAPage(cause));
+      const few = passed || waiting.every(({ cause }) => showsRealPage(cause));
       const count =
-        check && result?.state === 'again' ? 2 * check.ids.length : few ? PAGES_AFTER_PASS : PAGES_OTHERWISE;
+        check && result?.state === 'again' ? 2 * check.ids.length : few ? CHECK_SIZE_AFTER_PASS : CHECK_SIZE;
       const known = await pagesToCheck(commit, this.#host.name, waiting[0].key, count);
       if (!known.length) {
         const rest = open.filter((page) => this.#isUndecided(page) && !members.has(page));
-        this.#approveWithoutCheck(members.size ? rest.filter(({ cause }) => showsAPage(cause)) : rest);
+        this.#approveWithoutCheck(members.size ? rest.filter(({ cause }) => showsRealPage(cause)) : rest);
         return;
       }
       for (const record of known) this.#fetch(record);
       for (const page of waiting) this.#stages.set(page, 'checking');
-      this.#memory.checks[folder] = {
+      this.#saved.checks[folder] = {
         ids: known.map(({ id }) => id),
         failed: result?.state === 'again' ? result.failed : 0,
       };
@@ -156,7 +156,7 @@ export class HostReview {
   }
 
   /** Every document of the host is held, and these are in no incident. So they have been rewritten or have moved. */
-  #approveWithoutCheck(pages: Held[]): void {
+  #approveWithoutCheck(pages: HeldRecord[]): void {
     if (
       this.#pages.some(
         (page) => this.#stageOf(page) === 'approved' && (page.row.lane !== null || this.#toFetch.has(page)),
@@ -164,13 +164,13 @@ export class HostReview {
     )
       return;
     const own = pages
-      .filter(({ cause, hasTwin }) => showsAPage(cause) && !hasTwin)
+      .filter(({ cause, sharesAnswer }) => showsRealPage(cause) && !sharesAnswer)
       .sort((a, b) => a.hold.since - b.hold.since);
-    const first = own.length ? own.slice(0, FIRST_APPROVED) : pages;
+    const first = own.length ? own.slice(0, MAX_APPROVED_UNCHECKED) : pages;
     for (const page of [...first, ...targetsAmong(pages, first)]) this.#approve(page);
   }
 
-  #approve(page: Held): void {
+  #approve(page: HeldRecord): void {
     this.#stages.set(page, isWall(page.cause) ? 'kept' : 'approved');
     const confirmsNow = !isWall(page.cause) && !waitsADay({ ...page.hold, cause: page.cause });
     if (confirmsNow && page.hold.disagreements <= MAX_DISAGREEMENTS) this.#toFetch.add(page);
@@ -182,13 +182,13 @@ export class HostReview {
   }
 
   /** One incident for each cause. The few pages with another cause are counted with the largest. */
-  async #describe(members: Held[], isDown: boolean): Promise<Incident[]> {
+  async #describe(members: HeldRecord[], isDown: boolean): Promise<Incident[]> {
     const { name, pending, documents, reason } = this.#host;
     const commit = this.#commit;
     const held = members.filter(({ hasDocument }) => hasDocument);
     const groups = [...groupBy(held, ({ cause }) => [cause])].sort(([, a], [, b]) => b.length - a.length);
     const named = groups.filter(
-      ([cause], i) => isIncidentCause(cause) && (i === 0 || (groups[i]?.[1].length ?? 0) >= FEWEST_IN_FOLDER),
+      ([cause], i) => isIncidentCause(cause) && (i === 0 || (groups[i]?.[1].length ?? 0) >= MIN_IN_FOLDER),
     );
     const others = held.filter(({ cause }) => !named.some(([one]) => one === cause));
     const incidents: Incident[] = [];
@@ -210,7 +210,7 @@ export class HostReview {
     // A host that has been given up on has its pages still in the queue, so most of them have no hold to be counted by.
     const failing = this.#pages.filter(({ cause, row }) => cause === 'failure' && row.lane === null);
     const unreached = Math.min(documents, pending + failing.length);
-    if (!isDown || !areMany('failure', unreached, documents, true)) return incidents;
+    if (!isDown || !isIncidentSize('failure', unreached, documents, true)) return incidents;
     const [sample] = await commit.select((urls) =>
       urls.where('host', '=', name).where('lane', 'is not', null).where(HAS_DOCUMENT).limit(1),
     );
@@ -233,8 +233,8 @@ export class HostReview {
     const changed = this.#pages.filter(
       (page) => this.#stageOf(page) !== page.hold.stage || page.cause !== page.hold.cause || this.#toFetch.has(page),
     );
-    for (let at = 0; at < changed.length; at += BATCH) {
-      const batch = changed.slice(at, at + BATCH);
+    for (let at = 0; at < changed.length; at += BATCH_SIZE) {
+      const batch = changed.slice(at, at + BATCH_SIZE);
       await commit.load(batch.map(({ key }) => key));
       for (const page of batch) {
         const record = commit.get(page.key) as UrlRecord;

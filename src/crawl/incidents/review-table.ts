@@ -6,16 +6,16 @@ import { type Db, defineTable } from '../../db/index.js';
 import { INCIDENTS, incidentCounts } from './incident-table.js';
 
 /** The known pages that were fetched to see whether one folder is healthy. */
-export interface Check {
+export interface HealthCheck {
   ids: number[];
-  /** How many of its earlier batches' pages were not healthy. */
+  /** The number of unhealthy pages in this folder's earlier checks. */
   failed: number;
 }
 
 /** What one review of a host leaves for the next. */
-export interface ReviewMemory {
+export interface ReviewState {
   /** By folder. */
-  checks: Record<string, Check>;
+  checks: Record<string, HealthCheck>;
   /** The pages that were in an incident. If fewer are now, the site is recovering. */
   members: number;
   /** A review reads all holds of its host, so a host with very many is reviewed less often. */
@@ -28,7 +28,7 @@ export interface ReviewRow {
   dueAt: number | null;
   /** 1 if the host's holds have changed since its last review. */
   changed: number;
-  /** A `ReviewMemory` as JSON. */
+  /** A `ReviewState` as JSON. */
   body: string;
 }
 
@@ -57,7 +57,7 @@ export const MAX_REVIEW_WAIT = 600_000;
 
 export async function requestReviews({ db, state, now }: CommitBatch, hosts: string[]): Promise<void> {
   const stored = new Map((await selectReviews(db).where('host', 'in', hosts).execute()).map((row) => [row.host, row]));
-  const blank: ReviewMemory = { checks: {}, members: 0, notBefore: 0 };
+  const blank: ReviewState = { checks: {}, members: 0, notBefore: 0 };
   const rows = hosts.flatMap((host): ReviewRow[] => {
     const row = stored.get(host);
     if (row?.changed) return [];

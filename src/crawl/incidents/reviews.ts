@@ -9,8 +9,8 @@ import {
   HAS_CHANGED,
   MAX_REVIEW_WAIT,
   REVIEWS,
-  type ReviewMemory,
   type ReviewRow,
+  type ReviewState,
   selectReviews,
 } from './review-table.js';
 
@@ -20,14 +20,13 @@ const MAX_PER_COMMIT = 50;
 
 async function review(commit: CommitBatch, row: ReviewRow, mode: ReviewMode): Promise<void> {
   const { db, state, now } = commit;
-  const memory = JSON.parse(row.body) as ReviewMemory;
-  const undecided = await new HostReview(commit, await commit.host(row.host), memory, mode).run();
+  const saved = JSON.parse(row.body) as ReviewState;
+  const undecided = await new HostReview(commit, await commit.host(row.host), saved, mode).run();
   if (!undecided) incidentCounts(state).reviews--;
-  if (!undecided && !memory.members)
-    return void (await db.deleteFrom('reviews').where('host', '=', row.host).execute());
+  if (!undecided && !saved.members) return void (await db.deleteFrom('reviews').where('host', '=', row.host).execute());
   const changed = Number(undecided && mode === 'count');
   const dueAt = undecided ? now + MAX_REVIEW_WAIT : null;
-  await db.put(REVIEWS, [{ host: row.host, dueAt, changed, body: JSON.stringify(memory) } satisfies ReviewRow]);
+  await db.put(REVIEWS, [{ host: row.host, dueAt, changed, body: JSON.stringify(saved) } satisfies ReviewRow]);
 }
 
 /** Only the whole of a pass can show how many of a host's pages are in trouble. */
@@ -51,7 +50,7 @@ export async function reviewHosts(commit: CommitBatch, request: SyncRequest): Pr
   const ending = request.idle && !(await anyWork(commit, openLanes(state, rules.settings, request.enqueuedOnly)));
   if (ending) rows.push(...(await some.where(HAS_CHANGED).execute()));
   for (const row of visited) {
-    const { checks, notBefore } = JSON.parse(row.body) as ReviewMemory;
+    const { checks, notBefore } = JSON.parse(row.body) as ReviewState;
     const host = await commit.host(row.host);
     if (ending || (notBefore <= now && (hasPassed(host) || Object.keys(checks).length))) rows.push(row);
     else if (!row.changed) await db.put(REVIEWS, [{ ...row, changed: 1 }]);

@@ -3,12 +3,12 @@ import {
   type Conversion,
   type CrawlState,
   decodeFingerprint,
+  type ExtractedPage,
   type Fingerprint,
   Flag,
   Lane,
   OUTCOMES,
   type Outcome,
-  type PageFacts,
   type UrlRecord,
   urlKey,
   type Visit,
@@ -16,7 +16,7 @@ import {
 import { classifyAnswer, type Decision, isTransient, updateChangeHistory } from '../../policy/index.js';
 import { yieldsToCanonical } from '../duplicates/dependants.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
-import { signsOfStored } from '../duplicates/stored-text.js';
+import { traitsOfStored } from '../duplicates/stored-text.js';
 import { discover, extendScope, type Link } from '../frontier/admission.js';
 import { Holds } from '../incidents/holds.js';
 import { isWaypoint, rootsOf } from '../seeds/seeds.js';
@@ -57,7 +57,7 @@ function describeReply(record: UrlRecord, visit: Visit, isPage: boolean): void {
   record.lastModified = visit.lastModified ?? null;
   record.target = null;
   record.redirects = 0;
-  setFlag(record, Flag.shell, visit.signs?.shell);
+  setFlag(record, Flag.shell, visit.traits?.shell);
   setFlag(record, Flag.processed, visit.page !== undefined || (!isPage && visit.conversions.length > 0));
   if (!isPage || visit.location) forgetValidators(record);
 }
@@ -90,8 +90,8 @@ export class VisitRecorder {
     const commit = this.#commit;
     for (const visit of visits) {
       // Format 2 stored the visits of an enqueue group without this field.
-      if (visit.page) visit.signs ??= signsOfStored(visit.page.content);
-      if (visit.signs) this.#fingerprints.set(visit, decodeFingerprint(visit.signs.fingerprint));
+      if (visit.page) visit.traits ??= traitsOfStored(visit.page.content);
+      if (visit.traits) this.#fingerprints.set(visit, decodeFingerprint(visit.traits.fingerprint));
     }
     const others = visits.flatMap(({ redirects, finalUrl, location, page }) =>
       [redirects ? finalUrl : null, location, page?.canonical].filter((url) => typeof url === 'string'),
@@ -106,7 +106,7 @@ export class VisitRecorder {
   }
 
   /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */
-  async refer(record: UrlRecord): Promise<Outcome | null> {
+  async admitOrRefuse(record: UrlRecord): Promise<Outcome | null> {
     return (await this.#traps.admit(record)) ? null : 'trap';
   }
 
@@ -151,7 +151,7 @@ export class VisitRecorder {
   }
 
   async finish(): Promise<void> {
-    const links = await this.#traps.worthRecording([...this.#links.values()]);
+    const links = await this.#traps.withoutSessionCopies([...this.#links.values()]);
     this.#links.clear();
     const records = links.length ? await discover(this.#commit, links, 'pages') : [];
     if (this.#actionLinks.size)
@@ -160,7 +160,7 @@ export class VisitRecorder {
       });
     await this.#traps.reopen(await this.#yields.finish());
     await this.#families.flush();
-    await this.#traps.screen(records);
+    await this.#traps.screenDiscovered(records);
   }
 
   #addLink(url: string, hops: number, parentId: number): void {
@@ -174,7 +174,7 @@ export class VisitRecorder {
    */
   async #decide(record: UrlRecord, visit: Visit, lane: Lane): Promise<Decision> {
     if (visit.outcome === 'unchanged') return this.#repeatLastAnswer(record);
-    const { signs, location, at } = visit;
+    const { traits, location, at } = visit;
     const { target: formerTarget, fingerprint: formerFingerprint } = record;
     const fingerprint = this.#fingerprints.get(visit);
     const classified = classifyAnswer(record, visit, fingerprint);
@@ -191,7 +191,7 @@ export class VisitRecorder {
     const held = await this.#holds.hold(record, answer, visit, fingerprint, lane);
     if (held || kind === 'failure') return held ?? answer;
 
-    record.fingerprint = kind === 'page' && signs ? signs.fingerprint : null;
+    record.fingerprint = kind === 'page' && traits ? traits.fingerprint : null;
     record.flags &= ~Flag.reread;
     if (page) record.sourceHash = page.sourceHash;
     if (!fingerprint) return answer;
@@ -219,14 +219,14 @@ export class VisitRecorder {
   /** Sets the record's target. Returns why the page gets no document, or else the documents that it replaces. */
   async #findOriginal(
     record: UrlRecord,
-    page: PageFacts,
+    page: ExtractedPage,
     fingerprint: Fingerprint,
     formerTarget: string | null,
-    { at, detail, signs }: Visit,
+    { at, detail, traits }: Visit,
   ): Promise<Decision | { copies: UrlRecord[] }> {
     const named = page.canonical === null ? null : urlKey(page.canonical);
     const canonical = named === record.key ? null : named;
-    if (await yieldsToCanonical(this.#commit, record, canonical, signs?.fingerprint ?? null)) {
+    if (await yieldsToCanonical(this.#commit, record, canonical, traits?.fingerprint ?? null)) {
       record.target = canonical;
       return { outcome: 'canonical', detail };
     }
@@ -235,7 +235,7 @@ export class VisitRecorder {
     return original ? { outcome: 'duplicate', detail: duplicateDetail(page.sourceHash, original) } : { copies };
   }
 
-  #writeDocument(record: UrlRecord, page: PageFacts, at: number): void {
+  #writeDocument(record: UrlRecord, page: ExtractedPage, at: number): void {
     const commit = this.#commit;
     if (record.documents && commit.rules.settings.onlyProcessIfNew) setFlag(record, Flag.processed, false);
     else if (!record.documents || record.contentHash !== page.contentHash) {

@@ -4,7 +4,14 @@ import type { Condition } from '../../catalog/conditions.js';
 import { stateSection } from '../../catalog/state.js';
 import { blankRow, type Db, defineTable } from '../../db/index.js';
 import { type CrawlState, type HostRecord, hostOf, isWebUrl, type UrlRecord } from '../../model/index.js';
-import { DOUBTFUL, type Family, type FamilyYield, familyOf, isClosed, namesOf } from '../../policy/index.js';
+import {
+  type Family,
+  type FamilyYield,
+  familyNames,
+  familyOf,
+  isClosed,
+  MIN_BARREN_TO_WATCH,
+} from '../../policy/index.js';
 import type { WatchedFamily } from '../frontier/sync.js';
 
 export interface FamilyRow extends FamilyYield {
@@ -12,14 +19,14 @@ export interface FamilyRow extends FamilyYield {
   name: string;
   /** 1 while it is doubtful, and 2 while it is closed. */
   watch: number;
-  /** URLs that have been refused in its name since it last yielded. */
+  /** The number of URLs refused because of this family since it last yielded. */
   refused: number;
-  /** 1 once it has refused a URL, from when on its barren pages have no documents. */
+  /** 1 once it has refused a URL. From then on its barren pages have no documents. */
   endless: number;
   /** The last round in which it was sampled again, and how many URLs that took. */
   round: number;
   resampled: number;
-  /** The features of a barren member as JSON, so that a new process knows what is nothing new. */
+  /** The features of a barren member as JSON, so that a new process does not take them for new content. */
   template: string;
 }
 
@@ -82,7 +89,7 @@ export async function closedFamilyOf(db: Db, key: string): Promise<string | unde
   const family = isWebUrl(key) ? familyOf(key) : undefined;
   if (!family) return;
   return (
-    await selectFamilies(db, [hostOf(key)], namesOf(family))
+    await selectFamilies(db, [hostOf(key)], familyNames(family))
       .where('watch', '=', 2)
       .executeTakeFirst()
   )?.name;
@@ -108,14 +115,14 @@ export class FamilyTable {
     await this.#load(
       records.flatMap(({ key, host }) => {
         const family = this.familyOf(key);
-        return family ? { host, names: namesOf(family) } : [];
+        return family ? { host, names: familyNames(family) } : [];
       }),
     );
   }
 
   /** Its own family comes first. */
   async rowsOf({ host }: UrlRecord, family: Family): Promise<FamilyRow[]> {
-    const names = namesOf(family);
+    const names = familyNames(family);
     await this.#load([{ host, names }]);
     return names.map((name) => this.get(host, name));
   }
@@ -151,7 +158,7 @@ export class FamilyTable {
     const changed: FamilyRow[] = [];
     for (const entry of this.#rows.values()) {
       const { row, stored } = entry;
-      const watch = isClosed(row) ? 2 : Number(row.barren >= DOUBTFUL);
+      const watch = isClosed(row) ? 2 : Number(row.barren >= MIN_BARREN_TO_WATCH);
       trapCounts(state).watchedFamilies += Math.sign(watch) - Math.sign(row.watch);
       row.watch = watch;
       const isBlank = stored === undefined && !row.yields && !row.barren && !row.copies && !row.samples && !row.refused;

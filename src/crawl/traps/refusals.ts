@@ -5,10 +5,10 @@ import {
   ANY_PATH,
   admission,
   type Family,
+  familyNames,
   isClosed,
   isClosedByCopies,
   mayBeTrapped,
-  namesOf,
   trapDetail,
 } from '../../policy/index.js';
 import type { Link } from '../frontier/admission.js';
@@ -34,18 +34,18 @@ export class TrapRefusals {
     this.#parents = parents;
   }
 
-  /** Leaves out links that would only add one more record of a page under a new session id. */
-  async worthRecording(links: Link[]): Promise<Link[]> {
+  /** Leaves out links that would only add another record of a known page under a new session id. */
+  async withoutSessionCopies(links: Link[]): Promise<Link[]> {
     if (!trapCounts(this.#commit.state).watchedFamilies) return links;
     const keyed = links.map((link) => ({ link, key: urlKey(link.url) }));
     const withTokens = keyed.filter(({ key }) => this.#table.familyOf(key)?.hasToken);
     await this.#table.prepare(withTokens.map(({ key }) => ({ key, host: hostOf(key) })));
-    const spent = withTokens.filter(({ key }) => {
+    const copies = withTokens.filter(({ key }) => {
       const { name, parameters = '' } = this.#table.familyOf(key) as Family;
       const [own, wider] = [this.#table.get(hostOf(key), name), this.#table.get(hostOf(key), parameters)];
       return own.refused >= MAX_REFUSALS_RECORDED && own.yields < 2 && isClosedByCopies(wider);
     });
-    const dropped = new Set(spent.map(({ link }) => link));
+    const dropped = new Set(copies.map(({ link }) => link));
     return links.filter((link) => !dropped.has(link));
   }
 
@@ -77,7 +77,7 @@ export class TrapRefusals {
   }
 
   /** Decides at once on newly found URLs of closed families, which spares each a trip to a worker. */
-  async screen(discovered: UrlRecord[]): Promise<void> {
+  async screenDiscovered(discovered: UrlRecord[]): Promise<void> {
     if (!trapCounts(this.#commit.state).watchedFamilies) return;
     const fresh = [...new Set(discovered)].filter((record) => record.lane === Lane.pass && mayBeTrapped(record));
     await this.#table.prepare(fresh);
@@ -138,19 +138,19 @@ export class TrapRefusals {
 
   #belongs(record: Pick<UrlRecord, 'key'>, { name }: FamilyRow): boolean {
     const family = this.#table.familyOf(record.key);
-    return family !== undefined && namesOf(family).includes(name);
+    return family !== undefined && familyNames(family).includes(name);
   }
 
-  /** Until a family proved endless, its barren pages might have been thin real ones, and so they were indexed. */
+  /** A family's barren pages were indexed until it proved endless, because they might have been short real pages. */
   async #dropBarrenDocuments(row: FamilyRow): Promise<void> {
     const commit = this.#commit;
     await commit.select((urls) => urls.where(this.#keysOf(row)).where(HAS_DOCUMENT).where(hasFlag(Flag.barren)));
     for (const { row: record } of commit.tracked()) {
-      const isSpared = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued | Flag.staged) || record.hold !== null;
+      const isExempt = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued | Flag.staged) || record.hold !== null;
       if (
         record.flags & Flag.barren &&
         record.documents &&
-        !isSpared &&
+        !isExempt &&
         record.host === row.host &&
         this.#belongs(record, row)
       ) {

@@ -11,18 +11,18 @@ import {
   type Visit,
   withoutQuery,
 } from '../../model/index.js';
-import { ANY_PATH, barrenLimit, DOUBTFUL, type Family, TOKEN_COPY_WEIGHT } from '../../policy/index.js';
+import { ANY_PATH, barrenLimit, type Family, MIN_BARREN_TO_WATCH, TOKEN_COPY_WEIGHT } from '../../policy/index.js';
 import type { Parents } from '../record/parents.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
-import { isFirstLink, pageNovelty, seedOf } from './page-novelty.js';
+import { isFirstLink, pageNovelty, saltOf } from './page-novelty.js';
 
 /** One path alone must not close a parameter on every path. */
 const MAX_COPIES_OF_ONE_PATH = { plain: 25, token: 3 };
 /** Each yield of a family that has proved endless gives it this many more URLs. */
 const URLS_PER_YIELD = 25;
 /** New content is credited to this many barren pages on the way to it, such as a day and its month. */
-const CREDITED_ANCESTORS = 2;
-/** A pager names a list and a page of it. With more parameters, links to known pages are a shop's filters at work. */
+const MAX_CREDITED_ANCESTORS = 2;
+/** A pager names a list and a page of it. With more parameters, links to known pages come from a shop's filters. */
 const MAX_PAGER_PARAMETERS = 2;
 
 /** Learns from the visits of one transaction what each family of URLs yields. */
@@ -60,12 +60,12 @@ export class FamilyYields {
       if (isFirst && outcome === 'indexed') this.#productive.push(record);
       return false;
     }
-    // A known page that was not barren stays so, and one that was not read again costs nothing.
+    // A known page that was not barren never becomes so, and one without parameters need not be read again.
     if (!isFirst && !(record.flags & Flag.barren) && !family.parameterCount) return false;
     const rows = await this.#table.rowsOf(record, family);
     const [own] = rows as [FamilyRow];
-    const seed = seedOf(this.#commit.state.id, record.host, family);
-    const novelty = isOwnPage ? pageNovelty(record, visit, family, own, seed, fingerprint.wording) : 'nothing';
+    const salt = saltOf(this.#commit.state.id, record.host, family);
+    const novelty = isOwnPage ? pageNovelty(record, visit, family, own, salt, fingerprint.wording) : 'nothing';
 
     if (isFirst && novelty === 'content') {
       this.#countYield(family, rows);
@@ -73,19 +73,19 @@ export class FamilyYields {
     } else if (isFirst) {
       record.flags |= Flag.barren;
       this.#anyBarren = true;
-      const isCopy = novelty === 'nothing' && (await this.#showsItsPathAgain(record, family, outcome, fingerprint));
+      const isCopy = novelty === 'nothing' && (await this.#repeatsPageOfItsPath(record, family, outcome, fingerprint));
       this.#countBarren(record, family, rows, isCopy, outcome === 'duplicate');
-      if (own.barren >= DOUBTFUL) this.#doubtful.push({ record, links: visit.links });
+      if (own.barren >= MIN_BARREN_TO_WATCH) this.#doubtful.push({ record, links: visit.links });
     } else if (record.flags & Flag.barren && novelty === 'content') {
       // A new process has seen nothing yet, so a barren page must also have changed before it counts as new.
       if (known === null || decodeFingerprint(known).wording !== fingerprint.wording)
         this.#credit(record, family, rows);
     }
-    const isSpared = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued);
+    const isExempt = record.flags & (Flag.wanted | Flag.seed | Flag.enqueued);
     return (
       outcome === 'indexed' &&
       Boolean(record.flags & Flag.barren) &&
-      !isSpared &&
+      !isExempt &&
       rows.some(({ name, endless }) => endless && name !== ANY_PATH)
     );
   }
@@ -99,8 +99,8 @@ export class FamilyYields {
     return earned;
   }
 
-  /** Whether a page is another page of its own path once more, as under a session id or a reply link. */
-  async #showsItsPathAgain(record: UrlRecord, family: Family, outcome: Outcome, own: Fingerprint): Promise<boolean> {
+  /** Whether a page repeats another one with the same path, as under a session id or a reply link. */
+  async #repeatsPageOfItsPath(record: UrlRecord, family: Family, outcome: Outcome, own: Fingerprint): Promise<boolean> {
     if (family.hasToken) return true;
     // Values that are short words, as in ?lang=de, are few, and one of them may matter on another page.
     if (!/=[^&]*(\d|[^&]{8})/.test(record.key) || record.fingerprint === null) return false;
@@ -155,7 +155,7 @@ export class FamilyYields {
 
   async #creditAncestors(): Promise<void> {
     let children = this.#productive.splice(0);
-    for (let level = 0; level < CREDITED_ANCESTORS && children.length; level++) {
+    for (let level = 0; level < MAX_CREDITED_ANCESTORS && children.length; level++) {
       await this.#parents.load(children.map(({ parentId }) => parentId));
       const parents: UrlRecord[] = [];
       for (const child of children) {
@@ -172,24 +172,24 @@ export class FamilyYields {
     }
   }
 
-  /** A page of a long archive may list only pages that a sitemap has named already. It still leads to content. */
+  /** Credits a page of a long archive that lists only known pages, since a sitemap may have named them first. */
   async #creditKnownLinks(record: UrlRecord, links: string[]): Promise<void> {
     const family = this.#table.familyOf(record.key);
     if (!family || family.hasToken || !(record.flags & Flag.barren)) return;
     const parent = await this.#parents.of(record);
     const isInChain = parent !== undefined && this.#table.familyOf(parent.key)?.name === family.name;
     const rows = await this.#table.rowsOf(record, family);
-    // To a new process the site's menu is new too, which must not open a trap again in every round.
+    // A new process takes even the site's menu for new links, which must not reopen an endless family in every round.
     if (!isInChain || family.parameterCount > MAX_PAGER_PARAMETERS || rows[0]?.endless) return;
     const keys = links.map(urlKey);
     await this.#commit.load(keys);
-    const seed = seedOf(this.#commit.state.id, record.host, family);
+    const salt = saltOf(this.#commit.state.id, record.host, family);
     const content = keys.flatMap((key) => {
       const target = this.#commit.get(key);
       const isContent =
         target?.documents && !(target.flags & Flag.barren) && this.#table.familyOf(key)?.name !== family.name;
       return isContent ? target : [];
     });
-    if (content.filter((target) => isFirstLink(seed, record, target)).length) this.#credit(record, family, rows);
+    if (content.filter((target) => isFirstLink(salt, record, target)).length) this.#credit(record, family, rows);
   }
 }

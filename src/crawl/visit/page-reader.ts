@@ -7,7 +7,7 @@ import {
   counted,
   type Observation,
   type PackedContent,
-  type PageSigns,
+  type PageTraits,
   type Reply,
   textOf,
   unpack,
@@ -36,10 +36,10 @@ const MAX_NOTICE_BYTES = 2500;
 const OPENING_CHARACTERS = 300;
 const MAX_WORDING_BYTES = 20_000;
 
-function signsOf(
+function traitsOf(
   { content, fingerprint, paragraphs, shell, passwordField }: Extraction<PackedContent>,
   rendered: boolean,
-): PageSigns {
+): PageTraits {
   const isNotice = content.text.length <= MAX_NOTICE_BYTES && content.contentType.includes('html');
   const opening = isNotice ? `${content.title} ${textOf(content.text).slice(0, OPENING_CHARACTERS)}` : '';
   return {
@@ -124,7 +124,7 @@ export class PageReader {
       characters,
       links: follows ? extraction.links : [],
       actionLinks: extraction.actionLinks,
-      signs: signsOf(extraction, Boolean(rendered)),
+      traits: traitsOf(extraction, Boolean(rendered)),
       wording: () => wordingOf(url, extraction),
       etag: conditional ? validator(reply.headers.etag) : null,
       lastModified: conditional ? validator(reply.headers['last-modified']) : null,

@@ -3,7 +3,7 @@ import {
   decodeFingerprint,
   type Fingerprint,
   Flag,
-  type PageSigns,
+  type PageTraits,
   type QueuedUrl,
   type Reply,
   urlKey,
@@ -44,24 +44,24 @@ export class Soft404Detector {
   }
 
   /** A page must give a reason for suspicion, so a healthy site is never probed. `wording` is costly, and so lazy. */
-  suspect(queued: QueuedUrl, url: string, signs: PageSigns, wording: () => Wording): Suspicion | undefined {
+  suspect(queued: QueuedUrl, url: string, traits: PageTraits, wording: () => Wording): Suspicion | undefined {
     const isReplacement = Boolean(queued.flags & Flag.replacement);
-    const fingerprint = decodeFingerprint(signs.fingerprint);
+    const fingerprint = decodeFingerprint(traits.fingerprint);
     const isOwnUrl = urlKey(url) === queued.key;
     const stored =
       isOwnUrl && queued.documents && queued.fingerprint ? decodeFingerprint(queued.fingerprint) : undefined;
     const change = stored && textChange(stored, fingerprint);
     const wasMissing = isOwnUrl && queued.outcome === 'soft-404';
     const { words } = fingerprint;
-    const hinted = signs.phrase === 'missing' || signs.phrase === 'wall';
-    if (signs.blank || (words >= SHORT && !hinted && !wasMissing && !isReplacement && change !== 'collapse')) return;
+    const hinted = traits.phrase === 'missing' || traits.phrase === 'wall';
+    if (traits.blank || (words >= SHORT && !hinted && !wasMissing && !isReplacement && change !== 'collapse')) return;
 
     const page = wording();
     const otherEvidence = hinted || wasMissing || change === 'collapse';
     const looksMissing = words < MAX_ALIKE_WORDS && (this.#repeats(url, fingerprint) || quotesItsPath(page));
     const isSeed = Boolean(queued.flags & Flag.seed) && !isReplacement;
     const likely = isReplacement || (!isSeed && (looksMissing || (this.#answersAnything && words < VERY_SHORT)));
-    const probed = otherEvidence || likely ? madeUpUrl(url, signs.phrase === 'wall') : undefined;
+    const probed = otherEvidence || likely ? madeUpUrl(url, traits.phrase === 'wall') : undefined;
     return probed ? { page, madeUpUrl: probed, otherEvidence } : undefined;
   }
 

@@ -15,7 +15,7 @@ export async function compareWithMadeUpUrl(
   const answer = await host.memory.soft404.answerFor(suspect.madeUpUrl, round);
   if (answer === undefined) return;
   const { observation } = suspect;
-  if (observation.signs) observation.signs.likeMadeUpUrl = isLikeMadeUp(suspect, answer);
+  if (observation.traits) observation.traits.likeMadeUpUrl = isLikeMadeUp(suspect, answer);
   return observation;
 }
 

@@ -74,7 +74,7 @@ async function observe(task: VisitTask, context: VisitContext): Promise<Observat
   const at = Date.now();
   const extracting = reader.read(url, queued.flags, reply, context.signal);
   const { wording, ...observation } = await output.whileExtracting(reply.body.length, extracting);
-  const { location, signs } = observation;
+  const { location, traits } = observation;
   // A meta refresh to another spelling of the same URL is followed here, since its target has no record of its own.
   if (location && urlKey(location) === urlKey(url)) return followRedirect(task, { ...reply, location }, context);
   if (location) return tooManyRedirects(task, context) ?? observation;
@@ -82,7 +82,7 @@ async function observe(task: VisitTask, context: VisitContext): Promise<Observat
 
   // 4. Classify. `classifyAnswer` runs in the commit, and the only evidence that it cannot get there is whether a page
   // that may be a soft 404 matches the site's answer for a URL that cannot exist.
-  const suspicion = signs && wording && host.memory.soft404.suspect(queued, url, signs, wording);
+  const suspicion = traits && wording && host.memory.soft404.suspect(queued, url, traits, wording);
   if (!suspicion) return observation;
   task.suspect = { ...suspicion, observation };
   return compareWithMadeUpUrl(host, task.suspect, context);
@@ -97,7 +97,7 @@ function lateRefusal({ queued, host, redirectedFrom, suspect }: VisitTask, { rul
   const refusal = queued.flags & Flag.staged && rules.refusal(queued, true);
   if (refusal) return refusal;
   if (queued.lane > Lane.enqueued && !suspect && mayBeTrapped(queued) && host.familyState(queued) === 'closed')
-    return { outcome: 'trap', detail: '', referred: true } as const;
+    return { outcome: 'trap', detail: '', familyClosed: true } as const;
 }
 
 /** Why following a link would be unsafe. A URL that the operator has named is fetched in any case. */

@@ -1,5 +1,5 @@
 import { Lane, type Observation, type QueuedUrl } from '../../model/index.js';
-import { familyOf, type HostHealth, namesOf, type Robots, type Suspicion } from '../../policy/index.js';
+import { familyNames, familyOf, type HostHealth, type Robots, type Suspicion } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { Soft404Detector } from '../visit/soft-404-detector.js';
 import type { HostLimiter, HostLimiters, LimiterUser } from './host-limiter.js';
@@ -120,7 +120,7 @@ export class HostQueue implements LimiterUser {
 
   familyState({ key }: QueuedUrl): 'closed' | 'doubtful' | undefined {
     const family = this.families.size ? familyOf(key) : undefined;
-    const closed = family ? namesOf(family).map((name) => this.families.get(name)) : [];
+    const closed = family ? familyNames(family).map((name) => this.families.get(name)) : [];
     return closed.includes(true) ? 'closed' : closed.includes(false) ? 'doubtful' : undefined;
   }
 
