@@ -27,7 +27,7 @@ export type HostQuery = SelectQueryBuilder<Tables, 'hosts', HostRecord>;
 
 interface Tracked<Row> {
   row: Row;
-  /** As stored; undefined for a new row. */
+  /** The row as it is stored. A new row has none. */
   before: Row | undefined;
 }
 
@@ -74,7 +74,7 @@ export class CommitBatch {
     if (missing.length) await this.select((urls) => urls.where('key', 'in', missing));
   }
 
-  /** A record whose key has been loaded. */
+  /** Returns the record of a key that has been loaded. */
   get(key: string): UrlRecord | undefined {
     return this.#urls.get(key)?.row;
   }
@@ -84,7 +84,7 @@ export class CommitBatch {
     return this.get(key);
   }
 
-  /** Selects by what is stored, but returns the records as they now stand. */
+  /** Selects by the stored values, but returns the records with this transaction's changes. */
   async select(query: (urls: UrlQuery) => UrlQuery): Promise<UrlRecord[]> {
     const rows = await query(selectUrls(this.db)).execute();
     return rows.map((stored) => {
@@ -113,7 +113,7 @@ export class CommitBatch {
     return row;
   }
 
-  /** The turn orders a lane: breadth first in the pass, and first come first served in the others. */
+  /** The round's own URLs are ordered breadth first. The other lanes are first come, first served. */
   queue(record: UrlRecord, lane: Lane, turn = lane === Lane.pass ? record.hops : this.now): void {
     if (record.flags & (Flag.staged | Flag.pushed)) return;
     record.lane = record.lane !== null && record.lane < lane ? record.lane : lane;
@@ -122,7 +122,7 @@ export class CommitBatch {
     record.dueAt = null;
   }
 
-  /** Counts a URL against the limit on input URLs, or says that there is no room for it. */
+  /** Counts a URL against the limit on input URLs. Returns the refusal if the limit has been reached. */
   takeInput(record: Pick<UrlRecord, 'flags'>, lane: Lane): Verdict | undefined {
     const limit = this.rules.settings.maxInputUrls;
     if (limit === null || record.flags & Flag.sitemap) return;
@@ -164,7 +164,7 @@ export class CommitBatch {
     });
   }
 
-  /** Its counts of URLs and documents are those of the last flush. */
+  /** The host's counts of URLs and documents are as of the last write. */
   async host(name: string): Promise<HostRecord> {
     if (!this.#hosts.has(name)) await this.loadHosts([name]);
     return (this.#hosts.get(name) as Tracked<HostRecord>).row;

@@ -4,15 +4,17 @@ import { Rules } from '../policy/index.js';
 import type { Settings, SettingsInput } from '../settings/index.js';
 
 export interface Configuration {
-  /** As the user wrote it. */
+  /** The settings as the user wrote them. */
   input: SettingsInput;
-  /** With defaults, and with the excluded hosts' file read. Secrets are unresolved. */
+  /**
+   * The settings with their defaults, and with the file of excluded hosts read. References to secrets are not resolved.
+   */
   settings: Settings;
   /** The URLs, as written, of those sinks, proxies and webhooks that the operator named. */
   trustedEndpoints: string[];
 }
 
-/** A new setting comes with a new format, which may be before the version changes. */
+/** The format is part of this name, because a new setting raises the format even before the version changes. */
 const WRITER = `${VERSION} format ${FORMAT}`;
 
 export const writeConfiguration = (db: Db, configuration: Configuration): Promise<void> =>

@@ -26,7 +26,7 @@ import { reopenRound } from './sessions/timekeeping.js';
 import { queueKnownSitemaps } from './sitemaps/listings.js';
 
 export interface SettingsChange {
-  /** What the new settings were worked out from. */
+  /** The stored configuration from which the new one was made. */
   previous: Configuration | undefined;
   /** The caller works these out from `previous`, so that the writer thread need not load the schema. */
   effects: SettingEffect[];
@@ -39,7 +39,7 @@ export interface SettingsChange {
 
 export interface ChangeResult {
   changed: boolean;
-  /** The seeds that the list no longer has, if they were kept because it seems damaged. */
+  /** The seeds that are missing from the list but were kept, because the list seems damaged. */
   kept?: { count: number; reason: string } | undefined;
 }
 
@@ -95,7 +95,7 @@ async function reset(commit: CommitBatch): Promise<void> {
 /** `single-out` queues URLs as if they were enqueued, apart from whatever their links will add. */
 export type StoreAction = UrlAction | 'single-out';
 
-/** Seine's own judgements of a URL, which the operator overrules for good by fetching it first. */
+/** These outcomes are Seine's own judgements, which the operator overrules for good with the action `fetch-first`. */
 const FORCIBLE: readonly Outcome[] = ['trap', 'repetitive', 'unsafe-link', 'unconfirmed'];
 
 /** Returns whether the action applied to the record. */

@@ -14,7 +14,7 @@ import {
 } from './tables.js';
 
 export interface Delivery {
-  /** The position that what was sent follows. */
+  /** The position before this delivery. */
   after?: number | undefined;
   position?: number;
   error: string | null;

@@ -9,7 +9,7 @@ declare module '../db/index.js' {
   }
 }
 
-/** A sink, a hook or a follower, with its position in what it is sent. */
+/** A sink or a hook, with its position in the stream that it is sent. */
 export interface Outlet {
   name: string;
   position: number;

@@ -9,9 +9,9 @@ export interface Period {
   number: number;
   startedAt: number;
   endedAt: number | null;
-  /** URLs visited, whatever came of it. */
+  /** The URLs that were visited, whatever the outcome. */
   urls: number;
-  /** Of those, the ones that the server delivered or confirmed, and the ones that have a document. */
+  /** `pages` counts the visits that the server delivered or confirmed, and `processed` those that have a document. */
   pages: number;
   processed: number;
   notModified: number;
@@ -47,12 +47,15 @@ interface ConverterTiming {
   bytesOut: number;
 }
 
-/** A pass over all URL records, a page to a commit. Nothing is fetched until it ends, and it survives a crash. */
+/**
+ * A sweep applies the current settings to all URL records, a batch in each commit. Nothing is fetched until it ends,
+ * and it survives a crash.
+ */
 interface Sweep {
   afterId: number;
-  /** Queue every URL for a new round. */
+  /** The sweep queues every URL for a new round. */
   round: boolean;
-  /** Fetch every page in full, because the same bytes would now give another result. */
+  /** Every page is to be fetched in full, because the same bytes would now give another result. */
   reread: boolean;
 }
 
@@ -60,7 +63,7 @@ interface Sweep {
 export const DEEPEST_HOP = 100;
 
 const noCounts = () => ({
-  // These describe the records as they stand.
+  // These counters describe the records as they are now.
   urlsWithDocuments: 0,
   documents: 0,
   httpErrors: 0,
@@ -71,7 +74,7 @@ const noCounts = () => ({
 
   queuedSitemaps: 0,
   busyHosts: 0,
-  // These only grow.
+  // These counters only grow.
   visits: 0,
   failedVisits: 0,
   notModified: 0,
@@ -89,7 +92,7 @@ const noCounts = () => ({
 export interface CrawlState {
   id: string;
   createdAt: number;
-  /** Grows when the settings change or the collection is emptied. Workers then start afresh. */
+  /** Rises when the settings change or the collection is emptied. Workers then restart with the stored settings. */
   epoch: number;
   /** The last number given out of each kind. */
   last: { url: number; document: number; change: number; token: number };
@@ -107,7 +110,7 @@ export interface CrawlState {
   sweep: Sweep | null;
   /** The keys of the first few new seeds that must give a page before the seeds that they replace are dropped. */
   awaitedSeeds: string[];
-  /** The last stretch of time in which some worker was up. */
+  /** The latest period during which any worker was running. */
   run: { startedAt: number; seenAt: number; firstSession: number } | null;
   earlierRunsMs: number;
   complete: Completion | null;

@@ -1,47 +1,56 @@
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
 
-/** Why a URL is queued. A lower lane is fetched first, but `pass` and `revisit` alternate. */
+/**
+ * A lane is a class of priority in a host's queue. A lower lane is fetched first, but the host alternates between
+ * `pass` (the round's own URLs) and `revisit` (URLs whose interval has passed).
+ */
 export const Lane = { forced: 0, enqueued: 1, pass: 2, revisit: 3 } as const;
 export type Lane = (typeof Lane)[keyof typeof Lane];
 export const LANE_NAMES = ['forced', 'enqueued', 'pass', 'revisit'] as const;
 
-/** Bits of `UrlRecord.flags`. They are stored. */
+/** The bits of `UrlRecord.flags`. Their values are stored, so none may change. */
 export const Flag = {
   seed: 1,
-  /** Named by an enqueue call, so the scope does not apply to it. */
+  /** An enqueue call named the URL, so the scope does not apply to it. */
   enqueued: 2,
-  /** Enqueued with `force-allow`, so no rule applies to it. */
+  /** The URL was enqueued with `force-allow`, so no rule applies to it. */
   allowed: 4,
-  /** Its content was pushed. It is never fetched. */
+  /** The content was pushed, so the URL is never fetched. */
   pushed: 8,
   sitemap: 16,
-  /** An enqueue operation owns the record until it ends, and its visit waits for the rest of that operation. */
+  /** An enqueue operation owns the record until the operation ends, and takes the URL's visit in place of the crawl. */
   staged: 32,
   proxied: 64,
   shell: 128,
   /** The last visit handed its content to a converter for a document. */
   processed: 256,
-  /** The round has counted it among its pages, or its documents, and does not count it again. */
+  /** This round has already counted the URL among its pages, or among its documents. */
   countedPage: 512,
   countedDocument: 1024,
-  /** A seed or an enqueued page links to it. One hop alone does not say so, since a sitemap's entries have that too. */
+  /**
+   * A seed or an enqueued page links to the URL. A hop count of 1 cannot tell that, because a sitemap's entries have it
+   * too.
+   */
   seedLink: 2048,
-  /** With `seed`, it keeps its scope until its replacements have been crawled. Without, it has left a bulk job's list. */
+  /**
+   * Together with `seed`, this marks a seed that keeps its scope until its replacements have been crawled. Alone, it
+   * marks a URL that has left a bulk job's list.
+   */
   withdrawn: 4096,
   /** A seed that takes the place of withdrawn ones. */
   replacement: 8192,
-  /** It said nothing that the other pages of its family had not, and led to nothing new. */
+  /** The page said nothing that the other pages of its family had not said, and it led to nothing new. */
   barren: 16384,
-  /** It is fetched although its family is closed. */
+  /** The URL is fetched although its family is closed. */
   admitted: 32768,
   /** The operator asked for this very URL, so it is neither refused nor dropped as part of a trap. */
   wanted: 65536,
-  /** The text or the attributes of a link to it say that following it acts. */
+  /** The text or the attributes of a link to the URL say that following it performs an action, such as signing out. */
   action: 131072,
-  /** The content settings have changed since its document was made, so its next text may differ for that reason. */
+  /** The content settings have changed since the document was made, so its next text may differ for that reason alone. */
   reread: 262144,
-  /** It had wholly other text at each of several visits in a row. */
+  /** The page had wholly different text at each of several visits in a row. */
   everChanging: 524288,
 } as const;
 
@@ -56,18 +65,18 @@ export interface UrlRecord {
   /** The page, redirect or sitemap through which the fewest hops lead here. */
   parentId: number | null;
   discoveredAt: number;
-  /** The last round that evaluated it. */
+  /** The last round that evaluated the URL. */
   round: number;
   outcome: Outcome;
   detail: string | null;
 
-  /** Null unless it is queued. */
+  /** The lane is null unless the URL is queued. */
   lane: Lane | null;
-  /** Its place in the lane. */
+  /** Orders the URLs of one lane. The lowest goes first. */
   turn: number;
-  /** Changes whenever it joins or leaves the queue. A visit made under an older stamp is void. */
+  /** Changes whenever the URL joins or leaves the queue. A visit that was made under an older value is discarded. */
   stamp: number;
-  /** Redirects that led to its being queued. */
+  /** The number of redirects that led to this URL, counted across visits. */
   chain: number;
   dueAt: number | null;
 
@@ -77,7 +86,7 @@ export interface UrlRecord {
   fetchedAt: number | null;
   changedAt: number | null;
   tries: number;
-  /** Visits in a row that ended in a passing failure. */
+  /** The number of visits in a row that ended in a transient failure. */
   failures: number;
   status: number | null;
   contentType: string | null;
@@ -87,7 +96,7 @@ export interface UrlRecord {
   crawlDelay: number | null;
   etag: string | null;
   lastModified: string | null;
-  /** Its sitemap's `lastmod`. */
+  /** The `lastmod` that a sitemap gives for the URL. */
   lastmod: number | null;
   sourceHash: string | null;
   contentHash: string | null;
@@ -96,38 +105,41 @@ export interface UrlRecord {
   redirects: number;
 
   documents: number;
-  /** Of the last text that was accepted as the page's own. */
+  /** The fingerprint of the last text that was accepted as the page's own. */
   fingerprint: EncodedFingerprint | null;
   /** The key under which near duplicates find its document. */
   lookupKey: number | null;
-  /** A `Hold` as JSON, while its latest answer has not been allowed to take effect. */
+  /** A `Hold` as JSON. It is set while the latest answer has not been allowed to take effect. */
   hold: string | null;
-  /** Since when its document has been kept as it was, against what the site answers. */
+  /** The time since which the document has been kept as it was, although the site answers otherwise. */
   heldAt: number | null;
   vseKey: string | null;
-  /** Changes seen and time watched, both fading, from which its interval is adapted. */
+  /**
+   * The changes that were seen and the time over which the page was watched. Both decay, and they set its revisit
+   * interval.
+   */
   changeScore: number;
   watched: number;
 }
 
 export type Health = 'ok' | 'paused' | 'dead';
 
-/** What outlives a lease, so that the next owner carries on where the last left off. */
+/** The part of a host's state that outlives a lease, so that the next owner carries on where the last one left off. */
 export interface HostCondition {
   health: Health;
   reason: string | null;
   /** Pauses or failed probes in a row, and the time that they have cost. */
   setbacks: number;
   waited: number;
-  /** A one-off crawl waits for it no longer. 0 or 1. */
+  /** This is 1 once a one-off crawl has stopped waiting for the host. */
   abandoned: number;
-  /** Milliseconds from one of its URLs to the next, once that is known. */
+  /** The measured milliseconds from one request of the host to the next. */
   gap: number | null;
 }
 
 export interface HostRecord extends HostCondition {
   name: string;
-  /** Its queued URLs, in all and in each lane. */
+  /** The number of the host's queued URLs. The next four columns divide it by lane. */
   pending: number;
   forced: number;
   enqueued: number;
@@ -149,7 +161,7 @@ export interface VisitRecord {
   status: number | null;
   tries: number;
   detail: string | null;
-  /** 1 if its document was written. */
+  /** This is 1 if the visit wrote the document. */
   changed: number;
 }
 
@@ -164,10 +176,10 @@ export interface Activity {
   phase: 'resuming' | 'crawling' | 'idle' | 'stopping';
   requests: RequestInFlight[];
   extracting: number;
-  /** Visits that wait for a commit, and those in one. */
+  /** The visits that wait for a commit, and the visits that are in one. */
   buffered: number;
   committing: number;
-  /** Pages and bytes a second, lately. */
+  /** The recent rates, in pages and in bytes a second. */
   rate: number;
   bandwidth: number;
   expectedStopAt: number | null;
@@ -194,7 +206,7 @@ export interface WorkerRecord extends WorkerIdentity {
   startedAt: number;
   seenAt: number;
   endedAt: number | null;
-  /** Its visits in `round`. */
+  /** `fetched` counts the worker's visits in this round. */
   round: number;
   fetched: number;
   activity: Activity;

@@ -21,7 +21,7 @@ export async function knownRoots(db: Db, roots: Iterable<string>): Promise<Set<s
   return new Set(rows.map(({ root }) => root));
 }
 
-/** Those of the keys that are in scope. */
+/** Returns those of the keys that are in scope. */
 export async function inScope(db: Db, { settings: { scope } }: Rules, keys: string[]): Promise<Set<string>> {
   if (scope === 'any') return new Set(keys);
   const probes = keys.map((key) => (isWebUrl(key) ? scopeProbes(key, scope) : []));
@@ -29,7 +29,7 @@ export async function inScope(db: Db, { settings: { scope } }: Rules, keys: stri
   return new Set(keys.filter((_, i) => probes[i]?.some((probe) => roots.has(probe))));
 }
 
-/** Returns whether any of them was new. */
+/** Returns whether any of the roots was new. */
 export async function addRoots(db: Db, roots: string[]): Promise<boolean> {
   const known = await knownRoots(db, roots);
   const fresh = [...new Set(roots)].filter((root) => !known.has(root));
@@ -41,8 +41,8 @@ export async function addRoots(db: Db, roots: string[]): Promise<boolean> {
 }
 
 /**
- * Puts records to the rules. One that they refuse gets that outcome, and one that waited on them joins the queue.
- * Returns those that passed.
+ * Applies the rules to records. A refused record gets the refusal as its outcome, and an allowed one that was waiting
+ * for this joins the queue. Returns the allowed records.
  */
 export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lane = Lane.pass): Promise<UrlRecord[]> {
   const { rules } = commit;
@@ -70,7 +70,10 @@ export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lan
   return passed;
 }
 
-/** The record of a key that has been loaded, made if there is none. Of two spellings, the plain one is requested. */
+/**
+ * Returns the record of a loaded key, and creates it if there is none. If a URL has two spellings, the plain one is
+ * requested.
+ */
 export function recordFor(
   commit: CommitBatch,
   key: string,
@@ -87,7 +90,7 @@ export function recordFor(
   return record;
 }
 
-/** Notes a shorter way to a URL. Under a hop limit its links may now be in reach, so it is read again. */
+/** Notes a shorter path to a URL. Under a hop limit the page's links may now be within reach, so it is fetched again. */
 export function shorten(commit: CommitBatch, record: UrlRecord, hops: number, parentId: number | null): boolean {
   if (hops >= record.hops) return false;
   record.hops = hops;
@@ -126,7 +129,7 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
       if (record.outcome === 'out-of-scope') unjudged.add(record);
     }
     if (record.chain && record.outcome === 'too-many-redirects') {
-      // It failed as the end of a long chain, and now it is the start of a shorter one.
+      // The URL failed as the end of a long redirect chain, and a link now makes it the start of a shorter one.
       record.chain = 0;
       commit.queue(record, Lane.pass);
     }
@@ -136,7 +139,7 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
   return records;
 }
 
-/** Widens the scope around a URL that a seed led to, also for what was refused on that site before. */
+/** Widens the scope around a URL that a seed redirected to, and admits what was refused on that site before. */
 export async function extendScope(commit: CommitBatch, seed: UrlRecord, roots: string[]): Promise<void> {
   if (!(await addRoots(commit.db, roots)) || !commit.state.outcomes['out-of-scope']) return;
   const site = siteOf(seed.key);

@@ -15,7 +15,7 @@ import { continueSweep, promoteDue, retryFailed } from './sweep.js';
 import type { LoadRequest, SyncRequest, SyncResult } from './sync.js';
 import { liveWorkers, readWorkers, retire, saveWorker, unendedWorkers } from './workers.js';
 
-/** A visit commits at most once: it is void unless its URL is still queued as it was, under the same lease. */
+/** A visit commits at most once: it is discarded unless its URL is still queued as it was, under the same lease. */
 async function commitVisits(commit: CommitBatch, { visits, worker }: SyncRequest): Promise<SyncResult['outcomes']> {
   const recorder = new VisitRecorder(commit);
   await recorder.prepare(visits);
@@ -65,7 +65,8 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const { worker, activity } = request;
   const live = await liveWorkers(commit, worker.id);
   const current = request.epoch === state.epoch && !state.readOnly;
-  // As it happened, so that sitemaps go before a seed's links however the results were cut into commits.
+  // robots.txt is recorded first, so that sitemaps are queued before a seed's links however results are split into
+  // commits.
   if (current) await recordRobots(commit, request.robots);
   const outcomes = current ? await commitVisits(commit, request) : request.visits.map(() => null);
   if (current) {
@@ -92,7 +93,7 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
     state.run = { startedAt: now, firstSession: state.session.number, ...state.run, seenAt: now };
   }
 
-  // Only a worker that is on record can be retired, so no other may hold hosts.
+  // Only a recorded worker can be retired, so an unrecorded one must not be given hosts.
   const working = current && request.wantsWork && Boolean(record);
   const sweeping = working && state.sweep !== null;
   const backlog = backlogOf(commit);
@@ -140,7 +141,7 @@ export const frontierWriter = defineWriter('frontier', ({ transact, database, lo
     try {
       return await transact(async (commit) => {
         refuseIfReadOnly(commit.state);
-        // Whoever else is on record cannot be alive, since the lock was free.
+        // The lock was free, so any other worker on record is dead.
         if (lock) for (const other of await unendedWorkers(commit.db)) await retire(commit, other);
         if (!(await liveWorkers(commit)).length) await beginRun(commit, enqueuedOnly);
         await saveWorker(commit.db, newWorker(worker, activity, commit));

@@ -7,8 +7,8 @@ import { retryFailed } from './sweep.js';
 import type { HostNote, SharedRobots, SyncResult } from './sync.js';
 
 /*
- * A host has one owner at a time. Each lease has a new token, and whatever is sent under an older one is refused, so a
- * worker that was taken for dead can do no harm when it wakes.
+ * A host has one owner at a time. Each lease has a new fencing token, and whatever is sent under an older token is
+ * refused. So a worker that was taken for dead can do no harm when it wakes.
  */
 
 /** A host is leased this long before it may be asked, so that its URLs are loaded by then. */
@@ -47,10 +47,13 @@ export async function anyWork(commit: CommitBatch, lanes: Lane[], inThisSession 
   return commit.db.exists(inThisSession ? usable : hosts);
 }
 
-/** A larger robots.txt is fetched again, so that the reply to a sync stays small. In characters of base64. */
+/** The limit is in characters of base64. A larger robots.txt is fetched again, so that the reply to a sync stays small. */
 const MAX_SHARED_ROBOTS = 32_000;
 
-/** What was read in this run and round, under these settings, so that a handover costs a host no further request. */
+/**
+ * Returns the robots.txt files that were read in this run and round under these settings, so that a host that changes
+ * owner is not asked for them again.
+ */
 async function robotsOf({ db, state, now }: CommitBatch, hosts: HostRecord[]): Promise<SharedRobots[]> {
   if (!hosts.length) return [];
   const origins = hosts.flatMap(({ name }) => [`http://${name}`, `https://${name}`]);
@@ -65,7 +68,7 @@ async function robotsOf({ db, state, now }: CommitBatch, hosts: HostRecord[]): P
   return files.map(({ origin, body, fetchedAt }) => ({ origin, body, age: now - fetchedAt }));
 }
 
-/** Brings a worker up to its share of the hosts, taking those that have waited longest. */
+/** Leases hosts to a worker until it has its share. The hosts that have waited longest go first. */
 export async function lease(
   commit: CommitBatch,
   workerId: string,
@@ -80,7 +83,7 @@ export async function lease(
   const work = hasWork(commit, lanes);
   if (!work) return { hosts, robots: [], share, crowded: false };
 
-  // A host that has run dry is about to be let go, and takes no part of a fair share.
+  // A host with no URLs left is about to be released, so it does not count towards the share.
   let room = Math.min(share - hosts.filter(({ pending }) => pending).length, activeHosts - hosts.length);
   if (sessionHosts !== null) {
     const leased = await db.count(db.selectFrom('hosts').select('name').where('owner', 'is not', null));
@@ -102,7 +105,7 @@ export async function lease(
   return { hosts: [...hosts, ...taken], robots, share, crowded: free.length > room };
 }
 
-/** Running again is the operator's way to say "try now", except where a host has asked for a longer rest. */
+/** A new run means "try now", so dead hosts are tried at once. A host that asked for a long pause keeps it. */
 export async function reviveHosts({ db, now, rules }: CommitBatch): Promise<void> {
   const troubled = db.updateTable('hosts').where(IS_TROUBLED);
   await troubled.set({ nextAt: now, setbacks: 0, waited: 0, abandoned: 0 }).where('health', '=', 'dead').execute();

@@ -15,7 +15,7 @@ export function startSweep({ state }: CommitBatch, reread: boolean): void {
     state.sweep = { afterId: 0, round: state.sweep?.round ?? false, reread: reread || (state.sweep?.reread ?? false) };
 }
 
-/** Puts the next page of known URLs to the rules as they now stand, and queues those that the sweep is for. */
+/** Applies the current rules to the next batch of known URLs, and queues those that the sweep is meant to queue. */
 export async function continueSweep(commit: CommitBatch): Promise<void> {
   const { state, rules } = commit;
   const { sweep } = state;
@@ -30,7 +30,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
       continue;
     }
     const again = sweep.round && (record.round < state.round.number || record.failures > 0);
-    // A seed passes the include patterns for the sake of its links, but its document does not.
+    // A seed is crawled for its links even if the include patterns leave it out, but then it has no document.
     const unwanted = record.documents > 0 && record.lane === null && rules.unprocessed(record.url, record.flags);
     if (unwanted) {
       record.flags &= ~Flag.processed;
@@ -42,7 +42,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
     if (sweep.round) record.chain = 0;
     if (sweep.round && record.outcome === 'pending') record.round = state.round.number;
     if ((sweep.reread || again || record.outcome === 'private-address') && record.outcome !== 'pending') {
-      // Among the revisits, a page that now gets its first document would pass maxDocuments.
+      // In the lane of revisits, a page that now gets its first document would not count against maxDocuments.
       if (record.outcome === 'not-processed' && rules.settings.maxDocuments !== null) commit.queue(record, Lane.pass);
       else fetchAgain(commit, record);
     }
@@ -60,7 +60,7 @@ export async function promoteDue(commit: CommitBatch): Promise<void> {
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;
   for (const record of await judge(commit, due)) {
     if (record.lane !== null) continue;
-    // One that has never given a page would be a new one if it did now.
+    // A URL that has never given a page would count as a new page if it gave one now.
     if (limited && record.fetchedAt === null) commit.queue(record, Lane.pass);
     else commit.queue(record, Lane.revisit, turns.get(record));
   }
@@ -68,7 +68,7 @@ export async function promoteDue(commit: CommitBatch): Promise<void> {
 
 const CHANCES = 3;
 
-/** Queues again what met a passing failure: everywhere when a run starts, or on one host that has come back. */
+/** Queues the URLs that had a transient failure: all of them when a run starts, or those of a host that has recovered. */
 export async function retryFailed(commit: CommitBatch, host?: string): Promise<void> {
   const hasChances = sql<boolean>`failures < ${CHANCES}`;
   const worthIt: Condition = host
@@ -77,6 +77,6 @@ export async function retryFailed(commit: CommitBatch, host?: string): Promise<v
   const failed = await commit.select((urls) =>
     urls.where(HAS_FAILED).where('lane', 'is', null).where(worthIt).limit(10_000),
   );
-  // They go last, since they may be what made the host seem dead.
+  // These URLs go last, because they may be what made the host seem dead.
   for (const record of failed) if (record.failures && record.lane === null) fetchAgain(commit, record, commit.now);
 }

@@ -9,21 +9,21 @@ import type {
   WorkerIdentity,
 } from '../../model/index.js';
 
-/* What a crawling worker and the store say to each other. */
+/* The messages between a crawling worker and the store. */
 
 export interface HostNote extends HostCondition {
   name: string;
   token: number;
-  /** Milliseconds until it may next be asked. */
+  /** The milliseconds until the host may get its next request. */
   wait: number;
   release: boolean;
-  /** It was dead and has answered, so what failed meanwhile gets another chance. */
+  /** The host was dead and has answered, so the URLs that failed meanwhile are tried again. */
   recovered: boolean;
 }
 
 export interface RobotsNote {
   origin: string;
-  /** Base64. */
+  /** The file, in base64. */
   body: string;
   sitemaps: string[];
 }
@@ -38,24 +38,30 @@ export interface Listing {
 
 export interface SyncRequest {
   worker: WorkerIdentity;
-  /** The epoch whose settings the worker runs under. Visits from another are void. */
+  /** The version of the settings that the worker runs under. Visits that were made under another version are discarded. */
   epoch: number;
   visits: Visit[];
   listings: Listing[];
   robots: RobotsNote[];
   hosts: HostNote[];
-  /** Keys of URLs that were tried and go back to disk unfinished. They go last, so that none blocks its host. */
+  /**
+   * The keys of URLs that were tried and are given back unfinished. They move to the end of the queue, so that none
+   * blocks its host.
+   */
   deferred: string[];
-  /** Sent now and then, as a heartbeat. */
+  /** This is sent now and then, as a heartbeat. */
   activity: Activity | null;
-  /** False while it stops. */
+  /** This is false while the worker is stopping. */
   wantsWork: boolean;
-  /** Its last commit. If no other worker is up, that ends the session, in time for its hooks to be told. */
+  /**
+   * This is the worker's last commit. If no other worker is running, it ends the session, in time for the hooks to be
+   * told.
+   */
   leaving?: boolean;
-  /** It holds no URL, so the store should say whether anybody has work left. */
+  /** The worker holds no URL, so the store should say whether any worker has work left. */
   idle: boolean;
   enqueuedOnly: boolean;
-  /** It stays up, so URLs come back when their interval has passed. */
+  /** The worker stays up, so URLs are queued again when their interval has passed. */
   revisits: boolean;
 }
 
@@ -69,18 +75,18 @@ export interface WatchedFamily {
 export interface SyncResult {
   state: CrawlState;
   now: number;
-  /** What became of each visit; null if it was void. */
+  /** The outcome of each visit, or null for a visit that was discarded. */
   outcomes: (Outcome | 'unchanged' | null)[];
   /** URLs that this commit refused for being on an excluded host. */
   banned: string[];
   /** Every host that the worker owns now. */
   hosts: HostRecord[];
   families: WatchedFamily[];
-  /** Of the hosts that have just been handed over to it. */
+  /** The robots.txt files of the hosts that the worker has just taken over. */
   robots: SharedRobots[];
-  /** How many it should own. */
+  /** The number of hosts that the worker should own. */
   share: number;
-  /** Hosts that are ready wait for a place. */
+  /** More hosts are ready than the worker may own. */
   crowded: boolean;
   /** A sweep or a backlog is under way, so the worker should sync again at once. */
   preparing: boolean;
@@ -92,6 +98,6 @@ export interface LoadRequest {
   host: string;
   lane: Lane;
   count: number;
-  /** Ids that the worker already holds. */
+  /** The ids of the URLs that the worker already holds. */
   except: number[];
 }

@@ -40,7 +40,7 @@ export const unendedWorkers = (db: Db) => readWorkers(db, (eb) => eb('endedAt', 
 export const saveWorker = (db: Db, worker: WorkerRecord): Promise<void> =>
   db.put(WORKERS, [{ ...worker, activity: JSON.stringify(worker.activity) }]);
 
-/** A process on another machine cannot be asked, and is taken to be there. */
+/** A process on another machine cannot be checked, so it is assumed to exist. */
 export function processExists({ machine, pid }: { machine: string; pid: number }): boolean {
   try {
     return !isThisMachine(machine) || process.kill(pid, 0);
@@ -49,11 +49,14 @@ export function processExists({ machine, pid }: { machine: string; pid: number }
   }
 }
 
-/** A worker on this machine is known to be dead as soon as it is, so a restart need not wait for its lease. */
+/** A dead worker on this machine is noticed at once, so a restart need not wait for its lease to expire. */
 export const isAlive = (worker: WorkerRecord, leaseTime: number, now: number): boolean =>
   worker.endedAt === null && now - worker.seenAt <= leaseTime && processExists(worker);
 
-/** Takes a worker's hosts and outlets from it. It may have just made a request, so each host rests for one gap. */
+/**
+ * Releases a worker's hosts and outlets. The worker may have just made a request, so each host waits for one delay
+ * first.
+ */
 export async function retire({ db, now, rules }: CommitBatch, worker: WorkerRecord): Promise<void> {
   const delay = Math.ceil(rules.settings.delay);
   const restsUntil = sql`${now} + CASE WHEN gap > ${delay} THEN gap ELSE ${delay} END`;
@@ -63,7 +66,7 @@ export async function retire({ db, now, rules }: CommitBatch, worker: WorkerReco
   await saveWorker(db, { ...worker, endedAt: worker.endedAt ?? worker.seenAt });
 }
 
-/** The workers that are up, after retiring any that are not. */
+/** Returns the workers that are alive, and retires the others. */
 export async function liveWorkers(commit: CommitBatch, exceptId?: string): Promise<WorkerRecord[]> {
   const live: WorkerRecord[] = [];
   for (const worker of await unendedWorkers(commit.db)) {

@@ -27,7 +27,7 @@ export async function changeSeeds(
     await markWithdrawn(db, withdrawn.map(urlKey));
     kept = list && (await closeList(db, list, named));
   }
-  // The new lines of a damaged list remain replacements, for the reading that does withdraw the old ones.
+  // The new lines of a damaged list stay marked as replacements, until a later reading does withdraw the old seeds.
   if ((withdraws && !kept) || state.awaitedSeeds.length) await settleWithdrawals(commit);
   return { added, kept };
 }

@@ -8,8 +8,9 @@ import { IS_OPERATORS_SEED, storedSeeds } from './seeds.js';
 import { markWithdrawn } from './withdrawal.js';
 
 /*
- * Which seeds each list file named. A reading of a file has a number, and a root `list NUMBER KEY` for each seed. It
- * takes those over from the file's earlier readings as it goes, so what they still hold at its end has left the file.
+ * This file remembers which seeds each list file named. Each reading of a file has a number, and stores a root `list
+ * NUMBER KEY` for each seed. It removes that seed from the file's earlier readings, so whatever those still hold at the
+ * end has left the file.
  */
 
 /** One pass over a seed list. */
@@ -17,11 +18,11 @@ export interface ListReading {
   /** The file's real path, or the empty string for a stream. */
   name: string;
   number: number;
-  /** Its end may withdraw seeds, so its new seeds count as their replacements. */
+  /** The reading may withdraw seeds when it ends, so its new seeds count as their replacements. */
   replacing: boolean;
 }
 
-/** What a list that has been read to its end showed of damage. */
+/** The signs of damage that were found in reading a list to its end. */
 export interface ListFlaws {
   skippedLines: number;
   endsMidLine: boolean;
@@ -35,12 +36,12 @@ interface Lists {
 
 interface ListFile {
   readings: number[];
-  /** The last reading that was taken as whole. */
+  /** The last reading that was accepted as undamaged. */
   whole?: ListFlaws & { seeds: number };
 }
 
 const PAGE = 2000;
-/** So many lines may go at once from a list of any length. */
+/** Up to this many lines may vanish at once from a list of any length without counting as damage. */
 const FEW_LINES = 10;
 
 const rootOf = (reading: number, key = ''): string => `list ${reading} ${key}`;
@@ -95,7 +96,7 @@ export async function noteListed(db: Db, { name, number }: ListReading, urls: st
   }
 }
 
-/** Why the missing lines may not have been taken out on purpose. */
+/** Returns a reason to think that the missing lines were not removed on purpose. */
 function damage(flaws: ListFlaws, missing: number, whole: NonNullable<ListFile['whole']>): string | undefined {
   if (flaws.changedWhileRead) return 'it changed while it was read';
   if (flaws.endsMidLine && !whole.endsMidLine) return 'it ends in the middle of a line';
@@ -112,7 +113,7 @@ export async function closeList(
   const { name, number, replacing: _, ...flaws } = list;
   const lists = await readLists(db);
   const file = lists.files[name];
-  // Another process has read it since, or has replaced all the seeds.
+  // Another process has read the file since, or has replaced all the seeds.
   if (!file?.readings.includes(number)) return void (await forget(db, [number]));
   const earlier = file.readings.filter((reading) => reading < number);
   const [seeds, count] = [await countSeeds(db, [number]), await countSeeds(db, earlier)];

@@ -8,14 +8,17 @@ import { addRoots, judge, recordFor, shorten } from '../frontier/admission.js';
 import { startSweep } from '../frontier/sweep.js';
 import { fetchAgain, refusedByRule } from '../record/settle.js';
 
-/* A seed that the operator gave has no parent. One with a parent is where another seed's redirect led. */
+/* A seed that the operator gave has no parent. A seed with a parent is the target of another seed's redirect. */
 
 const SEED_COLUMNS = ['id', 'key', 'url', 'flags', 'parentId', 'outcome', 'target', 'fetchedAt', 'lane'] as const;
 export type Seed = Pick<UrlRecord, (typeof SEED_COLUMNS)[number]>;
 
 const PAGE = 2000;
 
-/** A seed's redirects lead to it, and are not known to end there. It may be a step on the way to a sign-on page. */
+/**
+ * A waypoint is a URL that a seed's redirects lead to but are not known to end at. It may be a step on the way to a
+ * sign-on page.
+ */
 export const isWaypoint = ({ flags, parentId, outcome, fetchedAt }: Seed): boolean =>
   Boolean(flags & Flag.seed) && parentId !== null && (fetchedAt === null || outcome === 'redirect');
 
@@ -27,7 +30,7 @@ export const IS_OPERATORS_SEED: Condition = sql`"parentId" IS NULL`;
 
 export const selectSeeds = (db: Db) => db.selectFrom('urls').select(SEED_COLUMNS);
 
-/** The seeds that meet a condition, a page at a time, since there may be millions. */
+/** Yields the seeds that meet the conditions in batches, because there may be millions. */
 export async function* storedSeeds(db: Db, ...conditions: Condition[]): AsyncGenerator<Seed[]> {
   const query = selectSeeds(db)
     .where((eb) => eb.and([IS_SEED, ...conditions]))
@@ -41,8 +44,8 @@ export async function* storedSeeds(db: Db, ...conditions: Condition[]): AsyncGen
 }
 
 /**
- * Returns how many were not the operator's seeds before, or had been withdrawn. New ones count as replacements if
- * `replacing`, and also while earlier replacements are awaited, since they may be the correction of those.
+ * Returns how many of the URLs were not the operator's seeds before, or had been withdrawn. New seeds count as
+ * replacements if `replacing` is set, and also while earlier replacements are awaited, because they may correct those.
  */
 export async function addSeeds(
   commit: CommitBatch,
@@ -65,11 +68,11 @@ export async function addSeeds(
     record.flags |= Flag.seed;
     record.parentId = null;
     if (record.outcome === 'deleted') record.outcome = 'pending';
-    // Only a visit takes the scope along.
+    // The scope follows a seed's redirect only when the seed is visited.
     if (record.outcome === 'redirect') commit.queue(record, Lane.pass);
     if (replacing || state.awaitedSeeds.length) {
       record.flags |= Flag.replacement;
-      // What it answered before it was a seed may no longer hold.
+      // What the URL answered before it became a seed may no longer be true.
       if (record.outcome !== 'pending' && !refusedByRule(record)) fetchAgain(commit, record);
     }
     added.add(record);
@@ -85,7 +88,7 @@ export async function addSeeds(
   return added.size + restored;
 }
 
-/** Makes the scope again from the stored seeds, since seeds share roots and none can be taken away alone. */
+/** Rebuilds the scope from the stored seeds. Seeds share roots, so the roots of one seed cannot be removed alone. */
 export async function rebuildScope({ db }: CommitBatch): Promise<void> {
   await db.deleteFrom('roots').where('root', 'not like', 'trust %').where('root', 'not like', 'list %').execute();
   for await (const seeds of storedSeeds(db)) await addRoots(db, seeds.flatMap(rootsOf));

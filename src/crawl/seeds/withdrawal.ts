@@ -40,12 +40,12 @@ function isPage(seed: Seed, end: Seed): boolean {
   return scopeProbes(end.key, 'prefix').some((probe) => roots.includes(probe));
 }
 
-/** Those of the seeds that have not given a page, themselves or at the end of their redirects. */
+/** Returns those of the seeds that have not given a page, either themselves or at the end of their redirects. */
 async function withoutPage({ db, rules: { settings } }: CommitBatch, seeds: Seed[]): Promise<Seed[]> {
   const crawled = new Set<Seed>();
   let walks = seeds.map((seed) => ({ seed, at: seed }));
   for (let step = 0; walks.length && step <= settings.maxRedirects; step++) {
-    // A page that the seed did not take its scope to would go with the old seeds.
+    // A page that the scope did not follow the seed to would be deleted with the old seeds, so it does not count.
     const visited = walks.filter(({ at }) => at.lane === null && (at.flags & Flag.seed || settings.scope === 'any'));
     for (const { seed, at } of visited) if (isPage(seed, at)) crawled.add(seed);
     const redirected = visited.filter(({ at }) => at.outcome === 'redirect');
@@ -72,7 +72,7 @@ async function dropWithdrawn(commit: CommitBatch): Promise<void> {
   const hasParent: Condition = sql`${parentId} IS NOT NULL`;
   while (await anyWithdrawn(db, hasParent))
     await clearFlags(db, Flag.withdrawn).set({ parentId }).where(IS_WITHDRAWN).where(hasParent).execute();
-  // A bulk job's other seeds may keep the URL in scope, so there the mark stays for the rules to refuse it by.
+  // A bulk job's other seeds may keep the URL in scope, so there the flag stays, and the rules refuse the URL by it.
   await clearFlags(db, commit.rules.settings.bulk ? Flag.seed : both)
     .where(IS_WITHDRAWN)
     .execute();
@@ -80,7 +80,7 @@ async function dropWithdrawn(commit: CommitBatch): Promise<void> {
   startSweep(commit, false);
 }
 
-/** Drops the withdrawn seeds if no replacement is still to give a page, and otherwise notes which are. */
+/** Drops the withdrawn seeds once every replacement has given a page. Until then it notes which ones are awaited. */
 export async function settleWithdrawals(commit: CommitBatch): Promise<void> {
   const { db, state } = commit;
   state.awaitedSeeds = [];
@@ -96,7 +96,7 @@ export async function settleWithdrawals(commit: CommitBatch): Promise<void> {
   if (await anyWithdrawn(db)) await dropWithdrawn(commit);
 }
 
-/** Looks at all the seeds only once an awaited one has given a page. Returns whether that began a sweep. */
+/** Checks all seeds again, but only when an awaited seed has given a page. Returns whether that began a sweep. */
 export async function reviewReplacements(commit: CommitBatch): Promise<boolean> {
   const { db, state } = commit;
   if (!state.awaitedSeeds.length) return false;

@@ -19,7 +19,7 @@ export const PERIODS = defineTable(
 );
 
 const SESSIONS_KEPT = 1000;
-/** These may come with a status of success, but the server has delivered no page. */
+/** These outcomes may come with a successful status, although the server has delivered no page. */
 const NO_PAGE: readonly Outcome[] = ['unwanted-type', 'redirect', 'soft-404', 'wall'];
 
 /** Stores an ended period, and with it the events for its hooks, so that a crash loses neither. */
@@ -36,7 +36,7 @@ async function archive(commit: CommitBatch, kind: 'session' | 'round', period: P
   await queueHookEvents(commit, hooks, period);
 }
 
-/** The next session begins at once. One that visited nothing is not a session yet. */
+/** The next session begins at once. A session that has visited nothing does not end. */
 export async function endSession(commit: CommitBatch): Promise<void> {
   const { state } = commit;
   if (!state.session.urls) return;
@@ -52,7 +52,7 @@ export async function endRound(commit: CommitBatch): Promise<void> {
 
 export async function startRound(commit: CommitBatch): Promise<void> {
   const { state, db, now } = commit;
-  // A round that has visited nothing yet is as good as new.
+  // A round that has visited nothing yet is reused.
   if (state.round.urls) {
     if (state.round.endedAt === null) await archive(commit, 'round', state.round, []);
     state.round = newPeriod(state.round.number + 1, now);
@@ -99,7 +99,7 @@ export async function countVisit(
   const isPage = delivered && !NO_PAGE.includes(record.outcome);
   const isDocument = record.outcome === 'indexed' || record.outcome === 'unconfirmed';
   count(session, +isPage, +isDocument);
-  // What is new still counts after the round has ended, so its limits also hold for a crawler that stays up.
+  // New pages still count after the round has ended, so that the round's limits also hold for a crawler that stays up.
   const newPage = isPage && countsFirst(record, Flag.countedPage);
   const newDocument = isDocument && countsFirst(record, Flag.countedDocument);
   if (round.endedAt === null || newPage || newDocument || record.visits === 1) count(round, +newPage, +newDocument);

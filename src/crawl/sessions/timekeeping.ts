@@ -6,12 +6,15 @@ import type { SyncRequest } from '../frontier/sync.js';
 import { reviewReplacements } from '../seeds/withdrawal.js';
 import { endRound, endSession, startRound } from './periods.js';
 
-/** Between rounds work comes in a trickle, and a session for each drop would say nothing. */
+/**
+ * Between rounds there are only a few visits at a time. A session lasts at least this long then, so that each visit
+ * does not get its own.
+ */
 const QUIET_SESSION = 60_000;
 
 const isLimit = (complete: Completion | null): boolean => complete === 'urls-limit' || complete === 'docs-limit';
 
-/** A limit is the cause only if it keeps pages waiting. */
+/** A limit is given as the cause only if it keeps pages waiting. */
 function completion(state: CrawlState, limit: Completion | null): Completion {
   if (limit && queuedPages(state) > 0 && state.lanes[Lane.pass] + state.lanes[Lane.enqueued] > 0) return limit;
   return state.outcomes['input-limit'] ? 'input-urls-limit' : 'complete';

@@ -19,7 +19,7 @@ export const ROBOTS = defineTable(
   { key: ['origin'], clearedOnReset: true },
 );
 
-/** Indexes of indexes are not in the protocol, but they are on the web. A sitemap's `hops` is its depth among them. */
+/** The protocol has no indexes of indexes, but real sites do. A sitemap's `hops` is its depth among them. */
 const DEEPEST_INDEX = 4;
 const ROBOTS_PAGE = 100;
 
@@ -67,7 +67,10 @@ export async function recordRobots(commit: CommitBatch, notes: RobotsNote[]): Pr
   if (rules.readsSitemaps) await queueSitemaps(commit, latest);
 }
 
-/** Goes by the stored robots.txt files, since a finished crawl has no reason to fetch them when sitemaps are turned on. */
+/**
+ * Queues sitemaps from the stored robots.txt files. A finished crawl would not fetch those again when sitemaps are
+ * turned on.
+ */
 export async function queueKnownSitemaps(commit: CommitBatch): Promise<void> {
   // The parser is slow to load, and the writer thread has no other use for it.
   const { parseRobots, sitemapUrls } = await import('../../policy/index.js');
@@ -97,6 +100,6 @@ async function queueSitemaps(commit: CommitBatch, sites: Omit<RobotsNote, 'body'
   const roots = await knownRoots(db, sites.map(probe));
   const wanted = sites.filter((note) => scope === 'any' || roots.has(probe(note)));
   const urls = wanted.flatMap(({ origin, sitemaps }) => (sitemaps.length ? sitemaps : [`${origin}/sitemap.xml`]));
-  // After the seeds, so that the first page comes as soon as it can.
+  // Sitemaps are queued behind the seeds, so that the first page comes as soon as it can.
   for (const record of await addSitemaps(commit, urls)) if (record.lane === Lane.pass) record.turn = 1;
 }

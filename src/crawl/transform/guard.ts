@@ -17,7 +17,7 @@ export class TransformGuard {
   readonly #transform: RunTransform | null | undefined;
   readonly #withRetries: WithRetries;
 
-  /** Null is the operator's word that the collection is to have no transform any more. */
+  /** A null `transform` says that the collection is to have no transform from now on. */
   constructor(store: Store, collection: string, transform: RunTransform | null | undefined, withRetries: WithRetries) {
     this.#store = store;
     this.#collection = collection;
@@ -25,14 +25,14 @@ export class TransformGuard {
     this.#withRetries = withRetries;
   }
 
-  /** Before the run joins, so that one which is refused changes nothing. */
+  /** Call this before the run joins, so that a refused run changes nothing. */
   async admit(state: CrawlState): Promise<void> {
     const checked =
       transformState(state).transformChecked || state.following ? state : await this.#store.transforms.detect();
     if (transformState(checked).transform && !checked.following && this.#transform === undefined) throw this.#refusal();
   }
 
-  /** Once for each run. Workers with different transforms would otherwise take turns to replace each other's for ever. */
+  /** Call this only once in a run. Otherwise workers with different transforms would replace each other's for ever. */
   async declare(): Promise<void> {
     const { transforms } = this.#store;
     if (this.#transform) await transforms.adopt(this.#transform.digest);
@@ -40,8 +40,9 @@ export class TransformGuard {
   }
 
   /**
-   * The epoch under which the run may crawl and deliver. A new mark ends that epoch, which brings a crawler that is
-   * already running back here. Null if the run was stopped before the stored documents had all been transformed.
+   * Returns the version of the settings under which the run may crawl and deliver. A new mark raises that version,
+   * which brings a running crawler back here. Returns null if the run was stopped before all stored documents were
+   * transformed.
    */
   async epoch(signal: AbortSignal): Promise<number | null> {
     const { reports, transforms } = this.#store;

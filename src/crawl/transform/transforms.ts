@@ -14,9 +14,9 @@ import { startSweep } from '../frontier/sweep.js';
 
 /** A program's transform, which every fetched page of the collection must pass through. */
 export interface TransformMark {
-  /** Of the function's source. Null if only its documents show that there was one. */
+  /** The digest of the function's source. It is null if only the documents show that there was a transform. */
   digest: string | null;
-  /** The part of the change feed whose documents were stored before it, and have yet to pass through it. */
+  /** The part of the change feed whose documents were stored before the transform, and have yet to pass through it. */
   backlog: { after: number; through: number } | null;
 }
 
@@ -30,7 +30,10 @@ const PAGE = 200;
 
 type Stored = DocumentRow & Pick<UrlRecord, 'flags' | 'contentHash'>;
 
-/** The hash that a visit gives a transform's result. That of an extraction is made in another way, and is shorter. */
+/**
+ * The hash that a visit gives a transform's result. The hash of an untransformed page is shorter, which tells the two
+ * apart.
+ */
 function transformedHash(content: Content): string {
   const { title, text, markdown, description, language, contentType, type, author, publishedAt, data } = content;
   const ordered = { title, text, markdown, description, language, contentType, type, author, publishedAt, data };
@@ -59,7 +62,7 @@ async function hasTransformedDocument(db: Db): Promise<boolean> {
   return (await documentsAt(db, likely)).some(isTransformed);
 }
 
-/** Nothing that was read under the old mark may commit: not a worker's visit, nor a page set aside for its group. */
+/** Nothing that was read under the old mark may commit, whether a worker holds it or a feature has set it aside. */
 async function voidVisits(commit: CommitBatch): Promise<void> {
   commit.state.epoch++;
   for (const { discardVisits } of commit.features) await discardVisits?.(commit);
