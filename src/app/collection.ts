@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Configuration } from '../catalog/configuration.js';
 import { parseFilter, type UrlAction, type UrlFilterInput } from '../catalog/url-filter.js';
-import type { ChangeResult, SettingsChange } from '../crawl/control.js';
+import type { ChangeResult, SettingsChange } from '../crawl/configure.js';
 import type { Caller, CollectionService, OpenCollection, SettingsUpdate } from '../crawl/open-collection.js';
 import type { ListFlaws } from '../crawl/seeds/lists.js';
 import type { Store } from '../crawl/store.js';

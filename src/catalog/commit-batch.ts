@@ -123,7 +123,7 @@ export class CommitBatch {
   }
 
   /** Counts a URL against the limit on input URLs. Returns the refusal if the limit has been reached. */
-  takeInput(record: Pick<UrlRecord, 'flags'>, lane: Lane): Verdict | undefined {
+  countInput(record: Pick<UrlRecord, 'flags'>, lane: Lane): Verdict | undefined {
     const limit = this.rules.settings.maxInputUrls;
     if (limit === null || record.flags & Flag.sitemap) return;
     if (lane !== Lane.forced && inputUrls(this.state) + this.#taken >= limit) {

@@ -1,9 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { addColumns, defineTable, type Schema, type Table } from '../db/index.js';
-import { Flag, type HostRecord, newCrawlState, type UrlRecord, type VisitRecord } from '../model/index.js';
+import { defineTable, type Table } from '../db/index.js';
+import { Flag, type HostRecord, type UrlRecord, type VisitRecord } from '../model/index.js';
 import { HAS_FAILED, HAS_PENDING, hasFlag, IS_TROUBLED, UNCOMMON_OUTCOME } from './conditions.js';
-import { readState } from './state.js';
 
 declare module '../db/index.js' {
   interface Tables {
@@ -227,26 +225,3 @@ export const TOMBSTONES = defineTable(
   { seq: 'integer', id: 'text', url: 'text', batch: 'integer?' },
   { key: ['seq'], indexes: { tombstones_id: { on: ['id'], unique: true } } },
 );
-
-export const catalogSchema: Schema = {
-  tables: [URLS, HOSTS, VISITS, HISTORY, DOCUMENTS, TOMBSTONES],
-  create: (db) => db.writeMeta('state', newCrawlState(randomUUID(), Date.now())),
-  migrations: {
-    async 3(db) {
-      await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold');
-      await db.schema.dropIndex('urls_source').execute();
-      for (const column of ['deletions', 'deletingSince'])
-        await db.schema.alterTable('hosts').dropColumn(column).execute();
-      // Format 2 believed a canonical link without comparing the pages, so those pages are fetched in full again.
-      const yielded = sql<boolean>`outcome = 'canonical' AND ${UNCOMMON_OUTCOME}`;
-      await db.updateTable('urls').set({ etag: null, lastModified: null }).where(yielded).execute();
-
-      // The text index of format 2 refers to a document by its position in the feed, so that becomes its number.
-      await addColumns(db, DOCUMENTS, 'number');
-      await db.updateTable('documents').set('number', sql.ref('seq')).execute();
-      const state = await readState(db);
-      state.last.document = state.last.change;
-      await db.writeMeta('state', state);
-    },
-  },
-};

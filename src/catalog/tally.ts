@@ -1,9 +1,9 @@
 import {
   type CrawlState,
-  DEEPEST_HOP,
   Flag,
   type HostRecord,
   LANE_NAMES,
+  MAX_COUNTED_HOPS,
   OUTCOMES,
   type UrlRecord,
 } from '../model/index.js';
@@ -33,7 +33,7 @@ export function tally(state: CrawlState, host: HostRecord | undefined, record: U
   }
   const { group } = OUTCOMES[record.outcome];
   bump(state.outcomes, record.outcome, sign);
-  const hop = Math.min(record.hops, DEEPEST_HOP);
+  const hop = Math.min(record.hops, MAX_COUNTED_HOPS);
   if (lane !== null) bump(state.hopsIn, hop, sign);
   else if (group !== 'refused') bump(state.hopsOut, hop, sign);
   if (record.documents) {

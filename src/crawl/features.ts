@@ -6,7 +6,7 @@ import { frontierWriter } from './frontier/frontier.js';
 import { WORKERS } from './frontier/workers.js';
 import { incidentFeature } from './incidents/review-table.js';
 import { PERIODS } from './sessions/periods.js';
-import { ROBOTS } from './sitemaps/listings.js';
+import { ROBOTS } from './sitemaps/from-robots.js';
 import { transformWriter } from './transform/transforms.js';
 import { FAMILIES } from './traps/family-table.js';
 

@@ -60,7 +60,7 @@ interface Sweep {
 }
 
 /** The hop histograms count all deeper URLs here. */
-export const DEEPEST_HOP = 100;
+export const MAX_COUNTED_HOPS = 100;
 
 const noCounts = () => ({
   // These counters describe the records as they are now.
@@ -126,7 +126,7 @@ export interface CrawlState {
   vacuuming: { machine: string; pid: number } | null;
 }
 
-export const emptyTallies = (now: number) =>
+export const initialCounters = (now: number) =>
   ({
     outcomes: {},
     lanes: [0, 0, 0, 0],
@@ -149,7 +149,7 @@ export const newCrawlState = (id: string, now: number): CrawlState => ({
   createdAt: now,
   epoch: 0,
   last: { url: 0, document: 0, change: 0, token: 0 },
-  ...emptyTallies(now),
+  ...initialCounters(now),
 
   stoppingAt: null,
   serving: null,

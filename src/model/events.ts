@@ -1,6 +1,6 @@
 import type { CrawlState } from './crawl-state.js';
 import type { Outcome } from './outcome.js';
-import type { Activity } from './records.js';
+import type { Activity } from './worker-record.js';
 
 /** A running crawler reports these events to its listeners. */
 export type CrawlEvent =

@@ -3,7 +3,7 @@ import type { Conversion } from './document.js';
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
 import type { PackedContent } from './packed-content.js';
-import type { Lane, UrlRecord } from './records.js';
+import type { Lane, UrlRecord } from './url-record.js';
 
 /** The columns of a URL's record that a worker needs in order to visit it. */
 export type QueuedUrl = Pick<UrlRecord, 'id' | 'key' | 'url' | 'host' | 'flags' | 'hops' | 'stamp' | 'chain'> &

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Flag } from '../model/records.js';
+import { Flag } from '../model/url-record.js';
 import { settingsSchema } from '../settings/schema.js';
 import { compilePattern, patternProblem } from './patterns.js';
 import { Rules } from './rules.js';

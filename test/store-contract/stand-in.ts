@@ -6,8 +6,9 @@ import type { SyncResult } from '../../src/crawl/frontier/sync.js';
 import type { Store } from '../../src/crawl/store.js';
 import { enqueueReports, intakeWriter } from '../../src/enqueue/intake.js';
 import { queuedPages } from '../../src/model/crawl-state.js';
-import { blankActivity, LANE_NAMES } from '../../src/model/records.js';
 import { urlKey } from '../../src/model/url-key.js';
+import { LANE_NAMES } from '../../src/model/url-record.js';
+import { blankActivity } from '../../src/model/worker-record.js';
 import { effectsOfChange, settingsSchema } from '../../src/settings/schema.js';
 
 export const at = (path: string) => (URL.canParse(path) ? path : `https://site.test${path}`);

@@ -1,5 +1,5 @@
 import type { StoreFeature } from '../../catalog/feature.js';
-import { catalogSchema } from '../../catalog/tables.js';
+import { catalogSchema } from '../../catalog/schema.js';
 import { transactor } from '../../catalog/transaction.js';
 import { crawlFeatures } from '../../crawl/features.js';
 import type { CrawlLock, Database } from '../../db/index.js';

@@ -44,7 +44,11 @@ export async function addRoots(db: Db, roots: string[]): Promise<boolean> {
  * Applies the rules to records. A refused record gets the refusal as its outcome, and an allowed one that was waiting
  * for this joins the queue. Returns the allowed records.
  */
-export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lane = Lane.pass): Promise<UrlRecord[]> {
+export async function applyRules(
+  commit: CommitBatch,
+  records: UrlRecord[],
+  lane: Lane = Lane.pass,
+): Promise<UrlRecord[]> {
   const { rules } = commit;
   const open = records.filter(({ flags, outcome }) => !(flags & (Flag.staged | Flag.pushed)) && outcome !== 'deleted');
   const unnamed = open.filter(({ flags }) => !(flags & (Flag.seed | Flag.enqueued | Flag.sitemap)));
@@ -57,7 +61,7 @@ export async function judge(commit: CommitBatch, records: UrlRecord[], lane: Lan
   for (const record of open) {
     const waits = refusedByRule(record) || (record.outcome === 'pending' && record.lane === null);
     const refusal =
-      rules.refusal(record, within.has(record.key)) ?? (waits ? commit.takeInput(record, lane) : undefined);
+      rules.refusal(record, within.has(record.key)) ?? (waits ? commit.countInput(record, lane) : undefined);
     if (refusal) {
       await settle(commit, record, refusal.outcome, refusal.detail);
       continue;
@@ -91,7 +95,12 @@ export function recordFor(
 }
 
 /** Notes a shorter path to a URL. Under a hop limit the page's links may now be within reach, so it is fetched again. */
-export function shorten(commit: CommitBatch, record: UrlRecord, hops: number, parentId: number | null): boolean {
+export function noteShorterPath(
+  commit: CommitBatch,
+  record: UrlRecord,
+  hops: number,
+  parentId: number | null,
+): boolean {
   if (hops >= record.hops) return false;
   record.hops = hops;
   record.parentId = parentId;
@@ -123,7 +132,8 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
     const key = keys[i] as string;
     const isNew = !commit.get(key);
     const record = recordFor(commit, key, url, hops, parentId);
-    if (isNew || (shorten(commit, record, hops, parentId) && record.outcome === 'too-many-hops')) unjudged.add(record);
+    if (isNew || (noteShorterPath(commit, record, hops, parentId) && record.outcome === 'too-many-hops'))
+      unjudged.add(record);
     if (hops === 1 && from === 'pages' && !(record.flags & Flag.seedLink)) {
       record.flags |= Flag.seedLink;
       if (record.outcome === 'out-of-scope') unjudged.add(record);
@@ -135,7 +145,7 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
     }
     return record;
   });
-  await judge(commit, [...unjudged]);
+  await applyRules(commit, [...unjudged]);
   return records;
 }
 
@@ -146,7 +156,7 @@ export async function extendScope(commit: CommitBatch, seed: UrlRecord, roots: s
   for (const host of new Set([site, `www.${site}`, hostOf(seed.key)])) {
     for (const origin of [`http://${host}`, `https://${host}`]) {
       const onSite: Condition = sql`key > ${origin} AND key < ${`${origin}0`}`;
-      await judge(commit, await commit.select((urls) => urls.where(onSite).where(hasOutcome('out-of-scope'))));
+      await applyRules(commit, await commit.select((urls) => urls.where(onSite).where(hasOutcome('out-of-scope'))));
     }
   }
 }

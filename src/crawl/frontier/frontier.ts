@@ -6,12 +6,13 @@ import { openLanes } from '../../policy/index.js';
 import { reviewHosts } from '../incidents/reviews.js';
 import { VisitRecorder } from '../record/visit-recorder.js';
 import { endSession } from '../sessions/periods.js';
-import { keepTime, reopenRound } from '../sessions/timekeeping.js';
-import { recordListing, recordRobots } from '../sitemaps/listings.js';
+import { advancePeriods, reopenRound } from '../sessions/rounds.js';
+import { recordRobots } from '../sitemaps/from-robots.js';
+import { recordListing } from '../sitemaps/listings.js';
 import { watchedFamilies } from '../traps/family-table.js';
 import { lease, noteHosts, reviveHosts } from './leases.js';
 import { loadQueued } from './load.js';
-import { continueSweep, promoteDue, retryFailed } from './sweep.js';
+import { continueSweep, queueDueUrls, retryFailed } from './sweep.js';
 import type { LoadRequest, SyncRequest, SyncResult } from './sync.js';
 import { liveWorkers, readWorkers, retire, saveWorker, unendedWorkers } from './workers.js';
 
@@ -99,7 +100,7 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const backlog = backlogOf(commit);
   if (sweeping) await continueSweep(commit);
   else if (working && backlog) await backlog.drain(commit);
-  else if (working && request.revisits && !request.enqueuedOnly) await promoteDue(commit);
+  else if (working && request.revisits && !request.enqueuedOnly) await queueDueUrls(commit);
   const banned = [...commit.tracked()].flatMap(({ row, before }) =>
     row.outcome === 'excluded-host' && before?.outcome !== row.outcome ? row.url : [],
   );
@@ -108,7 +109,7 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
 
   const reviewing = working && (await reviewHosts(commit, request));
   const preparing = (): boolean => state.sweep !== null || backlogOf(commit) !== undefined;
-  const finished = working && !reviewing && !preparing() && (await keepTime(commit, request));
+  const finished = working && !reviewing && !preparing() && (await advancePeriods(commit, request));
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
   const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
   if (request.leaving && !peers) await endSession(commit);

@@ -6,7 +6,7 @@ import { Flag, Lane } from '../../model/index.js';
 import { roundLimit } from '../../policy/index.js';
 import { registerDocuments } from '../duplicates/near-duplicates.js';
 import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
-import { judge } from './admission.js';
+import { applyRules } from './admission.js';
 
 const PAGE = 2000;
 
@@ -23,7 +23,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
   const records = await commit.select((urls) => pageAfter(urls, sweep.afterId, PAGE));
   await registerDocuments(commit, records);
   if (sweep.round) for (const record of records) record.flags &= ~(Flag.countedPage | Flag.countedDocument);
-  for (const record of await judge(commit, records)) {
+  for (const record of await applyRules(commit, records)) {
     if (record.flags & Flag.sitemap && !rules.readsSitemaps) {
       commit.unqueue(record);
       record.dueAt = null;
@@ -53,12 +53,12 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
 }
 
 /** Queues URLs whose interval has passed. */
-export async function promoteDue(commit: CommitBatch): Promise<void> {
+export async function queueDueUrls(commit: CommitBatch): Promise<void> {
   const due = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
   const turns = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
   for (const record of due) record.dueAt = null;
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;
-  for (const record of await judge(commit, due)) {
+  for (const record of await applyRules(commit, due)) {
     if (record.lane !== null) continue;
     // A URL that has never given a page would count as a new page if it gave one now.
     if (limited && record.fetchedAt === null) commit.queue(record, Lane.pass);

@@ -1,7 +1,7 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { Flag, Lane, type UrlRecord, urlKey, type Visit } from '../../model/index.js';
 import { type Decision, sameDomain } from '../../policy/index.js';
-import { extendScope, judge, recordFor, shorten } from '../frontier/admission.js';
+import { applyRules, extendScope, noteShorterPath, recordFor } from '../frontier/admission.js';
 import { holdRedirect } from '../incidents/holds.js';
 import { rootsOf } from '../seeds/seeds.js';
 import { forgetValidators, refusedByRule, settle } from './settle.js';
@@ -9,7 +9,7 @@ import { forgetValidators, refusedByRule, settle } from './settle.js';
 /** The record of a redirect's target. It costs no hop, and within a domain it is a seed or enqueued if its source is. */
 async function targetOf(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
   const target = recordFor(commit, urlKey(url), url, source.hops, source.id);
-  shorten(commit, target, source.hops, source.id);
+  noteShorterPath(commit, target, source.hops, source.id);
   target.flags |= source.flags & Flag.seedLink;
   if (source.flags & (Flag.seed | Flag.enqueued) && sameDomain(source.key, target.key)) {
     target.flags |= source.flags & Flag.enqueued;
@@ -81,7 +81,7 @@ export async function recordRedirect(
   const fresh = target.lane === null && (target.outcome === 'pending' || refusedByRule(target));
   // What is stored may be out of date, or a cookie set on the way may end the loop, so the loop is fetched once more.
   if (loop) commit.queue(target, lane, -1);
-  else if (fresh) await judge(commit, [target], lane === Lane.revisit ? Lane.pass : lane);
+  else if (fresh) await applyRules(commit, [target], lane === Lane.revisit ? Lane.pass : lane);
   if (target.lane !== null && (loop || fresh)) Object.assign(target, { chain: source.chain + 1, turn: -1 });
   source.target = target.key;
   source.redirects = 1;

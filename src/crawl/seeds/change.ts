@@ -1,6 +1,6 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
 import { urlKey } from '../../model/index.js';
-import type { ChangeResult, SettingsChange } from '../control.js';
+import type { ChangeResult, SettingsChange } from '../configure.js';
 import { closeList, withdrawOthers } from './lists.js';
 import { addSeeds } from './seeds.js';
 import { markWithdrawn, settleWithdrawals } from './withdrawal.js';

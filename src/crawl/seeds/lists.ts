@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Condition } from '../../catalog/conditions.js';
 import type { Db } from '../../db/index.js';
 import { urlKey } from '../../model/index.js';
-import type { ChangeResult } from '../control.js';
+import type { ChangeResult } from '../configure.js';
 import { addRoots, knownRoots } from '../frontier/admission.js';
 import { IS_OPERATORS_SEED, storedSeeds } from './seeds.js';
 import { markWithdrawn } from './withdrawal.js';

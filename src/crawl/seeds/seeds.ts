@@ -4,7 +4,7 @@ import { type Condition, hasFlag } from '../../catalog/conditions.js';
 import type { Db } from '../../db/index.js';
 import { Flag, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/index.js';
-import { addRoots, judge, recordFor, shorten } from '../frontier/admission.js';
+import { addRoots, applyRules, noteShorterPath, recordFor } from '../frontier/admission.js';
 import { startSweep } from '../frontier/sweep.js';
 import { fetchAgain, refusedByRule } from '../record/settle.js';
 
@@ -64,7 +64,7 @@ export async function addSeeds(
     if (known && record.flags & Flag.withdrawn) restored++;
     record.flags &= ~Flag.withdrawn;
     if (known) return record;
-    shorten(commit, record, 0, null);
+    noteShorterPath(commit, record, 0, null);
     record.flags |= Flag.seed;
     record.parentId = null;
     if (record.outcome === 'deleted') record.outcome = 'pending';
@@ -84,7 +84,7 @@ export async function addSeeds(
   if (await addRoots(db, trust)) {
     for (const record of records) if (record.outcome === 'private-address') commit.queue(record, Lane.pass);
   }
-  await judge(commit, [...added]);
+  await applyRules(commit, [...added]);
   return added.size + restored;
 }
 

@@ -63,9 +63,9 @@ async function hasTransformedDocument(db: Db): Promise<boolean> {
 }
 
 /** Nothing that was read under the old mark may commit, whether a worker holds it or a feature has set it aside. */
-async function voidVisits(commit: CommitBatch): Promise<void> {
+async function discardVisits(commit: CommitBatch): Promise<void> {
   commit.state.epoch++;
-  for (const { discardVisits } of commit.features) await discardVisits?.(commit);
+  for (const feature of commit.features) await feature.discardVisits?.(commit);
 }
 
 function replace(commit: CommitBatch, record: UrlRecord, old: Content, content: Content | null): void {
@@ -102,7 +102,7 @@ export const transformWriter = defineWriter('transforms', ({ transact }) => ({
       if (old?.digest) startSweep(commit, true);
       const stored = state.counts.documents ? { after: 0, through: state.last.change } : null;
       transformState(state).transform = { digest, backlog: old?.digest ? old.backlog : stored };
-      await voidVisits(commit);
+      await discardVisits(commit);
     }),
 
   /** Removes the mark, and has every page fetched again. */
@@ -112,7 +112,7 @@ export const transformWriter = defineWriter('transforms', ({ transact }) => ({
       refuseIfReadOnly(commit.state);
       transformState(commit.state).transform = null;
       startSweep(commit, true);
-      await voidVisits(commit);
+      await discardVisits(commit);
     }),
 
   /** The next documents of the backlog and the position that follows them, or null once there is no backlog. */

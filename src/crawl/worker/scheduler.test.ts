@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Lane } from '../../model/records.js';
+import { Lane } from '../../model/url-record.js';
 import { HostHealth } from '../../policy/host-health.js';
 import { parseRobots } from '../../policy/robots.js';
 import { settingsSchema } from '../../settings/schema.js';

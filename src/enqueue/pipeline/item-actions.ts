@@ -1,5 +1,5 @@
 import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { judge, recordFor } from '../../crawl/frontier/admission.js';
+import { applyRules, recordFor } from '../../crawl/frontier/admission.js';
 import { forgetValidators, refusedByRule, schedule, settle } from '../../crawl/record/settle.js';
 import { countConversions } from '../../crawl/record/visit-recorder.js';
 import { Flag, hostOf, Lane, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
@@ -36,7 +36,7 @@ export function noteNewWork({ state }: CommitBatch): void {
 
 /** Queues a URL that has no record and that nothing refuses. For any other it does nothing, and returns false. */
 export function queueNew(commit: CommitBatch, item: ItemOf<'fetch'>, key: string): boolean {
-  if (commit.get(key) || earlyFailure(commit, item, key) || commit.takeInput({ flags: 0 }, laneOf(item))) return false;
+  if (commit.get(key) || earlyFailure(commit, item, key) || commit.countInput({ flags: 0 }, laneOf(item))) return false;
   const record = recordFor(commit, key, item.url, 0, null);
   record.flags = flagsOf(item);
   commit.queue(record, laneOf(item));
@@ -60,7 +60,7 @@ export async function beginFetch(commit: CommitBatch, item: ItemOf<'fetch'>, key
     forgetValidators(record);
     record.contentHash = null;
   }
-  await judge(commit, [record], lane);
+  await applyRules(commit, [record], lane);
   if (refusedByRule(record)) return failure('filtered', record.detail ?? OUTCOMES[record.outcome].label);
   record.chain = 0;
   commit.queue(record, lane);
@@ -103,7 +103,7 @@ export function fetchResult(outcome: Outcome | 'unchanged', detail: string | nul
 /** Counts a new URL against the limit before its group is applied, so that a refusal can still abort the group. */
 export function reservePush(commit: CommitBatch, key: string): ItemResult | null {
   const known = commit.get(key);
-  const refusal = known && !refusedByRule(known) ? undefined : commit.takeInput({ flags: 0 }, Lane.enqueued);
+  const refusal = known && !refusedByRule(known) ? undefined : commit.countInput({ flags: 0 }, Lane.enqueued);
   return refusal ? failure('filtered', refusal.detail) : null;
 }
 

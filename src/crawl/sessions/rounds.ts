@@ -10,7 +10,7 @@ import { endRound, endSession, startRound } from './periods.js';
  * Between rounds there are only a few visits at a time. A session lasts at least this long then, so that each visit
  * does not get its own.
  */
-const QUIET_SESSION = 60_000;
+const MIN_QUIET_SESSION = 60_000;
 
 const isLimit = (complete: Completion | null): boolean => complete === 'urls-limit' || complete === 'docs-limit';
 
@@ -21,7 +21,7 @@ function completion(state: CrawlState, limit: Completion | null): Completion {
 }
 
 /** Ends the session and the round, and starts the next round, when it is time. Returns whether no work is left. */
-export async function keepTime(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
+export async function advancePeriods(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
   const { state, rules, now } = commit;
   const { settings } = rules;
 
@@ -46,7 +46,7 @@ export async function keepTime(commit: CommitBatch, { idle, enqueuedOnly }: Sync
     // A limit may be reached or lifted after the round's end.
     const verdict = completion(state, limit);
     if (isLimit(verdict) || isLimit(state.complete)) state.complete = verdict;
-    if (finished && state.session.urls && now - state.session.startedAt >= QUIET_SESSION) await endSession(commit);
+    if (finished && state.session.urls && now - state.session.startedAt >= MIN_QUIET_SESSION) await endSession(commit);
   }
   if ((nextRoundAt(state, settings) ?? Number.POSITIVE_INFINITY) > now) return finished;
   await startRound(commit);

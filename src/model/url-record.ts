@@ -54,8 +54,8 @@ export const Flag = {
   everChanging: 524288,
 } as const;
 
-/** The one durable record of a URL. Times are milliseconds since the epoch. */
-export interface UrlRecord {
+/** Which URL it is, and how the crawl found it. */
+interface Discovery {
   id: number;
   key: string;
   url: string;
@@ -65,11 +65,12 @@ export interface UrlRecord {
   /** The page, redirect or sitemap through which the fewest hops lead here. */
   parentId: number | null;
   discoveredAt: number;
-  /** The last round that evaluated the URL. */
-  round: number;
-  outcome: Outcome;
-  detail: string | null;
+  /** The `lastmod` that a sitemap gives for the URL. */
+  lastmod: number | null;
+}
 
+/** When the URL is fetched next. */
+interface Schedule {
   /** The lane is null unless the URL is queued. */
   lane: Lane | null;
   /** Orders the URLs of one lane. The lowest goes first. */
@@ -79,41 +80,6 @@ export interface UrlRecord {
   /** The number of redirects that led to this URL, counted across visits. */
   chain: number;
   dueAt: number | null;
-
-  visits: number;
-  visitedAt: number | null;
-  /** The last time that the server gave or confirmed its content. */
-  fetchedAt: number | null;
-  changedAt: number | null;
-  tries: number;
-  /** The number of visits in a row that ended in a transient failure. */
-  failures: number;
-  status: number | null;
-  contentType: string | null;
-  language: string | null;
-  bytes: number | null;
-  characters: number | null;
-  crawlDelay: number | null;
-  etag: string | null;
-  lastModified: string | null;
-  /** The `lastmod` that a sitemap gives for the URL. */
-  lastmod: number | null;
-  sourceHash: string | null;
-  contentHash: string | null;
-  /** The key of its redirect's target, of the page that it duplicates, or of its canonical link. */
-  target: string | null;
-  redirects: number;
-
-  documents: number;
-  /** The fingerprint of the last text that was accepted as the page's own. */
-  fingerprint: EncodedFingerprint | null;
-  /** The key under which near duplicates find its document. */
-  lookupKey: number | null;
-  /** A `Hold` as JSON. It is set while the latest answer has not been allowed to take effect. */
-  hold: string | null;
-  /** The time since which the document has been kept as it was, although the site answers otherwise. */
-  heldAt: number | null;
-  vseKey: string | null;
   /**
    * The changes that were seen and the time over which the page was watched. Both decay, and they set its revisit
    * interval.
@@ -122,36 +88,52 @@ export interface UrlRecord {
   watched: number;
 }
 
-export type Health = 'ok' | 'paused' | 'dead';
-
-/** The part of a host's state that outlives a lease, so that the next owner carries on where the last one left off. */
-export interface HostCondition {
-  health: Health;
-  reason: string | null;
-  /** Pauses or failed probes in a row, and the time that they have cost. */
-  setbacks: number;
-  waited: number;
-  /** This is 1 once a one-off crawl has stopped waiting for the host. */
-  abandoned: number;
-  /** The measured milliseconds from one request of the host to the next. */
-  gap: number | null;
+/** What came of the last visit. */
+interface LastVisit {
+  /** The last round that evaluated the URL. */
+  round: number;
+  outcome: Outcome;
+  detail: string | null;
+  visits: number;
+  visitedAt: number | null;
+  /** The last time that the server gave or confirmed its content. */
+  fetchedAt: number | null;
+  tries: number;
+  /** The number of visits in a row that ended in a transient failure. */
+  failures: number;
+  status: number | null;
+  contentType: string | null;
+  bytes: number | null;
+  characters: number | null;
+  crawlDelay: number | null;
+  etag: string | null;
+  lastModified: string | null;
+  /** The key of its redirect's target, of the page that it duplicates, or of its canonical link. */
+  target: string | null;
+  redirects: number;
 }
 
-export interface HostRecord extends HostCondition {
-  name: string;
-  /** The number of the host's queued URLs. The next four columns divide it by lane. */
-  pending: number;
-  forced: number;
-  enqueued: number;
-  pass: number;
-  revisit: number;
+/** What is known of the URL's documents without reading them. */
+interface DocumentSummary {
   documents: number;
-  nextAt: number;
-  owner: string | null;
-  token: number;
-  session: number;
-  sessionUrls: number;
+  changedAt: number | null;
+  language: string | null;
+  sourceHash: string | null;
+  contentHash: string | null;
+  /** A key that several URLs may share, so that they can be deleted together. */
+  vseKey: string | null;
+  /** The fingerprint of the last text that was accepted as the page's own. */
+  fingerprint: EncodedFingerprint | null;
+  /** The key under which near duplicates find its document. */
+  lookupKey: number | null;
+  /** A `Hold` as JSON. It is set while the latest answer has not been allowed to take effect. */
+  hold: string | null;
+  /** The time since which the document has been kept as it was, although the site answers otherwise. */
+  heldAt: number | null;
 }
+
+/** The one durable record of a URL. Other tables refer to its `id`, which never changes. Times are in milliseconds. */
+export interface UrlRecord extends Discovery, Schedule, LastVisit, DocumentSummary {}
 
 /** One of a URL's last visits. */
 export interface VisitRecord {
@@ -163,51 +145,4 @@ export interface VisitRecord {
   detail: string | null;
   /** This is 1 if the visit wrote the document. */
   changed: number;
-}
-
-export interface RequestInFlight {
-  url: string;
-  state: 'robots' | 'sitemap' | 'fetching';
-  startedAt: number;
-}
-
-/** What a worker is doing, as of its last heartbeat. */
-export interface Activity {
-  phase: 'resuming' | 'crawling' | 'idle' | 'stopping';
-  requests: RequestInFlight[];
-  extracting: number;
-  /** The visits that wait for a commit, and the visits that are in one. */
-  buffered: number;
-  committing: number;
-  /** The recent rates, in pages and in bytes a second. */
-  rate: number;
-  bandwidth: number;
-  expectedStopAt: number | null;
-}
-
-export const blankActivity = (phase: Activity['phase']): Activity => ({
-  phase,
-  requests: [],
-  extracting: 0,
-  buffered: 0,
-  committing: 0,
-  rate: 0,
-  bandwidth: 0,
-  expectedStopAt: null,
-});
-
-export interface WorkerIdentity {
-  id: string;
-  machine: string;
-  pid: number;
-}
-
-export interface WorkerRecord extends WorkerIdentity {
-  startedAt: number;
-  seenAt: number;
-  endedAt: number | null;
-  /** `fetched` counts the worker's visits in this round. */
-  round: number;
-  fetched: number;
-  activity: Activity;
 }

@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import { addColumns, type Schema } from '../db/index.js';
+import { newCrawlState } from '../model/index.js';
+import { UNCOMMON_OUTCOME } from './conditions.js';
+import { readState } from './state.js';
+import { DOCUMENTS, HISTORY, HOSTS, TOMBSTONES, URLS, VISITS } from './tables.js';
+
+export const catalogSchema: Schema = {
+  tables: [URLS, HOSTS, VISITS, HISTORY, DOCUMENTS, TOMBSTONES],
+  create: (db) => db.writeMeta('state', newCrawlState(randomUUID(), Date.now())),
+  migrations: {
+    async 3(db) {
+      await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold');
+      await db.schema.dropIndex('urls_source').execute();
+      for (const column of ['deletions', 'deletingSince'])
+        await db.schema.alterTable('hosts').dropColumn(column).execute();
+      // Format 2 believed a canonical link without comparing the pages, so those pages are fetched in full again.
+      const yielded = sql<boolean>`outcome = 'canonical' AND ${UNCOMMON_OUTCOME}`;
+      await db.updateTable('urls').set({ etag: null, lastModified: null }).where(yielded).execute();
+
+      // The text index of format 2 refers to a document by its position in the feed, so that becomes its number.
+      await addColumns(db, DOCUMENTS, 'number');
+      await db.updateTable('documents').set('number', sql.ref('seq')).execute();
+      const state = await readState(db);
+      state.last.document = state.last.change;
+      await db.writeMeta('state', state);
+    },
+  },
+};
