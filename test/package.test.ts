@@ -92,9 +92,11 @@ test('the dependencies are exactly the packages that the source imports', () => 
         /(?:\bfrom |\bimport\(|\b(?:load|require)\(|import\.meta\.url\)\()'((?:@[\w-]+\/)?\w[\w.-]*)(?:\/[^' ]*)?'/g,
       ),
     ]);
-  const { dependencies, peerDependencies } = readJson(ROOT, 'package.json');
+  const { dependencies, peerDependencies, imports } = readJson(ROOT, 'package.json');
+  // The build copies these into dist/, so users do not install them.
+  const copied = Object.keys(imports).map((name) => name.slice('#'.length));
   expect(new Set(imported.map(([, name]) => name))).toEqual(
-    new Set(Object.keys({ ...dependencies, ...peerDependencies })),
+    new Set([...Object.keys({ ...dependencies, ...peerDependencies }), ...copied]),
   );
 });
 
