@@ -21,7 +21,6 @@ export const isRunning = (status: Status): boolean => status['service-status'] =
 
 export const sourceOf = (status: Status) => status['crawl-remote-status'][0];
 
-/** Tells whether the server would refuse to crawl the collection or to change its URLs. */
 export const isFrozen = (status: Status): boolean => Boolean(status['read-only'] || sourceOf(status));
 
 export const LIMITS: Record<string, string> = {
@@ -59,7 +58,6 @@ export function stateOf(status: Status): StateLabel {
 /** This share of visited URLs may fail before a warning shows, because every real site has some dead links. */
 const TOLERATED_FAILURES = 0.1;
 
-/** Names a collection's worst problem. */
 export function healthOf(status: Status): StateLabel {
   const troubled = status.queues.filter(({ health }) => health !== 'ok').length;
   const failed = status['n-errors'];

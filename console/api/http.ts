@@ -3,7 +3,6 @@ import { currentToken, noteRefusal } from './token.js';
 export class ApiError extends Error {
   /** The status is 0 if the server did not answer. */
   readonly status: number;
-  /** Names the setting or parameter at fault. */
   readonly field: string | undefined;
 
   constructor(status: number, message: string, field?: string) {

@@ -2,7 +2,6 @@ import type { ComponentChildren } from 'preact';
 
 interface Props {
   title: string;
-  /** The aside is shown opposite the title. */
   aside?: ComponentChildren;
   children: ComponentChildren;
 }

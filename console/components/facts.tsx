@@ -1,6 +1,5 @@
 import { type ComponentChildren, Fragment } from 'preact';
 
-/** Lists names with their values, and leaves out any name that has no value. */
 export const Facts = ({ facts }: { facts: Record<string, ComponentChildren> }) => (
   <dl class="facts">
     {Object.entries(facts)

@@ -3,7 +3,6 @@ const RING = 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z';
 const PATHS = {
   alert: 'M12 4l9.5 16h-19zM12 10v4.5M12 17.3v.2',
   arrow: 'M4 12h16M14 6l6 6-6 6',
-  back: 'M15 6l-6 6 6 6',
   check: `${RING}M8 12.3l2.8 2.7L16 9.5`,
   close: 'M6 6l12 12M18 6L6 18',
   down: 'M6 9l6 6 6-6',

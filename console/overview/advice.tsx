@@ -89,7 +89,6 @@ function Following({ status, onChange }: Props) {
   );
 }
 
-/** Shows a notice for each problem that needs the user's attention, with the way to fix it. */
 export function Advice({ status, onChange }: Props) {
   const limit = LIMITS[status.complete ?? ''];
   const held = status['n-held-deletions'];

@@ -19,7 +19,6 @@ function filterOf({ host, folder, cause }: Incident): Query {
   return FAILURES.includes(cause) ? place : { ...place, held: 'true' };
 }
 
-/** Shows the largest incidents, each with a link to its pages and a button that accepts its change. */
 export function Incidents({ status, onChange }: { status: Status; onChange: () => void }) {
   const [asked, setAsked] = useState<Incident>();
   const { collection, incidents } = status;

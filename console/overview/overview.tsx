@@ -18,7 +18,6 @@ interface Props {
   status: Status;
   live: Live;
   outcomes: Outcomes;
-  /** The callback reloads the status. */
   onChange: () => void;
 }
 
@@ -56,7 +55,7 @@ export function Overview({ status, live: { samples, recentVisits }, outcomes, on
         <Chart title="Bandwidth" times={times} values={samples.map((sample) => sample.bytes)} show={bytes} unit="/s" />
       </div>
       <div class="columns">
-        <RecentVisits status={status} recentVisits={recentVisits} outcomes={outcomes} />
+        <RecentVisits status={status} visits={recentVisits} outcomes={outcomes} />
         <OutcomeBreakdown status={status} outcomes={outcomes} />
         <HopHistogram status={status} />
       </div>

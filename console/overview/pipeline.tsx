@@ -10,9 +10,9 @@ import { GROUP_NAMES, GROUPS, groupCount, isRunning, LIMITS } from '../crawl-sta
 import { bytes, count, counted, dateTime, duration } from '../format.js';
 import { addressOf } from '../route.js';
 
-const Stage = (stage: { icon: IconName; tone: Tone; name: string; n: number; note: string }) => (
+const Stage = (stage: { icon: IconName; tone?: Tone; name: string; n: number; note: string }) => (
   <>
-    <span class="stage-name" data-tone={stage.tone}>
+    <span class="stage-name" data-tone={stage.tone ?? 'busy'}>
       <Icon name={stage.icon} />
       {stage.name}
     </span>
@@ -47,19 +47,14 @@ export function Pipeline({ status, outcomes }: { status: Status; outcomes: Outco
   const urls = (filter: Record<string, string>): string => addressOf(status.collection, 'urls', filter);
   const flow = status['pages-per-second'] > 0 ? 'flowing' : undefined;
   const hosts = status['n-hosts-pending'];
+  const queueNote = hosts ? `on ${counted(hosts, 'host')}` : 'waiting for a visit';
   return (
     <Card title="Pipeline" aside={<strong class="small">{progressSummary(status)}</strong>}>
       <div class="card-body stack">
         <ol class="pipeline">
           <li>
             <a class="stage" href={urls({ queued: 'true' })}>
-              <Stage
-                icon="queue"
-                tone="busy"
-                name="Queued"
-                n={status['n-pending']}
-                note={hosts ? `on ${counted(hosts, 'host')}` : 'waiting for a visit'}
-              />
+              <Stage icon="queue" name="Queued" n={status['n-pending']} note={queueNote} />
             </a>
           </li>
           <li class={flow}>
@@ -70,26 +65,14 @@ export function Pipeline({ status, outcomes }: { status: Status; outcomes: Outco
               aria-expanded={showRequests}
               onClick={() => setShowRequests(!showRequests)}
             >
-              <Stage
-                icon="download"
-                tone="busy"
-                name="Fetching"
-                n={status['crawl-thread'].length}
-                note="requests in flight"
-              />
+              <Stage icon="download" name="Fetching" n={status['crawl-thread'].length} note="requests in flight" />
             </button>
           </li>
           <li class={flow}>
             <Icon name="arrow" />
             {/* A URL stays in the queue until its result is stored. */}
             <a class="stage" href={urls({ queued: 'true' })}>
-              <Stage
-                icon="page"
-                tone="busy"
-                name="Extracting"
-                n={status['n-awaiting-index-input']}
-                note="not yet stored"
-              />
+              <Stage icon="page" name="Extracting" n={status['n-awaiting-index-input']} note="not yet stored" />
             </a>
           </li>
           <li class={flow}>

@@ -7,23 +7,21 @@ import { GROUPS } from '../crawl-state.js';
 import { splitUrl } from '../format.js';
 import { addressOf } from '../route.js';
 
-/** Lists visits as they happen. Until the first visit arrives, the first pages of the index are shown. */
-export function RecentVisits({
-  status,
-  recentVisits,
-  outcomes,
-}: {
+interface Props {
   status: Status;
-  recentVisits: RecentVisit[];
+  visits: RecentVisit[];
   outcomes: Outcomes;
-}) {
+}
+
+/** Lists visits as they happen. Until the first visit arrives, the first pages of the index are shown. */
+export function RecentVisits({ status, visits, outcomes }: Props) {
   const { collection } = status;
-  const wanted = recentVisits.length ? 0 : Math.min(MAX_RECENT_VISITS, status.outcomes.indexed ?? 0);
+  const wanted = visits.length ? 0 : Math.min(MAX_RECENT_VISITS, status.outcomes.indexed ?? 0);
   const { data: stored = [] } = useRequest(String(wanted), async (signal) => {
     const found = wanted ? await listUrls(collection, { outcome: 'indexed', limit: wanted }, signal) : { urls: [] };
     return found.urls.map(({ url }) => ({ url, outcome: 'indexed' }));
   });
-  const rows = recentVisits.length ? recentVisits : stored;
+  const rows = visits.length ? visits : stored;
   return (
     <Card title={wanted ? 'First pages' : 'Latest pages'}>
       {rows.length ? (

@@ -43,7 +43,6 @@ export function describeFilter(name: string, value: string, outcomes: Outcomes):
 interface Props {
   filter: Query;
   outcomes: Outcomes;
-  /** Names the filter that the API refused. */
   invalidName: string | undefined;
   change: (filter: Query) => void;
 }

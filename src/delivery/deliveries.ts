@@ -15,8 +15,8 @@ interface SenderState {
   sender: Sender;
   wakeTimer: WakeTimer;
   /** The sender last had nothing to send at this version of the store. */
-  idleAtVersion: number | undefined;
-  failingSince: number | undefined;
+  idleAtVersion?: number;
+  failingSince?: number;
   error: string | null;
 }
 
@@ -53,13 +53,7 @@ export class Deliveries {
     this.#maxFailingMs = maxFailingMs;
     this.#emit = emit;
     this.#onSettled = onSettled;
-    this.#states = senders.map((sender) => ({
-      sender,
-      wakeTimer: new WakeTimer(),
-      idleAtVersion: undefined,
-      failingSince: undefined,
-      error: null,
-    }));
+    this.#states = senders.map((sender) => ({ sender, wakeTimer: new WakeTimer(), error: null }));
     this.#loops = this.#states.map((state) => this.#deliverLoop(state));
   }
 
@@ -96,21 +90,18 @@ export class Deliveries {
   async #deliverLoop(state: SenderState): Promise<void> {
     const { signal } = this.#abort;
     const { sender, wakeTimer } = state;
-    let leasedPosition: number | undefined;
+    // The position is known only while this worker holds the cursor.
+    let position: number | undefined;
     for (let failures = 0; !signal.aborted; ) {
       try {
         const version = this.#version;
-        const outlet = leasedPosition === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
-        if (outlet?.owner === this.#workerId) leasedPosition = outlet.position;
-        const send = await sender.next(leasedPosition ?? outlet?.position ?? 0);
-        if (send && leasedPosition !== undefined) {
+        const outlet = position === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
+        if (outlet?.owner === this.#workerId) position = outlet.position;
+        const send = await sender.next(position ?? outlet?.position ?? 0);
+        if (send && position !== undefined) {
           const delivery = await send(signal);
-          leasedPosition = (await this.#feed.advance(sender.name, this.#workerId, {
-            ...delivery,
-            after: leasedPosition,
-          }))
-            ? delivery.position
-            : undefined;
+          const advanced = await this.#feed.advance(sender.name, this.#workerId, { ...delivery, after: position });
+          position = advanced ? delivery.position : undefined;
           if (delivery.error) this.#emit({ type: 'notice', message: `${sender.name}: ${delivery.error}` });
           failures = 0;
           this.#setError(state, null);
@@ -121,20 +112,18 @@ export class Deliveries {
           state.idleAtVersion = version;
           this.#onSettled();
         }
-        if (leasedPosition === undefined) await sleep(POLL_MS / 4, undefined, { signal });
+        if (position === undefined) await sleep(POLL_MS / 4, undefined, { signal });
         else await wakeTimer.wait(clock() + POLL_MS);
         // The cursor is read again when nothing is new, because it may have been rewound meanwhile.
-        if (version === this.#version) leasedPosition = undefined;
+        if (version === this.#version) position = undefined;
       } catch (error) {
         if (signal.aborted) return;
         const message = messageOf(error);
         if (message !== state.error)
           this.#emit({ type: 'notice', message: `${sender.name}: ${message} Trying again.` });
         this.#setError(state, message);
-        await this.#feed
-          .advance(sender.name, this.#workerId, { error: message, after: leasedPosition })
-          .catch(() => {});
-        leasedPosition = undefined;
+        await this.#feed.advance(sender.name, this.#workerId, { error: message, after: position }).catch(() => {});
+        position = undefined;
         const retryAfter = Math.min(MAX_RETRY_AFTER, (error instanceof SinkUnavailable && error.retryAfter) || 0);
         const backoff = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** failures++);
         await sleep(Math.max(retryAfter, backoff), undefined, { signal }).catch(() => {});

@@ -26,6 +26,5 @@ async function* rowsOf(batches: AsyncIterable<Document[]>): AsyncGenerator<Cell[
   }
 }
 
-/** Writes a row for each document, with the fields of its JSON form. The `data` cell holds JSON. */
 export const documentCsv = (batches: AsyncIterable<Document[]>): AsyncGenerator<string> =>
   csvLines(COLUMNS, rowsOf(batches));

@@ -48,7 +48,6 @@ export interface Extraction<Body = Content> {
   nofollow: boolean;
   /** This is false when `pagePatterns` is set and the source holds none of them. */
   matchesPagePatterns: boolean;
-  /** The page is an empty application shell, whose content needs JavaScript. */
   shell: boolean;
   /** A short page has a password field, outside its header, menus and dialogs. */
   passwordField: boolean;

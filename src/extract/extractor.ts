@@ -84,7 +84,6 @@ export class Extractor {
     }
   }
 
-  /** Unfinished conversions are abandoned. */
   async close(): Promise<void> {
     for (const pool of [this.#pages, this.#largePages, this.#files]) pool.close();
   }

@@ -5,7 +5,6 @@ import { DOCX_TYPE, FORMATS, type Format } from './formats.js';
 interface MediaType {
   /** The name has no parameters. */
   name: string;
-  /** The format is undefined when no converter reads this type. */
   format: Format | undefined;
 }
 
@@ -23,7 +22,6 @@ for (const [format, { mediaTypes, extensions }] of Object.entries(FORMATS)) {
   for (const extension of extensions) BY_EXTENSION.set(extension, mediaTypes[0] ?? BINARY);
 }
 
-/** These types say nothing about the content. */
 const GENERIC =
   /^(|\*\/\*|unknown\/unknown|\w+\/octet-?stream|application\/(unknown|binary|(x-|force-)?download|x-unknown))$/;
 

@@ -12,7 +12,6 @@ interface StoredCookie {
   hostOnly: boolean;
   path: string;
   secure: boolean;
-  /** The cookie was set over https. */
   encrypted: boolean;
   /** The cookie was set over https in answer to credentials, so it is treated as a secret even without `Secure`. */
   confidential: boolean;

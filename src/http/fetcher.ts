@@ -12,7 +12,6 @@ import type { Settings } from '../settings/index.js';
 import type { AddressGuard } from './address-guard.js';
 import { VALID_HEADER_VALUE } from './connection.js';
 import { ConnectionPool } from './connection-pool.js';
-import { CookieJar } from './cookie-jar.js';
 import { type Credential, credentialFinder, FRAMING_HEADER } from './credentials.js';
 import { Dialer } from './dialer.js';
 import { FetchError } from './fetch-error.js';
@@ -77,7 +76,7 @@ export class Fetcher {
   readonly #transfers = new Set<Transfer>();
   readonly #largeFiles = new Semaphore(MAX_LARGE_FILES);
   readonly #hooks: FetcherHooks;
-  #jar: CookieJar | undefined;
+  #jar: import('./cookie-jar.js').CookieJar | undefined;
   #closed = false;
 
   /** Throws a UsageError for an unusable caFile, proxy or credential. */
@@ -142,7 +141,6 @@ export class Fetcher {
     return exchange;
   }
 
-  /** Tells whether a request for this URL may carry credentials or cookies. */
   carriesIdentity(href: string): boolean {
     if (!this.#credentials && !this.#jar) return false;
     const url = new URL(href);

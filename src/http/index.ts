@@ -3,6 +3,7 @@
 export { AddressGuard } from './address-guard.js';
 export { credentialFinder } from './credentials.js';
 export { Fetcher, userAgentOf } from './fetcher.js';
+export { basicAuth } from './login.js';
 export { proxyChooser } from './proxies.js';
 export { createSend } from './send.js';
 export { TlsClient } from './tls-client.js';

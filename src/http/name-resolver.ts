@@ -6,7 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { errorCode, Semaphore } from '../model/index.js';
 
 /** The addresses have IPv4 first. */
-export type LookupResult = string[] | { problem: string };
+type LookupResult = string[] | { problem: string };
 
 const MAX_NAMES = 50_000;
 const FOUND_TTL = 300_000;

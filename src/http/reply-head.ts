@@ -51,7 +51,6 @@ function parseHead(text: string): Head {
 }
 
 export class HeadReader {
-  /** These bytes followed the head in the piece that ended it. */
   remainder: Buffer | undefined;
   #buffered = '';
   /** The end of `#buffered` is kept apart, so that a head that arrives slowly is not searched repeatedly. */

@@ -7,10 +7,8 @@ export interface DocumentData {
   fields?: Record<string, string | string[]>;
 }
 
-/** Extraction makes this content from a page or file. */
 export interface Content {
   title: string;
-  /** The text holds the main content. */
   text: string;
   markdown: string;
   description: string | null;

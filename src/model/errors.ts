@@ -1,7 +1,6 @@
 /** The caller's input is wrong. The message names the cause and the fix. Commands exit 2 and the API answers 400. */
 export class UsageError extends Error {
   override readonly name = 'UsageError';
-  /** Names the setting, flag or body field at fault. */
   readonly field: string | undefined;
 
   constructor(message: string, field?: string) {

@@ -2,7 +2,6 @@ import type { CrawlState } from './crawl-state.js';
 import type { Outcome } from './outcome.js';
 import type { Activity } from './worker-record.js';
 
-/** A running crawler reports these events to its listeners. */
 export type CrawlEvent =
   /** A visit has committed, or a new URL was on an excluded host. `spent` means that the URL has no attempts left. */
   | {
@@ -13,7 +12,6 @@ export type CrawlEvent =
       detail: string | null;
       spent: boolean;
     }
-  /** An attempt failed and will be repeated. */
   | { type: 'retry'; url: string; outcome: Outcome; status: number | null; detail: string | null }
   /** A host gets no requests for `ms`. `left` means that a one-off crawl will not wait for the host. */
   | {

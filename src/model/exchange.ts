@@ -36,7 +36,6 @@ export interface FetchRequest {
 interface Attempt {
   /** Counts the body's bytes before decompression. */
   wireBytes: number;
-  /** Holds the IP address that was dialled, when that is known. */
   address: string | null;
   proxied: boolean;
 }

@@ -35,6 +35,5 @@ export function formatDuration(ms: number): string {
   return ms < 2 * DAY ? scaled(3_600_000, 'hours') : scaled(DAY, 'days');
 }
 
-/** Formats a count with its noun, as in "1 page" and "1,169 pages". */
 export const counted = (n: number, one: string, many = `${one}s`): string =>
   `${n.toLocaleString('en-US')} ${n === 1 ? one : many}`;

@@ -48,7 +48,6 @@ export function addressRefusal(name: string, address: string): string {
 
 export const refusedAddress = (refusal: string): string => refusal.slice(refusal.lastIndexOf(' ') + 1);
 
-/** Tells whether a name has a meaning only inside a private network. */
 export const isLocalName = (name: string): boolean =>
   !name.includes('.') || /\.(localhost|local|localdomain|internal|intranet|lan|home|corp|home\.arpa)$/.test(name);
 

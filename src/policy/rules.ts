@@ -26,7 +26,6 @@ export class Rules {
     this.#processes = patternList(settings.processPatterns);
   }
 
-  /** Returns the reason why a URL must not be fetched, if there is one. */
   refusal({ url, host, hops, flags }: Candidate, inScope: boolean): Verdict | undefined {
     const { scope, maxHops, processPatterns } = this.settings;
     const trap = findTrap(url);
@@ -55,7 +54,6 @@ export class Rules {
     return !this.settings.bulk && (Boolean(flags & Flag.seed) || this.#crawls(url));
   }
 
-  /** Returns the reason why a fetched URL gets no document, if there is one. */
   unprocessed(url: string, flags: number): string | undefined {
     if (flags & Flag.allowed) return;
     if (!this.#isIncluded(url)) return 'it matches no include pattern';
@@ -67,7 +65,6 @@ export class Rules {
     return this.settings.sitemaps && !this.settings.bulk && this.settings.maxHops !== 0;
   }
 
-  /** Returns the entry of `excludedHosts` that covers this host. */
   excludedSuffix(host: string): string | undefined {
     if (!this.#excludedHosts.size) return;
     const labels = host.replace(/\.*(:\d+)?$/, '').split('.');

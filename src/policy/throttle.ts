@@ -26,7 +26,6 @@ export class Throttle {
     return Math.ceil(this.#slots);
   }
 
-  /** No request starts before this time. */
   get opensAt(): number {
     return this.#paidAt;
   }

@@ -33,7 +33,6 @@ function joined(before: unknown, value: unknown): unknown {
   return isRecord(before) && isRecord(value) && Object.keys(value).length ? { ...before, ...value } : value;
 }
 
-/** Parses `--set KEY=VALUE` flags, whose keys may be Seine's names or Nutch's. */
 export function parseAssignments(pairs: string[]): SettingsInput {
   const settings: Record<string, unknown> = {};
   for (const pair of pairs) {
@@ -44,7 +43,6 @@ export function parseAssignments(pairs: string[]): SettingsInput {
   return settings;
 }
 
-/** Parses a `--sink KIND=URL` flag. */
 export function parseSink(pair: string): SinkSettings {
   const [kind, url] = split(pair, '--sink', 'KIND=URL, such as opensearch=http://127.0.0.1:9200/pages');
   try {

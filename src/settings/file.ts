@@ -33,7 +33,6 @@ function resolvePath(setting: string, value: unknown, file: string): unknown {
   return resolve(dirname(file), value.replace(/^~(?=\/)/, homedir));
 }
 
-/** Reads a YAML, JSON or nutch-site.xml file, and validates each setting by itself. */
 export async function readSettingsFile(path: string): Promise<{ settings: SettingsInput; warnings: string[] }> {
   const text = await readTextFile(path, 'settings file');
   const isXml = text.trimStart().startsWith('<');

@@ -16,7 +16,6 @@ const agentNames = (text: string) =>
     .filter((name) => name && name !== '*');
 const ifNegative = (value: unknown) => (text: string) => (Number(text) < 0 ? value : text);
 
-/** Maps each option of Nutch's fetcher to the setting that has the same effect. */
 export const NUTCH_OPTIONS = new Map<string, NutchOption>([
   ['http.agent.name', { setting: 'agentName' }],
   [

@@ -3,7 +3,7 @@ import { declaredEffectsOf, type SettingEffect } from './groups/builders.js';
 import { contentSettings } from './groups/content.js';
 import { freshnessSettings } from './groups/freshness.js';
 import { identitySettings } from './groups/identity.js';
-import { limitsSettings } from './groups/limits.js';
+import { limitSettings } from './groups/limits.js';
 import { loggingSettings } from './groups/logging.js';
 import { networkSettings } from './groups/network.js';
 import { politenessSettings } from './groups/politeness.js';
@@ -12,10 +12,9 @@ import { scopeSettings } from './groups/scope.js';
 import { serviceSettings } from './groups/service.js';
 import { sessionsSettings } from './groups/sessions.js';
 
-/** The console and the settings reference show the settings in these groups. */
 export const SETTING_GROUPS = {
   Scope: scopeSettings,
-  Limits: limitsSettings,
+  Limits: limitSettings,
   Politeness: politenessSettings,
   Identity: identitySettings,
   Network: networkSettings,
@@ -29,7 +28,7 @@ export const SETTING_GROUPS = {
 
 export const settingsSchema = z.strictObject({
   ...scopeSettings,
-  ...limitsSettings,
+  ...limitSettings,
   ...politenessSettings,
   ...identitySettings,
   ...networkSettings,

@@ -20,7 +20,6 @@ export function settingsShape(): Shape {
 export const accepts = (shape: Shape, type: string): boolean =>
   [shape.type].flat().includes(type) || (shape.anyOf ?? []).some((choice) => accepts(choice, type));
 
-/** Returns the shape of a list's item or an object's member. */
 export function shapeWithin(shape: Shape | undefined, key: PropertyKey): Shape | undefined {
   if (typeof key === 'number') return shape?.items;
   if (shape?.properties && Object.hasOwn(shape.properties, key)) return shape.properties[String(key)];

@@ -1,7 +1,6 @@
 import { parseTypedUrl } from '../../model/index.js';
 import { readRow } from './list-rows.js';
 
-/** A layout says where the URLs are in a seed list. */
 export interface Layout {
   /** A plain list has no delimiter, so its lines are never split at a comma or semicolon. */
   delimiter?: string;

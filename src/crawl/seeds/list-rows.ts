@@ -5,7 +5,6 @@ const QUOTED = / *"([^"]*(?:""[^"]*)*)(" *)?/y;
 
 export interface Row {
   cells: string[];
-  /** The row takes up this many lines. */
   span: number;
 }
 

@@ -3,7 +3,6 @@ import { MAX_LOCATION, type SitemapEntries, type SitemapReader } from './entries
 /** This limit allows a title above the list, but not an error page that quotes a URL somewhere. */
 const MAX_LINES_BEFORE_URL = 5;
 
-/** Reads a sitemap that has one URL on each line. */
 export function textReader(entries: SitemapEntries): SitemapReader {
   let unfinished = '';
   let others = 0;

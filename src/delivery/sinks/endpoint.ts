@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { basicAuth } from '../../http/index.js';
 import { messageOf, type Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { SinkUnavailable } from './sink.js';
@@ -40,8 +41,8 @@ function advice(status: number): string {
 
 function authorization(url: URL, login: Login, tokenScheme: string): Record<string, string> {
   if (login.token) return { authorization: `${tokenScheme} ${login.token}` };
-  const pair = `${login.username ?? percentDecode(url.username)}:${login.password ?? percentDecode(url.password)}`;
-  return pair === ':' ? {} : { authorization: `Basic ${Buffer.from(pair).toString('base64')}` };
+  const { username = percentDecode(url.username), password = percentDecode(url.password) } = login;
+  return username || password ? { authorization: basicAuth({ username, password }) } : {};
 }
 
 /** Calls one server with a login. Messages name only the host, because the rest of a URL can be a secret. */
@@ -67,11 +68,8 @@ export class Endpoint {
     request.signal?.throwIfAborted();
     const type: Record<string, string> = request.body === undefined ? {} : { 'content-type': 'application/json' };
     try {
-      return await this.#send({
-        ...request,
-        url: this.#base + path,
-        headers: { ...type, ...this.#authorization, ...headers },
-      });
+      const all = { ...type, ...this.#authorization, ...headers };
+      return await this.#send({ ...request, url: this.#base + path, headers: all });
     } catch (error) {
       request.signal?.throwIfAborted();
       throw new SinkUnavailable(messageOf(error));

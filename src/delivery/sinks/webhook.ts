@@ -37,7 +37,6 @@ function post(
 /** The response's body is left out, because error pages often repeat the URL, whose path may be a secret. */
 const refusal = (receiver: Endpoint, response: HttpResponse) => receiver.unavailable(response, '');
 
-/** Makes one attempt to send an event. Throws SinkUnavailable unless the response is 2xx. */
 export async function postSigned(
   send: Send,
   url: string,

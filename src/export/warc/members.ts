@@ -18,7 +18,6 @@ export async function gzipMember(record: Buffer): Promise<Buffer> {
   return member;
 }
 
-/** Returns the length of the complete members at the start of a file. */
 export async function intactLength(file: FileHandle): Promise<number> {
   const { size } = await file.stat();
   const bytesAt = async (at: number, length: number): Promise<Buffer> =>

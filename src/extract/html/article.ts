@@ -23,12 +23,8 @@ import { traitsOf } from './vocabulary.js';
 const MIN_ARTICLE_LETTERS = 100;
 
 /** Finds an article's own text, provided that the page both claims to be an article and looks like one. */
-export function findArticle(
-  tree: Tree,
-  stats: NodeStats,
-  unwanted: Uint8Array,
-  metadata: Metadata,
-): ChosenContent | undefined {
+export function findArticle(stats: NodeStats, unwanted: Uint8Array, metadata: Metadata): ChosenContent | undefined {
+  const { tree } = stats;
   if (!claimsToBeArticle(stats, metadata)) return undefined;
   const scores = new TextScores(tree, stats);
   if (!scores.core || isOneOfManyPosts(tree, stats, scores.core)) return undefined;

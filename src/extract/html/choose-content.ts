@@ -31,7 +31,7 @@ export function chooseContent(
   if (roots.length) return { roots, dropped };
   if (settings.content === 'page' || dropped[tree.body]) return { roots: [tree.body], dropped };
   const stats = new NodeStats(tree, dropped);
-  return findArticle(tree, stats, dropped, metadata) ?? findContentArea(tree, stats, dropped);
+  return findArticle(stats, dropped, metadata) ?? findContentArea(stats, dropped);
 }
 
 /** Marks the nodes that a reader does not see. Text in noscript elements counts only if it is most of the page. */

@@ -59,7 +59,6 @@ export enum Tag {
   li, link, main, math, menu, meta, nav, noscript, ol, option, p, plaintext, script, search, section, select, svg, table,
   tbody, td, template, textarea, tfoot, th, thead, time, title, tr, ul,
 }
-/** Text nodes have this tag. */
 export const TEXT = 0;
 /** The ids after the standard elements go to the other names that a page uses, such as its custom elements. */
 export const TAG_IDS = 1024;

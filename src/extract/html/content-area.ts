@@ -7,7 +7,8 @@ import type { Tree } from './tree.js';
 const MIN_PARAGRAPH_LETTERS = 200;
 
 /** Keeps the page except for its marked boilerplate, because losing text is worse than keeping a menu. */
-export function findContentArea(tree: Tree, stats: NodeStats, unwanted: Uint8Array): ChosenContent {
+export function findContentArea(stats: NodeStats, unwanted: Uint8Array): ChosenContent {
+  const { tree } = stats;
   const root = findRoot(tree, stats);
   const dropped = unwanted.slice();
   let kept = stats.letters(root);

@@ -7,7 +7,7 @@ import type { Tree } from './tree.js';
 const MAX_REDIRECT_SECONDS = 5;
 const REFRESH = /^\s*(?=[\d.])(\d*)(?!\d)[\d.]*(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*)/is;
 
-export interface Directives {
+interface Directives {
   noindex: boolean;
   nofollow: boolean;
   refresh: string | null;

@@ -100,7 +100,6 @@ function hintsOfId(tree: Tree, node: number, index: number): number {
   return hints & (BOILERPLATE | FRAME) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
 }
 
-/** Tells whether an element starts with a heading that holds the last word of its id. */
 function isNamedForHeading(tree: Tree, node: number, id: string): boolean {
   const word = /[a-z]*$/i.exec(id.slice(-30))?.[0].toLowerCase() ?? '';
   for (let inner = node + 1, end = Math.min(tree.end(node), node + 8); inner < end; inner++) {

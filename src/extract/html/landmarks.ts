@@ -14,11 +14,10 @@ export interface Landmarks {
   metas: Meta[];
   scripts: number[];
   times: number[];
-  /** These elements have microdata. */
   items: number[];
-  title: number | undefined;
-  heading: number | undefined;
-  baseHref: string | undefined;
+  title?: number;
+  heading?: number;
+  baseHref?: string;
 }
 
 /** A template's content is not part of the page, unless it is a declarative shadow root. */
@@ -27,16 +26,7 @@ export function isInert(tree: Tree, node: number): boolean {
 }
 
 export function findLandmarks(tree: Tree): Landmarks {
-  const found: Landmarks = {
-    links: [],
-    metas: [],
-    scripts: [],
-    times: [],
-    items: findItems(tree),
-    title: undefined,
-    heading: undefined,
-    baseHref: undefined,
-  };
+  const found: Landmarks = { links: [], metas: [], scripts: [], times: [], items: findItems(tree) };
   let foreignEnd = 0;
   let inertEnd = 0;
   for (const node of tree.notable) {

@@ -5,7 +5,7 @@ import type { Tree } from './tree.js';
 export class NodeStats {
   /** Lists the nodes that have hints, in document order. */
   readonly hinted: number[];
-  private readonly tree: Tree;
+  readonly tree: Tree;
   /** The kernel's numbers start at this index. `kernel/node-stats.ts` describes their layout. */
   private readonly start: number;
 
@@ -30,12 +30,10 @@ export class NodeStats {
     return this.number(this.tree.end(node), 1) - this.number(node, 1);
   }
 
-  /** Counts the node's letters that are in links. */
   linked(node: number): number {
     return this.number(this.tree.end(node), 2) - this.number(node, 2);
   }
 
-  /** Tells whether no text follows `node` within `ancestor`. */
   isLastIn(node: number, ancestor: number): boolean {
     return this.number(this.tree.end(node), 1) === this.number(this.tree.end(ancestor), 1);
   }

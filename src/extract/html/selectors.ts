@@ -25,7 +25,6 @@ function splitField(field: string): { selector: string; attribute: string | unde
   return { selector: field.slice(0, found?.index).trim(), attribute: found?.[1]?.toLowerCase() };
 }
 
-/** Says why a CSS selector, which may end in `@attribute`, cannot be used. */
 export function selectorProblem(selector: string): string | undefined {
   const css = splitField(selector).selector;
   if (!css) return 'the selector is empty';

@@ -18,9 +18,7 @@ export class Tree {
   readonly size: number;
   readonly body: number;
   readonly tooDeep: boolean;
-  /** Lists the elements with the NOTABLE trait. */
   readonly notable: Int32Array;
-  /** Has a bit for the id of each attribute that occurs on the page. */
   readonly attributesSeen: number;
   private readonly otherTags: string[];
   private readonly nodes: number;
@@ -66,7 +64,6 @@ export class Tree {
     return this.kernel.numbers[this.nodes + node * NODE_SIZE + 5] ?? 0;
   }
 
-  /** The list is indexed by tag. */
   tagNames(): string[] {
     return [...TAG_NAMES, ...this.otherTags];
   }

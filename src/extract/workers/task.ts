@@ -25,7 +25,6 @@ export type ThreadReport = Report & { links?: NumberedLinks };
 /** A runner is a thread or process that converts. */
 export interface Runner {
   send(task: Task): void;
-  /** Sets whether the runner keeps this process alive. */
   keepAlive(alive: boolean): void;
   stop(): void;
 }

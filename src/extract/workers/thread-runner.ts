@@ -29,10 +29,8 @@ export function startThread(settings: ExtractSettings, report: (report: Report) 
     report({ kind: 'done', result });
   });
   worker.on('error', (error: NodeJS.ErrnoException) => {
-    ending =
-      error.code === 'ERR_WORKER_OUT_OF_MEMORY'
-        ? { kind: 'out-of-memory' }
-        : { kind: 'crashed', message: error.message };
+    const outOfMemory = error.code === 'ERR_WORKER_OUT_OF_MEMORY';
+    ending = outOfMemory ? { kind: 'out-of-memory' } : { kind: 'crashed', message: error.message };
   });
   // All earlier results have arrived only by 'exit', so only then is the first task in the queue the one that failed.
   worker.on('exit', () => report(ending));

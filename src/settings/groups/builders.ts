@@ -26,6 +26,8 @@ export const size = (max: number) =>
 
 export const count = (min = 1, max = Number.MAX_SAFE_INTEGER) => z.int().min(min).max(max);
 export const limit = (min = 1) => count(min).nullable().default(null);
+export const optionalDuration = () => duration(1).nullable().default(null);
+export const flag = (byDefault: boolean) => z.boolean().default(byDefault);
 export const list = () => z.array(z.string().min(1)).default([]);
 export const optionalText = () => z.string().min(1).nullable().default(null);
 export const headerText = () =>

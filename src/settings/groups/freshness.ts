@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, duration, limit, optionalText, setting, webhook } from './builders.js';
+import { count, duration, flag, limit, optionalDuration, optionalText, setting, webhook } from './builders.js';
 
 export const freshnessSettings = {
   refetchInterval: setting(
@@ -7,20 +7,20 @@ export const freshnessSettings = {
     'How long a crawler that stays up waits before it fetches a page again.',
     'rejudge',
   ),
-  adaptiveRefetch: setting(z.boolean().default(true), "Adapt each page's interval to how often it changes.", 'rejudge'),
+  adaptiveRefetch: setting(flag(true), "Adapt each page's interval to how often it changes.", 'rejudge'),
   refetchMin: setting(
-    duration(1).nullable().default(null),
+    optionalDuration(),
     'The shortest adapted interval. By default an eighth of refetchInterval.',
     'rejudge',
   ),
   refetchMax: setting(
-    duration(1).nullable().default(null),
+    optionalDuration(),
     'The longest adapted interval. By default eight times refetchInterval.',
     'rejudge',
   ),
-  repeat: setting(duration(1).nullable().default(null), 'Start a new round this long after the last one ended.'),
+  repeat: setting(optionalDuration(), 'Start a new round this long after the last one ended.'),
   maxRounds: setting(limit(), 'Repeat no further than this round.'),
-  onlyProcessIfNew: setting(z.boolean().default(false), 'Never process a page again once it has a document.', 'reread'),
+  onlyProcessIfNew: setting(flag(false), 'Never process a page again once it has a document.', 'reread'),
   keepRounds: setting(count().default(10), 'Rounds that the URL report keeps.'),
   roundWebhook: setting(webhook(), 'Told when a round ends.', 'secret'),
   roundWebhookFormat: setting(

@@ -1,11 +1,11 @@
-import { count, duration, limit, setting, size } from './builders.js';
+import { count, duration, limit, optionalDuration, setting, size } from './builders.js';
 
-export const limitsSettings = {
+export const limitSettings = {
   maxHops: setting(limit(0), 'The most links between a seed and a page.', 'rejudge'),
   maxPages: setting(limit(), 'Stop once this many pages have been crawled in a round.'),
   maxDocuments: setting(limit(), 'Stop once this many pages have been processed into documents in a round.'),
   maxInputUrls: setting(limit(), 'Take no more URLs than this into the collection.', 'rejudge'),
-  timeLimit: setting(duration(1).nullable().default(null), 'Stop once a run has lasted this long.'),
+  timeLimit: setting(optionalDuration(), 'Stop once a run has lasted this long.'),
   maxPageSize: setting(
     size(2 ** 28).prefault('10MiB'),
     'A longer page, after decompression, is truncated and flagged.',

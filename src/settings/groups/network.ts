@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { headerText, list, loginFields, optionalText, setting, urlValue } from './builders.js';
+import { flag, headerText, list, loginFields, optionalText, setting, urlValue } from './builders.js';
 
 const credential = z.strictObject({
   /** The host may have a port. `*.example.com` covers the hosts below that name. */
@@ -9,8 +9,8 @@ const credential = z.strictObject({
 });
 
 export const networkSettings = {
-  http11: setting(z.boolean().default(true), 'Use keep-alive and compression.'),
-  cookies: setting(z.boolean().default(true), 'Keep the cookies that a site sets, for the length of a run.'),
+  http11: setting(flag(true), 'Use keep-alive and compression.'),
+  cookies: setting(flag(true), 'Keep the cookies that a site sets, for the length of a run.'),
   credentials: setting(
     z.array(credential).default([]),
     'For each host: headers, and a username and password or a bearer token. Write a secret as ${ENV_NAME}.',
@@ -21,7 +21,7 @@ export const networkSettings = {
     'HTTP, HTTPS or SOCKS proxies, used in turn.',
     'secret',
   ),
-  useProxies: setting(z.boolean().default(true), 'Use the proxies, or else those that HTTP_PROXY and its like name.'),
+  useProxies: setting(flag(true), 'Use the proxies, or else those that HTTP_PROXY and its like name.'),
   caFile: setting(optionalText(), 'A PEM file of certificate authorities to trust as well.', 'operator-only', 'path'),
   allowPrivate: setting(
     list(),

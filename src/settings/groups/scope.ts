@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { list, optionalText, setting } from './builders.js';
+import { flag, list, optionalText, setting } from './builders.js';
 
 export const scopeSettings = {
   seeds: setting(list(), 'URLs to start from.'),
@@ -8,11 +8,7 @@ export const scopeSettings = {
     "How far links are followed: the seed's folder, its host, its registrable domain, or anywhere.",
     'rejudge',
   ),
-  seedLinksAnywhere: setting(
-    z.boolean().default(false),
-    'Fetch what a seed links to even if it is outside the scope.',
-    'rejudge',
-  ),
+  seedLinksAnywhere: setting(flag(false), 'Fetch what a seed links to even if it is outside the scope.', 'rejudge'),
   include: setting(
     list(),
     'If given, only URLs that match one of these. * is the wildcard; re: starts a regular expression.',
@@ -37,11 +33,7 @@ export const scopeSettings = {
     'If given, only pages whose source holds one of these strings become documents.',
     'reread',
   ),
-  bulk: setting(z.boolean().default(false), 'Process the seeds and follow no links.', 'reread'),
-  sitemaps: setting(
-    z.boolean().default(true),
-    'Read the sitemaps that robots.txt names, or else /sitemap.xml.',
-    'rejudge',
-  ),
-  obeyRobots: setting(z.boolean().default(true), 'Obey robots.txt, meta robots and X-Robots-Tag.', 'reread'),
+  bulk: setting(flag(false), 'Process the seeds and follow no links.', 'reread'),
+  sitemaps: setting(flag(true), 'Read the sitemaps that robots.txt names, or else /sitemap.xml.', 'rejudge'),
+  obeyRobots: setting(flag(true), 'Obey robots.txt, meta robots and X-Robots-Tag.', 'reread'),
 };

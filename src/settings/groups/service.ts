@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SINK_KINDS, type SinkKind } from '../sink-kinds.js';
-import { count, duration, loginFields, setting, urlValue } from './builders.js';
+import { count, duration, flag, loginFields, setting, urlValue } from './builders.js';
 
 const sink = z.strictObject({
   kind: z.enum(Object.keys(SINK_KINDS) as SinkKind[]),
@@ -19,8 +19,8 @@ export const serviceSettings = {
       .default(null),
     'How long to stay up once nothing is due; -1 is for ever. By default 0, and -1 under serve.',
   ),
-  offlineQueue: setting(z.boolean().default(true), 'Keep what is enqueued while the crawler is stopped.'),
-  auditLog: setting(z.boolean().default(false), 'Record the final outcome of each enqueued item.'),
+  offlineQueue: setting(flag(true), 'Keep what is enqueued while the crawler is stopped.'),
+  auditLog: setting(flag(false), 'Record the final outcome of each enqueued item.'),
   enqueueWait: setting(duration(1).prefault('60s'), 'How long an enqueue call waits for its synchronization level.'),
   partialTimeout: setting(duration(1).prefault('1h'), 'How long an open atomic group waits for its next part.'),
   highWater: setting(

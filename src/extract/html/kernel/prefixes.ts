@@ -35,7 +35,6 @@ function dropMarkers(): void {
   firstPrefix.copy(prefix.start, prefix.length);
 }
 
-/** Tells whether the next line would continue a list item. */
 export function continuesItem(): bool {
   if (prefix.last() !== SPACE || prefix.at(prefix.length - 2) !== SPACE) return false;
   return prefix.length === firstPrefix.length && !memory.compare(prefix.start, firstPrefix.start, prefix.length * 2);

@@ -59,7 +59,6 @@ export class TextBuffer {
     this.length += count;
   }
 
-  /** Inserts `count` copies of `unit` at `index`. */
   insert(index: i32, unit: i32, count: i32): void {
     this.reserve(count);
     memory.copy(this.addressOf(index + count), this.addressOf(index), usize(this.length - index) * 2);

@@ -85,7 +85,6 @@ export function writeCodeBlock(code: Text, language: Text): void {
   markdown.repeat(BACKTICK, fence);
 }
 
-/** Starts a new line within a code block or a table. */
 export function breakLine(): void {
   markdown.put(NEWLINE);
   markdown.copy(prefix.start, prefix.length);
