@@ -1,6 +1,5 @@
 import axe from 'axe-core';
 import { describe, expect, test } from 'vitest';
-import { document } from '../src/api/schemas.js';
 import { consoleBrowser, crawledShop } from './support/console.js';
 import { hasService } from './support/services.js';
 

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { document } from '../src/api/schemas.js';
 import { consoleBrowser, crawledShop } from './support/console.js';
 import { startServer } from './support/server.js';
 import { hasService } from './support/services.js';

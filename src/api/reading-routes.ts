@@ -53,7 +53,7 @@ export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
     id: 'documents',
     summary: 'Read the live documents',
     query: z.strictObject({ ...paging, format, url: z.string().optional().describe("Only this URL's document") }),
-    reply: z.object({ documents: z.array(schemas.document), next }),
+    reply: z.object({ documents: z.array(schemas.pageDocument), next }),
     texts: FILES,
     async handle({ c, name, query: { after, limit, format, url } }) {
       const collection = await registry.get(name);

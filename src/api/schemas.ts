@@ -20,7 +20,7 @@ export const collection = z
   })
   .meta({ id: 'Collection' });
 
-export const document = z
+export const pageDocument = z
   .object({
     id: z.string(),
     url: z.string(),
@@ -49,7 +49,7 @@ export const change = z
     type: z.enum(['upsert', 'delete']),
     id: z.string(),
     url: z.string(),
-    document: document.optional(),
+    document: pageDocument.optional(),
   })
   .meta({ id: 'Change' });
 
