@@ -146,7 +146,7 @@ export class NearDuplicates {
   }
 }
 
-/** Whether a document is replaced by another URL with the same content. If neither is plainer, the indexed one stays. */
+/** Whether a document is replaced by another URL with the same content. Between equals, the indexed one stays. */
 function isReplacedBy(indexed: UrlRecord, other: UrlRecord): boolean {
   if (indexed.flags & Flag.staged) return false;
   // It names the other as canonical, or redirects to it.

@@ -35,7 +35,7 @@ import { selectHeld } from './held-pages.js';
 
 /*
  * A radical change to a document never takes effect after a single answer, since that answer may be the first of an
- * outage. The answer is held. A review then looks at the whole host, and if the site is healthy it approves the hold and
+ * outage. The answer is held. A review then looks at the whole host. If the site is healthy, it approves the hold and
  * has the page fetched once more. The change takes effect when that visit agrees.
  */
 
@@ -214,7 +214,7 @@ export class Holds {
 }
 
 /**
- * Accepts a held answer at the operator's request. New text takes effect at the page's next visit, since it was not stored.
+ * Accepts a held answer at the operator's request. New text was not stored, so it takes effect at the next visit.
  * Returns whether there was anything to release.
  */
 export function release(commit: CommitBatch, record: UrlRecord): boolean {

@@ -89,7 +89,7 @@ export class HostReview {
     const members = findIncidentPages(pages, await this.#countDocuments(pages));
     const former = pages.filter(({ hold }) => hold.stage === 'incident');
     if (former.length >= this.#saved.members) {
-      // An incident that health checks found may be too small a share of its site to be found by counting, so it is kept.
+      // An incident that health checks found may be too small a share of its site to be counted, so it is kept.
       const troubles = new Set(former.map((page) => `${page.cause} ${folderOf(page)}`));
       for (const page of pages)
         if (!showsRealPage(page.cause) && troubles.has(`${page.cause} ${folderOf(page)}`)) members.add(page);

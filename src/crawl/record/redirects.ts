@@ -6,7 +6,7 @@ import { holdRedirect } from '../incidents/holds.js';
 import { rootsOf } from '../seeds/seeds.js';
 import { forgetValidators, refusedByRule, settle } from './settle.js';
 
-/** The record of a redirect's target. It costs no hop, and within a domain it is a seed or enqueued if its source is. */
+/** The record of a redirect's target. It costs no hop, and within a domain it is a seed or enqueued like its source. */
 async function targetOf(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
   const target = recordFor(commit, urlKey(url), url, source.hops, source.id);
   noteShorterPath(commit, target, source.hops, source.id);

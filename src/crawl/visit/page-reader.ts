@@ -96,14 +96,9 @@ export class PageReader {
     }
     const conversions: Conversion[] = [];
     const facts = { contentType: declared, bytes: reply.body.length, conversions };
-    const truncation = reply.truncated ? `truncated after ${counted(facts.bytes, 'byte')}` : null;
+    const truncation = reply.truncated ? [`truncated after ${counted(facts.bytes, 'byte')}`] : [];
     const { extraction, failure, rendered } = await this.#extract(url, reply, conversions, signal);
-    if (!extraction)
-      return {
-        ...facts,
-        outcome: failure.outcome,
-        detail: truncation ? `${failure.detail}; ${truncation}` : failure.detail,
-      };
+    if (!extraction) return { ...facts, outcome: failure.outcome, detail: [failure.detail, ...truncation].join('; ') };
 
     const { content, characters, sourceHash, canonical } = extraction;
     if (extraction.refresh)
@@ -115,9 +110,7 @@ export class PageReader {
     const unindexed = this.#whyUnindexed(url, flags, extraction, header.noindex);
     const observation: Observation & { wording?: () => Wording } = {
       outcome: unindexed?.outcome ?? 'indexed',
-      detail:
-        unindexed?.detail ??
-        ((truncation ? [truncation, ...extraction.warnings] : extraction.warnings).join('; ') || null),
+      detail: unindexed?.detail ?? ([...truncation, ...extraction.warnings].join('; ') || null),
       contentType: content.contentType,
       bytes: facts.bytes,
       conversions,
@@ -138,13 +131,9 @@ export class PageReader {
     return observation;
   }
 
-  /** The title and text of the answer for a made-up URL. It is not rendered, and the user's transform does not see it. */
-  async wording(url: string, reply: Reply): Promise<Wording | null> {
-    const { extraction } = await this.#extractor.extractPacked({
-      url,
-      contentType: reply.headers['content-type'],
-      bytes: reply.body,
-    });
+  /** The wording of the answer for a made-up URL. It is not rendered, and the user's transform does not see it. */
+  async wording(url: string, { headers, body: bytes }: Reply): Promise<Wording | null> {
+    const { extraction } = await this.#extractor.extractPacked({ url, contentType: headers['content-type'], bytes });
     return extraction ? wordingOf(url, extraction) : null;
   }
 
@@ -174,12 +163,8 @@ export class PageReader {
     const began = performance.now();
     const rendering = await this.#renderer.render(source, signal);
     const bytes = Buffer.from('html' in rendering ? rendering.html : '');
-    conversions.push({
-      converter: 'chromium',
-      ms: performance.now() - began,
-      bytesIn: reply.body.length,
-      bytesOut: bytes.length,
-    });
+    const ms = performance.now() - began;
+    conversions.push({ converter: 'chromium', ms, bytesIn: reply.body.length, bytesOut: bytes.length });
     if ('failure' in rendering) return rendering;
     const result = await this.#extractor.extractPacked({ url, contentType: 'text/html; charset=utf-8', bytes });
     conversions.push(result.conversion);

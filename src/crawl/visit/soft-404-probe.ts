@@ -36,7 +36,7 @@ async function fetchAnswer(task: VisitTask, url: string, robots: Robots, context
     return null;
   const reply = await slots.use(host, url, 'fetching', async (get, startedAt) => {
     const exchange = await get({ url, maxBytes: rules.settings.maxPageSize, wants: (type) => wantsType(type, url) });
-    task.wireBytes += exchange.wireBytes;
+    task.replies.wireBytes += exchange.wireBytes;
     if (asksForPause(statusOf(exchange)))
       noteFailure(task, exchange, failureOf(exchange, false) as Verdict, { startedAt }, context);
     return exchange.failure ? null : exchange;

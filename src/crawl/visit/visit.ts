@@ -27,19 +27,12 @@ import { followRedirect, tooManyRedirects } from './redirects.js';
 import { fetchRobots, robotsFor } from './robots.js';
 import { compareWithMadeUpUrl, probeMadeUpUrl } from './soft-404-probe.js';
 
-/**
- * One visit, from top to bottom. The dispatcher calls this when the task's host may be asked, and one call makes at
- * most one request. A visit that needs another (after robots.txt, a failed try or a redirect, or for a soft-404 probe)
- * goes back to its host's queue and starts from the top again. So every request passes the prerequisites and waits for
- * the host's delay, and no slot is occupied by waiting.
+/*
+ * One visit, from top to bottom. The dispatcher calls `advanceVisit` when the task's host may be asked, and one call
+ * makes at most one request. A visit that needs another (after robots.txt, a failed try or a redirect, or for a
+ * soft-404 probe) goes back to its host's queue and starts from the top again. So every request passes the
+ * prerequisites and waits for the host's delay, and no slot is occupied by waiting.
  */
-export async function advanceVisit(task: VisitTask, context: VisitContext): Promise<void> {
-  const observation = await observe(task, context);
-  // 5. Commit, with other visits. The outcome is decided there, by `VisitRecorder`, because it needs the URL's record.
-  if (observation) context.output.add(task, visitOf(task, observation));
-  else task.host.requeue(task);
-  task.host.wake(clock());
-}
 
 /** Like each step that it calls, it returns an observation to end the visit, and nothing to ask for another slot. */
 async function observe(task: VisitTask, context: VisitContext): Promise<Observation | undefined> {
@@ -88,6 +81,14 @@ async function observe(task: VisitTask, context: VisitContext): Promise<Observat
   return compareWithMadeUpUrl(host, task.suspect, context);
 }
 
+export async function advanceVisit(task: VisitTask, context: VisitContext): Promise<void> {
+  const observation = await observe(task, context);
+  // 5. Commit, with other visits. The outcome is decided there, by `VisitRecorder`, because it needs the URL's record.
+  if (observation) context.output.add(task, visitOf(task, observation));
+  else task.host.requeue(task);
+  task.host.wake(clock());
+}
+
 const notRequested = (refusal: Observation): Observation => ({ ...refusal, tries: 0, status: null, proxied: false });
 
 /** The rules admitted this URL when it was queued, but two things can have changed since. */
@@ -117,7 +118,7 @@ function whyUnsafe(
 
 /** Makes one try. Returns a usable reply, the failure that ends the visit, or nothing if it is to be tried again. */
 function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
-  const { host, url, queued } = task;
+  const { host, url, queued, replies } = task;
   const { settings } = context.rules;
   // The validators describe the stored page, so they are not sent to another URL that a redirect has led to.
   const { etag, lastModified } =
@@ -134,10 +135,10 @@ function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
           wants: (type) => wantsType(type, url),
         });
     const status = statusOf(exchange);
-    task.status = status;
-    task.proxied = exchange.proxied;
-    task.wireBytes += exchange.wireBytes;
-    if (!task.redirectedFrom.length) task.firstStatus = status;
+    replies.status = status;
+    replies.proxied = exchange.proxied;
+    replies.wireBytes += exchange.wireBytes;
+    if (!task.redirectedFrom.length) replies.firstStatus = status;
 
     const failure = failureOf(exchange, Boolean(etag ?? lastModified));
     const transient = failure !== undefined && isTransient(failure.outcome, status);
@@ -164,13 +165,10 @@ function visitOf(task: VisitTask, observation: Observation): Visit {
     tries: task.failures + 1,
     redirects: task.redirectedFrom.length,
     finalUrl: task.url,
-    firstStatus: task.firstStatus,
-    status: task.status,
     links: [],
-    wireBytes: task.wireBytes,
     crawlDelay: host.crawlDelay === null ? null : Math.round(host.crawlDelay),
-    proxied: task.proxied,
     conversions: [],
+    ...task.replies,
     ...observation,
   };
 }

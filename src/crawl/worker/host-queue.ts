@@ -1,4 +1,4 @@
-import { Lane, type Observation, type QueuedUrl } from '../../model/index.js';
+import { Lane, type Observation, type QueuedUrl, type Visit } from '../../model/index.js';
 import { familyNames, familyOf, type HostHealth, type Robots, type Suspicion } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { Soft404Detector } from '../visit/soft-404-detector.js';
@@ -14,14 +14,11 @@ export interface VisitTask {
   /** The URL to request next, and those whose redirects led to it. */
   url: string;
   redirectedFrom: string[];
-  firstStatus: number | null;
-  /** These two describe the latest reply. */
-  status: number | null;
-  proxied: boolean;
+  /** What its requests have brought so far. */
+  readonly replies: Pick<Visit, 'firstStatus' | 'status' | 'proxied' | 'wireBytes'>;
   /** The tries that have failed, and the earliest time for the next. */
   failures: number;
   notBefore: number;
-  wireBytes: number;
   suspect?: Suspect;
 }
 
@@ -59,7 +56,7 @@ export class HostQueue implements LimiterUser {
   /** Tells the scheduler that a task may have become ready. */
   wake: (now: number) => void = () => {};
 
-  readonly #settings: Pick<Settings, 'delay' | 'perHost'>;
+  readonly #settings: Settings;
   #waiting: VisitTask[] = [];
   /** Tasks whose visit has begun and needs another request. They go first when their time has come. */
   #requeued: VisitTask[] = [];
@@ -70,7 +67,7 @@ export class HostQueue implements LimiterUser {
     name: string,
     token: number,
     memory: HostMemory,
-    settings: Pick<Settings, 'delay' | 'perHost'>,
+    settings: Settings,
     limiters: HostLimiters,
     now: number,
   ) {
@@ -125,18 +122,8 @@ export class HostQueue implements LimiterUser {
   }
 
   add(queued: QueuedUrl): void {
-    const task: VisitTask = {
-      queued,
-      host: this,
-      url: queued.url,
-      redirectedFrom: [],
-      firstStatus: null,
-      status: null,
-      proxied: false,
-      failures: 0,
-      notBefore: 0,
-      wireBytes: 0,
-    };
+    const replies = { firstStatus: null, status: null, proxied: false, wireBytes: 0 };
+    const task = { queued, host: this, url: queued.url, redirectedFrom: [], replies, failures: 0, notBefore: 0 };
     this.tasks.add(task);
     if (queued.lane > Lane.enqueued) {
       this.#waiting.push(task);

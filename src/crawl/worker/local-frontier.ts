@@ -127,7 +127,7 @@ export class LocalFrontier {
     return requests;
   }
 
-  /** Queues loaded URLs. A host starts only once its IP address is known, because hosts at one address share a limit. */
+  /** Queues loaded URLs. A host waits for its IP address, because hosts at one address share a limit. */
   fill(urls: QueuedUrl[], addressOf: (url: string) => Promise<string | null>): void {
     const lanes = new Map<HostQueue, QueuedUrl[][]>();
     for (const url of urls) {
