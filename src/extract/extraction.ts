@@ -1,4 +1,11 @@
-import type { Content, Conversion, ConversionFailure, EncodedFingerprint, Verdict } from '../model/index.js';
+import type {
+  Content,
+  Conversion,
+  ConversionFailure,
+  EncodedFingerprint,
+  ExtractedPage,
+  Verdict,
+} from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 
 const EXTRACT_SETTINGS = [
@@ -26,12 +33,7 @@ export interface Source {
   bytes: Uint8Array;
 }
 
-export interface Extraction<Body = Content> {
-  content: Body;
-  /** Exact duplicates have the same digest of their source's bytes. */
-  sourceHash: string;
-  /** A page counts as changed only when this digest of `content` changes. */
-  contentHash: string;
+export interface Extraction<Body = Content> extends ExtractedPage<Body> {
   fingerprint: EncodedFingerprint;
   /** Holds hashes of a sample of the page's paragraphs. */
   paragraphs: number[];
@@ -41,7 +43,6 @@ export interface Extraction<Body = Content> {
   links: string[];
   /** The text or attributes of these links, such as "Sign out", show that following them changes something. */
   actionLinks: string[];
-  canonical: string | null;
   /** Holds the target of a meta refresh that stands in for a redirect. */
   refresh: string | null;
   noindex: boolean;

@@ -1,4 +1,3 @@
-import type { Extraction } from '../extract/extraction.js';
 import type { Conversion } from './document.js';
 import type { EncodedFingerprint } from './fingerprint.js';
 import type { Outcome } from './outcome.js';
@@ -26,7 +25,14 @@ export interface PageTraits {
 }
 
 /** The content that becomes the URL's document if the commit finds nothing against it. */
-export type ExtractedPage = Pick<Extraction<PackedContent>, 'content' | 'sourceHash' | 'contentHash' | 'canonical'>;
+export interface ExtractedPage<Body = PackedContent> {
+  content: Body;
+  /** Exact duplicates have the same digest of their source's bytes. */
+  sourceHash: string;
+  /** A page counts as changed only when this digest of `content` changes. */
+  contentHash: string;
+  canonical: string | null;
+}
 
 /** What a worker observed at one URL. It commits together or not at all, and an enqueue group stores it as JSON. */
 export interface Visit {
