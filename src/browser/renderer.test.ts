@@ -66,7 +66,7 @@ describe.skipIf(!hasService('chromium'))('in Chromium', () => {
   it('runs an application that loads modules through a redirect and posts a query', async () => {
     const server = await site({
       '/main.js': (_, response) => response.writeHead(302, { location: '/v2/main.js' }).end(),
-      '/v2/main.js': `import { word } from '../fetch/word.js';
+      '/v2/main.js': `import { word } from './word.js';
         const reply = await fetch('/graphql', { method: 'POST', headers: { 'x-app': 'shop' }, body: '{thé}' });
         document.body.append(word, await reply.text(), await (await fetch('/teapot')).text());`,
       '/v2/word.js': 'export const word = "got "',
