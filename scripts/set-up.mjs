@@ -40,4 +40,4 @@ if (
 ) {
   run('Building...', 'node scripts/build.mjs');
 }
-if (packaging) run('Writing type declarations...', 'node scripts/declarations.mjs');
+if (packaging) run('Writing type declarations...', 'npm run --silent types');

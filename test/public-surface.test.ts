@@ -13,7 +13,7 @@ import { scratchFolder } from './support/scratch-files.js';
 
 /*
  * Users depend on all that these snapshots hold: a line may be added, but none changed or removed. Descriptions are
- * left out, so wording stays free. After an addition, run `npx vitest run -u public-surface`.
+ * left out, so wording stays free. After an addition, run `npx vitest run public-surface -u`.
  */
 
 const expectReleased = (name, lines) =>
@@ -51,15 +51,16 @@ const api = () =>
     stopping: new AbortController().signal,
   });
 
-test("the library's exports and their types, all of which are documented", async () => {
-  const script = join(import.meta.dirname, '../scripts/declarations.mjs');
-  const outline = execFileSync(process.execPath, [script, '--outline'], { encoding: 'utf8' });
+test("the library's exports and their types, all of which are documented", { timeout: 300_000 }, async () => {
+  execFileSync('npm', ['run', '--silent', 'types'], { cwd: join(import.meta.dirname, '..') });
+  const report = readFileSync(join(import.meta.dirname, '../.types/seine-crawler.api.md'), 'utf8');
+  const outline = /```ts\n(.*)```/s.exec(report)[1].replace(/^ *\/\/.*\n/gm, '');
   const values = Object.keys(await import('../src/index.js')).sort();
   const manual = readFileSync(join(import.meta.dirname, '../docs/reference/library.md'), 'utf8');
   const names = [...outline.matchAll(/^export (?:declare )?\w+ (\w+)/gm)].map(([, name]) => name);
   expect(names).toEqual(expect.arrayContaining(values));
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
-  await expectReleased('library', [`// At run time: ${values.join(', ')}`, '', outline.trimEnd()]);
+  await expectReleased('library', [`// At run time: ${values.join(', ')}`, '', outline.trim()]);
 });
 
 test('the commands and their flags', async () => {

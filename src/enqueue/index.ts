@@ -1,2 +1,2 @@
-export type { EnqueueRequest, EnqueueResult } from './library.js';
-export type { EnqueuedNode } from './protocol/response.js';
+export type { EnqueueRequest } from './library.js';
+export type { EnqueuedNode, EnqueueResult } from './protocol/response.js';

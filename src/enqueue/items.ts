@@ -61,8 +61,10 @@ export type ItemStage = 'offline' | 'open' | 'gate' | 'fetching' | 'fetched' | '
 
 export type Siphoned = 'duplicate' | 'filtered' | 'unchanged' | 'error' | 'aborted' | 'nonexistent';
 
+export type ItemState = 'pending' | 'success' | 'warning' | 'error';
+
 export interface ItemResult {
-  state: 'pending' | 'success' | 'warning' | 'error';
+  state: ItemState;
   siphoned?: Siphoned;
   detail?: string;
   /** While it is pending: the number under which its result can be asked for. */
@@ -82,7 +84,7 @@ export interface AuditEntry {
   node: 'crawl-url' | 'crawl-delete' | 'crawl-state';
   /** Its URL, vse-key, vertex or name. */
   subject: string;
-  state: ItemResult['state'];
+  state: ItemState;
   siphoned: Siphoned | null;
   detail: string | null;
 }

@@ -3,34 +3,41 @@ import { checkString, JobError, UsageError } from '../model/index.js';
 import { isRecord } from '../settings/index.js';
 import type { ENQUEUE_TYPES } from './items.js';
 import type { Synchronization } from './protocol/request.js';
-import type { EnqueuedNode, EnqueueResponse } from './protocol/response.js';
+import type { EnqueueResult } from './protocol/response.js';
 import { enqueueNode } from './service.js';
 
 /* The library's `enqueue`. The comments on its types are what a user's editor shows. */
 
 interface Labels {
   /** How far an item must have come when the call returns. By default `enqueued`: past the filters and on disk. */
-  synchronization?: Synchronization;
-  originator?: string;
-  'enqueue-id'?: string;
+  synchronization?: Synchronization | undefined;
+  originator?: string | undefined;
+  'enqueue-id'?: string | undefined;
 }
 
 interface CrawlUrl extends Labels {
   node: 'crawl-url';
   url: string;
-  'enqueue-type'?: (typeof ENQUEUE_TYPES)[number];
-  'force-allow'?: boolean;
-  'forced-vse-key'?: string;
+  'enqueue-type'?: (typeof ENQUEUE_TYPES)[number] | undefined;
+  'force-allow'?: boolean | undefined;
+  'forced-vse-key'?: string | undefined;
   /** With `complete`, its `items` are indexed without a fetch. */
-  status?: 'input' | 'complete';
-  items?: { node: 'crawl-data'; 'content-type'?: string; encoding?: 'text' | 'xml' | 'base64'; text: string }[];
+  status?: 'input' | 'complete' | undefined;
+  items?:
+    | {
+        node: 'crawl-data';
+        'content-type'?: string | undefined;
+        encoding?: 'text' | 'xml' | 'base64' | undefined;
+        text: string;
+      }[]
+    | undefined;
 }
 
 interface CrawlDelete extends Labels {
   node: 'crawl-delete';
-  url?: string;
-  'vse-key'?: string;
-  vertex?: string;
+  url?: string | undefined;
+  'vse-key'?: string | undefined;
+  vertex?: string | undefined;
 }
 
 interface CrawlCheckpoint extends Labels {
@@ -41,21 +48,14 @@ interface CrawlCheckpoint extends Labels {
 
 interface IndexAtomic extends Labels {
   node: 'index-atomic';
-  'abort-batch-on-error'?: boolean;
-  partial?: boolean;
+  'abort-batch-on-error'?: boolean | undefined;
+  partial?: boolean | undefined;
   items: (CrawlUrl | CrawlDelete | CrawlCheckpoint)[];
 }
 
 /** An enqueue document in its JSON form. */
 export interface EnqueueRequest extends Labels {
   items: (CrawlUrl | CrawlDelete | CrawlCheckpoint | IndexAtomic)[];
-}
-
-/** The first `n-failed` of its items are the failures. */
-export interface EnqueueResult extends Omit<EnqueueResponse, 'node' | 'error' | 'message'> {
-  'n-success': number;
-  'n-failed': number;
-  items: EnqueuedNode[];
 }
 
 /** Throws if the whole call is refused, because a program that ignored the answer would lose its items. */

@@ -1,8 +1,7 @@
-import type { CrawlerStatus } from '../app/status/status.js';
-import type { Explanation } from '../catalog/urls/explain.js';
-import type { EnqueueRequest, EnqueueResult } from '../enqueue/library.js';
+import type { EnqueueRequest } from '../enqueue/library.js';
+import type { EnqueueResult } from '../enqueue/protocol/response.js';
 import type { Change, Content, SearchResult } from '../model/index.js';
-import type { SettingsInput } from '../settings/index.js';
+import type { PublicExplanation, PublicSettings, PublicStatus } from './inferred-types.js';
 
 /* The comments here are what a user's editor shows. */
 
@@ -19,7 +18,7 @@ export interface CollectionOptions {
 
 export interface CrawlOptions {
   /** Laid over the collection's stored settings, and stored in turn. */
-  settings?: SettingsInput | undefined;
+  settings?: PublicSettings | undefined;
   /** Start a new round over the known URLs. */
   refresh?: boolean | undefined;
   /** Stay up, and fetch each page again when it is due. */
@@ -37,14 +36,14 @@ export interface CrawlOptions {
 
 export interface Collection {
   /** Adds the seeds, if any, and crawls until nothing is due. */
-  crawl(seeds?: Seeds, options?: CrawlOptions): Promise<CrawlerStatus>;
+  crawl(seeds?: Seeds, options?: CrawlOptions): Promise<PublicStatus>;
   /** Adds URLs, pushed content or deletions. While no crawler runs, they wait on disk for the next. */
   enqueue(request: Seeds | EnqueueRequest): Promise<EnqueueResult>;
-  status(): Promise<CrawlerStatus>;
+  status(): Promise<PublicStatus>;
   /** Ranked hits, by default the first 10. */
   search(query: string, options?: { limit?: number | undefined; offset?: number | undefined }): Promise<SearchResult>;
   /** Why a URL is or is not indexed. */
-  explain(url: string | URL): Promise<Explanation>;
+  explain(url: string | URL): Promise<PublicExplanation>;
   /** The change feed after a cursor, or from its beginning, to its present end. */
   changes(after?: string): AsyncGenerator<Change, void, undefined>;
   /** Stops a running crawl and lets go of the collection. */

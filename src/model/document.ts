@@ -1,10 +1,10 @@
 export type PageType = 'article' | 'product' | 'discussion' | 'image' | 'other';
 
 export interface DocumentData {
-  jsonLd?: unknown[];
-  openGraph?: Record<string, string>;
+  jsonLd?: unknown[] | undefined;
+  openGraph?: Record<string, string> | undefined;
   /** The user's own fields hold a string if the selector matched once, and a list if it matched several times. */
-  fields?: Record<string, string | string[]>;
+  fields?: Record<string, string | string[]> | undefined;
 }
 
 export interface Content {

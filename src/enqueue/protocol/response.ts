@@ -1,5 +1,5 @@
 import { element, XML_DECLARATION } from '../../files/index.js';
-import type { ItemResult, Siphoned } from '../items.js';
+import type { ItemState, Siphoned } from '../items.js';
 
 export type EnqueueFormat = 'xml' | 'json';
 export type EnqueueDocument = { format: EnqueueFormat; text: string };
@@ -43,24 +43,29 @@ export interface EnqueuedNode {
   name?: string;
   originator?: string;
   'enqueue-id'?: string;
-  state: ItemResult['state'];
+  state: ItemState;
   siphoned?: Siphoned;
   /** Why it failed or left early. */
   message?: string;
   items?: EnqueuedNode[];
 }
 
-export interface EnqueueResponse {
-  node: 'crawler-service-enqueue-response';
-  /** The whole call was refused. `message` gives the cause and the remedy. */
-  error?: EnqueueError;
-  message?: string;
-  'n-success'?: number;
-  'n-failed'?: number;
+/** The first `n-failed` of its items are the failures. */
+export interface EnqueueResult {
+  'n-success': number;
+  'n-failed': number;
   'n-offline'?: number;
   'offline-queue-size'?: number;
   'pipeline-size'?: number;
   'throttle-id'?: number;
+  items: EnqueuedNode[];
+}
+
+export interface EnqueueResponse extends Partial<EnqueueResult> {
+  node: 'crawler-service-enqueue-response';
+  /** The whole call was refused. `message` gives the cause and the remedy. */
+  error?: EnqueueError;
+  message?: string;
   items: EnqueuedNode[];
 }
 
