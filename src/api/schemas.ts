@@ -1,6 +1,7 @@
 import { z } from '@hono/zod-openapi';
 import { summarySchema } from '../app/registry/summary.js';
-import { incidentSchema } from '../crawl/incidents/status.js';
+import { countFields, fieldsOf } from '../catalog/status-fields.js';
+import { incidentSchema } from '../crawl/incidents/status-schema.js';
 import { OUTCOMES, type Outcome } from '../model/index.js';
 
 /* The schemas of replies. They describe the routes and type their handlers. */
@@ -22,11 +23,7 @@ export const collection = z
 
 export const pageDocument = z
   .object({
-    id: z.string(),
-    url: z.string(),
-    title: z.string(),
-    text: z.string(),
-    markdown: z.string(),
+    ...fieldsOf(z.string(), 'id', 'url', 'title', 'text', 'markdown'),
     description: text,
     language: text,
     contentType: z.string(),
@@ -65,24 +62,17 @@ export const hit = z
 
 export const urlRow = z
   .object({
-    cursor: z.string(),
-    id: z.string(),
-    url: z.string(),
-    host: z.string(),
+    ...fieldsOf(z.string(), 'cursor', 'id', 'url', 'host'),
     outcome,
     group,
     reason: z.string(),
-    indexed: z.boolean(),
-    queued: z.boolean(),
-    held: z.boolean(),
+    ...fieldsOf(z.boolean(), 'indexed', 'queued', 'held'),
     status: count.nullable(),
     contentType: text,
     language: text,
     size: count.nullable(),
     hops: count,
-    discoveredAt: time.nullable(),
-    fetchedAt: time.nullable(),
-    changedAt: time.nullable(),
+    ...fieldsOf(time.nullable(), 'discoveredAt', 'fetchedAt', 'changedAt'),
   })
   .meta({ id: 'Url' });
 
@@ -130,14 +120,7 @@ export const period = z
     number: count,
     startedAt: time,
     endedAt: time.nullable(),
-    urls: count,
-    pages: count,
-    processed: count,
-    notModified: count,
-    errors: count,
-    changed: count,
-    deleted: count,
-    bytes: count,
+    ...countFields('urls', 'pages', 'processed', 'notModified', 'errors', 'changed', 'deleted', 'bytes'),
     incidents: z.array(incidentSchema),
   })
   .meta({ id: 'Period' });

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { countFields, flagFields, timeField } from '../catalog/status-fields.js';
-import { incidentStatusFields } from '../crawl/incidents/status.js';
+import { incidentStatusFields } from '../crawl/incidents/status-schema.js';
 import { deliveryStatusFields } from '../delivery/status.js';
 import { enqueueStatusFields } from '../enqueue/status.js';
 import { replicationStatusFields } from '../replication/status.js';

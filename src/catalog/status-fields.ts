@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/* Each feature builds its own part of the status, and of the status's schema, from these. */
+/* Each feature builds its part of the status, and the schemas of its replies, from these. */
 
 export const toSeconds = (ms: number): number => Math.floor(ms / 1000);
 

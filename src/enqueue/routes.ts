@@ -4,79 +4,19 @@ import { JobError } from '../model/index.js';
 import { abortOnClose } from '../routing/responses.js';
 import { type App, COLLECTION, route, wholeNumber } from '../routing/route.js';
 import { purgeAuditLog, readAuditLog, readCheckpoint } from './audit-log.js';
-import { ITEM_NODES } from './items.js';
 import { decodeEnqueue } from './protocol/file.js';
 import { ENQUEUE_ERRORS, Refusal, writeEnqueueResponse } from './protocol/response.js';
+import { auditLogSchema, enqueueRequestSchema, enqueueResponseSchema } from './schemas.js';
 import { enqueue } from './service.js';
 
 const GARBLED = 'The request has characters that cannot be read. Send it as UTF-8, or name its charset.';
-
-const count = z.int().optional();
-const text = z.string().optional();
-const state = z.enum(['pending', 'success', 'warning', 'error']);
-const siphoned = z.enum(['duplicate', 'filtered', 'unchanged', 'error', 'aborted', 'nonexistent']);
-const node = z.enum(Object.values(ITEM_NODES));
-const member = z.object({
-  node,
-  url: text,
-  'vse-key': text,
-  vertex: text,
-  name: text,
-  originator: text,
-  'enqueue-id': text,
-  state,
-  siphoned: siphoned.optional(),
-  message: text,
-});
-
-const response = z
-  .object({
-    node: z.literal('crawler-service-enqueue-response'),
-    error: z.enum(Object.keys(ENQUEUE_ERRORS)).optional().describe('Nothing was taken'),
-    message: text,
-    'n-success': count,
-    'n-failed': count,
-    'n-offline': count,
-    'offline-queue-size': count,
-    'pipeline-size': count,
-    'throttle-id': count,
-    items: z.array(member.extend({ items: z.array(member).optional() })),
-  })
-  .meta({ id: 'EnqueueResponse' });
-
-const request = z
-  .looseObject({
-    node: text.describe('Its name; crawl-urls at the root by default. Its attributes are its other keys'),
-    items: z.array(z.looseObject({})).optional().describe('Its children, in the same form'),
-    text: text.describe('Its content'),
-  })
-  .meta({ id: 'EnqueueNode' });
-
-const auditLog = z
-  .object({
-    token: z.string().describe('Purges these entries and no others'),
-    more: z.boolean(),
-    entries: z.array(
-      z.object({
-        time: z.iso.datetime(),
-        node,
-        subject: z.string(),
-        state,
-        siphoned: siphoned.nullable(),
-        originator: z.string().nullable(),
-        'enqueue-id': z.string().nullable(),
-        message: z.string().nullable(),
-      }),
-    ),
-  })
-  .meta({ id: 'AuditLog' });
 
 export function addEnqueueRoutes(app: App, collections: Collections, stopping: AbortSignal): void {
   route(app, 'post', {
     id: 'enqueue',
     summary: 'Add URLs, pushed content, deletions and checkpoints',
-    reads: { 'application/json': { schema: request }, 'application/xml': { schema: z.string() } },
-    reply: response,
+    reads: { 'application/json': { schema: enqueueRequestSchema }, 'application/xml': { schema: z.string() } },
+    reply: enqueueResponseSchema,
     texts: ['application/xml'],
     statuses: { 400: 'The document is faulty', 409: 'The collection is read-only', 503: 'Send it again later' },
     async handle({ c, name }) {
@@ -96,8 +36,8 @@ export function addEnqueueRoutes(app: App, collections: Collections, stopping: A
     id: 'read-audit-log',
     path,
     summary: "Read the audit log's oldest entries",
-    query: z.strictObject({ originator: text, limit: wholeNumber(1, 10_000).default(1000) }),
-    reply: auditLog,
+    query: z.strictObject({ originator: z.string().optional(), limit: wholeNumber(1, 10_000).default(1000) }),
+    reply: auditLogSchema,
     handle: async ({ name, query }) => readAuditLog(await collections.get(name), query),
   });
 

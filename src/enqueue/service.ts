@@ -136,6 +136,6 @@ async function respond(collection: OpenCollection, read: () => unknown, options:
 export const enqueue = (collection: OpenCollection, { format, text }: EnqueueDocument, options: EnqueueOptions) =>
   respond(collection, () => parseEnqueue(format, text), options);
 
-/** The same for a node in the JSON form that is already parsed. */
+/** Like `enqueue`, for a request in the JSON form that is already parsed. */
 export const enqueueNode = (collection: OpenCollection, node: unknown, options: EnqueueOptions) =>
   respond(collection, () => node, options);

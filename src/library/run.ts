@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { Collection, type StartOptions } from '../app/collection.js';
+import type { Collection, StartOptions } from '../app/collection.js';
 import type { RunResult } from '../app/crawler.js';
 import { checkCrawled, checkDelivered } from '../app/run-checks.js';
 import type { SettingsInput } from '../settings/index.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { countFields } from '../../catalog/status-fields.js';
 import { messageOf } from '../../model/index.js';
 import type { Collection } from '../collection.js';
 
@@ -12,11 +13,7 @@ export const summarySchema = z
     complete: z.string().nullable().describe('Why its last round ended'),
     error: z.string().nullable().describe('What stopped its crawler'),
     seed: z.string().nullable().describe('Its first seed'),
-    round: z.int(),
-    documents: z.int(),
-    urls: z.int(),
-    pending: z.int(),
-    errors: z.int(),
+    ...countFields('round', 'documents', 'urls', 'pending', 'errors'),
     pagesPerSecond: z.number(),
     incidents: z.int().describe('Open incidents'),
     held: z.int().describe('Documents that are kept as they were'),
