@@ -19,7 +19,7 @@ const folders = rows.flat().join('|');
 const upwardOnly = rows.flatMap((row, depth) =>
   row.map((folder) => ({
     name: `${folder}-imports-upward`,
-    severity: 'warn',
+    severity: 'error',
     from: { path: `^src/${folder}/` },
     to: { path: '^src/', pathNot: `^src/(${[folder, ...rows.slice(0, depth).flat()].join('|')})/` },
   })),
@@ -30,7 +30,7 @@ module.exports = {
     ...upwardOnly,
     {
       name: 'only-through-the-entry-file',
-      severity: 'warn',
+      severity: 'error',
       from: { path: '^src/([^/]+)' },
       to: { path: '^src/', pathNot: ['^src/$1/', '^src/[^/]+/index\\.ts$'] },
     },
@@ -48,7 +48,7 @@ module.exports = {
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|module)$' },
     },
     { name: 'console-knows-only-the-api', severity: 'error', from: { path: '^console/' }, to: { path: '^src/' } },
-    { name: 'no-cycles', severity: 'warn', from: {}, to: { circular: true } },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
   ],
   options: { exclude: '\\.test\\.ts$', doNotFollow: 'node_modules', tsPreCompilationDeps: true },
 };

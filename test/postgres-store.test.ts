@@ -136,7 +136,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
       await expect.poll(async () => (await two.sync()).hosts).toHaveLength(1);
       expect(two.last.hosts[0].nextAt).toBeGreaterThanOrEqual(one.last.now + 500 + 800);
       await two.configure({ leaseTime: 600 });
-      one.epoch = two.epoch;
+      one.settingsVersion = two.settingsVersion;
       const late = await one.sync({ visits: [one.visit(seed, page('late'))], hosts: notes(one.last.hosts, 0) });
       expect(late).toMatchObject({ outcomes: [null], hosts: [] });
       expect(await two.crawl({ '/': page('home') })).toEqual(['/']);
@@ -269,7 +269,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
             enqueueReports(db).audit(null, 9),
             enqueueReports(db).checkpoint('mark'),
           ],
-          reports.overview().then(({ outlets, workers }) => [outlets, workers]),
+          reports.overview().then(({ consumers, workers }) => [consumers, workers]),
           documents.changes(0, 5000),
           documents.search('edited', 5, 0).then(({ hits }) => hits.map(({ url, snippet }) => [url, snippet])),
         ]);

@@ -147,7 +147,7 @@ describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
     site.routes['/'] = html('new');
     await store.control.act('fetch-first', {}, 0);
     seine.start('worker');
-    await expect.poll(async () => (await store.reports.overview()).outlets[0].position, SLOWLY).toBe(2);
+    await expect.poll(async () => (await store.reports.overview()).consumers[0].position, SLOWLY).toBe(2);
     applyLate();
     stalled.child.kill('SIGCONT');
     await expect.poll(() => applied.slice(-2), SLOWLY).toEqual(['old', 'new']);
@@ -172,7 +172,7 @@ describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
         '--sink',
         `opensearch=${index}`,
       ];
-      const sink = async () => (await store.reports.overview()).outlets[0];
+      const sink = async () => (await store.reports.overview()).consumers[0];
 
       // The first worker owns the sink, so that its stall hands that over too.
       const stalled = seine.start('crawl', ...web.seeds, ...settings);
@@ -185,8 +185,8 @@ describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
       await expect.poll(async () => (await recordOf(stalled)).endedAt, SLOWLY).not.toBeNull();
       const { id } = await recordOf(steady);
       const owners = async () => {
-        const { hosts, outlets } = await store.reports.overview();
-        return [...hosts, ...outlets].map(({ owner }) => owner);
+        const { hosts, consumers } = await store.reports.overview();
+        return [...hosts, ...consumers].map(({ owner }) => owner);
       };
       await expect.poll(owners, SLOWLY).toEqual(Array(10).fill(id));
       await progress(steady);

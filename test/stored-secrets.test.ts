@@ -94,7 +94,7 @@ function secretCases(placeOf) {
     await seine.crawl(site.url(), '--sink', `webhook=${receiver.url('/plain')}`);
     await rewrite(place, async (db) => {
       await sql`UPDATE meta SET value = replace(value, '/plain', ${HOOK}) WHERE name = 'configuration'`.execute(db);
-      await sql`UPDATE outlets SET name = replace(name, '/plain', ${HOOK})`.execute(db);
+      await sql`UPDATE consumers SET name = replace(name, '/plain', ${HOOK})`.execute(db);
     });
     await seine.crawl();
     expect(place.contents()).not.toContain('hunter');

@@ -2,15 +2,21 @@ import { OpenAPIHono, z } from '@hono/zod-openapi';
 import type { MiddlewareHandler } from 'hono';
 import { routePath } from 'hono/route';
 import type { Logger } from 'pino';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { addDiffbotRoutes } from '../diffbot/routes.js';
-import { addEnqueueRoutes } from '../enqueue/routes.js';
-import { hasFeedKey } from '../replication/feed-key.js';
-import { addReplicationRoutes } from '../replication/routes.js';
-import { type Env, limitBody } from '../routing/body.js';
-import { problemOf, RequestError, STATUS_OF } from '../routing/errors.js';
-import { type App, route } from '../routing/route.js';
-import { bearerOf, tokenCheck } from '../routing/token.js';
+import type { CollectionRegistry } from '../app/index.js';
+import { addDiffbotRoutes } from '../diffbot/index.js';
+import { addEnqueueRoutes } from '../enqueue/index.js';
+import { addReplicationRoutes, hasFeedKey } from '../replication/index.js';
+import {
+  type App,
+  bearerOf,
+  type Env,
+  limitBody,
+  problemOf,
+  RequestError,
+  route,
+  STATUS_OF,
+  tokenCheck,
+} from '../routing/index.js';
 import { addConsoleFiles } from './console-files.js';
 import { addControlRoutes } from './control-routes.js';
 import { createMetrics } from './metrics.js';

@@ -4,7 +4,7 @@ import { join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { getMimeType } from 'hono/utils/mime';
 import { builtFile } from '../model/index.js';
-import type { App } from '../routing/route.js';
+import type { App } from '../routing/index.js';
 
 const FOLDER = fileURLToPath(builtFile('console/'));
 

@@ -1,10 +1,6 @@
 import { z } from '@hono/zod-openapi';
-import type { Collection } from '../app/collection.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { START_MODES } from '../app/registry/served-crawler.js';
-import { summarise, summarySchema } from '../app/registry/summary.js';
-import { readJson } from '../routing/body.js';
-import { type App, COLLECTION, route } from '../routing/route.js';
+import { type Collection, type CollectionRegistry, START_MODES, summarise, summarySchema } from '../app/index.js';
+import { type App, COLLECTION, readJson, route } from '../routing/index.js';
 import { SETTINGS } from './openapi.js';
 import * as schemas from './schemas.js';
 

@@ -1,6 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { COLLECTION_STATES } from '../app/registry/summary.js';
+import { COLLECTION_STATES, type CollectionRegistry } from '../app/index.js';
 
 const GAUGES = [
   ['documents', 'seine_documents', 'Live documents'],

@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { OUTCOMES, VERSION } from '../model/index.js';
-import type { App } from '../routing/route.js';
+import type { App } from '../routing/index.js';
 import { SETTING_GROUPS, settingsSchema, settingsWith } from '../settings/index.js';
 
 export const SETTINGS = { $ref: '#/components/schemas/Settings' };

@@ -1,14 +1,11 @@
 import { z } from '@hono/zod-openapi';
-import { judgeDraft } from '../app/draft-rules.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { isBlankFilter, URL_ACTIONS, type UrlFilterInput, urlFilterSchema } from '../catalog/url-filter.js';
-import { urlCsv } from '../catalog/urls/csv.js';
-import { periodView } from '../crawl/sessions/period-view.js';
+import { type CollectionRegistry, judgeDraft } from '../app/index.js';
+import { isBlankFilter, URL_ACTIONS, type UrlFilterInput, urlCsv, urlFilterSchema } from '../catalog/index.js';
+import { periodView } from '../crawl/index.js';
 import { documentCsv } from '../export/index.js';
 import { jsonLines } from '../files/index.js';
 import { checkCount, firstBatch, parseCursor, UsageError, upTo } from '../model/index.js';
-import { download } from '../routing/responses.js';
-import { type App, COLLECTION, route, wholeNumber } from '../routing/route.js';
+import { type App, COLLECTION, download, route, wholeNumber } from '../routing/index.js';
 import * as schemas from './schemas.js';
 
 const { next } = schemas;

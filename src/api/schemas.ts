@@ -1,7 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import { summarySchema } from '../app/registry/summary.js';
-import { countFields, fieldsOf } from '../catalog/status-fields.js';
-import { incidentSchema } from '../crawl/incidents/status-schema.js';
+import { summarySchema } from '../app/index.js';
+import { countFields, fieldsOf } from '../catalog/index.js';
+import { incidentSchema } from '../crawl/index.js';
 import { OUTCOMES, type Outcome } from '../model/index.js';
 
 /* The schemas of replies. They describe the routes and type their handlers. */

@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
-import { CollectionRegistry, type RegistryOptions } from '../app/registry/collection-registry.js';
+import { CollectionRegistry, type RegistryOptions } from '../app/index.js';
 import { JobError, messageOf, UsageError } from '../model/index.js';
-import { problemOf, STATUS_OF } from '../routing/errors.js';
+import { problemOf, STATUS_OF } from '../routing/index.js';
 import { createApp } from './app.js';
 
 /** On a stop, requests under way get this long to finish. */

@@ -2,13 +2,9 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { accepts } from 'hono/accepts';
-import type { Collection } from '../app/collection.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
-import { statusXml } from '../app/status/xml.js';
+import { type Collection, type CollectionRegistry, statusXml } from '../app/index.js';
 import type { CrawlEvent } from '../model/index.js';
-import { problemOf } from '../routing/errors.js';
-import { abortOnClose } from '../routing/responses.js';
-import { type App, route } from '../routing/route.js';
+import { type App, abortOnClose, problemOf, route } from '../routing/index.js';
 import { crawlerStatus } from './status-schema.js';
 
 const STATUS_INTERVAL = 1000;

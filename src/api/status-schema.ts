@@ -1,9 +1,9 @@
 import { z } from '@hono/zod-openapi';
-import { countFields, flagFields, timeField } from '../catalog/status-fields.js';
-import { incidentStatusFields } from '../crawl/incidents/status-schema.js';
-import { deliveryStatusFields } from '../delivery/status.js';
-import { enqueueStatusFields } from '../enqueue/status.js';
-import { replicationStatusFields } from '../replication/status.js';
+import { countFields, flagFields, timeField } from '../catalog/index.js';
+import { incidentStatusFields } from '../crawl/index.js';
+import { deliveryStatusFields } from '../delivery/index.js';
+import { enqueueStatusFields } from '../enqueue/index.js';
+import { replicationStatusFields } from '../replication/index.js';
 
 const seconds = timeField();
 const serviceStatus = z.enum(['running', 'stopped']);

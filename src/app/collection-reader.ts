@@ -1,9 +1,14 @@
-import type { Configuration } from '../catalog/configuration.js';
-import { parseFilter, type UrlFilterInput } from '../catalog/url-filter.js';
-import { type Explanation, explain } from '../catalog/urls/explain.js';
-import { urlReport } from '../catalog/urls/report.js';
-import { type UrlView, urlView } from '../catalog/urls/view.js';
-import type { Store } from '../crawl/store.js';
+import {
+  type Configuration,
+  type Explanation,
+  explain,
+  parseFilter,
+  type UrlFilterInput,
+  type UrlView,
+  urlReport,
+  urlView,
+} from '../catalog/index.js';
+import type { Store } from '../crawl/index.js';
 import {
   anyUrl,
   batchesOf,
@@ -27,7 +32,7 @@ const MAX_BATCH_BYTES = 8 * 2 ** 20;
 export class CollectionReader {
   readonly name: string;
   readonly store: Store;
-  #configuration: { epoch: number; value: Configuration } | undefined;
+  #configuration: { settingsVersion: number; value: Configuration } | undefined;
 
   protected constructor(name: string, store: Store) {
     this.name = name;
@@ -39,10 +44,10 @@ export class CollectionReader {
   }
 
   async configuration(): Promise<Configuration> {
-    const { epoch } = await this.store.reports.state();
-    if (this.#configuration?.epoch !== epoch) {
+    const { settingsVersion } = await this.store.reports.state();
+    if (this.#configuration?.settingsVersion !== settingsVersion) {
       const stored = (await this.store.reports.configuration()) ?? (await reconfigure(undefined, {}, 'api'));
-      this.#configuration = { epoch, value: stored };
+      this.#configuration = { settingsVersion, value: stored };
     }
     return this.#configuration.value;
   }

@@ -1,10 +1,15 @@
 import { EventEmitter } from 'node:events';
-import type { Configuration } from '../catalog/configuration.js';
-import { parseFilter, type UrlAction, type UrlFilterInput } from '../catalog/url-filter.js';
-import type { ChangeResult, SettingsChange } from '../crawl/configure.js';
-import type { Caller, CollectionService, OpenCollection, SettingsUpdate } from '../crawl/open-collection.js';
-import type { ListFlaws } from '../crawl/seeds/lists.js';
-import type { Store } from '../crawl/store.js';
+import { type Configuration, parseFilter, type UrlAction, type UrlFilterInput } from '../catalog/index.js';
+import type {
+  Caller,
+  ChangeResult,
+  CollectionService,
+  ListFlaws,
+  OpenCollection,
+  SettingsChange,
+  SettingsUpdate,
+  Store,
+} from '../crawl/index.js';
 import { anyUrl, type CrawlEvent, JobError, Semaphore, urlKey } from '../model/index.js';
 import { effectsOfChange, type Settings, type SettingsInput } from '../settings/index.js';
 import { CollectionReader } from './collection-reader.js';

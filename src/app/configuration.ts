@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Configuration } from '../catalog/configuration.js';
-import type { Caller } from '../crawl/open-collection.js';
+import type { Configuration } from '../catalog/index.js';
+import type { Caller } from '../crawl/index.js';
 import { seedUrl, UsageError } from '../model/index.js';
 import { patternProblem } from '../policy/index.js';
 import {
@@ -48,7 +48,7 @@ async function checkContents(settings: Settings): Promise<void> {
   if (settings.caFile) new (await import('../http/index.js')).TlsClient(settings.caFile);
   if (settings.credentials.length) (await import('../http/index.js')).credentialFinder(settings.credentials);
   for (const sink of sinks) {
-    const problem = (await import('../delivery/sinks/open-sink.js')).sinkProblem(sink);
+    const problem = (await import('../delivery/index.js')).sinkProblem(sink);
     if (problem) throw new UsageError(problem, 'sinks');
   }
   if (new Set(sinkNames(settings)).size < sinks.length)

@@ -1,14 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Renderer } from '../browser/index.js';
-import type { Configuration } from '../catalog/configuration.js';
-import { MACHINE } from '../crawl/frontier/machine.js';
-import type { OpenCollection } from '../crawl/open-collection.js';
-import { type RunTransform, TransformGuard } from '../crawl/transform/guard.js';
-import { PageReader } from '../crawl/visit/page-reader.js';
-import { Crawl, type CrawlEnd } from '../crawl/worker/crawl.js';
-import { databaseRetries, type WithRetries } from '../crawl/worker/database-retries.js';
-import { HostLimiters } from '../crawl/worker/host-limiter.js';
+import type { Configuration } from '../catalog/index.js';
+import {
+  Crawl,
+  type CrawlEnd,
+  databaseRetries,
+  HostLimiters,
+  MACHINE,
+  type OpenCollection,
+  PageReader,
+  type RunTransform,
+  TransformGuard,
+  type WithRetries,
+} from '../crawl/index.js';
 import { Extractor } from '../extract/index.js';
 import { AddressGuard, Fetcher } from '../http/index.js';
 import {
@@ -146,9 +151,9 @@ export class Crawler {
     const { reports } = store;
     const options = this.#options;
     const withRetries = this.#withRetries;
-    // The epoch is read before the settings, so that a change between the two only causes one more restart.
-    const epoch = await this.#transformGuard.epoch(this.#stop.signal);
-    if (epoch === null) {
+    // The version is read before the settings, so that a change between the two only causes one more restart.
+    const settingsVersion = await this.#transformGuard.settingsVersion(this.#stop.signal);
+    if (settingsVersion === null) {
       onStart();
       return 'stopped';
     }
@@ -207,7 +212,7 @@ export class Crawler {
       this.#crawl = new Crawl(
         {
           rules,
-          epoch,
+          settingsVersion,
           limiters,
           deliveries,
           emit: this.#emit,

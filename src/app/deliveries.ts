@@ -1,12 +1,15 @@
-import type { Configuration } from '../catalog/configuration.js';
-import type { OpenCollection } from '../crawl/open-collection.js';
-import { periodView } from '../crawl/sessions/period-view.js';
-import { runCommand } from '../delivery/command.js';
-import { Deliveries, type Sender } from '../delivery/deliveries.js';
-import { withRefill } from '../delivery/refill.js';
-import { hookSender, sinkSender } from '../delivery/senders.js';
-import type { Sink } from '../delivery/sinks/sink.js';
-import type { WebhookEvent } from '../delivery/sinks/webhook.js';
+import type { Configuration } from '../catalog/index.js';
+import { type OpenCollection, periodView } from '../crawl/index.js';
+import {
+  Deliveries,
+  hookSender,
+  runCommand,
+  type Sender,
+  type Sink,
+  sinkSender,
+  type WebhookEvent,
+  withRefill,
+} from '../delivery/index.js';
 import { AddressGuard } from '../http/index.js';
 import type { CrawlEvent, Period, Send } from '../model/index.js';
 import { CUSTOM_SINK, expandSecrets, sinkNames } from '../settings/index.js';
@@ -38,7 +41,7 @@ export async function openDeliveries(
 
   const names = sinkNames(written);
   for (const [i, sinkSettings] of settings.sinks.entries()) {
-    const { openSink } = await import('../delivery/sinks/open-sink.js');
+    const { openSink } = await import('../delivery/index.js');
     const sink = openSink(sinkSettings, collection, await sendTo(written.sinks[i]?.url ?? ''));
     senders.push(withRefill(sinkSender(names[i] ?? '', sink, store.documents), sink));
   }
@@ -54,13 +57,13 @@ export async function openDeliveries(
     const hook = `${kind}Webhook` as const;
     const url = settings[hook];
     if (url === null) continue;
-    const { postSigned } = await import('../delivery/sinks/webhook.js');
+    const { postSigned } = await import('../delivery/index.js');
     const send = await sendTo(written[hook] ?? '');
     senders.push(
       hookSender(hook, store.reports, async (id, period, signal) => {
         let message: { body: WebhookEvent; headers?: Record<string, string> } = { body: event(kind, id, period) };
         if (kind === 'round' && settings.roundWebhookFormat === 'diffbot')
-          message = await (await import('../diffbot/job.js')).jobWebhook(store, collection, written, message.body.id);
+          message = await (await import('../diffbot/index.js')).jobWebhook(store, collection, written, message.body.id);
         await postSigned(send, url, settings.webhookSecret, message.body, signal, message.headers);
         return null;
       }),

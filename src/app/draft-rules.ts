@@ -1,5 +1,4 @@
-import { robotsRefusal } from '../catalog/urls/explain.js';
-import { reasonOf } from '../catalog/urls/view.js';
+import { reasonOf, robotsRefusal } from '../catalog/index.js';
 import { anyUrl, Flag, hostOf, isWebUrl, OUTCOMES, UsageError, urlKey } from '../model/index.js';
 import { Rules, scopeProbes, scopeRoots } from '../policy/index.js';
 import type { Settings } from '../settings/index.js';

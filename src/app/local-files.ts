@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
-import { reasonOf } from '../catalog/urls/view.js';
+import { reasonOf } from '../catalog/index.js';
 import { Extractor, sizeProblem } from '../extract/index.js';
 import { type Document, docId, messageOf, urlKey } from '../model/index.js';
 import type { Settings } from '../settings/index.js';

@@ -1,5 +1,4 @@
-import { incidentCounts } from '../crawl/incidents/incident-table.js';
-import { transformState } from '../crawl/transform/transforms.js';
+import { incidentCounts, transformState } from '../crawl/index.js';
 import { type CrawlState, counted, JobError, OUTCOMES, type Outcome, queuedPages } from '../model/index.js';
 import type { Collection } from './collection.js';
 import type { RunResult } from './crawler.js';

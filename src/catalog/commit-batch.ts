@@ -114,11 +114,11 @@ export class CommitBatch {
   }
 
   /** The round's own URLs are ordered breadth first. The other lanes are first come, first served. */
-  queue(record: UrlRecord, lane: Lane, turn = lane === Lane.pass ? record.hops : this.now): void {
+  queue(record: UrlRecord, lane: Lane, queueOrder = lane === Lane.pass ? record.hops : this.now): void {
     if (record.flags & (Flag.staged | Flag.pushed)) return;
     record.lane = record.lane !== null && record.lane < lane ? record.lane : lane;
-    record.turn = turn;
-    record.stamp++;
+    record.queueOrder = queueOrder;
+    record.queueVersion++;
     record.dueAt = null;
   }
 
@@ -135,7 +135,7 @@ export class CommitBatch {
   unqueue(record: UrlRecord): void {
     if (record.lane === null) return;
     record.lane = null;
-    record.stamp++;
+    record.queueVersion++;
   }
 
   logVisit(record: UrlRecord, changed: boolean): void {

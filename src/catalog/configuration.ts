@@ -32,15 +32,15 @@ export async function readConfiguration(db: Db): Promise<Configuration | undefin
   return { ...configuration, settings: { ...settingsSchema.parse({}), ...configuration.settings, agentVersion } };
 }
 
-/** Returns a function that compiles the stored rules once for each epoch. */
+/** Returns a function that compiles the stored rules once for each version of the settings. */
 export function rulesCache(): (db: Db, state: CrawlState) => Promise<Rules> {
-  let cached: { epoch: number; rules: Rules } | undefined;
-  return async (db, { epoch }) => {
-    if (cached?.epoch !== epoch) {
+  let cached: { settingsVersion: number; rules: Rules } | undefined;
+  return async (db, { settingsVersion }) => {
+    if (cached?.settingsVersion !== settingsVersion) {
       const configuration = await readConfiguration(db);
       if (!configuration)
         throw new JobError('not-found', 'The collection has no settings yet. Create it with seine crawl URL.');
-      cached = { epoch, rules: new Rules(configuration.settings) };
+      cached = { settingsVersion, rules: new Rules(configuration.settings) };
     }
     return cached.rules;
   };

@@ -8,7 +8,7 @@ import {
   type UrlRecord,
   type Utf8Text,
 } from '../model/index.js';
-import { textIndexOf } from '../search/schema.js';
+import { textIndexOf } from '../search/index.js';
 import { DOCUMENTS, type DocumentRow, TOMBSTONES } from './tables.js';
 
 type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };

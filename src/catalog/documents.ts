@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Db, Tables } from '../db/index.js';
 import type { Change, Document } from '../model/index.js';
-import { search } from '../search/search.js';
+import { search } from '../search/index.js';
 import type { DocumentRow } from './tables.js';
 
 const MAX_CHARACTERS = 4_000_000;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { addColumns, type Schema } from '../db/index.js';
-import { newCrawlState } from '../model/index.js';
+import { addColumns, renameColumns, type Schema } from '../db/index.js';
+import { type CrawlState, newCrawlState } from '../model/index.js';
 import { UNCOMMON_OUTCOME } from './conditions.js';
 import { readState } from './state.js';
 import { DOCUMENTS, HISTORY, HOSTS, TOMBSTONES, URLS, VISITS } from './tables.js';
@@ -12,6 +12,8 @@ export const catalogSchema: Schema = {
   migrations: {
     async 3(db) {
       await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold');
+      await renameColumns(db, URLS, { turn: 'queueOrder', stamp: 'queueVersion' });
+      await renameColumns(db, HOSTS, { token: 'leaseToken' });
       await db.schema.dropIndex('urls_source').execute();
       for (const column of ['deletions', 'deletingSince'])
         await db.schema.alterTable('hosts').dropColumn(column).execute();
@@ -22,9 +24,16 @@ export const catalogSchema: Schema = {
       // The text index of format 2 refers to a document by its position in the feed, so that becomes its number.
       await addColumns(db, DOCUMENTS, 'number');
       await db.updateTable('documents').set('number', sql.ref('seq')).execute();
-      const state = await readState(db);
-      state.last.document = state.last.change;
-      await db.writeMeta('state', state);
+      const { epoch, last, ...state } = (await readState(db)) as CrawlState & {
+        epoch: number;
+        last: { token: number };
+      };
+      const { token, ...numbers } = last;
+      await db.writeMeta('state', {
+        ...state,
+        settingsVersion: epoch,
+        last: { ...numbers, document: last.change, leaseToken: token },
+      });
     },
   },
 };

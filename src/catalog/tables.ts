@@ -68,8 +68,8 @@ export const URLS = defineTable(
     round: 'integer',
     outcome: 'text',
     lane: 'integer?',
-    turn: 'integer',
-    stamp: 'integer',
+    queueOrder: 'integer',
+    queueVersion: 'integer',
     chain: 'integer',
     dueAt: 'integer?',
     visits: 'integer',
@@ -108,7 +108,7 @@ export const URLS = defineTable(
     clearedOnReset: true,
     indexes: {
       urls_key: { on: ['key'], unique: true },
-      urls_queue: { on: ['host', 'lane', 'turn', 'id'], where: sql`lane IS NOT NULL` },
+      urls_queue: { on: ['host', 'lane', 'queueOrder', 'id'], where: sql`lane IS NOT NULL` },
       urls_due: notNull('dueAt'),
       urls_target: notNull('target'),
       urls_failed: { on: ['host'], where: HAS_FAILED },
@@ -123,7 +123,7 @@ export const URLS = defineTable(
 );
 
 const SET_BEFORE_A_VISIT =
-  'id key url host flags hops parentId discoveredAt round outcome detail lane turn stamp chain lastmod vseKey'.split(
+  'id key url host flags hops parentId discoveredAt round outcome detail lane queueOrder queueVersion chain lastmod vseKey'.split(
     ' ',
   );
 /** Most rows are written only once, before any visit, and leaving out the empty columns makes that much cheaper. */
@@ -144,7 +144,7 @@ export const HOSTS = defineTable(
     documents: 'integer',
     nextAt: 'integer',
     owner: 'text?',
-    token: 'integer',
+    leaseToken: 'integer',
     health: 'text',
     reason: 'text?',
     setbacks: 'integer',

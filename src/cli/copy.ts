@@ -1,4 +1,4 @@
-import { copyCollection } from '../app/store/copy.js';
+import { copyCollection } from '../app/index.js';
 import { counted, UsageError } from '../model/index.js';
 import { commandLine, type LocationFlags } from './location.js';
 import { write } from './terminal.js';

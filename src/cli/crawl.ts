@@ -1,6 +1,4 @@
-import type { Collection } from '../app/collection.js';
-import { reconfigure } from '../app/configuration.js';
-import { isMissing } from '../app/store/open-store.js';
+import { type Collection, isMissing, reconfigure } from '../app/index.js';
 import { UsageError } from '../model/index.js';
 import { expandSecrets, parseSink, type SettingsInput } from '../settings/index.js';
 import { tuneAtFirstVisit } from './engine-flags.js';

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Collection } from '../app/collection.js';
+import type { Collection } from '../app/index.js';
 
 /**
  * A crawl keeps every core busy, so time that V8 spends compiling is taken from it. On Node 20, which has no

@@ -1,4 +1,4 @@
-import { type EnqueueFlags, enqueueCommand } from '../enqueue/command.js';
+import { type EnqueueFlags, enqueueCommand } from '../enqueue/index.js';
 import { commandLine, type LocationFlags, withCollection } from './location.js';
 import { interruption, write } from './terminal.js';
 

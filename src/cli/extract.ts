@@ -1,5 +1,4 @@
-import { reconfigure } from '../app/configuration.js';
-import { extractFiles } from '../app/local-files.js';
+import { extractFiles, reconfigure } from '../app/index.js';
 import { jsonLine } from '../files/index.js';
 import { counted, JobError } from '../model/index.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';

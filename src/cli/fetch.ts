@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from 'node:path';
-import { isMissing } from '../app/store/open-store.js';
+import { isMissing } from '../app/index.js';
 import { type CrawlEvent, counted, JobError } from '../model/index.js';
 import { withCollection } from './location.js';
 import { givenSettings, type SettingsFlags } from './settings-flags.js';

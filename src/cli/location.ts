@@ -1,4 +1,4 @@
-import { Collection } from '../app/collection.js';
+import { Collection } from '../app/index.js';
 
 export interface LocationFlags {
   data: string;

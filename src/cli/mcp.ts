@@ -1,5 +1,5 @@
-import { checkName } from '../app/store/open-store.js';
-import { serveMcp } from '../mcp/stdio.js';
+import { checkName } from '../app/index.js';
+import { serveMcp } from '../mcp/index.js';
 import type { LocationFlags } from './location.js';
 import { checkRanges } from './ranges.js';
 import { interruption } from './terminal.js';

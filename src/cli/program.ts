@@ -183,7 +183,7 @@ async function addUrls(seine: Command, wanted: boolean): Promise<void> {
     'urls --release      # accept what the site now answers for held documents',
   ]);
   // The filters come from their schema, which is slow to load.
-  const filters = wanted ? (await import('../catalog/url-filter.js')).urlFilterSchema.shape : {};
+  const filters = wanted ? (await import('../catalog/index.js')).urlFilterSchema.shape : {};
   for (const [name, schema] of Object.entries<{ unwrap(): { description?: string | undefined } }>(filters)) {
     const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     const description = schema.unwrap().description?.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase());

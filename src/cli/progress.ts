@@ -1,5 +1,4 @@
-import type { Collection } from '../app/collection.js';
-import type { CrawlerStatus } from '../app/status/status.js';
+import type { Collection, CrawlerStatus } from '../app/index.js';
 import { type CrawlEvent, formatDuration } from '../model/index.js';
 import { number, plain } from './terminal.js';
 

@@ -1,7 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { SeedList } from '../app/collection.js';
-import type { SeedBatch } from '../crawl/seeds/list-reader.js';
+import type { SeedList } from '../app/index.js';
+import { readSeedList, type SeedBatch } from '../crawl/index.js';
 import { counted, JobError, UsageError } from '../model/index.js';
 import { plain } from './terminal.js';
 
@@ -16,7 +16,6 @@ async function versionOf(file: string): Promise<string | undefined> {
 
 /** Reads up to the first usable URL, so that a list with none is refused before anything is made. */
 export async function openSeedList(file: string): Promise<SeedList> {
-  const { readSeedList } = await import('../crawl/seeds/list-reader.js');
   const version = await versionOf(file);
   let skippedLines = 0;
   let endsMidLine = false;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { startServer } from '../api/server.js';
+import { startServer } from '../api/index.js';
 import { UsageError } from '../model/index.js';
-import { loadToken } from '../routing/token.js';
+import { loadToken } from '../routing/index.js';
 import { checkRanges } from './ranges.js';
 import { interruption, write } from './terminal.js';
 

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CrawlerStatus } from '../app/status/status.js';
-import { statusXml } from '../app/status/xml.js';
+import { type CrawlerStatus, statusXml } from '../app/index.js';
 import { counted, formatDuration, type Period } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { incidentLines, outcomeRows } from './summary.js';

@@ -1,7 +1,4 @@
-import type { Collection } from '../app/collection.js';
-import type { RunResult } from '../app/crawler.js';
-import { checkCrawled, checkDelivered } from '../app/run-checks.js';
-import type { CrawlerStatus } from '../app/status/status.js';
+import { type Collection, type CrawlerStatus, checkCrawled, checkDelivered, type RunResult } from '../app/index.js';
 import { counted, formatDuration, OUTCOMES, type Outcome } from '../model/index.js';
 import { commandLine, type LocationFlags } from './location.js';
 import { plain, type Row, styled, table, write } from './terminal.js';

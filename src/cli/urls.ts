@@ -4,9 +4,9 @@ import {
   URL_ACTIONS,
   type UrlAction,
   type UrlFilterInput,
+  type UrlView,
   urlFilterSchema,
-} from '../catalog/url-filter.js';
-import type { UrlView } from '../catalog/urls/view.js';
+} from '../catalog/index.js';
 import { jsonLine } from '../files/index.js';
 import { counted, messageOf, UsageError, upTo } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
@@ -54,7 +54,7 @@ export async function urls(flags: UrlsFlags): Promise<void> {
       return write(flags.json ? jsonLine({ action, count }) : `${counted(count, 'URL')} ${DONE[action]}.\n`);
     }
     const batches = upTo(collection.urls(filter), flags.limit);
-    if (flags.csv) return writeAll((await import('../catalog/urls/csv.js')).urlCsv(batches));
+    if (flags.csv) return writeAll((await import('../catalog/index.js')).urlCsv(batches));
     let any = false;
     for await (const batch of batches) {
       any = true;

@@ -1,4 +1,4 @@
-import { writerThreads } from '../app/store/writer-start.js';
+import { writerThreads } from '../app/index.js';
 import { usualThreads } from '../extract/index.js';
 
 /** Starts the threads that a crawl is about to need. Call it before the rest of the service is imported. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Collection } from '../app/collection.js';
+import type { Collection } from '../app/index.js';
 import { JobError, UsageError } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { Progress } from './progress.js';

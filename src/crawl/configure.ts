@@ -1,6 +1,10 @@
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import { type Configuration, readConfiguration, writeConfiguration } from '../catalog/configuration.js';
-import { refuseIfReadOnly } from '../catalog/transaction.js';
+import {
+  type CommitBatch,
+  type Configuration,
+  readConfiguration,
+  refuseIfReadOnly,
+  writeConfiguration,
+} from '../catalog/index.js';
 import { Rules } from '../policy/index.js';
 import type { SettingEffect } from '../settings/index.js';
 import { startSweep } from './frontier/sweep.js';
@@ -40,7 +44,7 @@ export async function configure(
   if (changed) {
     refuseIfReadOnly(commit.state, true);
     await writeConfiguration(commit.db, configuration);
-    commit.state.epoch++;
+    commit.state.settingsVersion++;
     const { effects } = change;
     const reread =
       effects.includes('reread') ||

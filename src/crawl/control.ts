@@ -1,16 +1,20 @@
 import { hostname } from 'node:os';
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import { lacksFlag } from '../catalog/conditions.js';
-import type { Configuration } from '../catalog/configuration.js';
-import { deleteAllDocuments } from '../catalog/document-writes.js';
-import { defineWriter } from '../catalog/feature.js';
-import { refuseIfReadOnly, type Transact } from '../catalog/transaction.js';
-import type { UrlFilter } from '../catalog/url-filter.js';
-import { filterUrls, pageAfter } from '../catalog/url-query.js';
+import {
+  type CommitBatch,
+  type Configuration,
+  defineWriter,
+  deleteAllDocuments,
+  filterUrls,
+  lacksFlag,
+  pageAfter,
+  refuseIfReadOnly,
+  type Transact,
+  type UrlFilter,
+} from '../catalog/index.js';
 import { tablesOf } from '../db/index.js';
 import { type CrawlState, Flag, initialCounters } from '../model/index.js';
 import { Rules, trustRoot } from '../policy/index.js';
-import { textIndexOf } from '../search/schema.js';
+import { textIndexOf } from '../search/index.js';
 import { configure, type SettingsChange } from './configure.js';
 import { addRoots } from './frontier/admission.js';
 import { continueSweep } from './frontier/sweep.js';
@@ -36,7 +40,7 @@ async function reset(commit: CommitBatch): Promise<void> {
     if (clearedOnReset) await db.deleteFrom(name).execute();
   await rebuildScope(commit);
   for (const { recordsReplaced } of commit.features) await recordsReplaced?.(commit);
-  Object.assign(state, initialCounters(now), { epoch: state.epoch + 1 });
+  Object.assign(state, initialCounters(now), { settingsVersion: state.settingsVersion + 1 });
   for (const urls of seeds) {
     await addSeeds(commit, urls, false);
     await commit.flush();

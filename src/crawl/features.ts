@@ -1,4 +1,5 @@
-import type { StoreFeature } from '../catalog/feature.js';
+import type { StoreFeature } from '../catalog/index.js';
+import { renameColumns } from '../db/index.js';
 import { controlWriter } from './control.js';
 import { settleDependants } from './duplicates/dependants.js';
 import { ROOTS } from './frontier/admission.js';
@@ -15,6 +16,7 @@ export const crawlFeatures: StoreFeature[] = [
   {
     tables: [ROOTS, ROBOTS, WORKERS, PERIODS, FAMILIES],
     writers: [frontierWriter, controlWriter, transformWriter],
+    migrations: { 3: (db) => renameColumns(db, ROBOTS, { epoch: 'settingsVersion' }) },
     beforeWrite: settleDependants,
   },
   incidentFeature,

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
-import type { Configuration } from '../catalog/configuration.js';
-import type { Deliveries } from '../delivery/deliveries.js';
+import type { Configuration } from '../catalog/index.js';
+import type { Deliveries } from '../delivery/index.js';
 import type { CrawlEvent, CrawlState, Document } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Store } from './store.js';

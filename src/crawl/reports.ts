@@ -1,10 +1,16 @@
 import { sql } from 'kysely';
-import { HAS_PENDING, IS_TROUBLED } from '../catalog/conditions.js';
-import { rulesCache } from '../catalog/configuration.js';
-import { catalogReports, recordedFacts, type UrlFacts } from '../catalog/reports.js';
-import { parsePeriod, readState } from '../catalog/state.js';
+import {
+  catalogReports,
+  HAS_PENDING,
+  IS_TROUBLED,
+  parsePeriod,
+  readState,
+  recordedFacts,
+  rulesCache,
+  type UrlFacts,
+} from '../catalog/index.js';
 import type { Database, Db } from '../db/index.js';
-import { deliveryReports, type OutletProgress, outletProgress } from '../delivery/reports.js';
+import { type ConsumerProgress, consumerProgress, deliveryReports } from '../delivery/index.js';
 import {
   type CrawlState,
   documentIds,
@@ -31,7 +37,7 @@ export interface Overview {
   workers: WorkerRecord[];
   /** The hosts with the most URLs, the longest backlogs, and trouble. */
   hosts: HostRecord[];
-  outlets: OutletProgress[];
+  consumers: ConsumerProgress[];
   /** The largest ones. */
   incidents: Incident[];
 }
@@ -83,7 +89,7 @@ export function createReports({ db, now: clock }: Database) {
       for (const worker of workers) if (!isAlive(worker, leaseTime, now)) worker.endedAt ??= worker.seenAt;
       if (state.vacuuming && !processExists(state.vacuuming)) state.vacuuming = null;
       const [hosts, incidents] = [await notableHosts(db), await largestIncidents(db, state)];
-      return { state, now, workers, hosts, incidents, outlets: await outletProgress(db, state.last.change) };
+      return { state, now, workers, hosts, incidents, consumers: await consumerProgress(db, state.last.change) };
     },
 
     async facts(key: string): Promise<UrlFacts> {

@@ -1,7 +1,6 @@
-import type { Documents } from '../catalog/documents.js';
-import type { Writer } from '../catalog/feature.js';
+import type { Documents, Writer } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
-import type { Feed } from '../delivery/cursors.js';
+import type { Feed } from '../delivery/index.js';
 import type { Cipher } from '../settings/index.js';
 import type { Control } from './control.js';
 import type { Frontier } from './frontier/frontier.js';

@@ -1,5 +1,4 @@
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import type { UrlAction } from '../catalog/url-filter.js';
+import type { CommitBatch, UrlAction } from '../catalog/index.js';
 import { Flag, Lane, type Outcome, type UrlRecord } from '../model/index.js';
 import { applyRules } from './frontier/admission.js';
 import { release } from './incidents/holds.js';

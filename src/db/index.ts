@@ -1,6 +1,8 @@
+/* The two databases behind one typed interface: connections, transactions, table definitions and migrations. */
+
 export type { Database } from './database.js';
 export { Db } from './db.js';
-export { addColumns, FORMAT, refuseNewer, type Schema, tablesOf } from './migrations.js';
+export { addColumns, FORMAT, refuseNewer, renameColumns, type Schema, tablesOf } from './migrations.js';
 export { Connections } from './postgres/connections.js';
 export { postgresDatabase } from './postgres/database.js';
 export { migratePostgres, postgresCollections, postgresFormat, schemaOf } from './postgres/schema.js';

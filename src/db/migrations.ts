@@ -43,6 +43,10 @@ export async function addColumns(db: Db, { name, columns }: Table, ...added: str
       .execute();
 }
 
+export async function renameColumns(db: Db, { name }: Table, names: Record<string, string>): Promise<void> {
+  for (const [from, to] of Object.entries(names)) await db.schema.alterTable(name).renameColumn(from, to).execute();
+}
+
 function columnDefinition(db: Db, { name, type, nullable }: Table['columns'][number], isKey = false) {
   const constrain = (column: ColumnDefinitionBuilder) => {
     if (nullable) return column;

@@ -1,14 +1,13 @@
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import { defineWriter, type StoreFeature } from '../catalog/feature.js';
-import type { Db } from '../db/index.js';
+import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
+import { type Db, renameColumns } from '../db/index.js';
 import type { Period } from '../model/index.js';
 import {
+  CONSUMERS,
+  type Consumer,
   deliveryState,
   HOOK_EVENTS,
   HOOKS,
   type Hook,
-  OUTLETS,
-  type Outlet,
   REJECTIONS,
   type Rejected,
 } from './tables.js';
@@ -23,8 +22,8 @@ export interface Delivery {
   rejected?: Pick<Rejected, 'id' | 'url' | 'reason'>[];
 }
 
-const read = async (db: Db, name: string): Promise<Outlet> =>
-  (await db.selectFrom('outlets').selectAll().where('name', '=', name).executeTakeFirst()) ?? {
+const read = async (db: Db, name: string): Promise<Consumer> =>
+  (await db.selectFrom('consumers').selectAll().where('name', '=', name).executeTakeFirst()) ?? {
     name,
     position: 0,
     owner: null,
@@ -32,69 +31,79 @@ const read = async (db: Db, name: string): Promise<Outlet> =>
     deliveredAt: null,
   };
 
-/** Each outlet has its own position, so a dead one delays only itself and a new one starts from the beginning. */
+/** Each consumer has its own position, so a dead one delays only itself and a new one starts from the beginning. */
 export const feedWriter = defineWriter('feed', ({ transact }) => ({
-  /** Takes an outlet unless another worker has it, and returns it either way. */
+  /** Takes a consumer unless another worker has it, and returns it either way. */
   claim: (name: string, workerId: string) =>
     transact(async ({ db }) => {
-      const outlet = await read(db, name);
-      if (outlet.owner !== null) return outlet;
-      outlet.owner = workerId;
-      await db.put(OUTLETS, [outlet]);
-      return outlet;
+      const consumer = await read(db, name);
+      if (consumer.owner !== null) return consumer;
+      consumer.owner = workerId;
+      await db.put(CONSUMERS, [consumer]);
+      return consumer;
     }),
 
-  /** Returns false if the worker no longer owns the outlet, or the outlet is no longer where the delivery began. */
+  /** Returns false if the worker no longer owns the consumer, or the consumer is no longer where the delivery began. */
   advance: (name: string, workerId: string, { after, position, error, sent = [], rejected = [] }: Delivery) =>
     transact(async ({ db, now }) => {
-      const outlet = await read(db, name);
-      if (outlet.owner !== workerId) {
+      const consumer = await read(db, name);
+      if (consumer.owner !== workerId) {
         // A worker that stalled may have overwritten what its successor sent since, so all of that is sent again.
-        if (after !== undefined && after < outlet.position) await db.put(OUTLETS, [{ ...outlet, position: after }]);
+        if (after !== undefined && after < consumer.position)
+          await db.put(CONSUMERS, [{ ...consumer, position: after }]);
         return false;
       }
-      if (after !== undefined && after !== outlet.position) return false;
-      await db.put(OUTLETS, [{ ...outlet, error, ...(position !== undefined && { position, deliveredAt: now }) }]);
-      if (sent.length) await db.deleteFrom('rejections').where('id', 'in', sent).where('outlet', '=', name).execute();
+      if (after !== undefined && after !== consumer.position) return false;
+      await db.put(CONSUMERS, [{ ...consumer, error, ...(position !== undefined && { position, deliveredAt: now }) }]);
+      if (sent.length) await db.deleteFrom('rejections').where('id', 'in', sent).where('consumer', '=', name).execute();
       await db.put(
         REJECTIONS,
-        rejected.map((rejection) => ({ ...rejection, outlet: name, at: now })),
+        rejected.map((rejection) => ({ ...rejection, consumer: name, at: now })),
       );
       const hook = HOOKS.find((one) => one === name);
       if (hook && position !== undefined)
-        await db.deleteFrom('hooks').where('outlet', '=', hook).where('id', '<=', position).execute();
+        await db.deleteFrom('hooks').where('consumer', '=', hook).where('id', '<=', position).execute();
       return true;
     }),
 }));
 
 export type Feed = ReturnType<typeof feedWriter.create>;
 
-/** Frees the outlets of one owner, or all of them. */
-export async function releaseOutlets(db: Db, owner?: string): Promise<void> {
-  const release = db.updateTable('outlets').set({ owner: null });
+/** Frees the consumers of one owner, or all of them. */
+export async function releaseConsumers(db: Db, owner?: string): Promise<void> {
+  const release = db.updateTable('consumers').set({ owner: null });
   await (owner === undefined ? release : release.where('owner', '=', owner)).execute();
 }
 
 /** A sink keeps its position and its rejections. If the new name has its own already, those are kept instead. */
-export async function renameOutlet(db: Db, from: string, to: string): Promise<void> {
-  if (await db.exists(db.selectFrom('outlets').select('name').where('name', '=', to))) {
-    await db.deleteFrom('outlets').where('name', '=', from).execute();
-    await db.deleteFrom('rejections').where('outlet', '=', from).execute();
+export async function renameConsumer(db: Db, from: string, to: string): Promise<void> {
+  if (await db.exists(db.selectFrom('consumers').select('name').where('name', '=', to))) {
+    await db.deleteFrom('consumers').where('name', '=', from).execute();
+    await db.deleteFrom('rejections').where('consumer', '=', from).execute();
   } else {
-    await db.updateTable('outlets').set({ name: to }).where('name', '=', from).execute();
-    await db.updateTable('rejections').set({ outlet: to }).where('outlet', '=', from).execute();
+    await db.updateTable('consumers').set({ name: to }).where('name', '=', from).execute();
+    await db.updateTable('rejections').set({ consumer: to }).where('consumer', '=', from).execute();
   }
 }
 
 /** Stores the end of a session or round for those of the hooks that are set, in the same commit as the end itself. */
 export function queueHookEvents({ db, state, rules }: CommitBatch, hooks: Hook[], period: Period): Promise<void> {
   const wanted = hooks.filter((hook) => rules.settings[hook] !== null);
-  const events = wanted.map((outlet) => ({
+  const events = wanted.map((consumer) => ({
     id: ++deliveryState(state).last.hook,
-    outlet,
+    consumer,
     body: JSON.stringify(period),
   }));
   return db.put(HOOK_EVENTS, events);
 }
 
-export const deliveryFeature: StoreFeature = { tables: [OUTLETS, REJECTIONS, HOOK_EVENTS], writers: [feedWriter] };
+export const deliveryFeature: StoreFeature = {
+  tables: [CONSUMERS, REJECTIONS, HOOK_EVENTS],
+  writers: [feedWriter],
+  migrations: {
+    async 3(db) {
+      await db.schema.alterTable('outlets').renameTo('consumers').execute();
+      for (const table of [REJECTIONS, HOOK_EVENTS]) await renameColumns(db, table, { outlet: 'consumer' });
+    },
+  },
+};

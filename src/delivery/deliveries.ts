@@ -95,9 +95,9 @@ export class Deliveries {
     for (let failures = 0; !signal.aborted; ) {
       try {
         const version = this.#version;
-        const outlet = position === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
-        if (outlet?.owner === this.#workerId) position = outlet.position;
-        const send = await sender.next(position ?? outlet?.position ?? 0);
+        const consumer = position === undefined ? await this.#feed.claim(sender.name, this.#workerId) : undefined;
+        if (consumer?.owner === this.#workerId) position = consumer.position;
+        const send = await sender.next(position ?? consumer?.position ?? 0);
         if (send && position !== undefined) {
           const delivery = await send(signal);
           const advanced = await this.#feed.advance(sender.name, this.#workerId, { ...delivery, after: position });
@@ -107,7 +107,7 @@ export class Deliveries {
           this.#setError(state, null);
           continue;
         }
-        this.#setError(state, send ? (outlet?.error ?? null) : null);
+        this.#setError(state, send ? (consumer?.error ?? null) : null);
         if (!send && state.idleAtVersion !== version) {
           state.idleAtVersion = version;
           this.#onSettled();

@@ -1,28 +1,28 @@
 import { sql } from 'kysely';
-import { parsePeriod } from '../catalog/state.js';
+import { parsePeriod } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
-import type { Hook, Outlet } from './tables.js';
+import type { Consumer, Hook } from './tables.js';
 
 /** A sink's backlog is counted up to here, so that status costs the same however far behind the sink is. */
 const MAX_BEHIND = 20_000;
 
-export type OutletProgress = Outlet & { rejected: number; behind: number };
+export type ConsumerProgress = Consumer & { rejected: number; behind: number };
 
-export async function outletProgress(db: Db, lastChange: number): Promise<OutletProgress[]> {
-  const rejected = sql<number>`(SELECT COUNT(*) FROM rejections WHERE outlet = outlets.name)`.as('rejected');
-  const outlets = await db.selectFrom('outlets').selectAll().select(rejected).orderBy('name').execute();
+export async function consumerProgress(db: Db, lastChange: number): Promise<ConsumerProgress[]> {
+  const rejected = sql<number>`(SELECT COUNT(*) FROM rejections WHERE consumer = consumers.name)`.as('rejected');
+  const consumers = await db.selectFrom('consumers').selectAll().select(rejected).orderBy('name').execute();
   const behind = async (position: number): Promise<number> => {
     if (lastChange - position > MAX_BEHIND) return lastChange - position;
     const after = (table: 'documents' | 'tombstones') => db.selectFrom(table).select('seq').where('seq', '>', position);
     return db.count(after('documents').unionAll(after('tombstones')));
   };
-  return Promise.all(outlets.map(async (outlet) => ({ ...outlet, behind: await behind(outlet.position) })));
+  return Promise.all(consumers.map(async (consumer) => ({ ...consumer, behind: await behind(consumer.position) })));
 }
 
 export type DeliveryReports = ReturnType<typeof deliveryReports>;
 
 export const deliveryReports = (db: Db) => ({
-  outlets: () => db.selectFrom('outlets').selectAll().execute(),
+  consumers: () => db.selectFrom('consumers').selectAll().execute(),
   /** What sinks have refused of these documents. */
   rejections: (ids: string[]) => db.selectFrom('rejections').selectAll().where('id', 'in', ids).execute(),
   /** The oldest event that a hook has not taken yet. */
@@ -30,7 +30,7 @@ export const deliveryReports = (db: Db) => ({
     const row = await db
       .selectFrom('hooks')
       .selectAll()
-      .where('outlet', '=', hook)
+      .where('consumer', '=', hook)
       .orderBy('id')
       .limit(1)
       .executeTakeFirst();

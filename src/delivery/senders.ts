@@ -1,4 +1,4 @@
-import type { Documents } from '../catalog/documents.js';
+import type { Documents } from '../catalog/index.js';
 import type { Period } from '../model/index.js';
 import type { Sender } from './deliveries.js';
 import type { DeliveryReports } from './reports.js';

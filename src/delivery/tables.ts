@@ -1,16 +1,16 @@
-import { stateSection } from '../catalog/state.js';
+import { stateSection } from '../catalog/index.js';
 import { defineTable } from '../db/index.js';
 
 declare module '../db/index.js' {
   interface Tables {
-    outlets: Outlet;
+    consumers: Consumer;
     rejections: Rejected;
-    hooks: { id: number; outlet: Hook; body: string };
+    hooks: { id: number; consumer: Hook; body: string };
   }
 }
 
 /** A sink or a hook, with its position in the stream that it is sent. */
-export interface Outlet {
+export interface Consumer {
   name: string;
   position: number;
   owner: string | null;
@@ -19,7 +19,7 @@ export interface Outlet {
 }
 
 export interface Rejected {
-  outlet: string;
+  consumer: string;
   id: string;
   url: string;
   reason: string;
@@ -30,19 +30,19 @@ export const HOOKS = ['sessionWebhook', 'sessionCommand', 'roundWebhook'] as con
 
 export type Hook = (typeof HOOKS)[number];
 
-export const OUTLETS = defineTable(
-  'outlets',
+export const CONSUMERS = defineTable(
+  'consumers',
   { name: 'text', position: 'integer', owner: 'text?', error: 'text?', deliveredAt: 'integer?' },
   { key: ['name'] },
 );
 
 export const REJECTIONS = defineTable(
   'rejections',
-  { outlet: 'text', id: 'text', url: 'text', reason: 'text', at: 'integer' },
-  { key: ['id', 'outlet'], clearedOnReset: true },
+  { consumer: 'text', id: 'text', url: 'text', reason: 'text', at: 'integer' },
+  { key: ['id', 'consumer'], clearedOnReset: true },
 );
 
 /** The events that hooks have not taken yet. */
-export const HOOK_EVENTS = defineTable('hooks', { id: 'integer', outlet: 'text', body: 'text' }, { key: ['id'] });
+export const HOOK_EVENTS = defineTable('hooks', { id: 'integer', consumer: 'text', body: 'text' }, { key: ['id'] });
 
 export const deliveryState = stateSection(() => ({ last: { hook: 0 } }));

@@ -1,6 +1,5 @@
-import { documentUri, latestReport } from '../catalog/urls/report.js';
-import type { OpenCollection } from '../crawl/open-collection.js';
-import type { Store } from '../crawl/store.js';
+import { documentUri, latestReport } from '../catalog/index.js';
+import type { OpenCollection, Store } from '../crawl/index.js';
 import { type Cell, csvLines } from '../files/index.js';
 import { type Document, mapBatches } from '../model/index.js';
 

@@ -1,6 +1,5 @@
-import { toSeconds } from '../catalog/status-fields.js';
-import type { Overview } from '../crawl/reports.js';
-import type { Store } from '../crawl/store.js';
+import { toSeconds } from '../catalog/index.js';
+import type { Overview, Store } from '../crawl/index.js';
 import { CONVERSION_FAILURES, type CrawlState, DAY, queuedPages } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { redactSecrets, type Settings } from '../settings/index.js';

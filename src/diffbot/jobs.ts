@@ -1,4 +1,4 @@
-import type { Collections, OpenCollection, SettingsUpdate } from '../crawl/open-collection.js';
+import type { Collections, OpenCollection, SettingsUpdate } from '../crawl/index.js';
 import { proxyChooser } from '../http/index.js';
 import { JobError, KeyedMutex, seedUrl, UsageError } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
@@ -84,7 +84,7 @@ export class DiffbotJobs {
     }
     const collection = await this.#collections.get(name);
     // Some clients send every argument again each time they poll, and that must disturb nothing.
-    const changed = (await collection.state()).epoch !== before?.epoch;
+    const changed = (await collection.state()).settingsVersion !== before?.settingsVersion;
     if (given.pause) await this.#pause(collection, given);
     else if (given.restart) await this.#collections.start(name, 'new');
     else if (given.roundStart) await this.#startRound(collection);

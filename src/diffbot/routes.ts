@@ -1,12 +1,20 @@
 import { z } from '@hono/zod-openapi';
 import type { Context, MiddlewareHandler } from 'hono';
-import type { Collections } from '../crawl/open-collection.js';
+import type { Collections } from '../crawl/index.js';
 import { UsageError } from '../model/index.js';
-import { type Env, limitBody, readText } from '../routing/body.js';
-import { problemOf, RequestError, STATUS_OF } from '../routing/errors.js';
-import { download } from '../routing/responses.js';
-import { type App, jsonContent } from '../routing/route.js';
-import { bearerOf, tokenCheck } from '../routing/token.js';
+import {
+  type App,
+  bearerOf,
+  download,
+  type Env,
+  jsonContent,
+  limitBody,
+  problemOf,
+  RequestError,
+  readText,
+  STATUS_OF,
+  tokenCheck,
+} from '../routing/index.js';
 import { DATA_ARGUMENTS, JOB_ARGUMENTS, parseArguments } from './arguments.js';
 import { jobData } from './data.js';
 import { DiffbotJobs } from './jobs.js';

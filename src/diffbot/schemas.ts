@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi';
-import { countFields, fieldsOf } from '../catalog/status-fields.js';
+import { countFields, fieldsOf } from '../catalog/index.js';
 import type { Job } from './job.js';
 
 const job = z

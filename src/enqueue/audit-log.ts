@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { OpenCollection } from '../crawl/open-collection.js';
+import type { OpenCollection } from '../crawl/index.js';
 import { checkCount, UsageError } from '../model/index.js';
 import { enqueueReports, intakeWriter } from './intake.js';
 import type { AuditEntry } from './items.js';

@@ -1,4 +1,4 @@
-import type { CollectionService, OpenCollection } from '../crawl/open-collection.js';
+import type { CollectionService, OpenCollection } from '../crawl/index.js';
 import type { CrawlState } from '../model/index.js';
 import { type Intake, intakeWriter } from './intake.js';
 import type { ItemResult, Operation } from './items.js';

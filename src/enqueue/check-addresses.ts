@@ -1,4 +1,4 @@
-import type { Caller, OpenCollection } from '../crawl/open-collection.js';
+import type { Caller, OpenCollection } from '../crawl/index.js';
 import { addressRefusal, bareHost, privateKind, rangeMatcher } from '../policy/index.js';
 import type { Settings } from '../settings/index.js';
 import type { RequestedItem } from './protocol/request.js';

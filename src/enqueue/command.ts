@@ -1,4 +1,4 @@
-import type { OpenCollection } from '../crawl/open-collection.js';
+import type { OpenCollection } from '../crawl/index.js';
 import { counted, JobError, seedUrl, UsageError } from '../model/index.js';
 import { firstFailure } from './build-response.js';
 import { CallQueue } from './call-queue.js';

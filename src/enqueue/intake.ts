@@ -1,6 +1,5 @@
-import { defineWriter } from '../catalog/feature.js';
-import { refuseIfReadOnly } from '../catalog/transaction.js';
-import { liveWorkers } from '../crawl/frontier/workers.js';
+import { defineWriter, refuseIfReadOnly } from '../catalog/index.js';
+import { liveWorkers } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
 import type { CrawlState } from '../model/index.js';
 import type { AuditEntry, ItemResult, Operation } from './items.js';

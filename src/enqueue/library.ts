@@ -1,4 +1,4 @@
-import type { OpenCollection } from '../crawl/open-collection.js';
+import type { OpenCollection } from '../crawl/index.js';
 import { checkString, JobError, UsageError } from '../model/index.js';
 import { isRecord } from '../settings/index.js';
 import type { ENQUEUE_TYPES } from './items.js';

@@ -1,8 +1,7 @@
 import { z } from '@hono/zod-openapi';
-import type { Collections } from '../crawl/open-collection.js';
+import type { Collections } from '../crawl/index.js';
 import { JobError } from '../model/index.js';
-import { abortOnClose } from '../routing/responses.js';
-import { type App, COLLECTION, route, wholeNumber } from '../routing/route.js';
+import { type App, abortOnClose, COLLECTION, route, wholeNumber } from '../routing/index.js';
 import { purgeAuditLog, readAuditLog, readCheckpoint } from './audit-log.js';
 import { decodeEnqueue } from './protocol/file.js';
 import { ENQUEUE_ERRORS, Refusal, writeEnqueueResponse } from './protocol/response.js';

@@ -1,5 +1,5 @@
 import { z } from '@hono/zod-openapi';
-import { fieldsOf } from '../catalog/status-fields.js';
+import { fieldsOf } from '../catalog/index.js';
 import { ITEM_NODES } from './items.js';
 import { ENQUEUE_ERRORS } from './protocol/response.js';
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Caller, CollectionService, OpenCollection } from '../crawl/open-collection.js';
+import type { Caller, CollectionService, OpenCollection } from '../crawl/index.js';
 import { JobError, messageOf } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { buildResponse } from './build-response.js';

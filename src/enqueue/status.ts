@@ -1,7 +1,5 @@
-import { countFields } from '../catalog/status-fields.js';
-import type { OpenCollection } from '../crawl/open-collection.js';
-import type { Overview } from '../crawl/reports.js';
-import type { Store } from '../crawl/store.js';
+import { countFields } from '../catalog/index.js';
+import type { OpenCollection, Overview, Store } from '../crawl/index.js';
 import type { CrawlState } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import { CallQueue } from './call-queue.js';

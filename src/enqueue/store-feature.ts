@@ -1,5 +1,4 @@
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import type { StoreFeature } from '../catalog/feature.js';
+import type { CommitBatch, StoreFeature } from '../catalog/index.js';
 import { intakeWriter } from './intake.js';
 import { pipelineOf } from './pipeline/pipeline.js';
 import { AUDIT, CHECKPOINTS, enqueueState, ITEMS, pipelineSize } from './tables.js';

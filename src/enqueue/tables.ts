@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { stateSection } from '../catalog/state.js';
+import { stateSection } from '../catalog/index.js';
 import { defineTable } from '../db/index.js';
 import { type CrawlState, Lane } from '../model/index.js';
 import type { AuditEntry, ItemStage } from './items.js';

@@ -1,4 +1,4 @@
-import type { OpenCollection } from '../crawl/open-collection.js';
+import type { OpenCollection } from '../crawl/index.js';
 import { type CrawlEvent, JobError } from '../model/index.js';
 import { CUSTOM_SINK, sinkNames } from '../settings/index.js';
 import { enqueueReports } from './intake.js';
@@ -37,23 +37,23 @@ async function readSinks(collection: OpenCollection, waiting: ItemProgress[]): P
   const stored = waiting.filter(({ awaits, result }) => awaits && result.state !== 'pending');
   if (!stored.length) return;
   const { reports } = collection.store;
-  const outlets = await reports.outlets();
+  const consumers = await reports.consumers();
   // A program's own sink is waited for only while that program runs.
-  const own = outlets.filter(({ name, owner }) => name.startsWith(CUSTOM_SINK) && owner !== null);
+  const own = consumers.filter(({ name, owner }) => name.startsWith(CUSTOM_SINK) && owner !== null);
   const names = [...sinkNames((await collection.configuration()).settings), ...own.map(({ name }) => name)];
-  const sinks = names.map((name) => outlets.find((one) => one.name === name) ?? { name, position: 0, error: null });
+  const sinks = names.map((name) => consumers.find((one) => one.name === name) ?? { name, position: 0, error: null });
   const behind = ({ result }: ItemProgress) => sinks.find(({ position }) => position < (result.cursor ?? 0));
 
   // A sink's rejections commit with its position, so they are all there once it has passed.
   const ids = sinks.length ? stored.flatMap((one) => (behind(one) ? [] : (one.result.documents ?? []))) : [];
   const rejections = ids.length ? await reports.rejections(ids) : [];
-  const rejected = new Map(rejections.filter(({ outlet }) => names.includes(outlet)).map((one) => [one.id, one]));
+  const rejected = new Map(rejections.filter(({ consumer }) => names.includes(consumer)).map((one) => [one.id, one]));
   for (const progress of stored) {
     const sink = behind(progress);
     progress.awaits = sink ? `the sink ${sink.name}${sink.error ? ` (${sink.error})` : ''}` : null;
     const rejection = sink ? undefined : progress.result.documents?.map((id) => rejected.get(id)).find(Boolean);
     if (!rejection) continue;
-    const detail = `the sink ${rejection.outlet} refused it: ${rejection.reason}`;
+    const detail = `the sink ${rejection.consumer} refused it: ${rejection.reason}`;
     progress.result = { state: 'error', siphoned: 'error', detail };
   }
 }

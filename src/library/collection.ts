@@ -1,5 +1,5 @@
-import { Collection as AppCollection } from '../app/collection.js';
-import { enqueueOrThrow } from '../enqueue/library.js';
+import { Collection as AppCollection } from '../app/index.js';
+import { enqueueOrThrow } from '../enqueue/index.js';
 import { checkString, JobError } from '../model/index.js';
 import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, SEARCH_OPTIONS, settingsWithSeeds } from './arguments.js';
 import { checkRun, startRun } from './run.js';

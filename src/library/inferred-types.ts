@@ -1,5 +1,5 @@
-import type { CrawlerStatus } from '../app/status/status.js';
-import type { Explanation } from '../catalog/urls/explain.js';
+import type { CrawlerStatus } from '../app/index.js';
+import type { Explanation } from '../catalog/index.js';
 import type { SettingsInput } from '../settings/index.js';
 
 /*

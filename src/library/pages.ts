@@ -1,4 +1,4 @@
-import { Collection } from '../app/collection.js';
+import { Collection } from '../app/index.js';
 import { clock, type Document, UsageError, WakeTimer } from '../model/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, settingsWithSeeds } from './arguments.js';
@@ -8,7 +8,7 @@ import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
 /** No request starts while the loop is this many stored changes behind. */
 const MAX_AHEAD = 100;
-/** The outlet that keeps the loop's position. Its name is also its owner's, because the loop may outlast the worker. */
+/** The consumer that keeps the loop's position. Its name is also its owner's, because the loop may outlast the worker. */
 const LOOP = 'loop';
 
 /**

@@ -1,7 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Collection, StartOptions } from '../app/collection.js';
-import type { RunResult } from '../app/crawler.js';
-import { checkCrawled, checkDelivered } from '../app/run-checks.js';
+import { type Collection, checkCrawled, checkDelivered, type RunResult, type StartOptions } from '../app/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { checkedTransform } from './transform.js';
 import type { CrawlOptions } from './types.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Transform } from '../crawl/visit/page-reader.js';
+import type { Transform } from '../crawl/index.js';
 import { type Content, JobError, messageOf, UsageError } from '../model/index.js';
 
 const contentSchema = z.strictObject({

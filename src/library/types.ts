@@ -1,5 +1,4 @@
-import type { EnqueueRequest } from '../enqueue/library.js';
-import type { EnqueueResult } from '../enqueue/protocol/response.js';
+import type { EnqueueRequest, EnqueueResult } from '../enqueue/index.js';
 import type { Change, Content, SearchResult } from '../model/index.js';
 import type { PublicExplanation, PublicSettings, PublicStatus } from './inferred-types.js';
 

@@ -1,4 +1,4 @@
-import type { SettingsUpdate } from '../crawl/open-collection.js';
+import type { SettingsUpdate } from '../crawl/index.js';
 import { UsageError } from '../model/index.js';
 import { isNarrower } from '../policy/index.js';
 import type { Settings } from '../settings/index.js';

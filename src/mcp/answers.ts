@@ -1,4 +1,4 @@
-import type { Collection } from '../app/collection.js';
+import type { Collection } from '../app/index.js';
 import { JobError, UsageError } from '../model/index.js';
 
 /* What the tools answer. A model pays for every token, so each answer is a subset of the API's. */

@@ -1,4 +1,4 @@
-import type { Collection } from '../app/collection.js';
+import type { Collection } from '../app/index.js';
 import { messageOf } from '../model/index.js';
 
 /**

@@ -1,5 +1,5 @@
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { CollectionRegistry, type RegistryOptions } from '../app/registry/collection-registry.js';
+import { CollectionRegistry, type RegistryOptions } from '../app/index.js';
 import { Crawls } from './crawls.js';
 import { createServer } from './tools.js';
 

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpServer } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import type { Collection } from '../app/collection.js';
-import type { CollectionRegistry } from '../app/registry/collection-registry.js';
+import type { Collection, CollectionRegistry } from '../app/index.js';
 import { JobError, seedUrl, VERSION } from '../model/index.js';
 import { addSite, FIRST_PAGE_LIMIT } from './add-site.js';
 import { pageAnswer, searchAnswer, statusAnswer } from './answers.js';

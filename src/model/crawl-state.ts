@@ -93,9 +93,9 @@ export interface CrawlState {
   id: string;
   createdAt: number;
   /** Rises when the settings change or the collection is emptied. Workers then restart with the stored settings. */
-  epoch: number;
+  settingsVersion: number;
   /** The last number given out of each kind. */
-  last: { url: number; document: number; change: number; token: number };
+  last: { url: number; document: number; change: number; leaseToken: number };
 
   outcomes: Partial<Record<Outcome, number>>;
   /** Queued URLs by lane. */
@@ -147,8 +147,8 @@ export const initialCounters = (now: number) =>
 export const newCrawlState = (id: string, now: number): CrawlState => ({
   id,
   createdAt: now,
-  epoch: 0,
-  last: { url: 0, document: 0, change: 0, token: 0 },
+  settingsVersion: 0,
+  last: { url: 0, document: 0, change: 0, leaseToken: 0 },
   ...initialCounters(now),
 
   stoppingAt: null,

@@ -24,7 +24,7 @@ export interface HostRecord extends HostCondition {
   documents: number;
   nextAt: number;
   owner: string | null;
-  token: number;
+  leaseToken: number;
   session: number;
   sessionUrls: number;
 }

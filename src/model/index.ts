@@ -23,5 +23,5 @@ export { parseTypedUrl } from './typed-url.js';
 export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.js';
 export * from './url-key.js';
 export { Flag, LANE_NAMES, Lane, type UrlRecord, type VisitRecord } from './url-record.js';
-export type { ExtractedPage, Observation, PageTraits, QueuedUrl, Visit } from './visit.js';
+export * from './visit.js';
 export * from './worker-record.js';

@@ -74,9 +74,9 @@ interface Schedule {
   /** The lane is null unless the URL is queued. */
   lane: Lane | null;
   /** Orders the URLs of one lane. The lowest goes first. */
-  turn: number;
+  queueOrder: number;
   /** Changes whenever the URL joins or leaves the queue. A visit that was made under an older value is discarded. */
-  stamp: number;
+  queueVersion: number;
   /** The number of redirects that led to this URL, counted across visits. */
   chain: number;
   dueAt: number | null;

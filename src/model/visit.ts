@@ -5,10 +5,25 @@ import type { PackedContent } from './packed-content.js';
 import type { Lane, UrlRecord } from './url-record.js';
 
 /** The columns of a URL's record that a worker needs in order to visit it. */
-export type QueuedUrl = Pick<UrlRecord, 'id' | 'key' | 'url' | 'host' | 'flags' | 'hops' | 'stamp' | 'chain'> &
-  Pick<UrlRecord, 'etag' | 'lastModified' | 'target' | 'outcome' | 'visits' | 'documents' | 'fingerprint'> & {
-    lane: Lane;
-  };
+export const QUEUED_COLUMNS = [
+  'id',
+  'key',
+  'url',
+  'host',
+  'flags',
+  'hops',
+  'lane',
+  'queueVersion',
+  'chain',
+  'etag',
+  'lastModified',
+  'target',
+  'outcome',
+  'visits',
+  'documents',
+  'fingerprint',
+] as const;
+export type QueuedUrl = Pick<UrlRecord, (typeof QUEUED_COLUMNS)[number]> & { lane: Lane };
 
 /** The traits of a body from which a real page is told from a wall or a soft 404. */
 export interface PageTraits {
@@ -37,9 +52,9 @@ export interface ExtractedPage<Body = PackedContent> {
 /** What a worker observed at one URL. It commits together or not at all, and an enqueue group stores it as JSON. */
 export interface Visit {
   key: string;
-  stamp: number;
+  queueVersion: number;
   /** The token of the host's lease under which the visit was made. */
-  token: number;
+  leaseToken: number;
   at: number;
   tries: number;
   /** The redirects that the visit followed, and where they ended. The other fields describe the reply from there. */

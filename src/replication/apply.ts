@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { blankUrl, type CommitBatch } from '../catalog/commit-batch.js';
-import { contentOf } from '../catalog/document-writes.js';
-import { withinSize } from '../catalog/documents.js';
-import type { DocumentRow } from '../catalog/tables.js';
-import { tally } from '../catalog/tally.js';
-import { pageAfter } from '../catalog/url-query.js';
-import { settle } from '../crawl/record/settle.js';
+import {
+  blankUrl,
+  type CommitBatch,
+  contentOf,
+  type DocumentRow,
+  pageAfter,
+  tally,
+  withinSize,
+} from '../catalog/index.js';
+import { settle } from '../crawl/index.js';
 import { type Db, defineTable } from '../db/index.js';
 import { docId, documentIds, Flag, JobError, type UrlRecord } from '../model/index.js';
 import type { FeedEntry } from './protocol.js';
@@ -78,13 +81,13 @@ const isSame = (row: DocumentRow | undefined, { url, changedAt, content }: Copy)
 async function storeCopies(commit: CommitBatch, first: Copy, copies: Copy[], stored: (DocumentRow | undefined)[]) {
   const { url, changedAt, content, record: copied } = first;
   const record = commit.get(copied.key) ?? commit.create(copied.key, url);
-  const { id, host, discoveredAt, stamp, lane, documents } = record;
+  const { id, host, discoveredAt, queueVersion, lane, documents } = record;
   const pushed = copied.flags & Flag.pushed;
   Object.assign(record, blankUrl(), copied, {
     id,
     host,
     discoveredAt,
-    stamp,
+    queueVersion,
     lane,
     documents,
     url,

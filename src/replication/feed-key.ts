@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { tokenCheck } from '../routing/token.js';
+import { tokenCheck } from '../routing/index.js';
 
 /** What a follower sends, and keeps encrypted, in place of its source's token. It opens one collection's feed only. */
 export const feedKey = (token: string, collection: string): string =>

@@ -1,8 +1,6 @@
 import { sql } from 'kysely';
-import { contentOf } from '../catalog/document-writes.js';
-import { type FeedRow, selectFeed, withinSize, withUrls } from '../catalog/documents.js';
-import { parseState, readState } from '../catalog/state.js';
-import { transformState } from '../crawl/transform/transforms.js';
+import { contentOf, type FeedRow, parseState, readState, selectFeed, withinSize, withUrls } from '../catalog/index.js';
+import { transformState } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
 import type { CrawlState } from '../model/index.js';
 import type { FeedEntry, FeedMark, FeedPage } from './protocol.js';

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Configuration } from '../catalog/configuration.js';
-import { MACHINE } from '../crawl/frontier/machine.js';
-import type { CollectionService, OpenCollection } from '../crawl/open-collection.js';
+import type { Configuration } from '../catalog/index.js';
+import { type CollectionService, MACHINE, type OpenCollection } from '../crawl/index.js';
 import { JobError, messageOf } from '../model/index.js';
 import { isSealed, NO_KEY, unsealText } from '../settings/index.js';
 import { SourceClient } from './source-client.js';

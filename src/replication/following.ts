@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Collections, OpenCollection } from '../crawl/open-collection.js';
-import { transformState } from '../crawl/transform/transforms.js';
+import { type Collections, type OpenCollection, transformState } from '../crawl/index.js';
 import { JobError, UsageError } from '../model/index.js';
 import { sealText } from '../settings/index.js';
 import { feedKey } from './feed-key.js';

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from '@hono/zod-openapi';
-import type { Collections } from '../crawl/open-collection.js';
-import type { Store } from '../crawl/store.js';
+import type { Collections, Store } from '../crawl/index.js';
 import { clock } from '../model/index.js';
-import { abortOnClose } from '../routing/responses.js';
-import { type App, COLLECTION, route } from '../routing/route.js';
+import { type App, abortOnClose, COLLECTION, route } from '../routing/index.js';
 import { readFeedPage } from './feed-pages.js';
 import { startFollowing, stopFollowing } from './following.js';
 import { feedMarkSchema, feedPageSchema } from './protocol.js';

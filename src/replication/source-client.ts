@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import type { OpenCollection } from '../crawl/open-collection.js';
+import type { OpenCollection } from '../crawl/index.js';
 import { AddressGuard, createSend } from '../http/index.js';
 import { messageOf, type Send, UsageError } from '../model/index.js';
 import type { Settings } from '../settings/index.js';

@@ -1,6 +1,5 @@
-import { stateSection } from '../catalog/state.js';
-import { isThisMachine } from '../crawl/frontier/machine.js';
-import { processExists } from '../crawl/frontier/workers.js';
+import { stateSection } from '../catalog/index.js';
+import { isThisMachine, processExists } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
 import { DAY } from '../model/index.js';
 import type { FeedMark } from './protocol.js';

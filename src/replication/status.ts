@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { countFields, flagFields, statusFlag, timeField, toSeconds } from '../catalog/status-fields.js';
-import type { Overview } from '../crawl/reports.js';
-import type { Store } from '../crawl/store.js';
+import { countFields, flagFields, statusFlag, timeField, toSeconds } from '../catalog/index.js';
+import type { Overview, Store } from '../crawl/index.js';
 import type { Settings } from '../settings/index.js';
 import {
   FOLLOWER_STAGES,

@@ -1,9 +1,6 @@
-import type { CommitBatch } from '../catalog/commit-batch.js';
-import { defineWriter, type StoreFeature } from '../catalog/feature.js';
-import { liveWorkers } from '../crawl/frontier/workers.js';
-import type { Store } from '../crawl/store.js';
-import { transformState } from '../crawl/transform/transforms.js';
-import { releaseOutlets } from '../delivery/cursors.js';
+import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
+import { liveWorkers, type Store, transformState } from '../crawl/index.js';
+import { releaseConsumers } from '../delivery/index.js';
 import { type CrawlState, JobError, type WorkerIdentity } from '../model/index.js';
 import { applyStaged, STAGING, stage } from './apply.js';
 import type { FeedMark, FeedPage } from './protocol.js';
@@ -43,7 +40,7 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
 const sameMark = (a: FeedMark | null, b: FeedMark | null): boolean =>
   a?.sourceId === b?.sourceId && a?.position === b?.position;
 
-/** The writes of a follower and of a source. No crawler runs on a follower, so its outlets belong to the holder of its lease. */
+/** The writes of a follower and of a source. No crawler runs on a follower, so its consumers belong to the holder of its lease. */
 const replicationWriter = defineWriter('replication', ({ transact }) => {
   /** Does nothing, and returns null, for one that is not the holder or is no longer. */
   const asHolder = (holderId: string, work: (commit: CommitBatch, following: Following) => Promise<void>) =>
@@ -76,7 +73,7 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
         state.following = null;
         await db.deleteFrom('meta').where('name', '=', SOURCE_KEY).execute();
         await db.deleteFrom('staging').execute();
-        await releaseOutlets(db);
+        await releaseConsumers(db);
       }),
 
     /** Takes or renews the lease on following. Returns null if another process has it, or there is no source. */
@@ -86,7 +83,7 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
         if (!following) return null;
         if (following.holder?.id !== holder.id) {
           if (isHeld(following, rules.settings.leaseTime, now)) return null;
-          await releaseOutlets(db);
+          await releaseConsumers(db);
         }
         following.holder = { ...holder, seenAt: now };
         return { following, token: (await db.readMeta<string>(SOURCE_KEY)) ?? '' };

@@ -46,7 +46,7 @@ export function feedCases(start: Start) {
     expect(cursors(await documents.changes(1, 1, 100))).toEqual([2, 3, 4, 5]);
   });
 
-  it('winds an outlet back when a former owner turns out to have sent late', async () => {
+  it('winds a consumer back when a former owner turns out to have sent late', async () => {
     const { feed } = (await start({}, [])).store;
     await feed.claim('sink', 'one');
     expect(await feed.advance('sink', 'one', { after: 0, position: 9, error: null })).toBe(true);
@@ -55,7 +55,7 @@ export function feedCases(start: Start) {
     expect(await feed.claim('sink', 'one')).toMatchObject({ owner: 'one', position: 3 });
   });
 
-  it('gives each outlet one owner and a position of its own', async () => {
+  it('gives each consumer one owner and a position of its own', async () => {
     const crawler = await start({}, []);
     const { feed, reports } = crawler.store;
     await crawler.enqueue(push('/a', 'a'), push('/b', 'b'));
@@ -68,7 +68,7 @@ export function feedCases(start: Start) {
       await feed.advance('fast', 'one', { position: 2, error: null, sent: [refusal.id], rejected: [refusal] }),
     ).toBe(true);
     await feed.advance('slow', 'one', { error: 'down' });
-    expect((await reports.overview()).outlets).toMatchObject([
+    expect((await reports.overview()).consumers).toMatchObject([
       { name: 'fast', behind: 0, rejected: 1, error: null },
       { name: 'slow', behind: 2, rejected: 0, error: 'down' },
     ]);

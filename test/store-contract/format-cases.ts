@@ -24,7 +24,7 @@ export function formatCases(start: Start, backdoor: Backdoor) {
       for (const name of ['exclude', 'maxHops', 'content']) delete stored.settings[name];
     });
     await edit('state', (state) => {
-      crawler.epoch = ++state.epoch;
+      crawler.settingsVersion = ++state.settingsVersion;
       delete state.counts.visits;
       delete state.round.bytes;
       delete state.throttle;

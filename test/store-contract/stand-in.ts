@@ -50,7 +50,7 @@ export const ACTIVITY = blankActivity('crawling');
 export class StandIn {
   store: Store;
   worker: { id: string; machine: string; pid: number };
-  epoch = 0;
+  settingsVersion = 0;
   last: SyncResult;
 
   constructor(store: Store, id = 'one') {
@@ -67,12 +67,12 @@ export class StandIn {
       trusted: [],
       withdrawn: droppedSeeds.map(at),
     });
-    this.epoch = (await this.state()).epoch;
+    this.settingsVersion = (await this.state()).settingsVersion;
     return result !== 'stale' && result.changed;
   }
 
   async join() {
-    this.epoch = (await this.store.frontier.join(this.worker, ACTIVITY, false)).epoch;
+    this.settingsVersion = (await this.store.frontier.join(this.worker, ACTIVITY, false)).settingsVersion;
     return this;
   }
 
@@ -91,7 +91,7 @@ export class StandIn {
   async sync(request = {}) {
     this.last = await this.store.frontier.sync({
       worker: this.worker,
-      epoch: this.epoch,
+      settingsVersion: this.settingsVersion,
       visits: [],
       listings: [],
       robots: [],
@@ -114,13 +114,13 @@ export class StandIn {
       LANE_NAMES.map((_, lane) => ({ host: name, lane, count: 5000, except: [] })),
     );
     const queued = await this.store.frontier.load(wanted);
-    return queued.map((url) => ({ ...url, token: hosts.find(({ name }) => name === url.host)?.token }));
+    return queued.map((url) => ({ ...url, leaseToken: hosts.find(({ name }) => name === url.host)?.leaseToken }));
   }
 
-  visit = ({ key, url, stamp, token }, reply) => ({
+  visit = ({ key, url, queueVersion, leaseToken }, reply) => ({
     key,
-    stamp,
-    token,
+    queueVersion,
+    leaseToken,
     at: Date.now(),
     tries: 1,
     redirects: 0,

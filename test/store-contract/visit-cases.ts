@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { sitemapKey } from '../../src/model/url-key.js';
 import { at, broken, gone, page, redirect, type Start } from './stand-in.js';
 
-const note = ({ name, token }, changes) => ({
+const note = ({ name, leaseToken }, changes) => ({
   name,
-  token,
+  leaseToken,
   health: 'ok',
   reason: null,
   setbacks: 0,
@@ -48,16 +48,18 @@ export function visitCases(start: Start) {
     });
   });
 
-  it('commits a visit once, and only under its stamp, lease and epoch', async () => {
+  it('commits a visit once, and only under its queue version, lease and settings', async () => {
     const crawler = await start();
     const [seed] = await crawler.take();
     const visit = crawler.visit(seed, page('home'));
     const stale = [
-      { ...visit, token: visit.token + 1 },
-      { ...visit, stamp: visit.stamp + 1 },
+      { ...visit, leaseToken: visit.leaseToken + 1 },
+      { ...visit, queueVersion: visit.queueVersion + 1 },
     ];
     expect((await crawler.sync({ visits: stale })).outcomes).toEqual([null, null]);
-    expect((await crawler.sync({ visits: [visit], epoch: crawler.epoch - 1 })).outcomes).toEqual([null]);
+    expect((await crawler.sync({ visits: [visit], settingsVersion: crawler.settingsVersion - 1 })).outcomes).toEqual([
+      null,
+    ]);
     expect((await crawler.sync({ visits: [visit, visit] })).outcomes).toEqual(['indexed', null]);
     expect((await crawler.sync({ visits: [visit] })).outcomes).toEqual([null]);
     expect((await crawler.store.reports.overview()).workers).toMatchObject([{ id: 'one', fetched: 1, endedAt: null }]);

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
-import type { Collections } from '../../crawl/open-collection.js';
+import type { Collections } from '../../crawl/index.js';
 import { JobError, KeyedMutex } from '../../model/index.js';
-import { Follower } from '../../replication/follower.js';
+import { Follower } from '../../replication/index.js';
 import { Collection, type CollectionOptions } from '../collection.js';
 import { reconfigure } from '../configuration.js';
 import { checkName, collectionNames, isMissing, resealCollection } from '../store/open-store.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { countFields } from '../../catalog/status-fields.js';
+import { countFields } from '../../catalog/index.js';
 import { messageOf } from '../../model/index.js';
 import type { Collection } from '../collection.js';
 

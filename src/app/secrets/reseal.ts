@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Configuration, readConfiguration } from '../../catalog/configuration.js';
-import type { StoreFeature } from '../../catalog/feature.js';
+import { type Configuration, readConfiguration, type StoreFeature } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
-import { deliveryReports } from '../../delivery/reports.js';
+import { deliveryReports } from '../../delivery/index.js';
 import {
   type Cipher,
   type Settings,
@@ -34,7 +33,7 @@ export function mapSecrets(
 }
 
 /** Format 2 masked only the password in the name under which a sink's position is kept. */
-function maskedOutlet(name: string): string {
+function maskedConsumer(name: string): string {
   const [, kind, url] = /^(opensearch|elasticsearch|meilisearch|webhook)=(.*)$/s.exec(name) ?? [];
   return (url && sinkNames({ sinks: [{ kind, url } as SinkSettings] })[0]) || name;
 }
@@ -48,12 +47,12 @@ export async function reseal(
 ): Promise<void> {
   const configuration = await readConfiguration(db);
   if (!configuration) return;
-  const outlets = (await deliveryReports(db).outlets()).map(({ name }) => name);
-  const before: StoredSecrets = { configuration, rows: {}, outlets };
+  const consumers = (await deliveryReports(db).consumers()).map(({ name }) => name);
+  const before: StoredSecrets = { configuration, rows: {}, consumers };
   const after: StoredSecrets = {
     configuration: mapSecrets(mapSecrets(configuration, unsealSecrets, cipher), sealSecrets, cipher),
     rows: {},
-    outlets: outlets.map(maskedOutlet),
+    consumers: consumers.map(maskedConsumer),
   };
   for (const name of features.flatMap(({ secrets = [] }) => secrets)) {
     const text = await db.readMeta<string>(name);

@@ -1,29 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Configuration, readConfiguration, writeConfiguration } from '../../catalog/configuration.js';
-import { defineWriter } from '../../catalog/feature.js';
-import { renameOutlet } from '../../delivery/cursors.js';
+import { type Configuration, defineWriter, readConfiguration, writeConfiguration } from '../../catalog/index.js';
+import { renameConsumer } from '../../delivery/index.js';
 
 /** All that may hold a secret, as it is stored. */
 export interface StoredSecrets {
   configuration: Configuration;
   /** The features' rows in `meta`, by name. */
   rows: Record<string, string>;
-  /** The names of the outlets. */
-  outlets: string[];
+  /** The names of the consumers. */
+  consumers: string[];
 }
 
 export const secretsWriter = defineWriter('secrets', ({ transact, database }) => ({
   /** Changes how secrets are written and not what they mean, so no crawler restarts. What has changed meanwhile is left. */
   replace: (before: StoredSecrets, after: StoredSecrets) =>
-    database.erasing(['meta', 'outlets', 'rejections'], () =>
+    database.erasing(['meta', 'consumers', 'rejections'], () =>
       transact(async ({ db }) => {
         if (isDeepStrictEqual(await readConfiguration(db), before.configuration))
           await writeConfiguration(db, after.configuration);
         for (const [name, text] of Object.entries(after.rows))
           if ((await db.readMeta(name)) === before.rows[name]) await db.writeMeta(name, text);
-        for (const [i, name] of before.outlets.entries()) {
-          const masked = after.outlets[i] ?? name;
-          if (masked !== name) await renameOutlet(db, name, masked);
+        for (const [i, name] of before.consumers.entries()) {
+          const masked = after.consumers[i] ?? name;
+          if (masked !== name) await renameConsumer(db, name, masked);
         }
       }),
     ),

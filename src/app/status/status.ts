@@ -1,13 +1,9 @@
 import { hash } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { Configuration } from '../../catalog/configuration.js';
-import { statusFlag, toSeconds } from '../../catalog/status-fields.js';
-import { hostNameOf } from '../../crawl/frontier/machine.js';
-import { incidentStatus } from '../../crawl/incidents/status.js';
-import type { OpenCollection } from '../../crawl/open-collection.js';
-import type { Overview } from '../../crawl/reports.js';
-import { deliveryStatus } from '../../delivery/status.js';
-import { enqueueStatus, expireOverdueGroups } from '../../enqueue/status.js';
+import { type Configuration, statusFlag, toSeconds } from '../../catalog/index.js';
+import { hostNameOf, incidentStatus, type OpenCollection, type Overview } from '../../crawl/index.js';
+import { deliveryStatus } from '../../delivery/index.js';
+import { enqueueStatus, expireOverdueGroups } from '../../enqueue/index.js';
 import {
   type Completion,
   countOf,
@@ -19,7 +15,7 @@ import {
   type WorkerRecord,
 } from '../../model/index.js';
 import { nextRoundAt, pageBudget, timeLeft } from '../../policy/index.js';
-import { replicationStatus } from '../../replication/status.js';
+import { replicationStatus } from '../../replication/index.js';
 import { redactSecrets } from '../../settings/index.js';
 import type { Crawler } from '../crawler.js';
 
@@ -53,7 +49,7 @@ function crawlStatus(name: string, overview: Overview, configuration: Configurat
   const phases = up.map(({ activity }) => activity.phase);
   const thisRun = run ? (running ? now : run.seenAt) - run.startedAt : 0;
   const converters = Object.entries(state.converters);
-  const delivery = deliveryStatus(overview.outlets, state, settings);
+  const delivery = deliveryStatus(overview.consumers, state, settings);
   const pending = queuedPages(state);
   const rate = sum(up, ({ activity }) => activity.rate);
   const abandoned = sum(hosts, (host) => (host.abandoned ? host.pending : 0));
@@ -151,7 +147,7 @@ function crawlStatus(name: string, overview: Overview, configuration: Configurat
 /** While a collection is being upgraded, only its state row can be read. */
 async function overviewDuringUpgrade(collection: OpenCollection): Promise<Overview> {
   const state = { ...newCrawlState('', 0), ...(await collection.state()) };
-  return { state, now: Date.now(), workers: [], hosts: [], outlets: [], incidents: [] };
+  return { state, now: Date.now(), workers: [], hosts: [], consumers: [], incidents: [] };
 }
 
 /** The `crawler-status` node, with each feature's part. `crawler` is the one that runs in this process, if any does. */

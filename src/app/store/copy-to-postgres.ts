@@ -1,7 +1,6 @@
 import { Connections, migratePostgres, schemaOf, type Tables, tablesOf } from '../../db/index.js';
 import { JobError } from '../../model/index.js';
-import { textIndexOf } from '../../search/schema.js';
-import type { Indexable } from '../../search/text-index.js';
+import { type Indexable, textIndexOf } from '../../search/index.js';
 import { FEATURES } from './features.js';
 
 const MAX_ROWS = 2000;

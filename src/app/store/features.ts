@@ -1,12 +1,10 @@
-import type { StoreFeature } from '../../catalog/feature.js';
-import { catalogSchema } from '../../catalog/schema.js';
-import { transactor } from '../../catalog/transaction.js';
-import { crawlFeatures } from '../../crawl/features.js';
+import { catalogSchema, type StoreFeature, transactor } from '../../catalog/index.js';
+import { crawlFeatures } from '../../crawl/index.js';
 import type { CrawlLock, Database } from '../../db/index.js';
-import { deliveryFeature } from '../../delivery/cursors.js';
-import { enqueueFeature } from '../../enqueue/store-feature.js';
-import { replicationFeature } from '../../replication/writer.js';
-import { searchSchema } from '../../search/schema.js';
+import { deliveryFeature } from '../../delivery/index.js';
+import { enqueueFeature } from '../../enqueue/index.js';
+import { replicationFeature } from '../../replication/index.js';
+import { searchSchema } from '../../search/index.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';
 
 /** Everything that keeps data in a collection. Hooks run in this order, so a feature comes before those that it uses. */

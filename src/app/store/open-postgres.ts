@@ -1,5 +1,5 @@
-import { readConfiguration } from '../../catalog/configuration.js';
-import { isAlive, unendedWorkers } from '../../crawl/frontier/workers.js';
+import { readConfiguration } from '../../catalog/index.js';
+import { isAlive, unendedWorkers } from '../../crawl/index.js';
 import {
   Connections,
   type Database,

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import type { Store } from '../../crawl/store.js';
+import type { Store } from '../../crawl/index.js';
 import { JobError, UsageError } from '../../model/index.js';
 import { keyring } from '../secrets/keyring.js';
 import { openSqlite, sqliteCollections } from './open-sqlite.js';

@@ -1,12 +1,15 @@
-import type { Configuration } from '../../catalog/configuration.js';
-import { createDocuments } from '../../catalog/documents.js';
-import { type Control, controlWriter } from '../../crawl/control.js';
-import { type Frontier, frontierWriter } from '../../crawl/frontier/frontier.js';
-import { createReports } from '../../crawl/reports.js';
-import type { Store } from '../../crawl/store.js';
-import { transformWriter } from '../../crawl/transform/transforms.js';
+import { type Configuration, createDocuments } from '../../catalog/index.js';
+import {
+  type Control,
+  controlWriter,
+  createReports,
+  type Frontier,
+  frontierWriter,
+  type Store,
+  transformWriter,
+} from '../../crawl/index.js';
 import type { Database } from '../../db/index.js';
-import { feedWriter } from '../../delivery/cursors.js';
+import { feedWriter } from '../../delivery/index.js';
 import { type Cipher, sealSecrets, unsealSecrets } from '../../settings/index.js';
 import { mapSecrets, reseal } from '../secrets/reseal.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';

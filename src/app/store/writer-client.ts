@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import type { SyncRequest } from '../../crawl/frontier/sync.js';
+import type { SyncRequest } from '../../crawl/index.js';
 import { buffersOf, JobError } from '../../model/index.js';
 import { writerThreads } from './writer-start.js';
 import type { Answer, Call } from './writer-thread.js';

@@ -105,7 +105,9 @@ function predictRefusal(url: string, facts: UrlFacts, rules: Rules): Verdict | u
 export function explain(url: string, facts: UrlFacts, rules: Rules) {
   const { record, host, ancestors, targets, visits } = facts;
   const sinks = sinkNames(rules.settings);
-  const rejections = facts.rejections.filter(({ outlet }) => sinks.includes(outlet) || outlet.startsWith(CUSTOM_SINK));
+  const rejections = facts.rejections.filter(
+    ({ consumer }) => sinks.includes(consumer) || consumer.startsWith(CUSTOM_SINK),
+  );
   const origin = isWebUrl(url) ? `${new URL(url).origin}/` : undefined;
   const short = (other: string): string =>
     origin && other.startsWith(origin) ? other.slice(origin.length - 1) : other;
@@ -135,8 +137,8 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
     sentences.push(
       sentence(`Its host ${host.health === 'dead' ? 'is down' : 'has asked for a pause'}: ${host.reason}`),
     );
-  for (const { outlet, reason } of rejections)
-    sentences.push(sentence(`The sink ${outlet} refused its document: ${reason}`));
+  for (const { consumer, reason } of rejections)
+    sentences.push(sentence(`The sink ${consumer} refused its document: ${reason}`));
 
   return {
     url: record?.url ?? url,
@@ -166,7 +168,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
     queued: record?.lane != null,
     /** When it is due, for a crawler that stays up. If it is queued, the earliest that its host may be asked. */
     nextVisit: isoTime(record?.lane != null ? Math.max(Date.now(), host?.nextAt ?? 0) : (record?.dueAt ?? null)),
-    rejections: rejections.map(({ outlet, reason, at }) => ({ sink: outlet, reason, at: isoTime(at) })),
+    rejections: rejections.map(({ consumer, reason, at }) => ({ sink: consumer, reason, at: isoTime(at) })),
   };
 }
 

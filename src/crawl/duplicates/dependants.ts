@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { decodeFingerprint, type EncodedFingerprint, Flag, type UrlRecord } from '../../model/index.js';
 import { saysMuchTheSame } from '../../policy/index.js';
 import { fetchAgain, forgetValidators } from '../record/settle.js';

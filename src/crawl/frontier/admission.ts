@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, hasOutcome } from '../../catalog/conditions.js';
+import { type CommitBatch, type Condition, hasOutcome } from '../../catalog/index.js';
 import { type Db, defineTable } from '../../db/index.js';
 import { Flag, hostOf, isWebUrl, Lane, MAX_URL_LENGTH, type UrlRecord, urlKey } from '../../model/index.js';
 import { type Rules, scopeProbes, siteOf } from '../../policy/index.js';
@@ -104,7 +103,7 @@ export function noteShorterPath(
   if (hops >= record.hops) return false;
   record.hops = hops;
   record.parentId = parentId;
-  if (record.lane === Lane.pass) record.turn = Math.min(record.turn, hops);
+  if (record.lane === Lane.pass) record.queueOrder = Math.min(record.queueOrder, hops);
   if (
     commit.rules.settings.maxHops !== null &&
     record.visitedAt !== null &&

@@ -1,6 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { defineWriter } from '../../catalog/feature.js';
-import { refuseIfReadOnly } from '../../catalog/transaction.js';
+import { type CommitBatch, defineWriter, refuseIfReadOnly } from '../../catalog/index.js';
 import { type Activity, type Completion, Flag, type WorkerIdentity, type WorkerRecord } from '../../model/index.js';
 import { openLanes } from '../../policy/index.js';
 import { reviewHosts } from '../incidents/reviews.js';
@@ -25,9 +23,9 @@ async function commitVisits(commit: CommitBatch, { visits, worker }: SyncRequest
     const record = commit.get(visit.key);
     const host = record && (await commit.host(record.host));
     const valid =
-      record?.stamp === visit.stamp &&
+      record?.queueVersion === visit.queueVersion &&
       host?.owner === worker.id &&
-      host.token === visit.token &&
+      host.leaseToken === visit.leaseToken &&
       record.lane !== null &&
       openLanes(commit.state, commit.rules.settings, false).includes(record.lane);
     if (!valid) outcomes.push(null);
@@ -46,7 +44,7 @@ async function commitVisits(commit: CommitBatch, { visits, worker }: SyncRequest
 
 async function defer(commit: CommitBatch, keys: string[]): Promise<void> {
   await commit.load(keys);
-  for (const record of keys.map((key) => commit.get(key))) if (record) record.turn = commit.now;
+  for (const record of keys.map((key) => commit.get(key))) if (record) record.queueOrder = commit.now;
 }
 
 const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }: CommitBatch): WorkerRecord => ({
@@ -65,7 +63,7 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const { db, state, now, rules } = commit;
   const { worker, activity } = request;
   const live = await liveWorkers(commit, worker.id);
-  const current = request.epoch === state.epoch && !state.readOnly;
+  const current = request.settingsVersion === state.settingsVersion && !state.readOnly;
   // robots.txt is recorded first, so that sitemaps are queued before a seed's links however results are split into
   // commits.
   if (current) await recordRobots(commit, request.robots);

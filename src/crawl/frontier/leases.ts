@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, HAS_PENDING, IS_TROUBLED } from '../../catalog/conditions.js';
+import { type CommitBatch, type Condition, HAS_PENDING, IS_TROUBLED } from '../../catalog/index.js';
 import { type HostRecord, LANE_NAMES, type Lane } from '../../model/index.js';
 import { requestReviews } from '../incidents/review-table.js';
 import { retryFailed } from './sweep.js';
@@ -16,9 +15,9 @@ const LEAD = 1000;
 
 export async function noteHosts(commit: CommitBatch, workerId: string, notes: HostNote[]): Promise<void> {
   await commit.loadHosts(notes.map(({ name }) => name));
-  for (const { name, token, wait, release, recovered, ...condition } of notes) {
+  for (const { name, leaseToken, wait, release, recovered, ...condition } of notes) {
     const host = await commit.host(name);
-    if (host.owner !== workerId || host.token !== token) continue;
+    if (host.owner !== workerId || host.leaseToken !== leaseToken) continue;
     const turned = condition.abandoned > host.abandoned || (condition.health === 'ok' && host.health !== 'ok');
     if (turned && host.documents) await requestReviews(commit, [name]);
     Object.assign(host, condition, { nextAt: commit.now + Math.ceil(wait), owner: release ? null : workerId });
@@ -61,7 +60,7 @@ async function robotsOf({ db, state, now }: CommitBatch, hosts: HostRecord[]): P
     .selectFrom('robots')
     .selectAll()
     .where('origin', 'in', origins)
-    .where('epoch', '=', state.epoch)
+    .where('settingsVersion', '=', state.settingsVersion)
     .where('fetchedAt', '>', Math.max(state.round.startedAt, state.run?.startedAt ?? now))
     .where(sql`length(body)`, '<=', MAX_SHARED_ROBOTS)
     .execute();
@@ -100,8 +99,8 @@ export async function lease(
       .limit(room + 1),
   );
   const taken = free.slice(0, room);
-  const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ token }) => token > 0) : []);
-  for (const host of taken) Object.assign(host, { owner: workerId, token: ++state.last.token });
+  const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ leaseToken }) => leaseToken > 0) : []);
+  for (const host of taken) Object.assign(host, { owner: workerId, leaseToken: ++state.last.leaseToken });
   return { hosts: [...hosts, ...taken], robots, share, crowded: free.length > room };
 }
 

@@ -1,30 +1,11 @@
 import { sql } from 'kysely';
 import type { Db } from '../../db/index.js';
-import type { QueuedUrl } from '../../model/index.js';
+import { QUEUED_COLUMNS, type QueuedUrl } from '../../model/index.js';
 import type { LoadRequest } from './sync.js';
-
-const COLUMNS = [
-  'id',
-  'key',
-  'url',
-  'host',
-  'flags',
-  'hops',
-  'lane',
-  'stamp',
-  'chain',
-  'etag',
-  'lastModified',
-  'target',
-  'outcome',
-  'visits',
-  'documents',
-  'fingerprint',
-] as const;
 
 /** Reads the next URLs of the requested hosts and lanes. */
 export async function loadQueued(db: Db, requests: LoadRequest[]): Promise<QueuedUrl[]> {
-  const queued = db.selectFrom('urls').select(COLUMNS).orderBy('turn').orderBy('id').$castTo<QueuedUrl>();
+  const queued = db.selectFrom('urls').select(QUEUED_COLUMNS).orderBy('queueOrder').orderBy('id').$castTo<QueuedUrl>();
   if (db.dialect === 'postgres') {
     // A query for each host would cost a round trip each.
     const ofHost = queued

@@ -1,7 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, HAS_FAILED, hasFlag } from '../../catalog/conditions.js';
-import { pageAfter } from '../../catalog/url-query.js';
+import { type CommitBatch, type Condition, HAS_FAILED, hasFlag, pageAfter } from '../../catalog/index.js';
 import { Flag, Lane } from '../../model/index.js';
 import { roundLimit } from '../../policy/index.js';
 import { registerDocuments } from '../duplicates/near-duplicates.js';
@@ -55,14 +53,14 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
 /** Queues URLs whose interval has passed. */
 export async function queueDueUrls(commit: CommitBatch): Promise<void> {
   const due = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
-  const turns = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
+  const dueTimes = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
   for (const record of due) record.dueAt = null;
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;
   for (const record of await applyRules(commit, due)) {
     if (record.lane !== null) continue;
     // A URL that has never given a page would count as a new page if it gave one now.
     if (limited && record.fetchedAt === null) commit.queue(record, Lane.pass);
-    else commit.queue(record, Lane.revisit, turns.get(record));
+    else commit.queue(record, Lane.revisit, dueTimes.get(record));
   }
 }
 

@@ -13,7 +13,7 @@ import type {
 
 export interface HostNote extends HostCondition {
   name: string;
-  token: number;
+  leaseToken: number;
   /** The milliseconds until the host may get its next request. */
   wait: number;
   release: boolean;
@@ -39,7 +39,7 @@ export interface Listing {
 export interface SyncRequest {
   worker: WorkerIdentity;
   /** The version of the settings that the worker runs under. Visits that were made under another version are discarded. */
-  epoch: number;
+  settingsVersion: number;
   visits: Visit[];
   listings: Listing[];
   robots: RobotsNote[];

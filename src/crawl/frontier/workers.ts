@@ -1,7 +1,7 @@
 import { type ExpressionOrFactory, type SqlBool, sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { type Db, defineTable, type Tables } from '../../db/index.js';
-import { releaseOutlets } from '../../delivery/cursors.js';
+import { releaseConsumers } from '../../delivery/index.js';
 import type { WorkerRecord } from '../../model/index.js';
 import { isThisMachine } from './machine.js';
 
@@ -54,7 +54,7 @@ export const isAlive = (worker: WorkerRecord, leaseTime: number, now: number): b
   worker.endedAt === null && now - worker.seenAt <= leaseTime && processExists(worker);
 
 /**
- * Releases a worker's hosts and outlets. The worker may have just made a request, so each host waits for one delay
+ * Releases a worker's hosts and consumers. The worker may have just made a request, so each host waits for one delay
  * first.
  */
 export async function retire({ db, now, rules }: CommitBatch, worker: WorkerRecord): Promise<void> {
@@ -62,7 +62,7 @@ export async function retire({ db, now, rules }: CommitBatch, worker: WorkerReco
   const restsUntil = sql`${now} + CASE WHEN gap > ${delay} THEN gap ELSE ${delay} END`;
   const nextAt = sql<number>`CASE WHEN "nextAt" > ${restsUntil} THEN "nextAt" ELSE ${restsUntil} END`;
   await db.updateTable('hosts').set({ owner: null, nextAt }).where('owner', '=', worker.id).execute();
-  await releaseOutlets(db, worker.id);
+  await releaseConsumers(db, worker.id);
   await saveWorker(db, { ...worker, endedAt: worker.endedAt ?? worker.seenAt });
 }
 

@@ -1,6 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { HAS_DOCUMENT, keysUnder, lacksFlag } from '../../catalog/conditions.js';
-import { selectUrls } from '../../catalog/url-query.js';
+import { type CommitBatch, HAS_DOCUMENT, keysUnder, lacksFlag, selectUrls } from '../../catalog/index.js';
 import { Flag, type UrlRecord } from '../../model/index.js';
 import { foldersOf, showsRealPage } from '../../policy/index.js';
 import type { HeldRecord } from './held-pages.js';

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import { type Condition, hasOutcome, UNCOMMON_OUTCOME } from '../../catalog/conditions.js';
-import { selectUrls } from '../../catalog/url-query.js';
+import { type Condition, hasOutcome, selectUrls, UNCOMMON_OUTCOME } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import {
   decodeFingerprint,

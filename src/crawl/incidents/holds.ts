@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import {
   decodeFingerprint,
   type Fingerprint,

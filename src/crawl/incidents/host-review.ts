@@ -1,5 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { HAS_DOCUMENT, keysUnder } from '../../catalog/conditions.js';
+import { type CommitBatch, HAS_DOCUMENT, keysUnder } from '../../catalog/index.js';
 import {
   type Hold,
   type HoldStage,

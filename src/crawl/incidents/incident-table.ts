@@ -1,4 +1,4 @@
-import { stateSection } from '../../catalog/state.js';
+import { stateSection } from '../../catalog/index.js';
 import { type Db, defineTable } from '../../db/index.js';
 import type { CrawlState, Incident } from '../../model/index.js';
 

@@ -1,7 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { Condition } from '../../catalog/conditions.js';
-import type { StoreFeature } from '../../catalog/feature.js';
+import type { CommitBatch, Condition, StoreFeature } from '../../catalog/index.js';
 import { type Db, defineTable } from '../../db/index.js';
 import { INCIDENTS, incidentCounts } from './incident-table.js';
 

@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { type HostRecord, hostOf } from '../../model/index.js';
 import { openLanes } from '../../policy/index.js';
 import { anyWork } from '../frontier/leases.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { countFields } from '../../catalog/status-fields.js';
+import { countFields } from '../../catalog/index.js';
 import { INCIDENT_CAUSES } from '../../model/index.js';
 
 export const incidentSchema = z

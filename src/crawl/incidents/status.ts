@@ -1,4 +1,4 @@
-import { incidentView } from '../../catalog/incident-view.js';
+import { incidentView } from '../../catalog/index.js';
 import type { CrawlState, Incident } from '../../model/index.js';
 import { incidentCounts } from './incident-table.js';
 

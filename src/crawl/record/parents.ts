@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import type { UrlRecord } from '../../model/index.js';
 
 const MAX_REDIRECTS_PASSED = 5;

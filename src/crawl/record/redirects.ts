@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { Flag, Lane, type UrlRecord, urlKey, type Visit } from '../../model/index.js';
 import { type Decision, sameDomain } from '../../policy/index.js';
 import { applyRules, extendScope, noteShorterPath, recordFor } from '../frontier/admission.js';
@@ -82,7 +82,7 @@ export async function recordRedirect(
   // What is stored may be out of date, or a cookie set on the way may end the loop, so the loop is fetched once more.
   if (loop) commit.queue(target, lane, -1);
   else if (fresh) await applyRules(commit, [target], lane === Lane.revisit ? Lane.pass : lane);
-  if (target.lane !== null && (loop || fresh)) Object.assign(target, { chain: source.chain + 1, turn: -1 });
+  if (target.lane !== null && (loop || fresh)) Object.assign(target, { chain: source.chain + 1, queueOrder: -1 });
   source.target = target.key;
   source.redirects = 1;
   await holdRedirect(commit, source, formerTarget, visit.at);

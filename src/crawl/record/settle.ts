@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { DAY, Flag, Lane, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
 import { deletesDocument, revisitInterval, roundLimit } from '../../policy/index.js';
 
@@ -21,9 +21,9 @@ export function forgetValidators(record: UrlRecord): void {
  * Queues a page that the crawl has already taken in. A round's limit closes the pass, where the page would wait with no
  * next visit until another round, so it then goes among the revisits.
  */
-export function fetchAgain(commit: CommitBatch, record: UrlRecord, turn?: number): void {
+export function fetchAgain(commit: CommitBatch, record: UrlRecord, queueOrder?: number): void {
   const closed = record.fetchedAt !== null && roundLimit(commit.state, commit.rules.settings) !== null;
-  commit.queue(record, closed ? Lane.revisit : Lane.pass, turn);
+  commit.queue(record, closed ? Lane.revisit : Lane.pass, queueOrder);
 }
 
 /** A crawler that stays up soon notices that an incident is over, and makes the visit that confirms a loss of access. */

@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { urlKey } from '../../model/index.js';
 import type { ChangeResult, SettingsChange } from '../configure.js';
 import { closeList, withdrawOthers } from './lists.js';

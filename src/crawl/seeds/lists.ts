@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Condition } from '../../catalog/conditions.js';
+import type { Condition } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import { urlKey } from '../../model/index.js';
 import type { ChangeResult } from '../configure.js';

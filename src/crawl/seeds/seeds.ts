@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, hasFlag } from '../../catalog/conditions.js';
+import { type CommitBatch, type Condition, hasFlag } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import { Flag, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/index.js';

@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, hasFlag, hasOutcome, lacksFlag } from '../../catalog/conditions.js';
+import { type CommitBatch, type Condition, hasFlag, hasOutcome, lacksFlag } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import { Flag, type Outcome } from '../../model/index.js';
 import { scopeProbes, scopeRoots } from '../../policy/index.js';

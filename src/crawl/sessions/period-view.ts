@@ -1,4 +1,4 @@
-import { incidentView } from '../../catalog/incident-view.js';
+import { incidentView } from '../../catalog/index.js';
 import type { Period } from '../../model/index.js';
 
 /** A session or round as webhooks, the command and the API give it. */

@@ -1,7 +1,6 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { defineTable } from '../../db/index.js';
-import { queueHookEvents } from '../../delivery/cursors.js';
-import type { Hook } from '../../delivery/tables.js';
+import { type Hook, queueHookEvents } from '../../delivery/index.js';
 import { Flag, newPeriod, OUTCOMES, type Outcome, type Period, type UrlRecord, type Visit } from '../../model/index.js';
 import { largestIncidents } from '../incidents/incident-table.js';
 

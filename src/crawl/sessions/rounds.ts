@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { type Completion, type CrawlState, Lane, queuedPages } from '../../model/index.js';
 import { nextRoundAt, openLanes, roundLimit, sessionBudget } from '../../policy/index.js';
 import { anyWork } from '../frontier/leases.js';

@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { defineTable, type Tables } from '../../db/index.js';
 import { Lane } from '../../model/index.js';
 import { scopeProbes } from '../../policy/index.js';
@@ -8,14 +8,14 @@ import { addSitemaps } from './listings.js';
 
 declare module '../../db/index.js' {
   interface Tables {
-    robots: { origin: string; body: string; fetchedAt: number; epoch: number };
+    robots: { origin: string; body: string; fetchedAt: number; settingsVersion: number };
   }
 }
 
 /** The last robots.txt of each origin, in base64. */
 export const ROBOTS = defineTable(
   'robots',
-  { origin: 'text', body: 'text', fetchedAt: 'integer', epoch: 'integer' },
+  { origin: 'text', body: 'text', fetchedAt: 'integer', settingsVersion: 'integer' },
   { key: ['origin'], clearedOnReset: true },
 );
 
@@ -28,7 +28,7 @@ export async function recordRobots(commit: CommitBatch, notes: RobotsNote[]): Pr
   const latest = [...new Map(notes.map((note) => [note.origin, note])).values()];
   await db.put(
     ROBOTS,
-    latest.map(({ origin, body }) => ({ origin, body, fetchedAt: now, epoch: commit.state.epoch })),
+    latest.map(({ origin, body }) => ({ origin, body, fetchedAt: now, settingsVersion: commit.state.settingsVersion })),
   );
   if (rules.readsSitemaps) await queueSitemaps(commit, latest);
 }
@@ -67,5 +67,5 @@ async function queueSitemaps(commit: CommitBatch, sites: Omit<RobotsNote, 'body'
   const wanted = sites.filter((note) => scope === 'any' || roots.has(probe(note)));
   const urls = wanted.flatMap(({ origin, sitemaps }) => (sitemaps.length ? sitemaps : [`${origin}/sitemap.xml`]));
   // Sitemaps are queued behind the seeds, so that the first page comes as soon as it can.
-  for (const record of await addSitemaps(commit, urls)) if (record.lane === Lane.pass) record.turn = 1;
+  for (const record of await addSitemaps(commit, urls)) if (record.lane === Lane.pass) record.queueOrder = 1;
 }

@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
+import type { CommitBatch } from '../../catalog/index.js';
 import { Flag, sitemapKey, type UrlRecord } from '../../model/index.js';
 import { applyRules, discover, recordFor } from '../frontier/admission.js';
 import type { Listing } from '../frontier/sync.js';

@@ -44,14 +44,14 @@ export class TransformGuard {
    * which brings a running crawler back here. Returns null if the run was stopped before all stored documents were
    * transformed.
    */
-  async epoch(signal: AbortSignal): Promise<number | null> {
+  async settingsVersion(signal: AbortSignal): Promise<number | null> {
     const { reports, transforms } = this.#store;
     const own = this.#transform;
     for (;;) {
       const state = await this.#withRetries(() => reports.state());
       const mark = transformState(state).transform;
       if (mark && !own) throw this.#refusal();
-      if (!own || (mark && !mark.backlog)) return state.epoch;
+      if (!own || (mark && !mark.backlog)) return state.settingsVersion;
       if (signal.aborted) return null;
       if (mark) await this.#transformStored(own.apply);
       else await this.#withRetries(() => transforms.adopt(own.digest));

@@ -1,13 +1,16 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { contentOf } from '../../catalog/document-writes.js';
-import { withinSize, withUrls } from '../../catalog/documents.js';
-import { defineWriter } from '../../catalog/feature.js';
-import { stateSection } from '../../catalog/state.js';
-import type { DocumentRow } from '../../catalog/tables.js';
-import { refuseIfReadOnly } from '../../catalog/transaction.js';
+import {
+  type CommitBatch,
+  contentOf,
+  type DocumentRow,
+  defineWriter,
+  refuseIfReadOnly,
+  stateSection,
+  withinSize,
+  withUrls,
+} from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import { type Content, Flag, type UrlRecord } from '../../model/index.js';
 import { startSweep } from '../frontier/sweep.js';
@@ -64,7 +67,7 @@ async function hasTransformedDocument(db: Db): Promise<boolean> {
 
 /** Nothing that was read under the old mark may commit, whether a worker holds it or a feature has set it aside. */
 async function discardVisits(commit: CommitBatch): Promise<void> {
-  commit.state.epoch++;
+  commit.state.settingsVersion++;
   for (const feature of commit.features) await feature.discardVisits?.(commit);
 }
 

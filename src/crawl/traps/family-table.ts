@@ -1,7 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import type { Condition } from '../../catalog/conditions.js';
-import { stateSection } from '../../catalog/state.js';
+import { type CommitBatch, type Condition, stateSection } from '../../catalog/index.js';
 import { blankRow, type Db, defineTable } from '../../db/index.js';
 import { type CrawlState, type HostRecord, hostOf, isWebUrl, type UrlRecord } from '../../model/index.js';
 import {

@@ -1,5 +1,4 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { type Condition, HAS_DOCUMENT, hasFlag, hasOutcome, keysUnder } from '../../catalog/conditions.js';
+import { type CommitBatch, type Condition, HAS_DOCUMENT, hasFlag, hasOutcome, keysUnder } from '../../catalog/index.js';
 import { Flag, hostOf, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import {
   ANY_PATH,

@@ -159,8 +159,8 @@ function visitOf(task: VisitTask, observation: Observation): Visit {
   const { queued, host } = task;
   return {
     key: queued.key,
-    stamp: queued.stamp,
-    token: host.token,
+    queueVersion: queued.queueVersion,
+    leaseToken: host.leaseToken,
     at: Date.now(),
     tries: task.failures + 1,
     redirects: task.redirectedFrom.length,

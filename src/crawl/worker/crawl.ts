@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Deliveries } from '../../delivery/deliveries.js';
+import type { Deliveries } from '../../delivery/index.js';
 import {
   type Activity,
   clock,
@@ -32,7 +32,7 @@ const STOP_GRACE = 500;
 const MAX_REQUESTS_SHOWN = 200;
 
 interface CrawlParts extends Omit<VisitContext, 'slots' | 'output' | 'round' | 'signal'> {
-  epoch: number;
+  settingsVersion: number;
   worker: WorkerIdentity;
   frontier: Frontier;
   limiters: HostLimiters;
@@ -159,11 +159,11 @@ export class Crawl {
   }
 
   async #pass(): Promise<CrawlEnd | undefined> {
-    const { frontier, rules, epoch, withRetries, addressOf } = this.#parts;
+    const { frontier, rules, settingsVersion, withRetries, addressOf } = this.#parts;
     const result = await this.#sync(true);
     const { state } = result;
     if (state.readOnly || state.stoppingAt !== null) return 'asked';
-    if (state.epoch !== epoch) return 'reconfigured';
+    if (state.settingsVersion !== settingsVersion) return 'reconfigured';
     this.#context.round = state.round.number;
     const requests = this.#local.update(result, openLanes(state, rules.settings, this.#mode.enqueuedOnly), clock());
     for (const { origin, body, age } of result.robots) {
@@ -191,7 +191,7 @@ export class Crawl {
   }
 
   async #sync(wantsWork: boolean): Promise<SyncResult> {
-    const { frontier, worker, epoch, rules, deliveries, emit } = this.#parts;
+    const { frontier, worker, settingsVersion, rules, deliveries, emit } = this.#parts;
     const { leaseTime } = rules.settings;
     const began = clock();
     const batch = this.#output.take();
@@ -200,7 +200,7 @@ export class Crawl {
     if (heartbeatDue) this.#heartbeat = { at: began, phase: this.#phase };
     const request: SyncRequest = {
       worker,
-      epoch,
+      settingsVersion,
       wantsWork,
       visits: batch.visits,
       listings: batch.listings,

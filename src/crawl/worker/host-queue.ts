@@ -33,7 +33,7 @@ export interface HostMemory {
 /** A leased host and those of its URLs that are in memory. The rest wait on disk. */
 export class HostQueue implements LimiterUser {
   readonly name: string;
-  readonly token: number;
+  readonly leaseToken: number;
   readonly memory: HostMemory;
   readonly limiter: HostLimiter;
   /** A task is in here from its loading to its commit. */
@@ -65,14 +65,14 @@ export class HostQueue implements LimiterUser {
 
   constructor(
     name: string,
-    token: number,
+    leaseToken: number,
     memory: HostMemory,
     settings: Settings,
     limiters: HostLimiters,
     now: number,
   ) {
     this.name = name;
-    this.token = token;
+    this.leaseToken = leaseToken;
     this.memory = memory;
     this.#settings = settings;
     this.leasedAt = now;

@@ -70,7 +70,7 @@ export class LocalFrontier {
       host.reportedCondition = json;
       host.recovered = false;
       const wait = Math.max(host.limiter.nextAt - now, host.inFlight ? delay : 0);
-      notes.push({ ...condition, name: host.name, token: host.token, wait, release, recovered });
+      notes.push({ ...condition, name: host.name, leaseToken: host.leaseToken, wait, release, recovered });
     }
     return notes;
   }
@@ -78,7 +78,8 @@ export class LocalFrontier {
   /** Adopts the hosts that the store has leased to this worker, drops the others, and returns which URLs to load. */
   update(result: SyncResult, lanes: Lane[], now: number): LoadRequest[] {
     const owned = new Map(result.hosts.map((record) => [record.name, record]));
-    for (const host of this.hosts.values()) if (owned.get(host.name)?.token !== host.token) this.#remove(host);
+    for (const host of this.hosts.values())
+      if (owned.get(host.name)?.leaseToken !== host.leaseToken) this.#remove(host);
     const { state } = result;
     const settings = this.#settings;
     const session = sessionBudget(state, settings);
@@ -172,7 +173,7 @@ export class LocalFrontier {
   }
 
   #adopt(record: HostRecord, wait: number, now: number): HostQueue {
-    const { name, token, health, reason, setbacks, waited, abandoned, gap } = record;
+    const { name, leaseToken, health, reason, setbacks, waited, abandoned, gap } = record;
     const condition = { health, reason, setbacks, waited, abandoned, gap };
     const memory = this.#releasedHosts?.get(name) ?? {
       health: new HostHealth(this.#settings, condition),
@@ -181,7 +182,7 @@ export class LocalFrontier {
     };
     this.#releasedHosts?.delete(name);
     Object.assign(memory.health.condition, condition);
-    const host = new HostQueue(name, token, memory, this.#settings, this.#limiters, now);
+    const host = new HostQueue(name, leaseToken, memory, this.#settings, this.#limiters, now);
     host.wake = (time) => this.#scheduler.touch(host, time);
     host.limiter.pauseUntil(now + wait);
     this.hosts.set(name, host);

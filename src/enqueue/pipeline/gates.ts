@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { HAS_PENDING } from '../../catalog/conditions.js';
+import { type CommitBatch, HAS_PENDING } from '../../catalog/index.js';
 import { docId, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import type { Item } from '../items.js';
 import type { Entry, ItemTable } from './item-table.js';

@@ -1,7 +1,13 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { applyRules, recordFor } from '../../crawl/frontier/admission.js';
-import { forgetValidators, refusedByRule, schedule, settle } from '../../crawl/record/settle.js';
-import { countConversions } from '../../crawl/record/visit-recorder.js';
+import type { CommitBatch } from '../../catalog/index.js';
+import {
+  applyRules,
+  countConversions,
+  forgetValidators,
+  recordFor,
+  refusedByRule,
+  schedule,
+  settle,
+} from '../../crawl/index.js';
 import { Flag, hostOf, Lane, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
 import type { Item, ItemOf, ItemResult, Siphoned } from '../items.js';
 import { CHECKPOINTS } from '../tables.js';

@@ -1,6 +1,5 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { bump } from '../../catalog/tally.js';
+import { bump, type CommitBatch } from '../../catalog/index.js';
 import type { Tables } from '../../db/index.js';
 import { unpack, type Visit } from '../../model/index.js';
 import type { Item, ItemResult, ItemStage } from '../items.js';

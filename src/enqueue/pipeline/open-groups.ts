@@ -1,6 +1,5 @@
 import { sql } from 'kysely';
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { bump } from '../../catalog/tally.js';
+import { bump, type CommitBatch } from '../../catalog/index.js';
 import { blankRow } from '../../db/index.js';
 import type { CrawlState } from '../../model/index.js';
 import type { Settings } from '../../settings/index.js';

@@ -1,6 +1,5 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { refusedByRule } from '../../crawl/record/settle.js';
-import { VisitRecorder } from '../../crawl/record/visit-recorder.js';
+import type { CommitBatch } from '../../catalog/index.js';
+import { refusedByRule, VisitRecorder } from '../../crawl/index.js';
 import { documentIds, Flag, type UrlRecord, type Visit } from '../../model/index.js';
 import type { ItemResult } from '../items.js';
 import { deletedKey, type Gates } from './gates.js';

@@ -1,5 +1,5 @@
-import type { CommitBatch } from '../../catalog/commit-batch.js';
-import { forgetValidators } from '../../crawl/record/settle.js';
+import type { CommitBatch } from '../../catalog/index.js';
+import { forgetValidators } from '../../crawl/index.js';
 import { Flag, Lane, type UrlRecord, type Visit } from '../../model/index.js';
 import { type AuditEntry, ITEM_NODES, type Item, type ItemOf, type ItemResult, type Operation } from '../items.js';
 import { AUDIT, enqueueState } from '../tables.js';

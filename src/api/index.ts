@@ -1,0 +1,3 @@
+/* The HTTP server. */
+
+export { startServer } from './server.js';

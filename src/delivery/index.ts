@@ -1,0 +1,13 @@
+/* Sends the change feed to sinks, and events to hooks. Each has its own position, so a dead one delays only itself. */
+
+export { runCommand } from './command.js';
+export * from './cursors.js';
+export { Deliveries, type Sender } from './deliveries.js';
+export { withRefill } from './refill.js';
+export { type ConsumerProgress, consumerProgress, deliveryReports } from './reports.js';
+export { hookSender, sinkSender } from './senders.js';
+export { openSink, sinkProblem } from './sinks/open-sink.js';
+export type { Sink } from './sinks/sink.js';
+export { postSigned, type WebhookEvent } from './sinks/webhook.js';
+export { deliveryStatus, deliveryStatusFields } from './status.js';
+export type { Hook } from './tables.js';

@@ -1,0 +1,4 @@
+/* Diffbot's crawl and bulk API, on top of collections. */
+
+export { jobWebhook } from './job.js';
+export { addDiffbotRoutes } from './routes.js';

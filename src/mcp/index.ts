@@ -1,0 +1,3 @@
+/* The MCP server. */
+
+export { serveMcp } from './stdio.js';
