@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { Renderer } from '../browser/index.js';
+import type { Renderer } from '../browser/index.js';
 import type { Configuration } from '../catalog/index.js';
 import {
   Crawl,

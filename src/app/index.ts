@@ -13,4 +13,3 @@ export type { CrawlerStatus } from './status/status.js';
 export { statusXml } from './status/xml.js';
 export { copyCollection } from './store/copy.js';
 export { checkName, isMissing } from './store/open-store.js';
-export { writerThreads } from './store/writer-start.js';

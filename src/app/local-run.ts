@@ -1,5 +1,5 @@
 import type { OpenCollection } from '../crawl/index.js';
-import { Crawler, type RunOptions, type RunResult } from './crawler.js';
+import type { Crawler, RunOptions, RunResult } from './crawler.js';
 
 /** A crawler's run in this process. The crawler's code is loaded only here, so that commands which only read start quickly. */
 export class LocalRun {

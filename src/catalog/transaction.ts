@@ -1,6 +1,6 @@
 import { type Database, META } from '../db/index.js';
 import { type CrawlState, JobError } from '../model/index.js';
-import { Rules } from '../policy/index.js';
+import type { Rules } from '../policy/index.js';
 import { CommitBatch } from './commit-batch.js';
 import { rulesCache } from './configuration.js';
 import type { StoreFeature } from './feature.js';

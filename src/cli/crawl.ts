@@ -1,7 +1,6 @@
 import { type Collection, isMissing, reconfigure } from '../app/index.js';
 import { UsageError } from '../model/index.js';
 import { expandSecrets, parseSink, type SettingsInput } from '../settings/index.js';
-import { tuneAtFirstVisit } from './engine-flags.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { Progress } from './progress.js';
 import { keptWarning, openSeedList, untilStopped } from './seed-file.js';
@@ -76,7 +75,6 @@ export async function crawl(urls: string[], flags: CrawlFlags): Promise<void> {
         transform: flags.dropTransform ? null : undefined,
         begin: flags.refresh ? 'refresh' : undefined,
       });
-      tuneAtFirstVisit(collection);
       const result = await done;
       progress.end();
       await reportEnd(collection, result, flags);

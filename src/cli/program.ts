@@ -77,10 +77,7 @@ function addCrawling(seine: Command): void {
     .option('--warc <dir>', 'keep every request and response as WARC')
     .addOption(allowPrivate())
     .option('--quiet', 'no progress and no summary; warnings and errors only');
-  onCollection(withSettings(crawl)).action(async (urls, flags) => {
-    (await import('./warm-up.js')).warmUp(flags);
-    await (await import('./crawl.js')).crawl(urls, flags);
-  });
+  onCollection(withSettings(crawl)).action(async (urls, flags) => (await import('./crawl.js')).crawl(urls, flags));
 
   withSettings(
     add(

@@ -1,4 +1,4 @@
-import { Extractor, sizeProblem } from '../extract/index.js';
+import { type Extractor, sizeProblem } from '../extract/index.js';
 import { OUTCOMES } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 import type { Item } from './items.js';

@@ -8,4 +8,3 @@ export { Extractor } from './extractor.js';
 export { selectorProblem } from './html/selectors.js';
 export { wantsType } from './media-type.js';
 export { fileLimit, fileTooLarge, sizeProblem } from './size-limits.js';
-export { usualThreads } from './workers/thread-start.js';

@@ -1,7 +1,6 @@
-import type { Worker } from 'node:worker_threads';
+import { Worker } from 'node:worker_threads';
 import type { SyncRequest } from '../../crawl/index.js';
-import { buffersOf, JobError } from '../../model/index.js';
-import { writerThreads } from './writer-start.js';
+import { buffersOf, builtFile, JobError } from '../../model/index.js';
 import type { Answer, Call } from './writer-thread.js';
 
 /** A server has hundreds of stopped collections, so a thread with no call and no crawl for this long ends. */
@@ -71,8 +70,11 @@ export class WriterClient {
   }
 
   #start(): Worker {
-    const thread = writerThreads.take();
-    thread.postMessage(this.#file);
+    const thread = new Worker(builtFile('app/store/writer-thread.js'), {
+      workerData: this.#file,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    });
     thread.on('message', ({ id, locked, result, error }: Answer) => {
       const waiting = this.#waiting.get(id);
       this.#waiting.delete(id);

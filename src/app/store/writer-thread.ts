@@ -1,12 +1,5 @@
-import { parentPort } from 'node:worker_threads';
-import {
-  Connection,
-  type CrawlLock,
-  checkpointIfDue,
-  crawlLock,
-  migrateSqlite,
-  sqliteDatabase,
-} from '../../db/index.js';
+import { parentPort, workerData } from 'node:worker_threads';
+import { Connection, checkpointIfDue, crawlLock, migrateSqlite, sqliteDatabase } from '../../db/index.js';
 import { JobError, type JobErrorCode, messageOf, Semaphore } from '../../model/index.js';
 import { createWriters, FEATURES } from './features.js';
 
@@ -29,8 +22,8 @@ export interface Answer {
 
 type Roles = Record<string, Record<string, (...args: unknown[]) => unknown>>;
 
-let file: string;
-let lock: CrawlLock;
+const file: string = workerData;
+const lock = crawlLock(file);
 let connection: Connection | undefined;
 
 async function open(): Promise<Roles> {
@@ -67,10 +60,4 @@ function answer({ id, role, method, args }: Call): void {
   });
 }
 
-// The first message names the file, so that the thread can start before that is known. Null ends it unused.
-parentPort?.once('message', (path: string | null) => {
-  if (path === null) return;
-  file = path;
-  lock = crawlLock(file);
-  parentPort?.on('message', answer);
-});
+parentPort?.on('message', answer);

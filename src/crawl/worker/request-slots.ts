@@ -8,9 +8,6 @@ import type { Scheduler } from './scheduler.js';
 const MIN_STALL_TIME = 1000;
 const STALL_FACTOR = 8;
 
-/** An AbortController is slow to make, compared with a small request, so those that were not aborted are used again. */
-const spareControllers: AbortController[] = [];
-
 type Get = (request: FetchRequest) => Promise<Exchange>;
 
 interface OpenRequest {
@@ -56,7 +53,7 @@ export class RequestSlots {
   ): Promise<T | undefined> {
     const startedAt = clock();
     const slot = this.#scheduler.begin(host, startedAt);
-    const controller = spareControllers.pop() ?? new AbortController();
+    const controller = new AbortController();
     const shown = { url, state, startedAt: Date.now() };
     const open = { host, startedAt, shown, controller, mayStall: !host.health.suspect };
     this.open.add(open);
@@ -66,7 +63,6 @@ export class RequestSlots {
       if (!controller.signal.aborted) throw error;
     } finally {
       this.open.delete(open);
-      if (!controller.signal.aborted) spareControllers.push(controller);
       this.#scheduler.end(slot, clock());
     }
   }

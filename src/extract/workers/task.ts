@@ -1,7 +1,6 @@
 import type { ConversionFailure, PackedContent } from '../../model/index.js';
 import type { ExtractResult, Source } from '../extraction.js';
 import type { Format } from '../formats.js';
-import type { NumberedLinks } from './link-table.js';
 
 export type TaskResult = ExtractResult<PackedContent>;
 
@@ -18,9 +17,6 @@ export type Report =
   | { kind: 'done'; result: TaskResult }
   | { kind: 'out-of-memory' }
   | { kind: 'crashed'; message: string };
-
-/** A thread sends a result's links separately from the result. */
-export type ThreadReport = Report & { links?: NumberedLinks };
 
 /** A runner is a thread or process that converts. */
 export interface Runner {

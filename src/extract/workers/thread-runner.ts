@@ -1,7 +1,11 @@
+import { Worker } from 'node:worker_threads';
+import { builtFile, childEnvironment } from '../../model/index.js';
 import type { ExtractSettings } from '../extraction.js';
-import { LinkTable } from './link-table.js';
-import type { Report, Runner, Task, ThreadReport } from './task.js';
-import { threadWithin } from './thread-start.js';
+import type { Report, Runner, Task } from './task.js';
+
+const YOUNG_HEAP_MB = 24;
+/** This much is added for the converters' own code and tables. */
+const BASE_HEAP_MB = 32;
 
 /** Copies the tasks, with all their bytes in one buffer that can be transferred to the thread. */
 function copyForTransfer(tasks: Task[]): [Task[], ArrayBuffer] {
@@ -17,17 +21,19 @@ function copyForTransfer(tasks: Task[]): [Task[], ArrayBuffer] {
 }
 
 export function startThread(settings: ExtractSettings, report: (report: Report) => void): Runner {
-  const worker = threadWithin(settings.convertMemoryMb);
-  worker.postMessage(settings);
-  let ending: Report = { kind: 'crashed', message: 'the thread ended' };
-  const table = new LinkTable();
-  worker.on('message', (message: ThreadReport) => {
-    if (message.kind !== 'done') return report(message);
-    const { result, links } = message;
-    const urls = links ? table.read(links) : [];
-    if (result.extraction) result.extraction.links = urls;
-    report({ kind: 'done', result });
+  const worker = new Worker(builtFile('extract/workers/worker.js'), {
+    workerData: settings,
+    // Some of the host program's flags, such as --input-type, would keep the thread from starting.
+    execArgv: [],
+    env: childEnvironment(process.env),
+    // These cap the thread's JavaScript heap, but not its memory outside the heap.
+    resourceLimits: {
+      maxOldGenerationSizeMb: settings.convertMemoryMb + BASE_HEAP_MB,
+      maxYoungGenerationSizeMb: YOUNG_HEAP_MB,
+    },
   });
+  let ending: Report = { kind: 'crashed', message: 'the thread ended' };
+  worker.on('message', report);
   worker.on('error', (error: NodeJS.ErrnoException) => {
     const outOfMemory = error.code === 'ERR_WORKER_OUT_OF_MEMORY';
     ending = outOfMemory ? { kind: 'out-of-memory' } : { kind: 'crashed', message: error.message };

@@ -1,26 +1,23 @@
-// A conversion thread starts here. It receives the settings first, and then lists of tasks.
+// A conversion thread starts here. It receives lists of tasks.
 
 import { on } from 'node:events';
-import { parentPort } from 'node:worker_threads';
+import { parentPort, workerData } from 'node:worker_threads';
 import { buffersOf } from '../../model/index.js';
 import type { Converter } from '../converters/converter.js';
 import type { ExtractSettings } from '../extraction.js';
 import { FORMATS, type Format } from '../formats.js';
 import { readHtml } from '../html/read-html.js';
 import { convert, withCharset } from './convert.js';
-import { LinkNumberer } from './link-table.js';
-import type { Report, Task, ThreadReport } from './task.js';
+import type { Report, Task } from './task.js';
 
 const port = parentPort;
 if (!port) throw new Error('This file runs only as a worker thread.');
 const report = (message: Report): void => port.postMessage(message);
-const numberer = new LinkNumberer();
 const loaded = new Map<Format, Converter>([['html', readHtml]]);
 
-const messages = on(port, 'message');
-const [settings]: [ExtractSettings] = (await messages.next()).value;
+const settings: ExtractSettings = workerData;
 report({ kind: 'loaded' });
-for await (const [tasks] of messages)
+for await (const [tasks] of on(port, 'message'))
   for (const task of tasks as Task[]) {
     let read = loaded.get(task.format);
     if (!read) {
@@ -30,6 +27,5 @@ for await (const [tasks] of messages)
       report({ kind: 'loaded' });
     }
     const result = await convert(await withCharset(task), read, settings);
-    const links = numberer.number(result.extraction?.links.splice(0) ?? []);
-    port.postMessage({ kind: 'done', result, links } satisfies ThreadReport, buffersOf(result.extraction?.content));
+    port.postMessage({ kind: 'done', result } satisfies Report, buffersOf(result.extraction?.content));
   }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { CONVERT_MEMORY_MB } from '../../model/index.js';
 import { count, duration, list, optionalText, setting, size } from './builders.js';
 
 export const contentSettings = {
@@ -23,7 +22,7 @@ export const contentSettings = {
   chromium: setting(optionalText(), 'The path of Chromium, if it is not on PATH.', 'operator-only'),
   convertTimeout: setting(duration(1).prefault('30s'), 'The time that one page or file may take to convert.'),
   convertMemoryMb: setting(
-    count(32, 16_384).default(CONVERT_MEMORY_MB),
+    count(32, 16_384).default(512),
     'The memory that one page or file may take to convert, in MB.',
   ),
   warc: setting(optionalText(), 'A folder for WARC files of every request and response.', 'operator-only', 'path'),
