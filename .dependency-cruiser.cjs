@@ -48,7 +48,12 @@ module.exports = {
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|module)$' },
     },
     { name: 'console-knows-only-the-api', severity: 'error', from: { path: '^console/' }, to: { path: '^src/' } },
-    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } } },
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
   ],
   options: { exclude: '\\.test\\.ts$', doNotFollow: 'node_modules', tsPreCompilationDeps: true },
 };

@@ -1,5 +1,4 @@
 import { sql } from 'kysely';
-import pg from 'pg';
 import { JobError, UsageError } from '../../model/index.js';
 import type { Db } from '../db.js';
 import { FORMAT, migrate, refuseNewer, type Schema } from '../migrations.js';

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Database } from '../database.js';
 import { FORMAT, migrate, refuseNewer, type Schema } from '../migrations.js';
 import type { Connection } from './connection.js';
