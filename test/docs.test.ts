@@ -13,7 +13,7 @@ import { html, links, respond, startSite, text } from './support/site.js';
 const DOCS = readdirSync('docs', { recursive: true, encoding: 'utf8' })
   .filter((name) => name.endsWith('.md'))
   .map((name) => join('docs', name));
-const PAGES = ['README.md', 'CHANGELOG.md', ...DOCS];
+const PAGES = ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...DOCS];
 const seine = await program(['urls']);
 
 const read = (page: string) => readFileSync(page, 'utf8');
@@ -78,6 +78,17 @@ describe.each(PAGES)('%s', (page) => {
   test('has only commands and flags that exist', () => {
     expect(commandLines(read(page)).flatMap(unknownWords)).toEqual([]);
   });
+});
+
+test.each(['docs/architecture.md', 'CONTRIBUTING.md'])('%s names only source files that exist', (page) => {
+  const files = ['src', 'test', 'bench'].flatMap((folder) =>
+    readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => `/${folder}/${name}`),
+  );
+  const named = tokensOf(read(page))
+    .filter(({ type, content }) => type === 'code_inline' && /^[a-z\d./-]+\.(ts|mjs)$/.test(content))
+    .map(({ content }) => content);
+  expect(named.length).toBeGreaterThan(10);
+  expect(named.filter((name) => !files.some((file) => file.endsWith(`/${name}`)))).toEqual([]);
 });
 
 test('the README links every page', () => {

@@ -1,3 +1,5 @@
+/* The records and small tools that every folder shares. Nothing here does I/O. */
+
 export { abortWatchers } from './abort-watchers.js';
 export { anyUrl, checkCount, checkString, parseCursor, seedUrl } from './arguments.js';
 export { batchesOf, firstBatch, mapBatches, upTo } from './batches.js';
