@@ -101,8 +101,8 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
     const hosts = Array.from({ length: 6 }, (_, i) => `https://h${i}.test/`);
     const release = (host, wait: number) => ({ ...host, wait, release: true, recovered: false });
     const notes = (list, wait: number) =>
-      list.map(({ name, token, health, reason, setbacks, waited, abandoned, gap }) =>
-        release({ name, token, health, reason, setbacks, waited, abandoned, gap }, wait),
+      list.map(({ name, leaseToken, health, reason, setbacks, waited, abandoned, gap }) =>
+        release({ name, leaseToken, health, reason, setbacks, waited, abandoned, gap }, wait),
       );
 
     it('halves the share when a worker joins, and hands hosts over with their delay', async () => {
