@@ -52,7 +52,7 @@ const api = () =>
   });
 
 test("the library's exports and their types, all of which are documented", { timeout: 300_000 }, async () => {
-  execFileSync('npm', ['run', '--silent', 'types'], { cwd: join(import.meta.dirname, '..') });
+  execFileSync('npm', ['run', '--silent', 'types'], { cwd: join(import.meta.dirname, '..'), stdio: 'pipe' });
   const report = readFileSync(join(import.meta.dirname, '../.types/seine-crawler.api.md'), 'utf8');
   const outline = /```ts\n(.*)```/s.exec(report)[1].replace(/^ *\/\/.*\n/gm, '');
   const values = Object.keys(await import('../src/index.js')).sort();

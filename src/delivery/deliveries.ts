@@ -120,7 +120,7 @@ export class Deliveries {
         if (signal.aborted) return;
         const message = messageOf(error);
         if (message !== state.error)
-          this.#emit({ type: 'notice', message: `${sender.name}: ${message} Trying again.` });
+          this.#emit({ type: 'notice', message: `${sender.name}: ${message.replace(/[.!?]?$/, '.')} Trying again.` });
         this.#setError(state, message);
         await this.#feed.advance(sender.name, this.#workerId, { error: message, after: position }).catch(() => {});
         position = undefined;

@@ -38,12 +38,12 @@ test.each([1, 5000, 30_000])('a dead host whose probes take %i ms is given up wi
   expect(now).toBeLessThanOrEqual(60_000);
 });
 
-test('only a failure that hangs makes a host suspect', () => {
+test('only a failure that hangs marks a host as hanging', () => {
   const health = fresh();
   health.failed('500', false, 0, 20);
-  expect(health.suspect).toBe(false);
+  expect(health.hangs).toBe(false);
   health.failed('timeout', false, 0, 30_000);
-  expect(health.suspect).toBe(true);
+  expect(health.hangs).toBe(true);
 });
 
 test('pacing eases off as a host slows, and not for one that was always slow', () => {

@@ -27,12 +27,12 @@ export class HostHealth {
   latency = 0;
   answered = false;
   /** The last request hung, so the next may well hang too. */
-  suspect: boolean;
+  hangs: boolean;
 
   constructor(limits: Limits, condition: HostCondition) {
     this.#limits = limits;
     this.condition = condition;
-    this.suspect = condition.health === 'dead';
+    this.hangs = condition.health === 'dead';
   }
 
   /** This delay is added between requests while the host answers more slowly than usual. */
@@ -51,7 +51,7 @@ export class HostHealth {
 
   /** Records a reply that shows no fault of the host. Returns true if the host, and not just one URL, had been down. */
   succeeded(startedAt: number): boolean {
-    this.suspect = false;
+    this.hangs = false;
     this.answered = true;
     this.#failedUrls = 0;
     this.#recordResult(false);
@@ -69,7 +69,7 @@ export class HostHealth {
     this.#recordResult(true);
     if (last) this.#failedUrls++;
     const took = now - startedAt;
-    this.suspect = took >= HANG_MS;
+    this.hangs = took >= HANG_MS;
     // The time that a probe hangs counts towards `hostWait`, as a backoff does.
     if (this.condition.health === 'dead' && startedAt >= this.#backoffUntil) this.condition.waited += Math.round(took);
     const rate = this.#recent.filter(Boolean).length / this.#recent.length;
@@ -85,7 +85,7 @@ export class HostHealth {
 
   /** Records a 429 or a 503. */
   paused(reason: string, retryAfter: number | null, now: number): number {
-    this.suspect = false;
+    this.hangs = false;
     const wait = retryAfter === null ? this.#backoffTime(1000) : Math.min(DAY, Math.max(retryAfter, 1000));
     return this.#backOff(this.condition.health === 'dead' ? 'dead' : 'paused', reason, wait, now);
   }

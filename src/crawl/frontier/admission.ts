@@ -11,7 +11,7 @@ declare module '../../db/index.js' {
   }
 }
 
-/** A set of strings: the prefixes and sites of the scope, the trusted hosts, and the seeds of each list. */
+/** The scope's roots, which are URL prefixes and sites. Trusted hosts and each list's seeds share the table, under marks of their own. */
 export const ROOTS = defineTable('roots', { root: 'text' }, { key: ['root'], clustered: true });
 
 export async function knownRoots(db: Db, roots: Iterable<string>): Promise<Set<string>> {

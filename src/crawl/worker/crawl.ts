@@ -133,7 +133,7 @@ export class Crawl {
     try {
       let end: CrawlEnd | undefined;
       while (!end) {
-        end = this.#interruption() ?? (await this.#pass());
+        end = this.#interruption() ?? (await this.#step());
         if (!end) await this.#wakeTimer.wait(clock() + POLL_INTERVAL);
       }
       await this.#windDown(end);
@@ -158,7 +158,7 @@ export class Crawl {
     return clock() >= this.#mode.endsAt ? 'time-limit' : undefined;
   }
 
-  async #pass(): Promise<CrawlEnd | undefined> {
+  async #step(): Promise<CrawlEnd | undefined> {
     const { frontier, rules, settingsVersion, withRetries, addressOf } = this.#parts;
     const result = await this.#sync(true);
     const { state } = result;

@@ -14,7 +14,7 @@ const upTo = (max, min = 0) => fc.integer({ min, max });
 const hostPlan = fc.record({
   name: upTo(5),
   crawlDelay: fc.constantFrom(0, 0, 0, 1),
-  suspect: fc.boolean(),
+  hangs: fc.boolean(),
   /** For each URL, how long each of its tries takes. */
   urls: fc.array(fc.array(upTo(900, 1), { minLength: 1, maxLength: 2 }), { maxLength: 8 }),
 });
@@ -28,9 +28,9 @@ const collectionPlan = fc.record({
 
 function build(plan, limiters) {
   const scheduler = new Scheduler(plan);
-  const hosts = plan.hosts.map(({ name, crawlDelay, suspect, urls }) => {
+  const hosts = plan.hosts.map(({ name, crawlDelay, hangs, urls }) => {
     const health = new HostHealth(defaults, { health: 'ok', setbacks: 0, waited: 0, abandoned: 0 });
-    health.suspect = suspect;
+    health.hangs = hangs;
     const rules = parseRobots(Buffer.from(`User-agent: *\nCrawl-delay: ${crawlDelay}`), ['seine']);
     const host = new HostQueue(`h${name}`, 1, { health, robots: new Map([['', { rules }]]) }, plan, limiters, 0);
     host.address = `address${name % 2}`;
@@ -102,11 +102,11 @@ function withinShares({ plan, hosts }, host, open) {
   const own = open.filter((one) => hosts.includes(one.host));
   return (
     own.filter((one) => one.host.address === host.address).length < Math.max(plan.perAddress, plan.perHost) &&
-    (!host.health.suspect || own.filter((one) => one.host.health.suspect).length < plan.concurrency / 4)
+    (!host.health.hangs || own.filter((one) => one.host.health.hangs).length < plan.concurrency / 4)
   );
 }
 
-test('hosts at one address share its limit, and suspect hosts share a quarter of the slots', () => {
+test('hosts at one address share its limit, and hanging hosts share a quarter of the slots', () => {
   holds((plans) => {
     for (const { crawl, host, before } of simulate(plans)) expect(withinShares(crawl, host, before)).toBe(true);
   });
@@ -123,7 +123,7 @@ test('every try is made once, and no slot is idle while a host may be asked', ()
 });
 
 test('collections that share a host alternate', () => {
-  const hosts = [{ name: 0, crawlDelay: 0, suspect: false, urls: [[10], [10], [10]] }];
+  const hosts = [{ name: 0, crawlDelay: 0, hangs: false, urls: [[10], [10], [10]] }];
   const plan = { delay: 250, perHost: 1, perAddress: 8, concurrency: 8, hosts };
   const plans = [plan, { ...plan }];
   expect(simulate(plans).map(({ crawl }) => plans.indexOf(crawl.plan))).toEqual([0, 1, 0, 1, 0, 1]);

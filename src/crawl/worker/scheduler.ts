@@ -1,7 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import type { HostQueue, VisitTask } from './host-queue.js';
 
-/** A limit on concurrent requests that several hosts share: those at one IP address, or all suspect ones. */
+/** A limit on concurrent requests that several hosts share: those at one IP address, or all that hang. */
 interface SharedLimit {
   name: string;
   max: number;
@@ -32,13 +32,13 @@ export class Scheduler {
   readonly #placedAt = new Map<HostQueue, number>();
   readonly #limits = new Map<string, SharedLimit>();
   readonly #perAddress: number;
-  readonly #suspectSlots: number;
+  readonly #hangingSlots: number;
   #order = 0;
 
   constructor({ perAddress, perHost, concurrency }: { perAddress: number; perHost: number; concurrency: number }) {
     this.#perAddress = Math.max(perAddress, perHost);
     // Hosts that have just hung may do so again until the deadline, so together they get only a part of the slots.
-    this.#suspectSlots = Math.ceil(concurrency / 4);
+    this.#hangingSlots = Math.ceil(concurrency / 4);
   }
 
   touch(host: HostQueue, now: number): void {
@@ -85,7 +85,7 @@ export class Scheduler {
 
   begin(host: HostQueue, now: number): Slot {
     const limits = this.#limitNames(host).map((name) => {
-      const max = name === 'suspect' ? this.#suspectSlots : this.#perAddress;
+      const max = name === 'hanging' ? this.#hangingSlots : this.#perAddress;
       const limit = this.#limits.get(name) ?? { name, max, used: 0, waiting: new Set() };
       this.#limits.set(name, limit);
       limit.used++;
@@ -117,7 +117,7 @@ export class Scheduler {
 
   #limitNames({ address, health }: HostQueue): string[] {
     const names = address ? [address] : [];
-    if (health.suspect) names.push('suspect');
+    if (health.hangs) names.push('hanging');
     return names;
   }
 }
