@@ -62,7 +62,7 @@ interface CrawlMode {
 export type CrawlEnd = 'finished' | 'stopped' | 'asked' | 'time-limit' | 'reconfigured';
 
 /**
- * One worker's crawl under one set of settings. A single loop talks to the store: each pass commits what has finished,
+ * One worker's crawl under one set of settings. A single loop talks to the store: each step commits what has finished,
  * renews the leases and refills the local frontier. So a URL is never loaded while its visit is on the way to disk,
  * and finished visits gather while the previous commit runs.
  */

@@ -15,7 +15,7 @@ interface OpenRequest {
   startedAt: number;
   shown: RequestInFlight;
   controller: AbortController;
-  /** False once it is answered. A suspect host's request gets its full time, since suspects have their own limit. */
+  /** False once it is answered. A hanging host's request gets its full time, since such hosts have their own limit. */
   mayStall: boolean;
 }
 
@@ -55,7 +55,7 @@ export class RequestSlots {
     const slot = this.#scheduler.begin(host, startedAt);
     const controller = new AbortController();
     const shown = { url, state, startedAt: Date.now() };
-    const open = { host, startedAt, shown, controller, mayStall: !host.health.suspect };
+    const open = { host, startedAt, shown, controller, mayStall: !host.health.hangs };
     this.open.add(open);
     try {
       return await work((request) => this.#send(open, request), startedAt);
@@ -69,7 +69,7 @@ export class RequestSlots {
 
   /**
    * Keeps hosts that hang from taking every slot while `waiter` is ready. If more than a quarter of the slots have
-   * stalled, those requests are aborted. They spend no attempt, and are made again under the limit for suspect hosts.
+   * stalled, those requests are aborted. They spend no attempt, and are made again under the limit for hanging hosts.
    */
   abortStalled(waiter: HostQueue, now: number): void {
     const stallsAt = ({ host, startedAt }: OpenRequest): number =>
@@ -77,7 +77,7 @@ export class RequestSlots {
     const stalled = [...this.open].filter((open) => open.mayStall && open.host !== waiter && stallsAt(open) <= now);
     if (stalled.length <= Math.ceil(this.concurrency / 4)) return;
     for (const open of stalled) {
-      open.host.health.suspect = true;
+      open.host.health.hangs = true;
       open.mayStall = false;
       open.controller.abort();
     }
