@@ -9,7 +9,7 @@ const rows = [
   ['catalog'],
   ['delivery', 'export'],
   ['crawl'],
-  ['enqueue', 'replication', 'diffbot'],
+  ['enqueue', 'replication', 'diffbot', 'search-box'],
   ['app'],
   ['api', 'mcp', 'library'],
   ['cli'],
@@ -54,6 +54,7 @@ module.exports = {
       from: {},
       to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
     },
+    { name: 'widget-has-no-dependency', severity: 'error', from: { path: '^widget/' }, to: { pathNot: '^widget/' } },
   ],
   options: { exclude: '\\.test\\.ts$', doNotFollow: 'node_modules', tsPreCompilationDeps: true },
 };

@@ -1,4 +1,4 @@
-// Compiles src/ to dist/, file for file, with the HTML kernel as WebAssembly, and bundles console/ into dist/console/.
+// Compiles src/ to dist/, file for file, with the HTML kernel as WebAssembly, and bundles console/ and widget/.
 // Types are checked by `npm run lint`, not here.
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -64,4 +64,15 @@ await build({
   target: 'es2023',
   loader: { '.html': 'copy', '.svg': 'copy' },
   banner: { js: ['preact', 'uplot'].map(notice).join('\n') },
+});
+
+// The widget is one file, so its style sheet is a string in it.
+const forPages = { bundle: true, minify: true, target: 'es2022' };
+const styles = await build({ ...forPages, entryPoints: ['widget/styles.css'], write: false });
+await build({
+  ...forPages,
+  entryPoints: ['widget/main.ts'],
+  outfile: 'dist/widget/widget.js',
+  format: 'iife',
+  define: { STYLES: JSON.stringify(styles.outputFiles[0].text) },
 });

@@ -36,7 +36,7 @@ if (!installed) {
 }
 if (
   packaging ||
-  modified('dist/cli/main.js') <= Math.max(newest('src'), newest('console'), modified('package-lock.json'))
+  modified('dist/cli/main.js') <= Math.max(...['src', 'console', 'widget'].map(newest), modified('package-lock.json'))
 ) {
   run('Building...', 'node scripts/build.mjs');
 }

@@ -17,6 +17,7 @@ import {
   STATUS_OF,
   tokenCheck,
 } from '../routing/index.js';
+import { addSearchBoxRoutes, addWidgetFile, withSearchKeys } from '../search-box/index.js';
 import { addConsoleFiles } from './console-files.js';
 import { addControlRoutes } from './control-routes.js';
 import { createMetrics } from './metrics.js';
@@ -85,22 +86,25 @@ export function createApp({ registry, token, log, stopping }: AppParts): App {
     const { method, path } = c.req;
     const { status } = c.res;
     metrics.requests.observe({ method, route: routePath(c, -1), status }, ms / 1000);
-    // The query is not logged, because it may hold the token.
+    // The query is not logged, because it may hold the token. Nor is a flood of requests, which would fill the log.
+    if (status === STATUS_OF['rate-limited'] || method === 'OPTIONS') return;
     if (method !== 'GET' || status >= 400) log.info({ method, path, status, ms: Math.round(ms) }, 'request');
   });
 
   app.get('/healthz', (c) => c.json({ status: 'ok' }));
   addConsoleFiles(app);
+  addWidgetFile(app);
   addDiffbotRoutes(app, registry, token);
 
-  // Every route below this line needs the token.
-  app.use(authentication(token));
+  // Every route below this line needs the token, except that a search key opens its collection's search.
+  app.use(withSearchKeys(registry, authentication(token)));
   app.on(['POST', 'PUT', 'DELETE'], '*', limitBody);
 
   addControlRoutes(app, registry);
   addStatusRoutes(app, registry, stopping);
   addEnqueueRoutes(app, registry, stopping);
   addReadingRoutes(app, registry);
+  addSearchBoxRoutes(app, registry);
   addReplicationRoutes(app, registry, stopping, crawlerStatus);
 
   route(app, 'get', {

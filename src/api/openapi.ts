@@ -1,6 +1,6 @@
 import { z } from '@hono/zod-openapi';
 import { OUTCOMES, VERSION } from '../model/index.js';
-import type { App } from '../routing/index.js';
+import { type App, COLLECTION } from '../routing/index.js';
 import { SETTING_GROUPS, settingsSchema, settingsWith } from '../settings/index.js';
 
 export const SETTINGS = { $ref: '#/components/schemas/Settings' };
@@ -35,12 +35,14 @@ export function openApiDocument(app: App): object {
     info: { title: 'Seine', version: VERSION },
     security: [{ token: [] }],
   });
+  const search = document.paths?.[`${COLLECTION}/search`]?.get;
+  if (search) search.security = [{ token: [] }, { searchKey: [] }];
   return {
     ...document,
     'x-outcomes': OUTCOMES,
     components: {
       schemas: { ...document.components?.schemas, Settings: settingsComponent() },
-      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' }, searchKey: { type: 'apiKey', in: 'query', name: 'key' } },
     },
   };
 }

@@ -213,6 +213,23 @@ function addServe(seine: Command): void {
     .action(async (flags) => (await import('./serve.js')).serve(flags));
 }
 
+function addSearchKey(seine: Command): void {
+  onCollection(
+    add(seine, 'search-key', 'Show, make or change the key with which a public search box searches', [
+      'search-key --origin https://docs.example.com',
+      'search-key --rotate',
+    ]),
+  )
+    .option('--origin <origin>', 'a site whose pages may use the key, in place of the stored ones (repeatable)', repeated)
+    .option('--rate-limit <n>', 'the searches that one visitor may make in a minute (default: 300)', integer)
+    .option('--content-is-public', 'anybody may read the pages, although they are crawled with credentials')
+    .option('--key <key>', "use another collection's key, and not a new one")
+    .addOption(new Option('--rotate', 'replace the key with a new one').conflicts('key'))
+    .option('--revoke', 'remove the key')
+    .option('--json', 'print it as JSON')
+    .action(async (flags) => (await import('./search-key.js')).searchKey(flags));
+}
+
 function addMcp(seine: Command): void {
   onCollection(
     add(seine, 'mcp', 'Let an assistant crawl, search and read, as an MCP server on stdio', [
@@ -254,6 +271,7 @@ export async function program(args: string[]): Promise<Command> {
   addReading(seine);
   await addUrls(seine, args.includes('urls'));
   addServe(seine);
+  addSearchKey(seine);
   addOffline(seine);
   addMcp(seine);
   return seine;

@@ -16,6 +16,7 @@ import { type CrawlState, Flag, initialCounters } from '../model/index.js';
 import { Rules, trustRoot } from '../policy/index.js';
 import { textIndexOf } from '../search/index.js';
 import { configure, type SettingsChange } from './configure.js';
+import { writeCredentialHistory } from './credential-history.js';
 import { addRoots } from './frontier/admission.js';
 import { continueSweep } from './frontier/sweep.js';
 import { incidentCounts } from './incidents/incident-table.js';
@@ -36,6 +37,7 @@ async function reset(commit: CommitBatch): Promise<void> {
   for await (const page of storedSeeds(db, IS_OPERATORS_SEED, lacksFlag(Flag.withdrawn)))
     seeds.push(page.map(({ url }) => url));
   await deleteAllDocuments(db, state);
+  await writeCredentialHistory(db);
   for (const { name, clearedOnReset } of tablesOf(commit.features))
     if (clearedOnReset) await db.deleteFrom(name).execute();
   await rebuildScope(commit);

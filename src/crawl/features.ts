@@ -1,6 +1,7 @@
 import type { StoreFeature } from '../catalog/index.js';
 import { renameColumns } from '../db/index.js';
 import { controlWriter } from './control.js';
+import { writeCredentialHistory } from './credential-history.js';
 import { settleDependants } from './duplicates/dependants.js';
 import { ROOTS } from './frontier/admission.js';
 import { frontierWriter } from './frontier/frontier.js';
@@ -16,7 +17,12 @@ export const crawlFeatures: StoreFeature[] = [
   {
     tables: [ROOTS, ROBOTS, WORKERS, PERIODS, FAMILIES],
     writers: [frontierWriter, controlWriter, transformWriter],
-    migrations: { 3: (db) => renameColumns(db, ROBOTS, { epoch: 'settingsVersion' }) },
+    migrations: {
+      async 3(db) {
+        await renameColumns(db, ROBOTS, { epoch: 'settingsVersion' });
+        await writeCredentialHistory(db);
+      },
+    },
     beforeWrite: settleDependants,
   },
   incidentFeature,

@@ -2,6 +2,7 @@
 
 export type { ChangeResult, SettingsChange } from './configure.js';
 export { type Control, controlWriter } from './control.js';
+export { CREDENTIAL_HISTORY, writeCredentialHistory } from './credential-history.js';
 export { crawlFeatures } from './features.js';
 export { applyRules, recordFor } from './frontier/admission.js';
 export { type Frontier, frontierWriter } from './frontier/frontier.js';

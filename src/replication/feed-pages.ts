@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { contentOf, type FeedRow, parseState, readState, selectFeed, withinSize, withUrls } from '../catalog/index.js';
-import { transformState } from '../crawl/index.js';
+import { CREDENTIAL_HISTORY, transformState } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
 import type { CrawlState } from '../model/index.js';
 import type { FeedEntry, FeedMark, FeedPage } from './protocol.js';
@@ -23,19 +23,20 @@ async function isInHistory(db: Db, { sourceId, position, anchor }: FeedMark): Pr
   return entry !== undefined && (entry.seq > position || (entry.seq === position && anchorOf(entry) === anchor));
 }
 
-/** One statement, so that the entries and the counters are those of one commit. */
-async function list(db: Db, after: number): Promise<{ state: CrawlState; listed: FeedRow[] }> {
+/** One statement, so that the entries, the counters and the credentials are those of one commit. */
+async function list(db: Db, after: number): Promise<{ state: CrawlState; credentials: string[]; listed: FeedRow[] }> {
+  const credentials = db.selectFrom('meta').select('value').where('name', '=', CREDENTIAL_HISTORY);
   const {
     rows: [first, ...listed],
   } = await sql<FeedRow>`SELECT * FROM ${selectFeed(db, after, MAX_ENTRIES)} AS feed
-    UNION ALL SELECT 0, value, '', NULL, NULL, NULL FROM meta WHERE name = 'state' ORDER BY seq`.execute(db);
-  return { state: parseState(first?.id ?? ''), listed };
+    UNION ALL SELECT 0, value, ${credentials}, NULL, NULL, NULL FROM meta WHERE name = 'state' ORDER BY seq`.execute(db);
+  return { state: parseState(first?.id ?? ''), credentials: JSON.parse(first?.url ?? '[]'), listed };
 }
 
 /** The change feed is compacted, so reading it from the beginning gives a snapshot, and reading on follows it. */
 export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedPage> {
   const mark = from && (await isInHistory(db, from)) ? from : null;
-  const { state, listed } = await list(db, mark?.position ?? 0);
+  const { state, credentials, listed } = await list(db, mark?.position ?? 0);
   const taken = withinSize(listed);
   const seqs = taken.map(({ seq }) => seq);
   const rows = await withUrls(db)
@@ -68,5 +69,6 @@ export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedP
     head: state.last.change,
     documents: whole ? state.counts.documents : null,
     transformed: transformState(state).transform !== null,
+    credentials,
   };
 }

@@ -54,6 +54,8 @@ export const feedPageSchema = z.object({
   documents: count.nullable(),
   /** The source's pages pass through a transform, so a follower that takes over needs it too. */
   transformed: z.boolean().optional(),
+  /** The names of the credentials that the source's documents may have been fetched with. Seine 0.1 does not say. */
+  credentials: z.array(z.string()).optional(),
 });
 
 export type FeedEntry = z.output<typeof entry>;

@@ -1,5 +1,5 @@
 import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
-import { liveWorkers, type Store, transformState } from '../crawl/index.js';
+import { liveWorkers, type Store, transformState, writeCredentialHistory } from '../crawl/index.js';
 import { releaseConsumers } from '../delivery/index.js';
 import { type CrawlState, JobError, type WorkerIdentity } from '../model/index.js';
 import { applyStaged, STAGING, stage } from './apply.js';
@@ -32,6 +32,7 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
   } else if (page.documents !== null) {
     if (before === 'checking') refuseIfCannotFollow(commit.state);
     await applyStaged(commit, before === 'checking', page.documents);
+    await writeCredentialHistory(db, page.credentials ?? ['any that its source has']);
     transformState(commit.state).transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
   }

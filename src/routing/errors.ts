@@ -4,6 +4,7 @@ import { JobError, UsageError } from '../model/index.js';
 export const STATUS_OF = {
   invalid: 400,
   unauthorized: 401,
+  forbidden: 403,
   'not-found': 404,
   'method-not-allowed': 405,
   busy: 409,
@@ -11,6 +12,7 @@ export const STATUS_OF = {
   'needs-transform': 409,
   'newer-format': 409,
   'too-large': 413,
+  'rate-limited': 429,
   failed: 500,
   mismatch: 500,
   database: 500,

@@ -5,6 +5,7 @@ import { deliveryFeature } from '../../delivery/index.js';
 import { enqueueFeature } from '../../enqueue/index.js';
 import { replicationFeature } from '../../replication/index.js';
 import { searchSchema } from '../../search/index.js';
+import { searchBoxFeature } from '../../search-box/index.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';
 
 /** Everything that keeps data in a collection. Hooks run in this order, so a feature comes before those that it uses. */
@@ -15,6 +16,7 @@ export const FEATURES: readonly StoreFeature[] = [
   deliveryFeature,
   catalogSchema,
   searchSchema,
+  searchBoxFeature,
   { writers: [secretsWriter] },
 ];
 
