@@ -13,7 +13,7 @@ import { NotFound } from './screens/not-found.js';
 import { SignIn } from './screens/sign-in.js';
 import { TopBar } from './top-bar.js';
 
-const TITLES: Record<string, string> = { urls: 'URLs', url: 'URL', new: 'New crawl' };
+const TITLES: Record<string, string> = { urls: 'URLs', url: 'URL', new: 'New crawl', 'search-box': 'Search box' };
 
 function Screens({ route }: { route: Route }) {
   const { data: description, error, reload } = useRequest('description', describeServer);

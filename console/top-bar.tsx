@@ -11,6 +11,7 @@ const TABS = [
   { screen: 'overview', label: 'Overview', key: 'o' },
   { screen: 'urls', label: 'URLs', key: 'u' },
   { screen: 'search', label: 'Search', key: 's' },
+  { screen: 'search-box', label: 'Search box', key: 'b' },
   { screen: 'settings', label: 'Settings', key: 'e' },
 ] as const;
 

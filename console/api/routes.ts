@@ -1,6 +1,6 @@
 import { type Query, queryString } from '../route.js';
 import { follow, json, save } from './http.js';
-import type { Outcomes, Reply, Schema, ServerDescription, Settings, UrlAction } from './types.js';
+import type { KeyChange, Outcomes, Reply, Schema, SearchKey, ServerDescription, Settings, UrlAction } from './types.js';
 
 type Parameters = Record<string, string | number | undefined>;
 
@@ -55,6 +55,19 @@ export const getDocument = async (name: string, url: string, signal: AbortSignal
 
 export const search = (name: string, query: { q: string; after: number; limit: number }, signal: AbortSignal) =>
   json<Reply<'search'>>(at(name, '/search', query), { signal });
+
+export const searchKey = {
+  read: (name: string, signal: AbortSignal) => json<SearchKey>(at(name, '/search-key'), { signal }),
+  change: (name: string, body: KeyChange) => json<SearchKey>(at(name, '/search-key'), { method: 'PUT', body }),
+  rotate: (name: string) => json<SearchKey>(at(name, '/search-key/rotate'), { method: 'POST', body: {} }),
+  revoke: (name: string) => json<SearchKey>(at(name, '/search-key'), { method: 'DELETE' }),
+};
+
+export const searchLog = {
+  read: (name: string, limit: number, signal: AbortSignal) =>
+    json<Reply<'read-search-log'>>(at(name, '/search-log', { limit }), { signal }),
+  clear: (name: string) => json<Reply<'clear-search-log'>>(at(name, '/search-log'), { method: 'DELETE' }),
+};
 
 export const downloads = {
   urls: (name: string, filter: Query) => save(at(name, '/urls', { ...filter, format: 'csv' }), `${name}-urls.csv`),

@@ -5,6 +5,7 @@ import { Failure, Loading } from '../components/states.js';
 import { clock } from '../format.js';
 import { Overview } from '../overview/overview.js';
 import type { Route } from '../route.js';
+import { SearchBoxScreen } from '../search-box/search-box-screen.js';
 import { SettingsScreen } from '../settings/settings-screen.js';
 import { UrlBrowser } from '../urls/browser.js';
 import { UrlDetail } from '../urls/detail.js';
@@ -32,6 +33,7 @@ export function CollectionScreens({ collection, route: { screen, query }, descri
     if (screen === 'url' && query.url)
       return <UrlDetail key={query.url} status={status} outcomes={outcomes} url={query.url} />;
     if (screen === 'search') return <Search status={status} query={query} />;
+    if (screen === 'search-box') return <SearchBoxScreen collection={collection} />;
     if (screen === 'settings') return <SettingsScreen status={status} schemas={description.settings} query={query} />;
     return <NotFound>The console has no such address.</NotFound>;
   };

@@ -55,11 +55,19 @@ const preflight = (c: Context<Env>): Response =>
     'access-control-max-age': '600',
   });
 
-/** Filters and further pages belong to a search that has been counted already. */
+interface Reply {
+  total: number;
+  partial: boolean;
+  facets: Record<string, unknown[]>;
+}
+
 async function noteSearch(collection: OpenCollection, visitor: string, parameters: URLSearchParams, reply: Response) {
-  if (Number(parameters.get('after')) || parameters.has('filter')) return;
-  const { total, partial } = (await reply.clone().json()) as { total: number; partial?: boolean };
-  const search = { query: parameters.get('q') ?? '', results: total, partial: Boolean(partial) };
+  // A further page belongs to a search that has been counted already.
+  if (parameters.get('after')) return;
+  const { total, partial, facets } = (await reply.clone().json()) as Reply;
+  // If a facet has values, it is a filter that left nothing, and the site does not lack the page.
+  if (!total && parameters.has('filter') && Object.values(facets).some(({ length }) => length)) return;
+  const search = { query: parameters.get('q') ?? '', results: total, partial };
   collection.service(SearchLog).note(visitor, search);
 }
 
@@ -78,8 +86,8 @@ export function withSearchKeys(collections: Collections, authenticate: Middlewar
   /** Keys that have worked. Trying any other may open a database, so that has a low limit of its own. */
   const known = new LRUCache<string, true>({ max: 10_000 });
 
-  function limit(c: Context<Env>, bucket: string, perMinute: number): void {
-    const seconds = limiter.take(bucket, perMinute, clock());
+  function limit(c: Context<Env>, bucket: string, perMinute: number, cost: 0 | 1 = 1): void {
+    const seconds = limiter.take(bucket, perMinute, clock(), cost);
     if (!seconds) return;
     c.env.outgoing.setHeader('retry-after', seconds);
     throw new RequestError('rate-limited', `There are too many searches. Try again in ${seconds} s.`);
@@ -88,10 +96,12 @@ export function withSearchKeys(collections: Collections, authenticate: Middlewar
   async function admit(c: Context<Env>, visitor: string, name: string, key: string) {
     if (!KEY_FORMAT.test(key)) throw unknownKey();
     const id = `${key} ${name}`;
-    if (!known.get(id)) limit(c, `unknown ${visitor}`, UNKNOWN_KEYS_PER_MINUTE);
+    // Only a wrong key is charged, so that the first searches after a start can all come at once.
+    if (!known.get(id)) limit(c, `unknown ${visitor}`, UNKNOWN_KEYS_PER_MINUTE, 0);
     const opened = await openWith(collections, name, key);
     if (!opened) {
       known.delete(id);
+      limit(c, `unknown ${visitor}`, UNKNOWN_KEYS_PER_MINUTE);
       throw unknownKey();
     }
     known.set(id, true);

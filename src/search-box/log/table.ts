@@ -69,7 +69,7 @@ export const logWriter = defineWriter('searchLog', ({ database }) => ({
         query,
         count: count + (counts.get(query) ?? 0),
         results,
-        partial: Number(partial),
+        partial: partial ? 1 : 0,
         day: dayOf(now),
         batch: (last?.batch ?? 0) + 1,
       }));

@@ -10,6 +10,8 @@ const MAX_DRAFTS = 5;
 
 interface Draft {
   search: Search;
+  /** What is left of the query, if its end has been deleted since. */
+  shortened?: Search | undefined;
   at: number;
   finished: boolean;
 }
@@ -22,6 +24,10 @@ function isEditOf(before: string, after: string): boolean {
   while (start + end < shorter && before.at(-1 - end) === after.at(-1 - end)) end++;
   return start + end >= before.length / 2;
 }
+
+/** A visitor who deletes a little is mending the query, and one who deletes most of it is done with it. */
+const meant = ({ search, shortened }: Draft): Search =>
+  shortened && shortened.query.length > search.query.length / 2 ? shortened : search;
 
 /**
  * Reduces the requests of a search box, one for each keystroke, to the searches that people meant. It is the only place
@@ -43,8 +49,8 @@ export class Typing {
     const drafts = this.#settle(this.#drafts.get(visitor) ?? [], now);
     const shortened = drafts.find((draft) => draft.search.query.startsWith(search.query));
     const edited = drafts.find((draft) => !draft.finished && isEditOf(draft.search.query, search.query));
-    if (shortened) shortened.at = now;
-    else if (edited) Object.assign(edited, { search, at: now });
+    if (shortened) Object.assign(shortened, { shortened: search, at: now });
+    else if (edited) Object.assign(edited, { search, shortened: undefined, at: now });
     else drafts.unshift({ search, at: now, finished: false });
     this.#finish(drafts.splice(MAX_DRAFTS));
     this.#drafts.set(visitor, drafts);
@@ -71,7 +77,7 @@ export class Typing {
 
   #finish(drafts: Draft[]): void {
     for (const draft of drafts) {
-      if (!draft.finished) this.#onFinished(draft.search);
+      if (!draft.finished) this.#onFinished(meant(draft));
       draft.finished = true;
     }
   }
