@@ -1,15 +1,7 @@
-import axe from 'axe-core';
 import { describe, expect, test } from 'vitest';
+import { violations } from './support/accessibility.js';
 import { consoleBrowser, crawledShop } from './support/console.js';
 import { hasService } from './support/services.js';
-
-async function violations(page) {
-  const found = await page.evaluate(
-    async () =>
-      (await window.axe.run({ resultTypes: ['violations'], rules: { 'target-size': { enabled: true } } })).violations,
-  );
-  return found.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
-}
 
 describe.skipIf(!hasService('chromium'))('the console: accessibility', () => {
   const openConsole = consoleBrowser();
@@ -27,7 +19,6 @@ describe.skipIf(!hasService('chromium'))('the console: accessibility', () => {
       colorScheme,
       viewport: { width, height: 900 },
     });
-    await page.evaluate(axe.source);
     const shopAt = (screen) => () => visit(`#/collections/shop/${screen}`);
     const faults = [];
     for (const [open, shown] of [
@@ -48,6 +39,8 @@ describe.skipIf(!hasService('chromium'))('the console: accessibility', () => {
       [shopAt(`url?url=${site.url('/nets/purse')}`), 'Rigging'],
       [shopAt('search'), 'Search titles'],
       [shopAt('search?q=purse'), '1 result'],
+      [shopAt('search-box'), 'Nothing is public yet'],
+      [() => press('Make a search key'), 'Paste this'],
       [() => shopAt('settings')().then(() => page.locator('#setting-bulk').check()), '1 unsaved change'],
       [shopAt('settings?group=Service'), 'Add to sinks'],
       [() => visit('#/collections/nowhere/urls'), 'Nothing is here'],

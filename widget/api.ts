@@ -78,5 +78,9 @@ export async function search(endpoint: URL, query: Query, cancelled: AbortSignal
   });
   if (response.ok) return response.json();
   const { error }: { error?: { message: string; field?: string } } = await response.json().catch(() => ({}));
-  throw new SearchError(error?.message ?? `The server answered with status ${response.status}.`, response, error?.field);
+  throw new SearchError(
+    error?.message ?? `The server answered with status ${response.status}.`,
+    response,
+    error?.field,
+  );
 }

@@ -20,7 +20,7 @@ const isShortcut = ({ key = '', code, ctrlKey, metaKey, altKey, shiftKey }: Keyb
  */
 export function inDialog(box: SearchBox, labels: Labels, signal: AbortSignal): HTMLElement[] {
   const hints = HINTS.map(([keys, label]) =>
-    element('span', {}, ...keys.map((key) => element('kbd', {}, key)), labels.text(label)),
+    element('span', { class: 'hint' }, ...keys.map((key) => element('kbd', {}, key)), labels.text(label)),
   );
   const dialog = element(
     'dialog',

@@ -18,7 +18,9 @@ function highlighted(text: string, highlights: Highlights): (Node | string)[] {
 const isWebLink = (link: string): boolean => /^https?:\/\//i.test(link);
 
 function readableUrl(url: string): string {
-  const short = url.startsWith(`${location.origin}/`) ? url.slice(location.origin.length) : url.replace(/^https?:\/\//, '');
+  const short = url.startsWith(`${location.origin}/`)
+    ? url.slice(location.origin.length)
+    : url.replace(/^https?:\/\//, '');
   try {
     return decodeURI(short);
   } catch {
@@ -52,6 +54,8 @@ export function renderHit(hit: Hit, date: string): HTMLElement {
       snippet(hit),
       line('address', [date, readableUrl(hit.url)].filter(Boolean).join(' · ')),
     ),
-    ...hit.sections.map((section) => option('section', section.link, line('headings', path(section)), snippet(section))),
+    ...hit.sections.map((section) =>
+      option('section', section.link, line('headings', path(section)), snippet(section)),
+    ),
   );
 }

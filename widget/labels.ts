@@ -79,7 +79,9 @@ export class Labels {
   /** A date with no time is midnight in UTC, so in the visitor's zone it could be the day before. */
   date(iso: string): string {
     const date = new Date(iso);
-    return Number.isNaN(date.getTime()) ? '' : date.toLocaleDateString(this.#locale, { dateStyle: 'medium', timeZone: 'UTC' });
+    return Number.isNaN(date.getTime())
+      ? ''
+      : date.toLocaleDateString(this.#locale, { dateStyle: 'medium', timeZone: 'UTC' });
   }
 
   #given(name: string): string | null {

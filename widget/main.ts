@@ -44,8 +44,10 @@ class SeineSearch extends HTMLElement {
     const server = this.getAttribute('server') ?? (scriptUrl && new URL('.', scriptUrl).href);
     const mode = this.getAttribute('mode') ?? 'inline';
     if (!key) throw new Error(`<${TAG}> needs the attribute search-key. "seine search-key" shows the key.`);
-    if (!server) throw new Error(`<${TAG}> needs the attribute server when widget.js is bundled or loaded as a module.`);
-    if (mode !== 'inline' && mode !== 'dialog') throw new Error(`The mode of <${TAG}> is inline or dialog, not "${mode}".`);
+    if (!server)
+      throw new Error(`<${TAG}> needs the attribute server when widget.js is bundled or loaded as a module.`);
+    if (mode !== 'inline' && mode !== 'dialog')
+      throw new Error(`The mode of <${TAG}> is inline or dialog, not "${mode}".`);
 
     const labels = new Labels(this);
     const box = new SearchBox({
@@ -55,7 +57,11 @@ class SeineSearch extends HTMLElement {
       labels,
       signal,
     });
-    const root = element('div', { class: 'root' }, ...(mode === 'dialog' ? inDialog(box, labels, signal) : [box.element]));
+    const root = element(
+      'div',
+      { class: 'root' },
+      ...(mode === 'dialog' ? inDialog(box, labels, signal) : [box.element]),
+    );
     this.#followColorScheme(root, signal);
     return root;
   }
@@ -63,7 +69,8 @@ class SeineSearch extends HTMLElement {
   /** CSS cannot ask whether the page declares a color scheme. If it does not, the visitor's preference applies. */
   #followColorScheme(root: HTMLElement, signal: AbortSignal): void {
     const update = (): void => {
-      const declared = getComputedStyle(this).colorScheme !== 'normal' || document.querySelector('meta[name=color-scheme]');
+      const declared =
+        getComputedStyle(this).colorScheme !== 'normal' || document.querySelector('meta[name=color-scheme]');
       root.classList.toggle('system-scheme', !declared);
     };
     // A site's theme switch nearly always sets an attribute of one of these two elements.

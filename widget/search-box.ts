@@ -70,7 +70,8 @@ export class SearchBox {
     this.input.addEventListener('input', () => this.#search(TYPING_DELAY));
     this.input.addEventListener('keydown', (event) => this.#onKey(event));
     // The page sees only the custom element as the target, so it would take typing for its own shortcuts.
-    for (const type of ['keydown', 'keypress', 'keyup']) this.input.addEventListener(type, (event) => event.stopPropagation());
+    for (const type of ['keydown', 'keypress', 'keyup'])
+      this.input.addEventListener(type, (event) => event.stopPropagation());
     signal.addEventListener('abort', () => this.#cancel());
   }
 

@@ -41,7 +41,10 @@ export function Preview({ collection, searchKey, suspended }: Props) {
 
   return (
     <div class="stack">
-      <Card title="Try it" aside={<SegmentedControl label="Kind of box" choices={MODES} chosen={mode} choose={setMode} />}>
+      <Card
+        title="Try it"
+        aside={<SegmentedControl label="Kind of box" choices={MODES} chosen={mode} choose={setMode} />}
+      >
         <div class="card-body">
           {suspended ? (
             <Notice tone="warn" title="The key is suspended.">

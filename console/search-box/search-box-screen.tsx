@@ -14,7 +14,9 @@ export function SearchBoxScreen({ collection }: { collection: string }) {
   if (!data) return <Loading />;
   const { key, seed } = data;
   // The form starts again from what is stored whenever that changes.
-  const keyCard = <KeyCard key={JSON.stringify(key)} collection={collection} stored={key} seed={seed} onChange={reload} />;
+  const keyCard = (
+    <KeyCard key={JSON.stringify(key)} collection={collection} stored={key} seed={seed} onChange={reload} />
+  );
   return (
     <div class={key.key ? 'stack' : 'stack reading'}>
       <div class="heading">

@@ -15,7 +15,11 @@ const SHOWN = 25;
 const POLL_MS = 5000;
 
 export function Searches({ collection, hideIfEmpty }: { collection: string; hideIfEmpty: boolean }) {
-  const { data, error, reload } = useRequest(collection, (signal) => searchLog.read(collection, SHOWN, signal), POLL_MS);
+  const { data, error, reload } = useRequest(
+    collection,
+    (signal) => searchLog.read(collection, SHOWN, signal),
+    POLL_MS,
+  );
   const [asked, setAsked] = useState(false);
   if (error) return <Failure error={error} retry={reload} />;
   if (!data || (hideIfEmpty && !data.commonest.length)) return null;
@@ -31,7 +35,11 @@ export function Searches({ collection, hideIfEmpty }: { collection: string; hide
       ),
     },
     { name: 'Searches', class: 'number', cell: (search) => count(search.count) },
-    { name: 'Results', class: 'number', cell: ({ results, partial }) => `${count(results)}${partial ? ' partial' : ''}` },
+    {
+      name: 'Results',
+      class: 'number',
+      cell: ({ results, partial }) => `${count(results)}${partial ? ' partial' : ''}`,
+    },
     { name: 'Last', class: 'muted wide-only', cell: ({ lastSearched }) => lastSearched },
   ];
   const list = (title: string, rows: LoggedSearch[], empty: string) => (

@@ -42,7 +42,10 @@ export function openApiDocument(app: App): object {
     'x-outcomes': OUTCOMES,
     components: {
       schemas: { ...document.components?.schemas, Settings: settingsComponent() },
-      securitySchemes: { token: { type: 'http', scheme: 'bearer' }, searchKey: { type: 'apiKey', in: 'query', name: 'key' } },
+      securitySchemes: {
+        token: { type: 'http', scheme: 'bearer' },
+        searchKey: { type: 'apiKey', in: 'query', name: 'key' },
+      },
     },
   };
 }

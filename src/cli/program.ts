@@ -220,7 +220,11 @@ function addSearchKey(seine: Command): void {
       'search-key --rotate',
     ]),
   )
-    .option('--origin <origin>', 'a site whose pages may use the key, in place of the stored ones (repeatable)', repeated)
+    .option(
+      '--origin <origin>',
+      'a site whose pages may use the key, in place of the stored ones (repeatable)',
+      repeated,
+    )
     .option('--rate-limit <n>', 'the searches that one visitor may make in a minute (default: 300)', integer)
     .option('--content-is-public', 'anybody may read the pages, although they are crawled with credentials')
     .option('--key <key>', "use another collection's key, and not a new one")

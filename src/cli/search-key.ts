@@ -13,7 +13,10 @@ interface KeyFlags extends LocationFlags {
   json?: boolean;
 }
 
-function describe({ key, origins, rateLimit, suspended, credentials }: Awaited<ReturnType<typeof readKey>>, flags: KeyFlags) {
+function describe(
+  { key, origins, rateLimit, suspended, credentials }: Awaited<ReturnType<typeof readKey>>,
+  flags: KeyFlags,
+) {
   if (!key)
     return `There is no search key, so nothing is public. Make one with: ${commandLine(flags, 'search-key --origin https://example.com')}\n`;
   const facts = table(

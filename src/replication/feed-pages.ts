@@ -29,7 +29,9 @@ async function list(db: Db, after: number): Promise<{ state: CrawlState; credent
   const {
     rows: [first, ...listed],
   } = await sql<FeedRow>`SELECT * FROM ${selectFeed(db, after, MAX_ENTRIES)} AS feed
-    UNION ALL SELECT 0, value, ${credentials}, NULL, NULL, NULL FROM meta WHERE name = 'state' ORDER BY seq`.execute(db);
+    UNION ALL SELECT 0, value, ${credentials}, NULL, NULL, NULL FROM meta WHERE name = 'state' ORDER BY seq`.execute(
+    db,
+  );
   return { state: parseState(first?.id ?? ''), credentials: JSON.parse(first?.url ?? '[]'), listed };
 }
 

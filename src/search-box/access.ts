@@ -22,7 +22,8 @@ const unknownKey = () =>
   new RequestError('unauthorized', "This is not the collection's search key. It may have been rotated or revoked.");
 
 function refuseIfSuspended({ unapproved }: KeyState): void {
-  if (unapproved.length) throw new RequestError('forbidden', "The search key is suspended. Its owner's console says why.");
+  if (unapproved.length)
+    throw new RequestError('forbidden', "The search key is suspended. Its owner's console says why.");
 }
 
 /** Returns the collection that the key belongs to, if it does. */
@@ -43,7 +44,10 @@ function checkOrigin(c: Context<Env>, origins: string[]): void {
   c.env.outgoing.setHeader('vary', 'origin');
   if (origin === undefined) return;
   if (!allowsOrigin(origins, origin))
-    throw new RequestError('forbidden', "The search key may not be used from this origin. Add it to the key's origins.");
+    throw new RequestError(
+      'forbidden',
+      "The search key may not be used from this origin. Add it to the key's origins.",
+    );
   c.env.outgoing.setHeader('access-control-allow-origin', origin);
   c.env.outgoing.setHeader('access-control-expose-headers', 'retry-after');
 }

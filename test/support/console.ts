@@ -13,23 +13,25 @@ const QUIET = [
   '--disable-sync',
 ];
 
-/**
- * One Chromium for a suite. Returns a function that opens the console in a fresh profile. A test fails if its pages
- * break the content security policy, throw, open a dialog or ask any other server for anything.
- */
-export function consoleBrowser() {
+/** Starts one Chromium for a suite, and returns a function that makes a fresh profile in it. */
+export function suiteBrowser() {
   let browser: Browser;
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath: servicePath('chromium'), args: QUIET });
   });
   afterAll(() => browser?.close());
+  return (options) => browser.newContext({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce', ...options });
+}
+
+/**
+ * One Chromium for a suite. Returns a function that opens the console in a fresh profile. A test fails if its pages
+ * break the content security policy, throw, open a dialog or ask any other server for anything.
+ */
+export function consoleBrowser() {
+  const newContext = suiteBrowser();
 
   return async function openConsole(server, hash = '', { token = TOKEN, ...options } = {}) {
-    const context = await browser.newContext({
-      viewport: { width: 1280, height: 900 },
-      reducedMotion: 'reduce',
-      ...options,
-    });
+    const context = await newContext(options);
     const faults = [];
     const requests = [];
     context.on('request', (request) => requests.push(request.url()));
