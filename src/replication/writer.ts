@@ -6,6 +6,9 @@ import { applyStaged, STAGING, stage } from './apply.js';
 import type { FeedMark, FeedPage } from './protocol.js';
 import { type FollowerNote, type Following, isHeld, readFollowers, replicationState } from './state.js';
 
+/** Seine 0.1 did not tell a follower of its source's credentials, so the follower must assume that there are some. */
+const UNKNOWN_CREDENTIALS = ['any that its source has'];
+
 const SOURCE_KEY = 'sourceToken';
 
 const MAX_FOLLOWERS = 100;
@@ -32,7 +35,7 @@ async function receive(commit: CommitBatch, following: Following, page: FeedPage
   } else if (page.documents !== null) {
     if (before === 'checking') refuseIfCannotFollow(commit.state);
     await applyStaged(commit, before === 'checking', page.documents);
-    await writeCredentialHistory(db, page.credentials ?? ['any that its source has']);
+    await writeCredentialHistory(db, page.credentials ?? UNKNOWN_CREDENTIALS);
     transformState(commit.state).transform = page.transformed ? { digest: null, backlog: null } : null;
     Object.assign(following, { stage: 'following', applied: page.next.position });
   }
@@ -121,4 +124,9 @@ export const replicationFeature: StoreFeature = {
   tables: [STAGING],
   writers: [replicationWriter],
   secrets: [SOURCE_KEY],
+  migrations: {
+    async 3(db) {
+      if ((await db.readMeta<CrawlState>('state'))?.following) await writeCredentialHistory(db, UNKNOWN_CREDENTIALS);
+    },
+  },
 };

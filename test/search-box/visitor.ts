@@ -11,7 +11,7 @@ export function visitorsBrowser() {
 
   return async function openPage(server: string, attributes: string, { site = undefined, body = '', ...options } = {}) {
     site ??= await startSite({ '*': html('elsewhere') }, '127.0.0.2');
-    const policy = `default-src 'none'; script-src ${server}; connect-src ${server}; require-trusted-types-for 'script'; trusted-types 'none'`;
+    const policy = `default-src 'none'; script-src ${server}/; connect-src ${server}/; require-trusted-types-for 'script'; trusted-types 'none'`;
     site.routes['/search'] = respond(
       200,
       { 'content-security-policy': policy },

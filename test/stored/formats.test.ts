@@ -53,6 +53,19 @@ it('has a kept collection of the current format', () => {
   expect(formats).toContain(FORMAT);
 });
 
+it.each([
+  ['configuration', '$.settings.credentials', [{ host: 'wiki.example', username: 'ann' }], 'user ann for wiki.example'],
+  ['state', '$.following', { id: 'copy', url: 'http://127.0.0.1:9/' }, 'any that its source has'],
+])('asks before it gives a search key to format 2 with %s %s', async (name, path, value, cause) => {
+  const { file, seine } = onSqlite(2);
+  const connection = new Connection(file);
+  connection.query(
+    `UPDATE meta SET value = json_set(value, '${path}', json('${JSON.stringify(value)}')) WHERE name = '${name}'`,
+  );
+  connection.close();
+  expect((await seine.run('search-key', '--origin', 'example.com')).stderr).toContain(cause);
+});
+
 describe.each(formats)('a collection of format %i', (format) => {
   it('opens whole on SQLite, and carries on', () => expectWhole(onSqlite(format).seine, format));
 
