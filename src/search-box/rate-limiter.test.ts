@@ -3,7 +3,8 @@ import { RateLimiter } from './rate-limiter.js';
 
 test("allows ten seconds' worth at once, and then the rate", () => {
   const limiter = new RateLimiter();
-  const allowedAt = (now: number) => Array.from({ length: 100 }, () => limiter.take('a', 300, now)).filter((wait) => !wait);
+  const allowedAt = (now: number) =>
+    Array.from({ length: 100 }, () => limiter.take('a', 300, now)).filter((wait) => !wait);
   expect([0, 1000, 3_600_000].map((now) => allowedAt(now).length)).toEqual([50, 5, 50]);
 });
 

@@ -56,7 +56,9 @@ describe.skipIf(!hasService('chromium'))('a search box on a crawled site', () =>
     await press('reference');
     await says('1 result ');
     expect(await violations(page)).toEqual([]);
-    await expect.poll(async () => (await docs.get('/search-log')).commonest).toMatchObject([{ query: 'vacuun', count: 1 }]);
+    await expect
+      .poll(async () => (await docs.get('/search-log')).commonest)
+      .toMatchObject([{ query: 'vacuun', count: 1 }]);
 
     await press('Clear filters');
     await input.fill('daem');

@@ -191,7 +191,13 @@ describe('a key', () => {
       return [status, headers.get('access-control-allow-origin')];
     };
     for (const origin of [ORIGIN, 'https://a.b.example.org']) expect(await from(origin)).toEqual([200, origin]);
-    for (const origin of ['http://www.example.com', `${ORIGIN}:8443`, `${ORIGIN}.test`, 'https://notexample.org', 'null'])
+    for (const origin of [
+      'http://www.example.com',
+      `${ORIGIN}:8443`,
+      `${ORIGIN}.test`,
+      'https://notexample.org',
+      'null',
+    ])
       expect(await from(origin)).toEqual([403, null]);
 
     const preflight = await visit(server, `/api/collections/docs/search?key=${key}`, { origin: ORIGIN }, 'OPTIONS');
@@ -221,7 +227,9 @@ describe('a key', () => {
     const statuses = async (ask) =>
       new Set((await Promise.all(Array.from({ length: 40 }, (_, n) => ask(n)))).map(({ status }) => status));
     expect(await statuses(() => search())).toEqual(new Set([200]));
-    expect(await statuses((n) => searcher(server, `pub_${String(n).padStart(32, '0')}`)())).toEqual(new Set([401, 429]));
+    expect(await statuses((n) => searcher(server, `pub_${String(n).padStart(32, '0')}`)())).toEqual(
+      new Set([401, 429]),
+    );
     expect((await search()).status).toBe(200);
   });
 

@@ -8,7 +8,12 @@ import { visitorsBrowser } from './visitor.js';
 
 const KEY = 'search-key="pub_0123456789abcdef"';
 const marks = (text: string) => [...text.matchAll(/vacuum/gi)].map(({ index }) => [index, index + 6]);
-const section = (link: string, headings: string[], snippet: string) => ({ link, headings, snippet, highlights: marks(snippet) });
+const section = (link: string, headings: string[], snippet: string) => ({
+  link,
+  headings,
+  snippet,
+  highlights: marks(snippet),
+});
 
 const hit = (url: string, title: string, rest = {}) => ({
   url,
@@ -152,7 +157,9 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
       total: 4,
       corrected: markup,
       facets: { [markup]: counts({ [markup]: 1, other: 1 }) },
-      hits: links.map((link) => hit(link, markup, { snippet: markup, sections: [section(link, ['a', markup], markup)] })),
+      hits: links.map((link) =>
+        hit(link, markup, { snippet: markup, sections: [section(link, ['a', markup], markup)] }),
+      ),
     });
     await input.fill('vacuum');
     await says(markup);
@@ -192,7 +199,9 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
   });
 
   test("opens with Ctrl-K, closes in every usual way, and keeps typing from the page's shortcuts", async () => {
-    const { site, mock, page, input, says, press } = await open(`${KEY} mode="dialog"`, { body: '<a href="/">Home</a>' });
+    const { site, mock, page, input, says, press } = await open(`${KEY} mode="dialog"`, {
+      body: '<a href="/">Home</a>',
+    });
     mock.answer = () => ({ ...NOTHING, total: 1, hits: [hit(site.url('/search#here'), 'This page')] });
     await page.evaluate(() => addEventListener('keydown', ({ key }) => key === 'v' && document.write('shortcut')));
     const home = page.getByRole('link', { name: 'Home' });
@@ -223,7 +232,8 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
   test("takes its colours from the page's variables, its color scheme, or else the visitor's", async () => {
     const { page } = await open(KEY, { colorScheme: 'dark' });
     const background = () => page.locator('.box').evaluate((box) => getComputedStyle(box).backgroundColor);
-    const style = (name, value) => page.locator('html').evaluate((root, pair) => root.style.setProperty(...pair), [name, value]);
+    const style = (name, value) =>
+      page.locator('html').evaluate((root, pair) => root.style.setProperty(...pair), [name, value]);
     expect(await background()).toBe('rgb(23, 28, 35)');
     await style('color-scheme', 'light');
     expect(await background()).toBe('rgb(255, 255, 255)');
@@ -248,7 +258,8 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     await page.locator('#hits:not([aria-busy])').waitFor();
     faults.push(...(await violations(page)));
     const overflows = (element) => element.scrollWidth > element.clientWidth;
-    for (const part of ['html', '.box', '#hits']) expect(await page.locator(part).evaluate(overflows), part).toBe(false);
+    for (const part of ['html', '.box', '#hits'])
+      expect(await page.locator(part).evaluate(overflows), part).toBe(false);
     mock.answer = () => NOTHING;
     await input.fill('zzz');
     await says('No results');

@@ -20,7 +20,8 @@ export function suiteBrowser() {
     browser = await chromium.launch({ executablePath: servicePath('chromium'), args: QUIET });
   });
   afterAll(() => browser?.close());
-  return (options) => browser.newContext({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce', ...options });
+  return (options) =>
+    browser.newContext({ viewport: { width: 1280, height: 900 }, reducedMotion: 'reduce', ...options });
 }
 
 /**
