@@ -7,7 +7,7 @@ import {
 } from '../catalog/index.js';
 import { Rules } from '../policy/index.js';
 import type { SettingEffect } from '../settings/index.js';
-import { readCredentialHistory, writeCredentialHistory } from './credential-history.js';
+import { extendCredentialHistory } from './credential-history.js';
 import { startSweep } from './frontier/sweep.js';
 import { changeSeeds } from './seeds/change.js';
 import type { ListFlaws, ListReading } from './seeds/lists.js';
@@ -45,7 +45,7 @@ export async function configure(
   if (changed) {
     refuseIfReadOnly(commit.state, true);
     await writeConfiguration(commit.db, configuration);
-    await writeCredentialHistory(commit.db, await readCredentialHistory(commit.db));
+    await extendCredentialHistory(commit.db);
     commit.state.settingsVersion++;
     const { effects } = change;
     const reread =

@@ -21,11 +21,12 @@ const namesOf = ({ credentials }: Settings): string[] =>
     ].map((kind) => `${kind} for ${host.toLowerCase()}`),
   );
 
-export const readCredentialHistory = async (db: Db): Promise<string[]> =>
-  (await db.readMeta<string[]>(CREDENTIAL_HISTORY)) ?? [];
-
 /** Makes the history the credentials of the stored settings, and `others`. */
 export async function writeCredentialHistory(db: Db, others: string[] = []): Promise<void> {
   const settings = (await readConfiguration(db))?.settings;
   await db.writeMeta(CREDENTIAL_HISTORY, [...new Set([...others, ...(settings ? namesOf(settings) : [])])]);
 }
+
+/** Adds the credentials of the stored settings to the history. */
+export const extendCredentialHistory = async (db: Db): Promise<void> =>
+  writeCredentialHistory(db, await db.readMeta<string[]>(CREDENTIAL_HISTORY));

@@ -1,7 +1,7 @@
 import type { StoreFeature } from '../catalog/index.js';
 import { renameColumns } from '../db/index.js';
 import { controlWriter } from './control.js';
-import { writeCredentialHistory } from './credential-history.js';
+import { extendCredentialHistory } from './credential-history.js';
 import { settleDependants } from './duplicates/dependants.js';
 import { ROOTS } from './frontier/admission.js';
 import { frontierWriter } from './frontier/frontier.js';
@@ -20,7 +20,7 @@ export const crawlFeatures: StoreFeature[] = [
     migrations: {
       async 3(db) {
         await renameColumns(db, ROBOTS, { epoch: 'settingsVersion' });
-        await writeCredentialHistory(db);
+        await extendCredentialHistory(db);
       },
     },
     beforeWrite: settleDependants,

@@ -7,7 +7,7 @@ import type { App } from '../routing/index.js';
 /** Every page of another site loads this file, so it may be cached, and read under any cross-origin policy. */
 export function addWidgetFile(app: App): void {
   app.get('/widget.js', compress(), etag(), async (c) =>
-    c.body(await readFile(builtFile('widget/widget.js')), 200, {
+    c.body(await readFile(new URL('widget.js', builtFile('widget/'))), 200, {
       'content-type': 'text/javascript; charset=utf-8',
       'cache-control': 'public, max-age=3600',
       vary: 'accept-encoding',
