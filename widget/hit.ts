@@ -2,6 +2,8 @@ import type { Highlights, Hit, Section } from './api.js';
 import { element } from './dom.js';
 
 const HEADING_SEPARATOR = ' › ';
+/** A snippet is cut off after a few lines, so its first match must come within this many characters. */
+const MAX_LEAD = 60;
 
 function highlighted(text: string, highlights: Highlights): (Node | string)[] {
   const pieces: (Node | string)[] = [];
@@ -12,6 +14,19 @@ function highlighted(text: string, highlights: Highlights): (Node | string)[] {
     done = end;
   }
   return [...pieces, text.slice(done)];
+}
+
+function snippetOf({ snippet, highlights }: Section): (Node | string)[] {
+  const [lead = '', ...rest] = highlighted(snippet, highlights);
+  const characters = [...String(lead)];
+  if (!rest.length || characters.length <= MAX_LEAD) return [lead, ...rest];
+  return [
+    `…${characters
+      .slice(-MAX_LEAD)
+      .join('')
+      .replace(/^\S{0,20}\s/, ' ')}`,
+    ...rest,
+  ];
 }
 
 /** A pushed document may have any scheme, and `javascript:` would run in the visitor's page. */
@@ -42,7 +57,7 @@ export function renderHit(hit: Hit, date: string): HTMLElement {
   // A page's first heading usually repeats its title, or the part of it before the site's name.
   const path = ({ headings }: Section): string =>
     headings.filter((heading, i) => i > 0 || !title.startsWith(heading)).join(HEADING_SEPARATOR);
-  const snippet = (section: Section) => line('snippet', ...highlighted(section.snippet, section.highlights));
+  const snippet = (section: Section) => line('snippet', ...snippetOf(section));
   return element(
     'div',
     { class: 'hit', role: 'group', 'aria-label': title },

@@ -17,7 +17,7 @@ const ENGLISH = {
   'hint-move': 'to move',
   'hint-open': 'to open',
   'hint-close': 'to close',
-  'facet-folder': 'Section',
+  'facet-folder': 'Folder',
   'facet-host': 'Site',
   'facet-language': 'Language',
   'facet-type': 'Type',

@@ -137,8 +137,8 @@ export class SearchBox {
       const results = await search(endpoint, query, signal);
       if (signal.aborted) return;
       const openFirst = this.#openWhenReady && !after;
-      this.#cancel();
       this.#show(results, after !== null);
+      this.#cancel();
       if (openFirst) this.#listbox.active?.click();
     } catch (error) {
       if (!signal.aborted) this.#fail(error, after);

@@ -52,7 +52,7 @@ describe.skipIf(!hasService('chromium'))('a search box on a crawled site', () =>
     const first = page.getByRole('group').first();
     expect(await first.locator('.title mark').allTextContents()).toEqual(['vacuum']);
     expect(await first.getByRole('option').count()).toBeGreaterThan(1);
-    await press('Section');
+    await press('Folder');
     await press('reference');
     await says('1 result ');
     expect(await violations(page)).toEqual([]);

@@ -42,7 +42,7 @@ const manual = ({ url }) => ({
   hits: [
     hit(url('/routine'), '🧹 Routine Vacuuming', {
       ...section(url('/routine#basics'), ['🧹 Routine Vacuuming', 'Upkeep', 'Basics'], 'Run vacuum on every table.'),
-      sections: [section(url('/routine#daemon'), ['The daemon'], 'It starts a vacuum when enough rows have changed.')],
+      sections: [section(url('/routine#daemon'), ['The daemon'], `${'It waits. '.repeat(20)}Then it starts a vacuum.`)],
     }),
     hit(url(`/${'long-address-'.repeat(20)}`), `vacuumdb_${'unbroken'.repeat(20)}`),
   ],
@@ -80,6 +80,7 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     const first = page.getByRole('group', { name: 'Routine Vacuuming' });
     expect(await first.locator('mark').allTextContents()).toEqual(['Vacuum', 'vacuum', 'vacuum']);
     expect(await first.locator('.headings').allTextContents()).toEqual(['Upkeep › Basics', 'The daemon']);
+    expect(await first.locator('.snippet').last().textContent()).toMatch(/^… (It|waits).{40,60}vacuum\.$/);
 
     mock.answer = () => ({ ...manual(site), next: null, hits: [manual(site).hits[1], hit(site.url('/full'), 'Full')] });
     await page.keyboard.press('ArrowUp');
@@ -113,8 +114,8 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     const filters = () => mock.asked.at(-1).getAll('filter');
     await input.fill('vacuum');
     await says('1,234');
-    expect(await page.locator('.fields button').allTextContents()).toEqual(['Section', 'Language', 'Newest first']);
-    for (const name of ['Section', '/guide/', '/reference/', 'Language', 'German']) await press(name);
+    expect(await page.locator('.fields button').allTextContents()).toEqual(['Folder', 'Language', 'Newest first']);
+    for (const name of ['Folder', '/guide/', '/reference/', 'Language', 'German']) await press(name);
     await expect.poll(filters).toEqual(['folder=/guide/', 'folder=/reference/', 'language=de']);
     await press('Newest first');
     await page.getByText('Mar 1, 2025 · /routine').waitFor();
@@ -182,11 +183,14 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     mock.answer = () => manual(site);
     await says('1,234');
     await answerWith({ status: 400, error: { field: 'q', message: 'Too many words.' } }, 'Use fewer words');
+    await answerWith({ total: 'no search results' }, 'not available');
+    expect(errors.splice(0)).toEqual(['Seine: Too many words.', expect.stringMatching(/^Seine: /)]);
     await answerWith({ status: 503 }, 'not available');
+    await until(() => errors.length);
     mock.answer = () => manual(site);
     await press('Try again');
     await says('1,234');
-    expect(errors.splice(0)).toEqual(['Seine: Too many words.', 'Seine: The server answered with status 503.']);
+    expect(errors.splice(0)).toEqual(['Seine: The server answered with status 503.']);
   });
 
   test.each([
@@ -253,7 +257,7 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     if (mode === 'dialog') await press('Search');
     await input.fill('vacuum');
     await says('1,234');
-    await press('Section');
+    await press('Folder');
     await press('/guide/');
     await page.locator('#hits:not([aria-busy])').waitFor();
     faults.push(...(await violations(page)));
