@@ -107,6 +107,13 @@ describe('the routes', () => {
     expect(entries).toMatchObject([{ node: 'crawl-delete', siphoned: 'nonexistent' }]);
     expect(await call('purge-audit-log', { token })).toEqual({ purged: 1 });
 
+    const { key } = await call('put-search-key', {}, { origins: [site.origin] });
+    expect((await call('read-search-key')).key).toBe(key);
+    expect((await call('rotate-search-key', {}, {})).key).not.toBe(key);
+    expect((await call('revoke-search-key')).key).toBeNull();
+    expect(await call('read-search-log')).toEqual({ commonest: [], unanswered: [] });
+    expect(await call('clear-search-log')).toEqual({ removed: 0 });
+
     const metrics = await call('metrics');
     expect(metrics).toContain('seine_documents{collection="docs"} 10');
     expect(metrics).toContain('seine_visits_total{collection="docs",outcome="not-found"}');

@@ -24,7 +24,7 @@ function snippetOf({ snippet, highlights }: Section): (Node | string)[] {
     `…${characters
       .slice(-MAX_LEAD)
       .join('')
-      .replace(/^\S{0,20}\s/, ' ')}`,
+      .replace(/^\S{0,20}\s/, '')}`,
     ...rest,
   ];
 }

@@ -80,7 +80,7 @@ describe.skipIf(!hasService('chromium'))('the widget', () => {
     const first = page.getByRole('group', { name: 'Routine Vacuuming' });
     expect(await first.locator('mark').allTextContents()).toEqual(['Vacuum', 'vacuum', 'vacuum']);
     expect(await first.locator('.headings').allTextContents()).toEqual(['Upkeep › Basics', 'The daemon']);
-    expect(await first.locator('.snippet').last().textContent()).toMatch(/^… (It|waits).{40,60}vacuum\.$/);
+    expect(await first.locator('.snippet').last().textContent()).toMatch(/^…(It|waits).{40,60}vacuum\.$/);
 
     mock.answer = () => ({ ...manual(site), next: null, hits: [manual(site).hits[1], hit(site.url('/full'), 'Full')] });
     await page.keyboard.press('ArrowUp');

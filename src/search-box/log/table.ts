@@ -3,7 +3,7 @@ import { type Db, defineTable } from '../../db/index.js';
 import { DAY } from '../../model/index.js';
 
 /** A row says nothing of who searched. It has no time of day either, which could be matched with a proxy's log. */
-interface SearchRow {
+export interface SearchRow {
   query: string;
   count: number;
   /** What the latest such search found. `partial` is 1 if no page had every word. */
