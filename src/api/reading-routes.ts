@@ -37,12 +37,23 @@ export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'search',
     summary: 'Search the documents',
-    query: z.strictObject({ q: z.string(), after: paging.after, limit: wholeNumber(0, 1000).default(10) }),
-    reply: z.object({ total: z.int(), hits: z.array(schemas.hit), next }),
-    async handle({ name, query: { q, after, limit } }) {
+    query: z.strictObject({
+      q: z.string().optional().describe('It may be left out if there is a filter'),
+      filter: z
+        .array(z.string())
+        .optional()
+        .describe('FIELD=VALUE. A hit has one of the values of each field that is named'),
+      sort: z.enum(['relevance', 'date']).default('relevance'),
+      after: paging.after,
+      limit: wholeNumber(0, 1000).default(10),
+    }),
+    reply: schemas.searchResult.extend({ next }),
+    async handle({ name, query: { q, after, ...options } }) {
+      if (q === undefined && !options.filter) throw new UsageError('q is missing.', 'q');
       const offset = checkCount(parseCursor(after), 'after', 0, 100_000);
-      const { total, hits } = await (await registry.get(name)).search(q, { limit, offset });
-      return { total, hits, next: hits.length && offset + hits.length < total ? String(offset + hits.length) : null };
+      const result = await (await registry.get(name)).search(q ?? '', { ...options, offset });
+      const end = offset + result.hits.length;
+      return { ...result, next: result.hits.length && end < result.total ? String(end) : null };
     },
   });
 

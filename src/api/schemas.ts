@@ -50,15 +50,34 @@ export const change = z
   })
   .meta({ id: 'Change' });
 
-export const hit = z
-  .object({
+const highlightsOf = (name: string) =>
+  z.array(z.array(count)).describe(`Start and end offsets of the matched words in the ${name}`);
+
+const sectionHit = z.object({
+  link: z.string().describe("The page's URL, with a fragment that lands on the section"),
+  headings: z.array(z.string()).describe('The headings above the section, outermost first'),
+  snippet: z.string(),
+  highlights: highlightsOf('snippet'),
+});
+
+const hit = sectionHit
+  .extend({
     url: z.string(),
     title: z.string(),
-    snippet: z.string(),
+    titleHighlights: highlightsOf('title'),
     score: z.number(),
-    highlights: z.array(z.array(count)).describe('Start and end offsets of the matched words in the snippet'),
+    date: text.describe('When the page was published'),
+    sections: z.array(sectionHit).describe('Its other matching sections, best first'),
   })
   .meta({ id: 'Hit' });
+
+export const searchResult = z.object({
+  total: count,
+  hits: z.array(hit),
+  facets: z.record(z.string(), z.array(z.object({ value: z.string(), count }))),
+  corrected: text.describe('What was searched for instead, if a word was misspelt'),
+  partial: z.boolean().describe('No page has every word, so the hits have the most telling ones'),
+});
 
 export const urlRow = z
   .object({

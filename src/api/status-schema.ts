@@ -23,6 +23,7 @@ export const crawlerStatus = z
     ...countFields('conversion-time', 'n-sub', 'n-bytes', 'n-dl-bytes', 'n-redirect', 'n-duplicates', 'n-deleted'),
     ...countFields('n-cache-complete', 'converted-size', 'elapsed', 'this-elapsed'),
     ...flagFields('resume', 'idle', 'final', 'performing-vacuum', 'from-cache', 'upgrade-schema', 'read-only'),
+    'n-reindexed': z.int().optional().describe('During an upgrade, the documents that the new search index has so far'),
     complete: z
       .enum(['complete', 'aborted', 'unexpected', 'docs-limit', 'urls-limit', 'input-urls-limit', 'time-limit'])
       .optional(),

@@ -17,6 +17,7 @@ import {
   checkCount,
   type Document,
   parseCursor,
+  type SearchOptions,
   type SearchResult,
   UsageError,
   urlKey,
@@ -57,10 +58,14 @@ export class CollectionReader {
     return redactSecrets((await this.configuration()).input);
   }
 
-  async search(query: string, { limit = 10, offset = 0 } = {}): Promise<SearchResult> {
-    const { ready, documents } = this.store;
-    await ready;
-    return documents.search(query, checkCount(limit, 'limit', 0, 10_000), checkCount(offset, 'offset', 0, 100_000));
+  async search(
+    query: string,
+    { limit = 10, offset = 0, filter = [], sort = 'relevance' }: SearchOptions = {},
+  ): Promise<SearchResult> {
+    const page = { limit: checkCount(limit, 'limit', 0, 10_000), offset: checkCount(offset, 'offset', 0, 100_000) };
+    await this.store.ready;
+    const { synonyms, boosts, pins, fields } = (await this.configuration()).settings;
+    return this.store.search({ query, ...page, filter, sort, settings: { synonyms, boosts, pins, fields } });
   }
 
   async document(url: string): Promise<Document | undefined> {

@@ -36,6 +36,11 @@ async function checkContents(settings: Settings): Promise<void> {
   for (const field of ['crawlPatterns', 'processPatterns'] as const) {
     check(field, settings[field], (pattern) => patternProblem(pattern.replace(/^!/, '')));
   }
+  check(
+    'boosts',
+    settings.boosts.map(({ pattern }) => pattern),
+    patternProblem,
+  );
   const { contentSelectors, dropSelectors, fields, allowPrivate, sinks } = settings;
   for (const [field, selectors] of [
     ['contentSelectors', contentSelectors],

@@ -27,7 +27,8 @@ async function extractFile(extractor: Extractor, file: string, settings: Setting
     });
     if (failure) return { file, url, error: reasonOf(failure) };
     const times = { fetchedAt: new Date().toISOString(), changedAt: mtime.toISOString() };
-    return { file, url, document: { id: docId(urlKey(url)), url, ...extraction.content, ...times } };
+    const { sections, ...content } = extraction.content;
+    return { file, url, document: { id: docId(urlKey(url)), url, ...content, ...times } };
   } catch (error) {
     return { file, url, error: messageOf(error).replace(/^E[A-Z]+: |, \w+( '.*')?$/g, '') };
   }

@@ -3,12 +3,17 @@ import type { Db, Tables } from '../db/index.js';
 import {
   type Content,
   type CrawlState,
+  decodeSections,
+  docId,
   documentIds,
+  encodeSections,
   type PackedContent,
+  type Section,
+  type SectionedContent,
   type UrlRecord,
   type Utf8Text,
 } from '../model/index.js';
-import { textIndexOf } from '../search/index.js';
+import { IndexWriter, indexableOf } from '../search/index.js';
 import { DOCUMENTS, type DocumentRow, TOMBSTONES } from './tables.js';
 
 type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };
@@ -21,6 +26,11 @@ export const contentOf = ({ title, text, markdown, details }: DocumentRow): Cont
   markdown,
 });
 
+export const sectionedContentOf = (row: DocumentRow): SectionedContent => {
+  const sections = decodeSections(row.sections);
+  return { ...contentOf(row), ...(sections && { sections }) };
+};
+
 /**
  * A transaction's changes to documents. Each id has one row, a document or a tombstone, numbered by its last change.
  * Those rows in order are the change feed, so the feed cannot disagree with the documents and never outgrows them.
@@ -31,6 +41,7 @@ export class DocumentWrites {
   readonly #state: CrawlState;
   readonly #rows = new Map<string, NewRow | Tombstone>();
   readonly #replaced: string[] = [];
+  readonly #sections = new Map<string, string | null>();
 
   constructor(state: CrawlState) {
     this.#state = state;
@@ -65,6 +76,7 @@ export class DocumentWrites {
         url,
         title,
         details,
+        sections: encodeSections(content.sections),
         text,
         markdown,
       });
@@ -77,6 +89,14 @@ export class DocumentWrites {
     if (!contents.length) record.contentHash = null;
   }
 
+  /**
+   * Keeps the sections of a URL's unchanged document current. That is no change to the feed, because some sites make
+   * up their anchors anew for each request.
+   */
+  setSections(record: UrlRecord, sections: Section[] | undefined): void {
+    this.#sections.set(docId(record.key), encodeSections(sections));
+  }
+
   /** A document that this transaction has written and not flushed yet. */
   unflushed(id: string): NewRow | undefined {
     const row = this.#rows.get(id);
@@ -84,8 +104,9 @@ export class DocumentWrites {
   }
 
   async write(db: Db): Promise<void> {
+    await this.#writeSections(db);
     if (!this.#rows.size) return;
-    const index = textIndexOf(db);
+    const index = await IndexWriter.open(db);
     const numbers = new Map<string, number>();
     if (this.#replaced.length) {
       const old = await db
@@ -94,7 +115,7 @@ export class DocumentWrites {
         .returning(['id', 'number'])
         .execute();
       for (const { id, number } of old) numbers.set(id, number);
-      await index.remove(db, [...numbers.values()]);
+      await index.remove([...numbers.values()]);
     }
     await db
       .deleteFrom('tombstones')
@@ -106,9 +127,30 @@ export class DocumentWrites {
     for (const document of documents) document.number = numbers.get(document.id) ?? ++this.#state.last.document;
     await db.put(TOMBSTONES, tombstones);
     await db.put(DOCUMENTS, documents);
-    await index.add(db, documents);
+    await index.add(documents.map(indexableOf));
+    await index.finish();
     this.#rows.clear();
     this.#replaced.length = 0;
+  }
+
+  async #writeSections(db: Db): Promise<void> {
+    const wanted = new Map([...this.#sections].filter(([id]) => !this.#rows.has(id)));
+    this.#sections.clear();
+    if (!wanted.size) return;
+    const stored = await db
+      .selectFrom('documents')
+      .select(['id', 'sections'])
+      .where('id', 'in', [...wanted.keys()])
+      .execute();
+    const ids = stored.filter(({ id, sections }) => sections !== wanted.get(id)).map(({ id }) => id);
+    if (!ids.length) return;
+    const rows = await db.selectFrom('documents').selectAll().where('id', 'in', ids).execute();
+    for (const row of rows) row.sections = wanted.get(row.id) ?? null;
+    await db.put(DOCUMENTS, rows);
+    const index = await IndexWriter.open(db);
+    await index.remove(rows.map(({ number }) => number));
+    await index.add(rows.map(indexableOf));
+    await index.finish();
   }
 }
 
@@ -119,5 +161,7 @@ export async function deleteAllDocuments(db: Db, { last, counts }: CrawlState): 
   await db.insertInto('tombstones').columns(['seq', 'id', 'url']).expression(deletions).execute();
   last.change += counts.documents;
   await db.deleteFrom('documents').execute();
-  await textIndexOf(db).clear(db);
+  const index = await IndexWriter.open(db);
+  await index.clear();
+  await index.finish();
 }

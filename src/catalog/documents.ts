@@ -1,7 +1,6 @@
 import { sql } from 'kysely';
 import type { Db, Tables } from '../db/index.js';
 import type { Change, Document } from '../model/index.js';
-import { search } from '../search/index.js';
 import type { DocumentRow } from './tables.js';
 
 const MAX_CHARACTERS = 4_000_000;
@@ -105,6 +104,5 @@ export function createDocuments(db: Db) {
       const rows = await documents.where('seq', '<', before).orderBy('seq', 'desc').limit(limit).execute();
       return { documents: rows.map(toDocument), before: rows.at(-1)?.seq ?? 0 };
     },
-    search: (query: string, limit: number, offset: number) => search(db, query, limit, offset),
   };
 }

@@ -3,7 +3,7 @@
 export { blankUrl, CommitBatch } from './commit-batch.js';
 export * from './conditions.js';
 export { type Configuration, readConfiguration, rulesCache, writeConfiguration } from './configuration.js';
-export { contentOf, deleteAllDocuments } from './document-writes.js';
+export { contentOf, deleteAllDocuments, sectionedContentOf } from './document-writes.js';
 export { createDocuments, type Documents, type FeedRow, selectFeed, withinSize, withUrls } from './documents.js';
 export { defineWriter, type StoreFeature, type Writer } from './feature.js';
 export { incidentView } from './incident-view.js';

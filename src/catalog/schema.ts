@@ -21,8 +21,7 @@ export const catalogSchema: Schema = {
       const yielded = sql<boolean>`outcome = 'canonical' AND ${UNCOMMON_OUTCOME}`;
       await db.updateTable('urls').set({ etag: null, lastModified: null }).where(yielded).execute();
 
-      // The text index of format 2 refers to a document by its position in the feed, so that becomes its number.
-      await addColumns(db, DOCUMENTS, 'number');
+      await addColumns(db, DOCUMENTS, 'number', 'sections');
       await db.updateTable('documents').set('number', sql.ref('seq')).execute();
       const { epoch, last, ...state } = (await readState(db)) as CrawlState & {
         epoch: number;

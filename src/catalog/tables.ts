@@ -51,6 +51,8 @@ export interface DocumentRow {
   details: string;
   text: string;
   markdown: string;
+  /** Its sections as JSON. Null means that they are those of its Markdown's headings. */
+  sections: string | null;
 }
 
 const notNull = (...on: (keyof UrlRecord)[]) => ({ on, where: sql`${sql.ref(on[0] as string)} IS NOT NULL` });
@@ -211,6 +213,7 @@ export const DOCUMENTS = defineTable(
     url: 'text',
     title: 'text',
     details: 'text',
+    sections: 'text?',
     text: 'utf8',
     markdown: 'utf8',
   },

@@ -1,4 +1,5 @@
 import { Collection } from '../app/index.js';
+import { showUpgrade } from './upgrade-progress.js';
 
 export interface LocationFlags {
   data: string;
@@ -13,9 +14,11 @@ export async function withCollection<T>(
 ): Promise<T> {
   const { data, collection: name, database } = flags;
   const collection = await (create ? Collection.openOrCreate : Collection.open)({ data, collection: name, database });
+  const stopShowing = showUpgrade(collection);
   try {
     return await work(collection);
   } finally {
+    stopShowing();
     await collection.close();
   }
 }

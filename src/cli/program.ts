@@ -130,9 +130,16 @@ function addReading(seine: Command): void {
     add(seine, 'search <query...>', 'Search the collection', [
       'search connection pool',
       `search '"exact phrase" -draft config*' --json`,
+      'search release notes --filter folder=/blog/ --sort date',
     ]),
   )
-    .option('--json', 'print {total, hits} as JSON')
+    .option('--json', 'print {total, hits, facets, corrected, partial} as JSON')
+    .option(
+      '--filter <field=value>',
+      'only pages with this folder, host, language, type, date or field of yours (repeatable)',
+      repeated,
+    )
+    .addOption(choice('--sort <order>', 'relevance date', 'the best or the newest first').default('relevance'))
     .option('--limit <n>', 'the most hits', integer, 10)
     .showHelpAfterError("To leave a word out, quote the query: 'pool -thread'. Add --help to see the usage.")
     .action(async (words, flags) => (await reading()).search(words.join(' '), flags));

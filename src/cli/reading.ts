@@ -1,9 +1,9 @@
 import { jsonLines } from '../files/index.js';
-import { counted, type SearchHit } from '../model/index.js';
+import { counted, type SearchHit, type SearchOptions, type Snippet } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { plain, printJson, styled, table, write, writeAll } from './terminal.js';
 
-function marked({ snippet, highlights }: SearchHit): string {
+function marked({ snippet, highlights }: Snippet): string {
   const text = plain(snippet);
   const pieces = highlights.map(
     ([start, end], i) => text.slice(highlights[i - 1]?.[1] ?? 0, start) + styled('bold', text.slice(start, end)),
@@ -11,17 +11,28 @@ function marked({ snippet, highlights }: SearchHit): string {
   return pieces.join('') + text.slice(highlights.at(-1)?.[1] ?? 0);
 }
 
-export const search = (query: string, flags: LocationFlags & { json?: boolean; limit: number }): Promise<void> =>
+function hitLines(hit: SearchHit, rank: number): string {
+  const { title, url, link, headings, sections } = hit;
+  const path = [title || url, ...headings.filter((heading, at) => at > 0 || !title.includes(heading))].join(' › ');
+  const others = sections.map(
+    (section) => `   - ${plain(section.headings.at(-1) ?? title)}  ${styled('cyan', plain(section.link))}\n`,
+  );
+  return `${rank}. ${styled('bold', plain(path))}\n   ${styled('cyan', plain(link))}\n   ${marked(hit)}\n${others.join('')}\n`;
+}
+
+export const search = (query: string, flags: LocationFlags & SearchOptions & { json?: boolean }): Promise<void> =>
   withCollection(flags, async (collection) => {
     const result = await collection.search(query, flags);
     if (flags.json) return printJson(result);
-    const hits = result.hits.map(
-      (hit, i) =>
-        `${i + 1}. ${styled('bold', plain(hit.title || hit.url))}\n   ${styled('cyan', plain(hit.url))}\n   ${marked(hit)}\n\n`,
-    );
-    const shown = result.total > result.hits.length ? `; --limit shows more than these ${result.hits.length}` : '';
+    const { total, hits, corrected, partial } = result;
+    const notes = [
+      corrected && `Searched for "${plain(corrected)}" instead.\n\n`,
+      partial && 'No page has every word. These have the most telling ones.\n\n',
+    ];
+    const shown = total > hits.length ? `; --limit shows more than these ${hits.length}` : '';
+    const summary = total ? `${counted(total, 'page matches', 'pages match')}${shown}.` : 'No page matches.';
     await write(
-      `${hits.join('')}${result.total ? `${counted(result.total, 'page matches', 'pages match')}${shown}.` : 'No page matches.'}\n`,
+      `${notes.filter(Boolean).join('')}${hits.map((hit, at) => hitLines(hit, at + 1)).join('')}${summary}\n`,
     );
   });
 

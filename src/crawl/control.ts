@@ -11,10 +11,10 @@ import {
   type Transact,
   type UrlFilter,
 } from '../catalog/index.js';
-import { tablesOf } from '../db/index.js';
+import { type Db, tablesOf } from '../db/index.js';
 import { type CrawlState, Flag, initialCounters } from '../model/index.js';
 import { Rules, trustRoot } from '../policy/index.js';
-import { textIndexOf } from '../search/index.js';
+import { IndexWriter } from '../search/index.js';
 import { configure, type SettingsChange } from './configure.js';
 import { writeCredentialHistory } from './credential-history.js';
 import { addRoots } from './frontier/admission.js';
@@ -47,6 +47,14 @@ async function reset(commit: CommitBatch): Promise<void> {
     await addSeeds(commit, urls, false);
     await commit.flush();
   }
+}
+
+/** Makes one merge, so that no commit is long. Returns whether there may be another. */
+async function compactIndex(db: Db): Promise<boolean> {
+  const index = await IndexWriter.open(db);
+  const merged = await index.compact();
+  await index.finish();
+  return merged;
 }
 
 export type Control = ReturnType<typeof controlWriter.create>;
@@ -118,7 +126,7 @@ export const controlWriter = defineWriter('control', ({ transact, database }) =>
         commit.state.vacuuming = { machine: hostname(), pid: process.pid };
       });
       try {
-        await textIndexOf(database.db).optimize?.(database.db);
+        while (await database.write(compactIndex));
         await database.vacuum();
       } finally {
         await transact(async (commit) => {

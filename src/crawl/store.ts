@@ -1,6 +1,8 @@
 import type { Documents, Writer } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
 import type { Feed } from '../delivery/index.js';
+import type { SearchResult } from '../model/index.js';
+import type { SearchRequest } from '../search/index.js';
 import type { Cipher } from '../settings/index.js';
 import type { Control } from './control.js';
 import type { Frontier } from './frontier/frontier.js';
@@ -13,6 +15,7 @@ export interface Store {
   db: Db;
   documents: Documents;
   reports: Reports;
+  search(request: SearchRequest): Promise<SearchResult>;
   /** The methods of a feature's writer. The next four are those that every crawl needs. */
   use<Methods extends object>(writer: Writer<Methods>): Methods;
   frontier: Frontier;
@@ -24,6 +27,8 @@ export interface Store {
   /** Settles when the collection is in the current format. Until then only `reports.state` and `configuration` answer. */
   readonly ready: Promise<void>;
   readonly upgrading: boolean;
+  /** During an upgrade, the number of documents that the new search index has so far. */
+  readonly indexed: number;
   /** Its file has been removed or replaced since it was opened, so whatever is written now is lost. */
   readonly orphaned: boolean;
   close(): Promise<void>;

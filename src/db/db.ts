@@ -9,6 +9,7 @@ import {
   PostgresAdapter,
   PostgresQueryCompiler,
   type PrimitiveValueListNode,
+  type RawBuilder,
   SqliteAdapter,
   SqliteQueryCompiler,
   sql,
@@ -85,6 +86,13 @@ export class Db extends Kysely<Tables> {
   /** Inserts or replaces many rows with a statement that is built once for each table. No two rows may share a key. */
   async put<Name extends keyof Tables>(table: Table<Name>, rows: readonly Writable<Tables[Name]>[]): Promise<void> {
     if (rows.length) await this.#session.put(table, rows);
+  }
+
+  /** Reads a text column as UTF-8, which spares decoding it. SQLite's driver gives null for no bytes. */
+  bytesOf(column: string): RawBuilder<Uint8Array | null> {
+    return this.dialect === 'sqlite'
+      ? sql`CAST(${sql.ref(column)} AS BLOB)`
+      : sql`convert_to(${sql.ref(column)}, 'UTF8')`;
   }
 
   async count(query: Expression<unknown>): Promise<number> {

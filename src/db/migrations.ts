@@ -30,8 +30,14 @@ export function refuseNewer(format: number, where: string): void {
 
 /** With the collation "C", PostgreSQL orders and compares text by its bytes, as SQLite does. */
 const TYPES = {
-  sqlite: { integer: 'integer', real: 'real', text: 'text', utf8: 'text' },
-  postgres: { integer: 'bigint', real: 'double precision', text: 'text collate "C"', utf8: 'text collate "C"' },
+  sqlite: { integer: 'integer', real: 'real', text: 'text', utf8: 'text', blob: 'blob' },
+  postgres: {
+    integer: 'bigint',
+    real: 'double precision',
+    text: 'text collate "C"',
+    utf8: 'text collate "C"',
+    blob: 'bytea',
+  },
 };
 
 /** Adds columns that the table's definition has and its stored form lacks. Numbers start at 0, and the rest at null. */
@@ -50,7 +56,7 @@ export async function renameColumns(db: Db, { name }: Table, names: Record<strin
 function columnDefinition(db: Db, { name, type, nullable }: Table['columns'][number], isKey = false) {
   const constrain = (column: ColumnDefinitionBuilder) => {
     if (nullable) return column;
-    return isKey || type === 'text' || type === 'utf8' ? column.notNull() : column.notNull().defaultTo(0);
+    return isKey || (type !== 'integer' && type !== 'real') ? column.notNull() : column.notNull().defaultTo(0);
   };
   return [name, sql.raw(TYPES[db.dialect][type]), constrain] as const;
 }

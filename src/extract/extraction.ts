@@ -1,9 +1,9 @@
 import type {
-  Content,
   Conversion,
   ConversionFailure,
   EncodedFingerprint,
   ExtractedPage,
+  SectionedContent,
   Verdict,
 } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
@@ -33,7 +33,7 @@ export interface Source {
   bytes: Uint8Array;
 }
 
-export interface Extraction<Body = Content> extends ExtractedPage<Body> {
+export interface Extraction<Body = SectionedContent> extends ExtractedPage<Body> {
   fingerprint: EncodedFingerprint;
   /** Holds hashes of a sample of the page's paragraphs. */
   paragraphs: number[];
@@ -56,7 +56,7 @@ export interface Extraction<Body = Content> extends ExtractedPage<Body> {
   warnings: string[];
 }
 
-export type ExtractResult<Body = Content> = { conversion: Conversion } & (
+export type ExtractResult<Body = SectionedContent> = { conversion: Conversion } & (
   | { extraction: Extraction<Body>; failure?: undefined }
   | { extraction?: undefined; failure: Verdict<ConversionFailure | 'unwanted-type'> }
 );

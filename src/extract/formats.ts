@@ -56,3 +56,6 @@ const formats = {
 
 export type Format = keyof typeof formats;
 export const FORMATS: Record<Format, FileFormat> = formats;
+
+export const formatOf = (mediaType: string): Format | undefined =>
+  (Object.keys(formats) as Format[]).find((format) => FORMATS[format].mediaTypes.includes(mediaType));

@@ -5,6 +5,7 @@
 
 export type { Extraction, ExtractResult } from './extraction.js';
 export { Extractor } from './extractor.js';
+export { formatOf } from './formats.js';
 export { selectorProblem } from './html/selectors.js';
 export { wantsType } from './media-type.js';
 export { fileLimit, fileTooLarge, sizeProblem } from './size-limits.js';

@@ -1,4 +1,4 @@
-import { checkString, seedUrl, UsageError } from '../model/index.js';
+import { checkString, type SearchOptions, seedUrl, UsageError } from '../model/index.js';
 import { checkEachSetting, isRecord, type SettingsInput, settingsSchema, suggestion } from '../settings/index.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
@@ -11,7 +11,12 @@ const text: Kind = ['text that is not empty', (value) => typeof value === 'strin
 const flag: Kind = ['true or false', (value) => typeof value === 'boolean'];
 const count: Kind = ['a whole number', Number.isInteger];
 
-export const SEARCH_OPTIONS = { limit: count, offset: count };
+export const SEARCH_OPTIONS: Record<keyof SearchOptions, Kind> = {
+  limit: count,
+  offset: count,
+  filter: ["a list such as ['folder=/guide/']", (value) => Array.isArray(value) && value.every(text[1])],
+  sort: ['relevance or date', (value) => value === 'relevance' || value === 'date'],
+};
 export const COLLECTION_OPTIONS: Record<keyof CollectionOptions, Kind> = {
   data: text,
   database: text,

@@ -1,5 +1,5 @@
 import type { EnqueueRequest, EnqueueResult } from '../enqueue/index.js';
-import type { Change, Content, SearchResult } from '../model/index.js';
+import type { Change, Content, SearchOptions, SearchResult } from '../model/index.js';
 import type { PublicExplanation, PublicSettings, PublicStatus } from './inferred-types.js';
 
 /* The comments here are what a user's editor shows. */
@@ -40,7 +40,7 @@ export interface Collection {
   enqueue(request: Seeds | EnqueueRequest): Promise<EnqueueResult>;
   status(): Promise<PublicStatus>;
   /** Ranked hits, by default the first 10. */
-  search(query: string, options?: { limit?: number | undefined; offset?: number | undefined }): Promise<SearchResult>;
+  search(query: string, options?: SearchOptions): Promise<SearchResult>;
   /** Why a URL is or is not indexed. */
   explain(url: string | URL): Promise<PublicExplanation>;
   /** The change feed after a cursor, or from its beginning, to its present end. */

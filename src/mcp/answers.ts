@@ -1,13 +1,18 @@
 import type { Collection } from '../app/index.js';
-import { JobError, UsageError } from '../model/index.js';
+import { JobError, type SearchOptions, UsageError } from '../model/index.js';
 
 /* What the tools answer. A model pays for every token, so each answer is a subset of the API's. */
 
 const MAX_HOSTS_SHOWN = 5;
 
-export async function searchAnswer(collection: Collection, query: string, limit: number, offset: number) {
-  const { total, hits } = await collection.search(query, { limit, offset });
-  return { total, hits: hits.map(({ url, title, snippet }) => ({ url, title, snippet })) };
+export async function searchAnswer(collection: Collection, query: string, options: SearchOptions) {
+  const { total, hits, corrected, partial } = await collection.search(query, options);
+  return {
+    total,
+    ...(corrected && { corrected }),
+    ...(partial && { partial }),
+    hits: hits.map(({ url, link, title, headings, snippet }) => ({ url, link, title, headings, snippet })),
+  };
 }
 
 /** A URL that redirects, or is a copy, is answered with the page that is indexed in its place. */

@@ -39,14 +39,22 @@ export function createServer(registry: CollectionRegistry, crawls: Crawls, defau
       title: 'Search the crawled pages',
       description: 'Ranked full-text search of the pages that have been crawled. It does not search the web.',
       inputSchema: input({
-        query: z.string().min(1).max(1000).describe('Words, "exact phrases", -excluded words and prefix* matches.'),
+        query: z
+          .string()
+          .min(1)
+          .max(1000)
+          .describe('A question, or words, "exact phrases", -excluded words and prefix* matches.'),
+        filter: z
+          .array(z.string())
+          .max(50)
+          .default([])
+          .describe('Such as folder=/guide/, language=en, type=pdf or date=2024..'),
         limit: z.int().min(1).max(50).default(10).describe('The most hits.'),
         offset: z.int().min(0).max(100_000).default(0).describe('Hits to skip.'),
       }),
       annotations: READS,
     },
-    async ({ collection, query, limit, offset }) =>
-      answer(await searchAnswer(await existing(collection), query, limit, offset)),
+    async ({ collection, query, ...options }) => answer(await searchAnswer(await existing(collection), query, options)),
   );
 
   server.registerTool(

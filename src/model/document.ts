@@ -35,19 +35,51 @@ export type Change =
   | { cursor: string; type: 'upsert'; id: string; url: string; document: Document }
   | { cursor: string; type: 'delete'; id: string; url: string };
 
-export interface SearchHit {
-  url: string;
-  title: string;
+export interface Snippet {
   /** The snippet is plain text. */
   snippet: string;
   /** Each pair holds the start and end offsets of a matched word in `snippet`. */
   highlights: [number, number][];
+}
+
+export interface SectionHit extends Snippet {
+  /** The page's URL, with a fragment that lands on the section. */
+  link: string;
+  /** The headings above the section's text, outermost first. */
+  headings: string[];
+}
+
+/** A page, described by its best section. */
+export interface SearchHit extends SectionHit {
+  url: string;
+  title: string;
+  titleHighlights: [number, number][];
   score: number;
+  /** When the page was published, in ISO 8601. */
+  date: string | null;
+  /** Its other matching sections, best first. */
+  sections: SectionHit[];
+}
+
+/** For each field, its commonest values among the matches. */
+export type Facets = Record<string, { value: string; count: number }[]>;
+
+export interface SearchOptions {
+  limit?: number | undefined;
+  offset?: number | undefined;
+  /** Each is FIELD=VALUE. A hit has one of the values of each field that is named. */
+  filter?: string[] | undefined;
+  sort?: 'relevance' | 'date' | undefined;
 }
 
 export interface SearchResult {
   total: number;
   hits: SearchHit[];
+  facets: Facets;
+  /** What was searched for instead, if a word was misspelt. */
+  corrected: string | null;
+  /** No page has every word, so the hits have the most telling ones. */
+  partial: boolean;
 }
 
 /** Measures one converter's work on one source, for `converter-timings`. */

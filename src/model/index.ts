@@ -17,7 +17,28 @@ export * from './incident.js';
 export { KeyedMutex } from './keyed-mutex.js';
 export * from './outcome.js';
 export { builtFile, VERSION } from './package.js';
-export { asBuffer, buffersOf, type PackedContent, textOf, type Utf8Text, unpack } from './packed-content.js';
+export {
+  asBuffer,
+  buffersOf,
+  type PackedContent,
+  type SectionedContent,
+  textOf,
+  type Utf8Text,
+  unpack,
+} from './packed-content.js';
+export {
+  CONTINUATION_LEVEL,
+  decodeSections,
+  ENTRY_LEVEL,
+  encodeSections,
+  MAX_HEADING_LENGTH,
+  MAX_SECTIONS,
+  parentsOf,
+  type Section,
+  sectionsAfterEdit,
+  sectionsFromMarkdown,
+  shortHeading,
+} from './sections.js';
 export { Semaphore } from './semaphore.js';
 export { parseTypedUrl } from './typed-url.js';
 export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.js';

@@ -1,4 +1,10 @@
 import type { Content } from './document.js';
+import type { Section } from './sections.js';
+
+/** Where a converter gives no sections, they are taken from the Markdown's headings. Users never see this field. */
+export interface SectionedContent extends Content {
+  sections?: Section[] | undefined;
+}
 
 /** The bytes are UTF-8 and hold no NUL. */
 export type Utf8Text = string | Uint8Array;
@@ -7,7 +13,7 @@ export type Utf8Text = string | Uint8Array;
  * Content is packed on its way from a converter to the store. The converter encodes the text and the Markdown once, and
  * they then pass between threads without a copy and go into the database as they are.
  */
-export interface PackedContent extends Omit<Content, 'text' | 'markdown'> {
+export interface PackedContent extends Omit<SectionedContent, 'text' | 'markdown'> {
   text: Utf8Text;
   markdown: Utf8Text;
 }
@@ -17,7 +23,7 @@ export const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer,
 
 export const textOf = (text: Utf8Text): string => (typeof text === 'string' ? text : asBuffer(text).toString());
 
-export const unpack = (content: PackedContent): Content => ({
+export const unpack = (content: PackedContent): SectionedContent => ({
   ...content,
   text: textOf(content.text),
   markdown: textOf(content.markdown),

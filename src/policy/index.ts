@@ -14,7 +14,7 @@ export * from './incidents.js';
 export { lostText } from './lost-text.js';
 export * from './near-duplicates.js';
 export { featuresOf, type Novelty, noveltyOf, SeenFeatures } from './novelty.js';
-export { patternProblem } from './patterns.js';
+export { compilePattern, patternProblem } from './patterns.js';
 export { classifyByPhrase } from './phrases.js';
 export * from './radical-changes.js';
 export * from './replies.js';

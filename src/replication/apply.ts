@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   blankUrl,
   type CommitBatch,
-  contentOf,
   type DocumentRow,
   pageAfter,
+  sectionedContentOf,
   tally,
   withinSize,
 } from '../catalog/index.js';
@@ -75,7 +75,7 @@ async function deleteUnstaged(commit: CommitBatch): Promise<void> {
 }
 
 const isSame = (row: DocumentRow | undefined, { url, changedAt, content }: Copy): boolean =>
-  row?.url === url && row.changedAt === changedAt && isDeepStrictEqual(contentOf(row), content);
+  row?.url === url && row.changedAt === changedAt && isDeepStrictEqual(sectionedContentOf(row), content);
 
 /** Makes the copies a URL's documents. If it has them already, nothing is added to this collection's feed. */
 async function storeCopies(commit: CommitBatch, first: Copy, copies: Copy[], stored: (DocumentRow | undefined)[]) {

@@ -1,5 +1,14 @@
 import { sql } from 'kysely';
-import { contentOf, type FeedRow, parseState, readState, selectFeed, withinSize, withUrls } from '../catalog/index.js';
+
+import {
+  type FeedRow,
+  parseState,
+  readState,
+  sectionedContentOf,
+  selectFeed,
+  withinSize,
+  withUrls,
+} from '../catalog/index.js';
 import { CREDENTIAL_HISTORY, transformState } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
 import type { CrawlState } from '../model/index.js';
@@ -54,7 +63,7 @@ export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedP
     if (!row) return [];
     const { url, changedAt, key, flags, hops, fetchedAt, bytes, characters, sourceHash, contentHash, vseKey } = row;
     const record = { key, flags, hops, fetchedAt, bytes, characters, sourceHash, contentHash, vseKey };
-    return [{ seq, id, batch, document: { url, changedAt, content: contentOf(row), record } }];
+    return [{ seq, id, batch, document: { url, changedAt, content: sectionedContentOf(row), record } }];
   });
   const last = taken.at(-1);
   const whole = entries.length === listed.length && listed.length < MAX_ENTRIES;

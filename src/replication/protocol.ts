@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Content, MAX_URL_LENGTH } from '../model/index.js';
+import { CONTINUATION_LEVEL, MAX_URL_LENGTH, type SectionedContent } from '../model/index.js';
 
 const count = z.int().min(0);
 const text = z.string().nullable();
@@ -11,7 +11,18 @@ const content = z.looseObject({
   markdown: z.string(),
   contentType: z.string(),
   language: text.optional(),
-}) as z.ZodType as z.ZodType<Content>;
+  sections: z
+    .array(
+      z.object({
+        level: count.min(1).max(CONTINUATION_LEVEL),
+        heading: z.string(),
+        anchor: text,
+        line: count,
+        markdownLine: count,
+      }),
+    )
+    .optional(),
+}) as z.ZodType as z.ZodType<SectionedContent>;
 
 /** What a follower keeps of a URL's record, so that it can take over from its source. */
 const record = z.object({

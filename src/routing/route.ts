@@ -49,12 +49,13 @@ function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, part:
   throw new UsageError(given === undefined ? `${field} is missing.` : `${field}: ${issue?.message}.`, field);
 }
 
-/** An empty parameter, as a form sends for a blank field, is one that was not given. */
-function parameters(c: Context<Env>): Record<string, string | undefined> {
+/** An empty parameter, as a form sends for a blank field, is one that was not given. Only an optional list may repeat. */
+function parameters(c: Context<Env>, schema: z.ZodObject): Record<string, string | string[] | undefined> {
   const given = Object.entries(c.req.queries()).filter(([, values]) => values.some(Boolean));
-  const [repeated] = given.find(([, values]) => values.length > 1) ?? [];
+  const isList = (name: string): boolean => schema.shape[name]?.def?.innerType instanceof z.ZodArray;
+  const [repeated] = given.find(([name, values]) => values.length > 1 && !isList(name)) ?? [];
   if (repeated !== undefined) throw new UsageError(`${repeated} is given more than once. Give it once.`, repeated);
-  return Object.fromEntries(given.map(([name, [value]]) => [name, value]));
+  return Object.fromEntries(given.map(([name, values]) => [name, isList(name) ? values.filter(Boolean) : values[0]]));
 }
 
 const NO_QUERY = z.strictObject({});
@@ -109,7 +110,7 @@ export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply e
     const result = await handle({
       c,
       name: c.req.param('name') ?? '',
-      query: checked(query ?? NO_QUERY, parameters(c), 'query') as z.output<Query>,
+      query: checked(query ?? NO_QUERY, parameters(c, query ?? NO_QUERY), 'query') as z.output<Query>,
       body: (body && checked(body, await readJson(c), 'body')) as z.output<Body>,
     });
     if (result instanceof Response) return result;

@@ -9,6 +9,7 @@ import { networkSettings } from './groups/network.js';
 import { politenessSettings } from './groups/politeness.js';
 import { resourcesSettings } from './groups/resources.js';
 import { scopeSettings } from './groups/scope.js';
+import { searchSettings } from './groups/search.js';
 import { serviceSettings } from './groups/service.js';
 import { sessionsSettings } from './groups/sessions.js';
 
@@ -19,6 +20,7 @@ export const SETTING_GROUPS = {
   Identity: identitySettings,
   Network: networkSettings,
   Content: contentSettings,
+  Search: searchSettings,
   Freshness: freshnessSettings,
   Sessions: sessionsSettings,
   Service: serviceSettings,
@@ -33,6 +35,7 @@ export const settingsSchema = z.strictObject({
   ...identitySettings,
   ...networkSettings,
   ...contentSettings,
+  ...searchSettings,
   ...freshnessSettings,
   ...sessionsSettings,
   ...serviceSettings,

@@ -167,6 +167,7 @@ export async function readStatus(collection: OpenCollection, crawler: Crawler | 
     ...enqueueStatus(collection, overview.state, crawl),
     ...(await replicationStatus(store, overview, settings)),
     ...statusFlag('upgrade-schema', upgrading),
+    ...(upgrading && { 'n-reindexed': store.indexed }),
   };
 }
 

@@ -1,6 +1,5 @@
 import { Connections, migratePostgres, schemaOf, type Tables, tablesOf } from '../../db/index.js';
 import { JobError } from '../../model/index.js';
-import { type Indexable, textIndexOf } from '../../search/index.js';
 import { FEATURES } from './features.js';
 
 const MAX_ROWS = 2000;
@@ -10,7 +9,8 @@ function* batches(rows: Iterable<object>): Generator<object[]> {
   let [batch, characters]: [object[], number] = [[], 0];
   for (const row of rows) {
     batch.push(row);
-    for (const value of Object.values(row)) if (typeof value === 'string') characters += value.length;
+    for (const value of Object.values(row))
+      if (typeof value === 'string' || value instanceof Uint8Array) characters += value.length;
     if (batch.length < MAX_ROWS && characters < MAX_CHARACTERS) continue;
     yield batch;
     [batch, characters] = [[], 0];
@@ -40,13 +40,12 @@ export async function copyToPostgres(
       let previous: Promise<unknown> | undefined;
       for (const batch of batches(rowsOf(table.name))) {
         await db.put(table, batch as Tables[keyof Tables][]);
-        if (table.name === 'documents') await textIndexOf(db).add(db, batch as Indexable[]);
         // One batch is read while the server writes another, and no more than that is ever in memory.
         await previous;
         previous = script('SELECT');
         previous.catch(() => {});
       }
     }
-    await script(`ANALYZE words, ${tables.map(({ name }) => name)}`);
+    await script(`ANALYZE ${tables.map(({ name }) => name)}`);
   }).finally(() => connections.close());
 }

@@ -6,6 +6,7 @@ import { enqueueFeature } from '../../enqueue/index.js';
 import { replicationFeature } from '../../replication/index.js';
 import { searchSchema } from '../../search/index.js';
 import { searchBoxFeature } from '../../search-box/index.js';
+import { rebuildWriter } from '../searching/rebuild-writer.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';
 
 /** Everything that keeps data in a collection. Hooks run in this order, so a feature comes before those that it uses. */
@@ -15,7 +16,7 @@ export const FEATURES: readonly StoreFeature[] = [
   ...crawlFeatures,
   deliveryFeature,
   catalogSchema,
-  searchSchema,
+  { ...searchSchema, writers: [rebuildWriter] },
   searchBoxFeature,
   { writers: [secretsWriter] },
 ];

@@ -58,6 +58,7 @@ export async function openPostgres(url: string, collection: string, create: bool
   const writers = createWriters({ ...database, write: (work) => ready.then(() => database.write(work)) });
   return {
     reading,
+    source: { url, schema },
     writer: (name) => writers[name],
     ready,
     isUpgrading: () => format < FORMAT,

@@ -44,8 +44,6 @@ export async function openSqlite(folder: string, create: boolean): Promise<Backe
   try {
     format = sqliteFormat(connection);
     refuseNewer(format, file);
-    // Room for the entries of the commonest words, which most searches read.
-    connection.exec('PRAGMA cache_size = -32000');
   } catch (error) {
     await close();
     throw error;
@@ -61,6 +59,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Backe
 
   return {
     reading: sqliteDatabase(connection),
+    source: { file },
     writer: (name) => writer.role(name),
     ready,
     isUpgrading: () => format < FORMAT,

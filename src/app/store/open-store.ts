@@ -35,7 +35,13 @@ export async function openStore(
   const backend = database
     ? await (await import('./open-postgres.js')).openPostgres(database, name, create)
     : await openSqlite(resolve(join(data, name)), create);
-  return backend && createStore(backend, keyring(data, Boolean(database)));
+  return (
+    backend &&
+    createStore(backend, keyring(data, Boolean(database))).catch(async (error) => {
+      await backend.close();
+      throw error;
+    })
+  );
 }
 
 /** Brings the secrets of a collection that nothing runs on under this process's key. */

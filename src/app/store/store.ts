@@ -10,7 +10,11 @@ import {
 } from '../../crawl/index.js';
 import type { Database } from '../../db/index.js';
 import { feedWriter } from '../../delivery/index.js';
+import { readManifest, rebuiltSoFar } from '../../search/index.js';
 import { type Cipher, sealSecrets, unsealSecrets } from '../../settings/index.js';
+import { rebuildWriter } from '../searching/rebuild-writer.js';
+import { createSearcher } from '../searching/search-pool.js';
+import type { Source } from '../searching/search-thread.js';
 import { mapSecrets, reseal } from '../secrets/reseal.js';
 import { secretsWriter } from '../secrets/stored-secrets.js';
 import { FEATURES } from './features.js';
@@ -18,16 +22,26 @@ import { FEATURES } from './features.js';
 /** An open database, which is what SQLite and PostgreSQL each supply. */
 export interface Backend extends Pick<Store, 'ready' | 'close' | 'destroy'> {
   reading: Database;
+  source: Source;
   writer(name: string): object | undefined;
   isUpgrading(): boolean;
   isOrphaned?(): boolean;
 }
 
 /** Secrets are encrypted on their way in and decrypted on their way out, so the database never sees one. */
-export function createStore(backend: Backend, cipher: Cipher): Store {
-  const { reading, ready, close, destroy } = backend;
+export async function createStore(backend: Backend, cipher: Cipher): Promise<Store> {
+  const { reading } = backend;
   const use: Store['use'] = <Methods>({ name }: { name: string }) => backend.writer(name) as Methods;
   const reports = createReports(reading);
+  const searcher = createSearcher(backend.source);
+
+  // An upgrade ends with building the search index, which any later process continues if this one is stopped.
+  let indexed = backend.isUpgrading() ? 0 : rebuiltSoFar(await readManifest(reading.db));
+  const ready = backend.ready.then(async () => {
+    while (indexed !== null) indexed = await use(rebuildWriter).next();
+  });
+  ready.catch(() => {});
+
   const [control, frontier] = [use(controlWriter), use(frontierWriter)];
   const unsealed = (stored: Configuration | undefined) => stored && mapSecrets(stored, unsealSecrets, cipher);
 
@@ -62,12 +76,20 @@ export function createStore(backend: Backend, cipher: Cipher): Store {
     cipher: resealed,
     ready,
     get upgrading() {
-      return backend.isUpgrading();
+      return indexed !== null;
     },
+    get indexed() {
+      return indexed ?? 0;
+    },
+    search: searcher.search,
     get orphaned() {
       return backend.isOrphaned?.() ?? false;
     },
-    close,
-    destroy,
+    close: () => searcher.close().then(backend.close),
+    async destroy() {
+      await searcher.disconnect();
+      await backend.destroy();
+      await searcher.close();
+    },
   };
 }

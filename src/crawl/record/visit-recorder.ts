@@ -241,6 +241,6 @@ export class VisitRecorder {
     else if (!record.documents || record.contentHash !== page.contentHash) {
       commit.documents.set(record, [page.content], at);
       record.contentHash = page.contentHash;
-    }
+    } else commit.documents.setSections(record, page.content.sections);
   }
 }

@@ -12,7 +12,7 @@ import {
   withUrls,
 } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
-import { type Content, Flag, type UrlRecord } from '../../model/index.js';
+import { type Content, decodeSections, Flag, sectionsAfterEdit, type UrlRecord } from '../../model/index.js';
 import { startSweep } from '../frontier/sweep.js';
 
 /** A program's transform, which every fetched page of the collection must pass through. */
@@ -71,8 +71,12 @@ async function discardVisits(commit: CommitBatch): Promise<void> {
   for (const feature of commit.features) await feature.discardVisits?.(commit);
 }
 
-function replace(commit: CommitBatch, record: UrlRecord, old: Content, content: Content | null): void {
-  if (!isDeepStrictEqual(old, content)) commit.documents.set(record, content ? [content] : [], commit.now);
+function replace(commit: CommitBatch, record: UrlRecord, row: DocumentRow, content: Content | null): void {
+  const old = contentOf(row);
+  if (!isDeepStrictEqual(old, content)) {
+    const edited = content && { ...content, sections: sectionsAfterEdit(decodeSections(row.sections), old, content) };
+    commit.documents.set(record, edited ? [edited] : [], commit.now);
+  }
   if (content) record.contentHash = transformedHash(content);
   else if (record.outcome === 'indexed')
     Object.assign(record, {
@@ -151,7 +155,7 @@ export const transformWriter = defineWriter('transforms', ({ transact }) => ({
       for (const row of rows) {
         const record = records.find(({ id }) => id === row.urlId);
         const result = results.find(({ seq }) => seq === row.seq);
-        if (record && result) replace(commit, record, contentOf(row), result.content);
+        if (record && result) replace(commit, record, row, result.content);
       }
       mark.backlog.after = Math.max(mark.backlog.after, position);
       if (mark.backlog.after >= mark.backlog.through) mark.backlog = null;

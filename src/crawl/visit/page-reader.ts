@@ -9,6 +9,7 @@ import {
   type PackedContent,
   type PageTraits,
   type Reply,
+  sectionsAfterEdit,
   textOf,
   unpack,
   type Verdict,
@@ -124,10 +125,21 @@ export class PageReader {
     };
     if (unindexed) return observation;
 
-    const final = this.#transform ? await this.#transform(unpack(content), url) : content;
+    if (!this.#transform)
+      return Object.assign(observation, {
+        page: { content, sourceHash, contentHash: extraction.contentHash, canonical },
+      });
+
+    const { sections, ...original } = unpack(content);
+    const final = await this.#transform({ ...original }, url);
     if (!final) return { ...observation, outcome: 'not-processed', detail: 'the document hook dropped it' };
-    const contentHash = this.#transform ? hash('sha256', JSON.stringify(final), 'base64url') : extraction.contentHash;
-    observation.page = { content: final, sourceHash, contentHash, canonical };
+    const contentHash = hash('sha256', JSON.stringify(final), 'base64url');
+    observation.page = {
+      content: { ...final, sections: sectionsAfterEdit(sections, original, final) },
+      sourceHash,
+      contentHash,
+      canonical,
+    };
     return observation;
   }
 

@@ -6,7 +6,13 @@ export type Statement = [text: string, values: unknown[]];
 
 /** This is far below the protocol's 1 GB, and bounds what the server holds of one statement. */
 const MAX_CHARACTERS = 16_000_000;
-const ARRAY_TYPES = { integer: 'bigint[]', real: 'double precision[]', text: 'text[]', utf8: 'text[]' };
+const ARRAY_TYPES = {
+  integer: 'bigint[]',
+  real: 'double precision[]',
+  text: 'text[]',
+  utf8: 'text[]',
+  blob: 'bytea[]',
+};
 
 /** A bigint refuses a fraction or a huge number, and one such value must not fail a whole commit. */
 export function storable(value: unknown): unknown {
@@ -31,7 +37,8 @@ export function* insertions(table: Table, rows: readonly object[]): Generator<St
     for (let characters = 0; at < rows.length && characters < MAX_CHARACTERS; at++) {
       const row = rows[at] as Record<string, unknown>;
       columns.forEach(({ name, type }, i) => {
-        const value = type === 'real' ? row[name] : storable(row[name]);
+        const value = type === 'real' || type === 'blob' ? row[name] : storable(row[name]);
+        if (value instanceof Uint8Array) characters += 2 * value.length;
         if (typeof value === 'string') characters += value.length;
         values[i]?.push(value);
       });

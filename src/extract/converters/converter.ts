@@ -1,8 +1,8 @@
-import { type Content, type ConversionFailure, type PackedContent, parseWebUrl } from '../../model/index.js';
+import { type ConversionFailure, type PackedContent, parseWebUrl, type SectionedContent } from '../../model/index.js';
 import type { Extraction, ExtractSettings, Source } from '../extraction.js';
 
 /** A converter returns an extraction without its digests, which `convert` adds. */
-export type ConverterOutput<Body = Content> = Omit<
+export type ConverterOutput<Body = SectionedContent> = Omit<
   Extraction<Body>,
   'sourceHash' | 'contentHash' | 'fingerprint' | 'paragraphs'
 >;
@@ -65,7 +65,7 @@ export function* writtenUrls(text: string): Generator<string> {
 export function plainTextOutput(
   source: Source,
   settings: ExtractSettings,
-  content: Pick<Content, 'text' | 'markdown'> & Partial<Content>,
+  content: Pick<SectionedContent, 'text' | 'markdown'> & Partial<SectionedContent>,
   targets: Iterable<string>,
 ): ConverterOutput {
   const links = new Set<string>();

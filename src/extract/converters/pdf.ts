@@ -1,6 +1,14 @@
 import { fileURLToPath } from 'node:url';
 import { getDocumentProxy, getResolvedPDFJS } from 'unpdf';
-import { builtFile, counted, messageOf } from '../../model/index.js';
+import {
+  builtFile,
+  CONTINUATION_LEVEL,
+  counted,
+  MAX_SECTIONS,
+  messageOf,
+  type Section,
+  shortHeading,
+} from '../../model/index.js';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { ConversionError, type ConverterOutput, plainTextOutput, writtenUrls } from './converter.js';
 import { headingLevels, type Paragraph, paragraphsOf } from './pdf-layout.js';
@@ -65,13 +73,35 @@ async function readPage(pdf: Pdf, number: number): Promise<{ paragraphs: Paragra
   return { paragraphs, links: paragraphs.flatMap(({ text }) => [...writtenUrls(text)]) };
 }
 
+interface Block {
+  text: string;
+  markdown: string;
+  /** It is 0 unless the block is a heading. */
+  level: number;
+  page: number;
+}
+
+/** Each heading and each page starts a section. PDF viewers open the page that the fragment `page=N` names. */
+function sectionsOf(blocks: Block[]): Section[] {
+  const sections: Section[] = [];
+  let [line, markdownLine] = [0, 0];
+  blocks.forEach(({ text, markdown, level, page }, at) => {
+    const place = { anchor: `page=${page}`, line, markdownLine };
+    if (level) sections.push({ level, heading: shortHeading(text), ...place });
+    else if (page !== blocks[at - 1]?.page) sections.push({ level: CONTINUATION_LEVEL, heading: '', ...place });
+    line += text.split('\n').length + 1;
+    markdownLine += markdown.split('\n').length + 1;
+  });
+  return sections.slice(0, MAX_SECTIONS);
+}
+
 export async function readPdf(source: Source, settings: ExtractSettings): Promise<ConverterOutput> {
   const pdf = await open(source.bytes);
   try {
     const pages = [];
     for (let number = 1; number <= pdf.numPages; number++) {
       const page = await readPage(pdf, number).catch(() => undefined);
-      if (page) pages.push(page);
+      if (page) pages.push({ ...page, number });
     }
     const lost = pdf.numPages - pages.length;
     const damage = `${counted(lost, 'page')} of the PDF could not be read`;
@@ -85,16 +115,20 @@ export async function readPdf(source: Source, settings: ExtractSettings): Promis
     }
 
     const levels = headingLevels(paragraphs);
-    const blocks = paragraphs.map(({ text }, at) => {
+    const pageNumbers = pages.flatMap(({ paragraphs, number }) => paragraphs.map(() => number));
+    const blocks = paragraphs.map(({ text: written }, at): Block => {
       const level = levels[at] ?? 0;
-      return level ? { text: text.replaceAll('\n', ' '), mark: `${'#'.repeat(level)} ` } : { text, mark: '' };
+      const text = level ? written.replaceAll('\n', ' ') : written;
+      const markdown = (level ? `${'#'.repeat(level)} ` : '') + literalMarkdown(text);
+      return { text, markdown, level, page: pageNumbers[at] ?? 0 };
     });
     const properties = await propertiesOf(pdf);
     const content = {
       ...properties,
-      title: properties.title || blocks.slice(0, pages[0]?.paragraphs.length).find(({ mark }) => mark === '# ')?.text,
+      title: properties.title || blocks.slice(0, pages[0]?.paragraphs.length).find(({ level }) => level === 1)?.text,
       text: blocks.map(({ text }) => text).join('\n\n'),
-      markdown: blocks.map(({ text, mark }) => mark + literalMarkdown(text)).join('\n\n'),
+      markdown: blocks.map(({ markdown }) => markdown).join('\n\n'),
+      sections: sectionsOf(blocks),
     };
     const links = pages.flatMap((page) => page.links);
     const output = plainTextOutput(source, settings, content, links);

@@ -34,6 +34,7 @@ interface Calls {
   startRender(dropped: number): void;
   renderRoot(node: number): void;
   finishRender(): number;
+  listBlocks(): number;
 }
 
 /** `kernel/host.ts` declares and describes these functions. */

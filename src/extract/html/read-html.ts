@@ -19,6 +19,7 @@ import { readMetadata } from './metadata.js';
 import { hasPasswordField } from './password-field.js';
 import { render } from './render.js';
 import { scan } from './scanner.js';
+import { findSections } from './sections.js';
 import { SelectorMatcher } from './selectors.js';
 import { isShell } from './shell.js';
 
@@ -40,8 +41,9 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   const metadata = readMetadata(tree, landmarks);
   const selectors = new SelectorMatcher(tree);
   if (Object.keys(settings.fields).length) metadata.data.fields = selectors.fields(settings.fields);
+  const chosen = chooseContent(tree, settings, selectors, metadata);
   // Nested quotations and lists repeat their marks on every line, so a small page could fill any amount of memory.
-  const rendered = render(tree, chooseContent(tree, settings, selectors, metadata), (units) => {
+  const rendered = render(tree, chosen, (units) => {
     if (units > maxDocumentBytes(settings)) throw tooLong(settings);
   });
 
@@ -50,7 +52,10 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   if (resolver.exhausted) warnings.push('the links were too long in all, so the last were not read');
   if (tree.tooDeep) warnings.push(`elements nested more than ${MAX_DEPTH} deep were flattened`);
   return {
-    content: Object.assign(metadata, rendered, { contentType: isXhtml ? XHTML : 'text/html' }),
+    content: Object.assign(metadata, rendered, {
+      contentType: isXhtml ? XHTML : 'text/html',
+      sections: findSections(tree, chosen.dropped),
+    }),
     characters: html.length,
     links,
     actionLinks,

@@ -22,11 +22,23 @@ export async function convert(task: Task, read: Converter, settings: ExtractSett
   const started = performance.now();
   try {
     const output = await read(task, settings);
-    const { title, description, language, type, author, publishedAt, data } = output.content;
+    const { title, description, language, type, author, publishedAt, data, sections } = output.content;
     const [text, markdown] = packed(output.content.text, output.content.markdown);
     if (text.length + markdown.length > maxDocumentBytes(settings)) throw tooLong(settings);
     const contentType = task.mediaType;
-    const content = { title, text, markdown, description, language, contentType, type, author, publishedAt, data };
+    const content = {
+      title,
+      text,
+      markdown,
+      description,
+      language,
+      contentType,
+      type,
+      author,
+      publishedAt,
+      data,
+      sections,
+    };
     const bodyDigest = [text.length, digest(new Uint8Array(text.buffer))];
     const contentHash = digest(
       JSON.stringify([title, description, language, contentType, type, author, publishedAt, data, bodyDigest]),

@@ -3,6 +3,7 @@
 // functions that it calls.
 
 export { allocate } from './arena';
+export { listBlocks } from './blocks';
 export { addFolder, forgetBase, idOfTarget } from './destinations';
 export { registerAttribute, registerTag } from './names';
 export { collectStats, hintsOfName } from './node-stats';

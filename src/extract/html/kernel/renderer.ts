@@ -2,6 +2,7 @@
 
 import { Attribute, BLOCK, CODE, EMPHASIS, HEADING, PREFORMATTED, STRONG, Tag, TEXT } from '../codes';
 import { allocate } from './arena';
+import { beginBlocks, openBlock } from './blocks';
 import { HASH, NEWLINE, SPACE, TAB, ZERO } from './characters';
 import { isDestination } from './destinations';
 import { beginSpans, encodeMarkdown, maxAsterisks } from './emphasis';
@@ -51,6 +52,7 @@ export function startRender(marks: usize): void {
   markdown.begin(max(sourceLength, 1 << 17));
   // Only a text node, which may be written in two runs, or an image opens a span.
   beginSpans(tree.size * 2);
+  beginBlocks(tree.size);
   beginPrefixes();
   beginWriter();
 }
@@ -105,6 +107,7 @@ function children(parent: i32): void {
 }
 
 function block(index: i32, tag: i32, traits: i32): void {
+  openBlock(index);
   if (tag === Tag.li) item(index);
   else if (tag === Tag.ul || tag === Tag.ol) list(index);
   else if (tag === Tag.blockquote) contain(index, Marker.quotation, 2);
@@ -188,6 +191,7 @@ function table(grid: usize): void {
   let cells = grid + 12;
   for (let row = 0, rows = load<i32>(grid, 8); row < rows; row++) {
     const length = load<i32>(cells);
+    if (length && load<i32>(cells, 4)) openBlock(nodeAt(load<i32>(cells, 4)).parent);
     syntax('|');
     writer.oneLine = OneLine.cell;
     for (let column = 0, end = row ? min(length, columns) : columns; column < end; column++) {

@@ -1,6 +1,7 @@
 // Writes plain text and Markdown side by side. Gaps, line prefixes and inline marks are recorded when they are
 // requested and written with the next word, so that empty elements leave nothing behind.
 
+import { placeBlocks } from './blocks';
 import { BACKSLASH, BACKTICK, BANG, CLOSE, NEWLINE, OPEN_BRACKET, SPACE, TAB } from './characters';
 import { writeDestination } from './destinations';
 import { closeSpan, openMark, openSpan, widenLastSpan } from './emphasis';
@@ -140,6 +141,7 @@ function writeGap(): void {
       markdown.put(NEWLINE);
     }
   }
+  placeBlocks();
   prefixLine();
   writer.lineStart = markdown.length;
 }

@@ -1,0 +1,7 @@
+import { defineWriter } from '../../catalog/index.js';
+import { continueRebuild } from '../../search/index.js';
+
+/** Builds the search index of an upgraded collection. That changes no content, so a read-only collection allows it too. */
+export const rebuildWriter = defineWriter('search-rebuild', ({ database }) => ({
+  next: () => database.write(continueRebuild),
+}));

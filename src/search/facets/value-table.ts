@@ -1,0 +1,23 @@
+/** Numbers the values of all of an index's documents, so that facets are counted in an array. */
+export class ValueTable {
+  readonly values: string[] = [];
+  readonly fields: string[] = [];
+  /** The index in `fields` of each value's field. */
+  readonly fieldOf: number[] = [];
+  readonly #ids = new Map<string, number>();
+
+  /** `pair` is FIELD=VALUE. */
+  add(pair: string): number {
+    const known = this.#ids.get(pair);
+    if (known !== undefined) return known;
+    const field = pair.slice(0, pair.indexOf('='));
+    if (!this.fields.includes(field)) this.fields.push(field);
+    this.fieldOf.push(this.fields.indexOf(field));
+    this.#ids.set(pair, this.values.length);
+    return this.values.push(pair.slice(field.length + 1)) - 1;
+  }
+
+  find(field: string, value: string): number | undefined {
+    return this.#ids.get(`${field}=${value}`);
+  }
+}

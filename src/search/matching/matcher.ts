@@ -1,0 +1,184 @@
+import type { Concept, Pattern, Slot } from '../query/concepts.js';
+import { WEIGHTS } from '../ranking/weights.js';
+import type { Lists } from '../reader/lists.js';
+import { lastAtMost } from '../reader/segment-reader.js';
+import type { Snapshot } from '../reader/snapshot.js';
+import { END, HEADING_WORDS, IN_URL, IS_ENTRY, MAX_NAME_WORDS, TITLE_SHIFT } from '../segments/postings.js';
+import { nextSequence, SlotCursor } from './cursors.js';
+import { SlotMatches } from './slots.js';
+
+export interface MatchedConcept extends Concept {
+  /** How strongly each document of the snapshot matches. It is 0 where one does not. */
+  strengths: Float32Array;
+  /** The number of live documents that match. */
+  count: number;
+  /** The matches of each pattern's slots. */
+  slots: SlotMatches[][];
+}
+
+/** A sequence is counted only this far in a document, since each further match adds little. */
+const MAX_COUNTED = 4;
+
+/** What a word gains in the title, a heading or the URL. A name counts for more the more of it the query can cover. */
+function strengthsOfFields(queryWords: number): Float32Array {
+  const fit = (words: number): number =>
+    words && WEIGHTS.longName + (1 - WEIGHTS.longName) * Math.min(1, queryWords / words) * (1 - words / 50);
+  const strengths = new Float32Array(256);
+  for (let fields = 1; fields < 256; fields++) {
+    const heading = (fields & IS_ENTRY ? WEIGHTS.entry : WEIGHTS.heading) * fit(fields & HEADING_WORDS);
+    const title = WEIGHTS.title * fit((fields >> TITLE_SHIFT) & MAX_NAME_WORDS);
+    // A page's first heading usually repeats its title, and then says nothing more.
+    strengths[fields] = Math.max(title, heading) + 0.3 * Math.min(title, heading) + (fields & IN_URL ? WEIGHTS.url : 0);
+  }
+  return strengths;
+}
+
+/** The live documents in which all of these are above 0, in order. */
+export function documentsWithAll({ live }: Snapshot, all: Float32Array[]): Int32Array {
+  const documents = new Int32Array(live.length);
+  const [first, ...rest] = all;
+  let count = 0;
+  for (let document = 0; document < live.length; document++)
+    if ((!first || first[document]! > 0) && live[document]) documents[count++] = document;
+  return rest.reduce((kept, strengths) => keepWhere(kept, strengths, true), documents.subarray(0, count) as Int32Array);
+}
+
+/** Keeps, in place, the documents that match or those that do not. */
+export function keepWhere(documents: Int32Array, strengths: Float32Array, matches: boolean): Int32Array {
+  let count = 0;
+  for (let at = 0; at < documents.length; at++)
+    if (strengths[documents[at]!]! > 0 === matches) documents[count++] = documents[at]!;
+  return documents.subarray(0, count);
+}
+
+/** Finds what matches the concepts of one search, in every document. */
+export class Matcher {
+  readonly snapshot: Snapshot;
+  readonly lists: Lists;
+  readonly #ofFields: Float32Array;
+  readonly #slots = new Map<string, SlotMatches>();
+  #unscored: SlotMatches[] = [];
+
+  constructor(snapshot: Snapshot, lists: Lists, queryWords: number) {
+    this.snapshot = snapshot;
+    this.lists = lists;
+    this.#ofFields = strengthsOfFields(queryWords);
+  }
+
+  async match(concepts: Concept[]): Promise<MatchedConcept[]> {
+    const slots = concepts.map(({ patterns }) =>
+      patterns.map((pattern) => pattern.slots.map((slot) => this.#slot(slot, pattern.slots.length === 1))),
+    );
+    await this.#scoreSlots();
+    const matched: MatchedConcept[] = [];
+    for (const [at, concept] of concepts.entries()) {
+      const strengths = await this.#strongest(concept.patterns, slots[at]!);
+      matched.push({ ...concept, strengths, count: this.count(strengths), slots: slots[at]! });
+    }
+    return matched;
+  }
+
+  async matchSlots(slots: Slot[]): Promise<Float32Array[]> {
+    const matches = slots.map((slot) => this.#slot(slot, false));
+    await this.#scoreSlots();
+    return matches.map(({ strengths }) => strengths);
+  }
+
+  count(strengths: Float32Array): number {
+    const { live } = this.snapshot;
+    let count = 0;
+    for (let document = 0; document < live.length; document++) if (strengths[document]! > 0) count += live[document]!;
+    return count;
+  }
+
+  /** Calls `visit` with a cursor for each slot, and the documents, of each segment that has some of `documents`. */
+  async withCursors(
+    slots: SlotMatches[],
+    documents: Int32Array,
+    visit: (cursors: SlotCursor[], documents: Int32Array, segment: number) => void,
+  ): Promise<void> {
+    const { segments } = this.snapshot;
+    const shares = segments.map(({ base, size }) =>
+      documents.subarray(lastAtMost(documents, base - 1) + 1, lastAtMost(documents, base + size - 1) + 1),
+    );
+    shares.forEach((share, index) => {
+      if (share.length) for (const slot of slots) slot.needPositions(index, share);
+    });
+    await this.lists.fetch();
+    shares.forEach((share, index) => {
+      if (share.length)
+        visit(
+          slots.map((slot) => new SlotCursor(this.lists, slot, segments[index]!, index)),
+          share,
+          index,
+        );
+    });
+  }
+
+  #slot(slot: Slot, withLinks: boolean): SlotMatches {
+    const key = `${Number(slot.isExact)}${Number(slot.isPrefix)}${Number(withLinks)}${slot.term}`;
+    let matches = this.#slots.get(key);
+    if (!matches) {
+      matches = new SlotMatches(slot, this.snapshot, this.lists, withLinks);
+      this.#slots.set(key, matches);
+      this.#unscored.push(matches);
+    }
+    return matches;
+  }
+
+  async #scoreSlots(): Promise<void> {
+    await this.lists.fetch();
+    for (const slot of this.#unscored) slot.score(this.#ofFields);
+    this.#unscored = [];
+  }
+
+  async #strongest(patterns: Pattern[], slots: SlotMatches[][]): Promise<Float32Array> {
+    if (patterns.length === 1 && slots[0]!.length === 1) return slots[0]![0]!.strengths;
+    const strongest = new Float32Array(this.snapshot.size);
+    for (const [at, pattern] of patterns.entries()) {
+      if (pattern.slots.length > 1) {
+        await this.#addSequence(pattern, slots[at]!, strongest);
+        continue;
+      }
+      const { strengths } = slots[at]![0]!;
+      for (let document = 0; document < strongest.length; document++)
+        if (strengths[document]! > 0)
+          strongest[document] = Math.max(strongest[document]!, pattern.weight * strengths[document]!);
+    }
+    return strongest;
+  }
+
+  /** Gives the sequence's strength to the documents that no earlier pattern has matched. */
+  async #addSequence(
+    { weight, mayShareWord = false }: Pattern,
+    slots: SlotMatches[],
+    strongest: Float32Array,
+  ): Promise<void> {
+    const ofFields = this.#ofFields;
+    const candidates = keepWhere(
+      documentsWithAll(
+        this.snapshot,
+        slots.map(({ strengths }) => strengths),
+      ),
+      strongest,
+      false,
+    );
+    await this.withCursors(slots, candidates, (cursors, documents, index) => {
+      const { base, reader } = this.snapshot.segments[index]!;
+      for (let at = 0; at < documents.length; at++) {
+        const document = documents[at]!;
+        for (const cursor of cursors) cursor.seek(document);
+        let position = nextSequence(cursors, 0, mayShareWord);
+        if (position === END) continue;
+        let [ofForms, named] = [1, Number.POSITIVE_INFINITY];
+        for (const cursor of cursors) {
+          ofForms = Math.min(ofForms, cursor.weight);
+          named = Math.min(named, ofFields[cursor.fields]!);
+        }
+        let count = 1;
+        while (count < MAX_COUNTED && (position = nextSequence(cursors, position + 1, mayShareWord)) < END) count++;
+        strongest[document] = weight * ofForms * (count / (count + reader.saturations[document - base]!) + named);
+      }
+    });
+  }
+}
