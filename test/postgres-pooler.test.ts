@@ -11,7 +11,7 @@ import { hasService } from './support/services.js';
 import { startPgBouncer } from './support/services-pgbouncer.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
 import { startSite, tree } from './support/site.js';
-import { postgresStore, rowsOf } from './support/stores.js';
+import { postgresStore, rowsOf, searchIn } from './support/stores.js';
 
 const SESSION_STATE = `
   SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
@@ -61,7 +61,7 @@ describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgB
       const { documents } = stores[i];
       const origins = (await documents.page('', 100)).map((document) => new URL(document.url).origin);
       expect(origins).toEqual(Array(30).fill(sites[i].origin));
-      const found = await Promise.all(names.map((_, n) => documents.search(`page7ofsite${n}`, 5, 0)));
+      const found = await Promise.all(names.map((_, n) => searchIn(stores[i], `page7ofsite${n}`)));
       expect(found.map(({ total }) => total)).toEqual(names.map((_, n) => Number(n === i)));
     }
     await Promise.all([0, 1, 2].map(expectOwn));

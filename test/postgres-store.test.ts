@@ -19,7 +19,7 @@ import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { type Postgres, startPostgres } from './support/services-postgres.js';
 import { freePort } from './support/services-process.js';
-import { postgresStore, rowsOf, sqliteStore } from './support/stores.js';
+import { postgresStore, rowsOf, searchIn, sqliteStore } from './support/stores.js';
 
 describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   let server: Postgres;
@@ -260,7 +260,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
 
       await copy(folder, 'copied');
       const target = await open('copied');
-      const views = ({ reports, documents, db }) =>
+      const views = (store, { reports, documents, db } = store) =>
         Promise.all([
           ...[reports.state(), reports.configuration(), reports.urls({}, 0, 5000), reports.report(1, 0, 5000)],
           ...[
@@ -271,7 +271,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
           ],
           reports.overview().then(({ consumers, workers }) => [consumers, workers]),
           documents.changes(0, 5000),
-          documents.search('edited', 5, 0).then(({ hits }) => hits.map(({ url, snippet }) => [url, snippet])),
+          searchIn(store, 'edited'),
         ]);
       expect(await views(target)).toEqual(await views(crawler.store));
       expect(await (await new StandIn(target).join()).crawl({ '/later': page('later') })).toEqual(['/later']);

@@ -9,7 +9,9 @@ import { controlCases } from './store-contract/control-cases.js';
 import { enqueueCases } from './store-contract/enqueue-cases.js';
 import { feedCases } from './store-contract/feed-cases.js';
 import { formatCases } from './store-contract/format-cases.js';
-import { searchCases } from './store-contract/search-cases.js';
+import { changeCases } from './store-contract/search/change-cases.js';
+import { queryCases } from './store-contract/search/query-cases.js';
+import { rankingCases } from './store-contract/search/ranking-cases.js';
 import { starter } from './store-contract/stand-in.js';
 import { visitCases } from './store-contract/visit-cases.js';
 import { scratchFolder } from './support/scratch-files.js';
@@ -24,7 +26,9 @@ function contract(open, backdoor) {
   describe('enqueue', () => enqueueCases(start));
   describe('feed', () => feedCases(start));
   describe('format', () => formatCases(start, backdoor));
-  describe('search', () => searchCases(start));
+  describe('search queries', () => queryCases(start));
+  describe('search ranking', () => rankingCases(start));
+  describe('search changes', () => changeCases(start));
 }
 
 describe('SQLite', () => {

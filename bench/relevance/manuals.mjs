@@ -44,7 +44,7 @@ export const MANUALS = {
     debian: 'sqlite3-doc',
     root: `${DOC}/sqlite3`,
     indexPages: /keyword_index|crossref|doc_pagelink|sitemap|doclist|requirements/,
-    entries: (root) => plainLinks(root, 'keyword_index.html', '.columns li > a'),
+    entries: (root) => plainLinks(root, 'keyword_index.html', 'ul.lessindent li > a'),
   },
   octave: {
     debian: 'octave-doc',

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { searchIn } from '../support/stores.js';
 import { at, gone, page, redirect, type Start } from './stand-in.js';
 
 const SITE = { '/': page('home', ['/a', '/b']), '/a': page('a'), '/b': page('b') };
@@ -115,7 +116,7 @@ export function controlCases(start: Start) {
       'delete5',
       'delete6',
     ]);
-    expect((await documents.search('home', 10, 0)).total).toBe(0);
+    expect((await searchIn(crawler.store, 'home')).total).toBe(0);
     await crawler.configure({});
     expect(await crawler.crawl(SITE)).toEqual(['/', '/a', '/b']);
   });
@@ -137,7 +138,7 @@ export function controlCases(start: Start) {
     const crawler = await start();
     await crawler.crawl(SITE);
     await crawler.store.control.vacuum();
-    expect((await crawler.store.documents.search('home', 10, 0)).total).toBe(1);
+    expect((await searchIn(crawler.store, 'home')).total).toBe(1);
     expect((await crawler.state()).vacuuming).toBeNull();
   });
 

@@ -16,3 +16,9 @@ export async function memoryDatabase() {
   await migrateSqlite(connection, ':memory:', FEATURES);
   return connection;
 }
+
+/** Searches a store with its stored settings, as a collection does. */
+export async function searchIn(store, query: string, options = {}) {
+  const { settings } = await store.reports.configuration();
+  return store.search({ query, limit: 100, offset: 0, filter: [], sort: 'relevance', settings, ...options });
+}

@@ -83,7 +83,7 @@ function readMarked(
     if (before <= first && first > 0) start = decodedTo = chunks.start;
     if (before <= anchor && anchor < words) limit = Math.min(to, chunks.end + length);
     while (next < marks.length && marks[next]!.position + marks[next]!.span <= before) next++;
-    if (!(marks[next]?.position! < words)) continue;
+    if (next === marks.length || marks[next]!.position >= words) continue;
     text += buffer.toString('utf8', decodedTo, chunks.start);
     const chunk = buffer.toString('utf8', chunks.start, (decodedTo = chunks.end));
     const tokens = tokenize(chunk);

@@ -1,5 +1,6 @@
 // Some of a query's meaning depends on what the index holds: whether `-name` is an option, and whether a word is a typo.
 
+import { addCompounds } from '../query/compounds.js';
 import { type Concept, conceptsOf, type Slot } from '../query/concepts.js';
 import { formsOf } from '../query/forms.js';
 import { type Clause, parseQuery } from '../query/parse.js';
@@ -127,6 +128,7 @@ export async function interpret(
     let concepts: Concept[] = conceptsOf(clauses, separate);
     addSynonyms(concepts, synonyms, snapshot.languages);
     const isQuestion = markStopWords(query, concepts, snapshot.languages);
+    addCompounds(concepts, snapshot);
     if (isQuestion) concepts = concepts.filter(({ role }) => role !== 'stop');
     const asked = concepts.filter(({ role }) => role === 'word' || role === 'phrase' || role === 'stop');
     const matcher = new Matcher(

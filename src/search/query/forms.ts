@@ -67,7 +67,12 @@ function stemsOf({ term }: Slot, snapshot: Snapshot): [stem: string, stemmer: nu
   );
 }
 
-function findForms({ dictionary }: SegmentReader, { term, isExact, isPrefix }: Slot, stems: [string, number][]): Forms {
+function findForms(
+  { dictionary }: SegmentReader,
+  { term, isExact, isPrefix }: Slot,
+  stems: [string, number][],
+  ofCompletion: number,
+): Forms {
   const plain = plainOf(term);
   const ofKind = (kind: string, weight: number): Form[] => {
     const exact = spellings(dictionary, kind, plain);
@@ -85,7 +90,7 @@ function findForms({ dictionary }: SegmentReader, { term, isExact, isPrefix }: S
   const hasParts = !isExact && term[0] !== WHOLE;
   const completions = (kind: string, weight: number): Forms['completions'][number] => {
     const [from, to] = dictionary.range(kind + plain);
-    return { from, to, weight: weight * WEIGHTS.completion };
+    return { from, to, weight: weight * ofCompletion };
   };
   // Two letters start too many parts of words to tell anything.
   const kinds =
@@ -97,17 +102,26 @@ function findForms({ dictionary }: SegmentReader, { term, isExact, isPrefix }: S
   };
 }
 
+/** Whether some segment has the term, with any accents. Its documents may all have been deleted. */
+export const isKnown = (term: string, { segments }: Snapshot): boolean =>
+  segments.some(({ reader }) => spellings(reader.dictionary, '', plainOf(term)).length);
+
 const MAX_REMEMBERED = 2000;
 const remembered = new WeakMap<SegmentReader, Map<string, Forms>>();
 
 /** The slot's forms in each of the snapshot's segments. */
 export function formsOf(slot: Slot, snapshot: Snapshot): Forms[] {
   const stems = slot.isExact ? [] : stemsOf(slot, snapshot);
-  const key = `${Number(slot.isExact)}${Number(slot.isPrefix)}${slot.term} ${stems}`;
+  const ofCompletion = !slot.isPrefix
+    ? 0
+    : !slot.isExact && isKnown(slot.term, snapshot)
+      ? WEIGHTS.longerWord
+      : WEIGHTS.completion;
+  const key = `${Number(slot.isExact)}${ofCompletion} ${slot.term} ${stems}`;
   return snapshot.segments.map(({ reader }) => {
     let known = remembered.get(reader);
     if (!known || known.size > MAX_REMEMBERED) remembered.set(reader, (known = new Map()));
-    if (!known.has(key)) known.set(key, findForms(reader, slot, stems));
+    if (!known.has(key)) known.set(key, findForms(reader, slot, stems, ofCompletion));
     return known.get(key)!;
   });
 }

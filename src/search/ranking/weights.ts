@@ -5,7 +5,11 @@ export const WEIGHTS = {
   synonym: 0.8,
   sameStem: 0.7,
   wordsOfName: 0.7,
-  completion: 0.55,
+  completion: 0.6,
+  /** For the completion of what is a word already. */
+  longerWord: 0.35,
+  /** For `filename` where `file name` was typed. */
+  joinedWords: 0.8,
   partOfWord: 0.5,
   withoutSigns: 0.35,
 

@@ -9,7 +9,8 @@ import {
 } from '../../model/index.js';
 import { valuesOf } from '../facets/values.js';
 import { type ChunkCache, chunkCache, FIRST_TOKEN, TOKENS, WORDS } from '../text/chunk-cache.js';
-import { nameIn, sectionOffsets } from '../text/lines.js';
+import { sectionOffsets } from '../text/lines.js';
+import { nameIn, nameInTitle } from '../text/names.js';
 import { LINK, PART } from '../text/terms.js';
 import { grown } from './bytes.js';
 import { anchorHash, type Link, linksIn, pageHash } from './links.js';
@@ -61,7 +62,13 @@ class SegmentBuilder {
     const offsets = sectionOffsets(text, sections);
     this.#position = 0;
     const titleBytes = Buffer.from(title);
-    this.#addRegion(titleBytes, 0, titleBytes.length, { level: 0, heading: title, anchor: null });
+    this.#addRegion(
+      titleBytes,
+      0,
+      titleBytes.length,
+      { level: 0, heading: title, anchor: null },
+      nameInTitle(title, sections[0]?.heading),
+    );
     this.#addRegion(text, 0, offsets[0] ?? text.length, { level: 1, heading: '', anchor: null });
     sections.forEach((section, at) => {
       this.#addRegion(text, offsets[at]!, offsets[at + 1] ?? text.length, section);
@@ -92,17 +99,25 @@ class SegmentBuilder {
     return this.#out.finish();
   }
 
-  #addRegion(text: Uint8Array, from: number, to: number, section: Pick<Section, 'level' | 'heading' | 'anchor'>): void {
+  #addRegion(
+    text: Uint8Array,
+    from: number,
+    to: number,
+    section: Pick<Section, 'level' | 'heading' | 'anchor'>,
+    [nameFrom, nameTo] = nameIn(section.heading),
+  ): void {
     const { level } = section;
     const chunks = this.#chunks;
     const count = (end?: number): number =>
       end === 0 ? 0 : chunks.countWords(Buffer.from(section.heading.slice(0, end)));
-    const [nameFrom, nameTo] = nameIn(section.heading);
     const heading = count(section.heading.length);
     const nameStart = count(nameFrom);
     const nameWords = (nameTo === section.heading.length ? heading : count(nameTo)) - nameStart;
-    const size = Math.min(nameWords, MAX_NAME_WORDS);
-    const fields = level === 0 ? size << TITLE_SHIFT : size | (level >= ENTRY_LEVEL ? IS_ENTRY : 0);
+    const fieldsFor = (size: number): number =>
+      level === 0 ? size << TITLE_SHIFT : size | (level >= ENTRY_LEVEL ? IS_ENTRY : 0);
+    const ofName = fieldsFor(Math.min(nameWords, MAX_NAME_WORDS));
+    // The rest of a heading counts as a long name. That of an entry is its parameters, which count as text.
+    const ofRest = level >= ENTRY_LEVEL ? 0 : fieldsFor(MAX_NAME_WORDS);
 
     const start = this.#position;
     const document = this.#document << 8;
@@ -111,8 +126,8 @@ class SegmentBuilder {
       const { records } = chunks;
       for (let at = record + FIRST_TOKEN, end = at + 2 * records[record + TOKENS]!; at < end; at += 2) {
         const word = words + records[at + 1]!;
-        const inName = word < nameStart + nameWords && word >= nameStart;
-        this.#addOccurrence(records[at]!, inName ? document | fields : document, start + word);
+        const fields = word >= heading ? 0 : word >= nameStart && word < nameStart + nameWords ? ofName : ofRest;
+        this.#addOccurrence(records[at]!, document | fields, start + word);
       }
       words += records[record + WORDS]!;
     }

@@ -62,7 +62,8 @@ export function listBlocks(): usize {
     offset = start;
     markdownOffset = block.markdownLine;
     block.start = i32(text.addressOf(start));
-    block.line = line;
+    // Only images follow, and the text has lost its last line ends.
+    block.line = start && start === text.length ? line + 1 : line;
     block.markdownLine = markdownLine;
   }
   store<i32>(list, placed);
