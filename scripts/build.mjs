@@ -1,4 +1,4 @@
-// Compiles src/ to dist/, file for file, with the HTML kernel as WebAssembly, and bundles console/ and widget/.
+// Compiles src/ to dist/, file for file, with the kernels as WebAssembly, and bundles console/ and widget/.
 // Types are checked by `npm run lint`, not here.
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -6,28 +6,30 @@ import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
 
-const KERNEL = join('extract', 'html', 'kernel');
+const KERNELS = [join('extract', 'html', 'kernel'), join('search', 'segments', 'kernel')];
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true })
-  .filter((file) => file.endsWith('.ts') && !/\.(test|d)\.ts$/.test(file) && dirname(file) !== KERNEL)
+  .filter((file) => file.endsWith('.ts') && !/\.(test|d)\.ts$/.test(file) && !KERNELS.includes(dirname(file)))
   .map((file) => join('src', file));
 // Their licences ask that the notice go with every copy.
 const notice = (name) => `/*! ${name}
 ${readFileSync(`node_modules/${name}/LICENSE`)}*/`;
 
 rmSync('dist', { recursive: true, force: true });
-const { error } = await asc.main(
-  [
-    join('src', KERNEL, 'index.ts'),
-    `--outFile=${join('dist', KERNEL)}.wasm`,
-    ...'-O3 --runtime stub --enable simd --noAssert --use abort='.split(' '),
-    // It warns of vectors in what a file exports, though none of those reaches JavaScript.
-    '--disableWarning=112',
-  ],
-  { stderr: process.stderr },
-);
-if (error) process.exit(1);
+for (const kernel of KERNELS) {
+  const { error } = await asc.main(
+    [
+      join('src', kernel, 'index.ts'),
+      `--outFile=${join('dist', kernel)}.wasm`,
+      ...'-O3 --runtime stub --enable simd --noAssert --use abort='.split(' '),
+      // It warns of vectors in what a file exports, though none of those reaches JavaScript.
+      '--disableWarning=112',
+    ],
+    { stderr: process.stderr },
+  );
+  if (error) process.exit(1);
+}
 
 const forNode = { platform: 'node', transform: { target: 'node20.19' }, treeshake: { moduleSideEffects: false } };
 // Imports of a folder's entry file become imports of the files that declare the names, so a thread loads only what it uses.

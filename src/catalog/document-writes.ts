@@ -3,12 +3,9 @@ import type { Db, Tables } from '../db/index.js';
 import {
   type Content,
   type CrawlState,
-  decodeSections,
   docId,
   documentIds,
-  encodeSections,
   type PackedContent,
-  type Section,
   type SectionedContent,
   type UrlRecord,
   type Utf8Text,
@@ -26,10 +23,10 @@ export const contentOf = ({ title, text, markdown, details }: DocumentRow): Cont
   markdown,
 });
 
-export const sectionedContentOf = (row: DocumentRow): SectionedContent => {
-  const sections = decodeSections(row.sections);
-  return { ...contentOf(row), ...(sections && { sections }) };
-};
+export const sectionedContentOf = (row: DocumentRow): SectionedContent => ({
+  ...contentOf(row),
+  ...(row.sections && { sections: row.sections }),
+});
 
 /**
  * A transaction's changes to documents. Each id has one row, a document or a tombstone, numbered by its last change.
@@ -76,7 +73,7 @@ export class DocumentWrites {
         url,
         title,
         details,
-        sections: encodeSections(content.sections),
+        sections: content.sections ?? null,
         text,
         markdown,
       });
@@ -93,8 +90,8 @@ export class DocumentWrites {
    * Keeps the sections of a URL's unchanged document current. That is no change to the feed, because some sites make
    * up their anchors anew for each request.
    */
-  setSections(record: UrlRecord, sections: Section[] | undefined): void {
-    this.#sections.set(docId(record.key), encodeSections(sections));
+  setSections(record: UrlRecord, sections: string | undefined): void {
+    this.#sections.set(docId(record.key), sections ?? null);
   }
 
   /** A document that this transaction has written and not flushed yet. */

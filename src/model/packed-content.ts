@@ -1,9 +1,9 @@
 import type { Content } from './document.js';
-import type { Section } from './sections.js';
 
 /** Where a converter gives no sections, they are taken from the Markdown's headings. Users never see this field. */
 export interface SectionedContent extends Content {
-  sections?: Section[] | undefined;
+  /** As `encodeSections` gives them, since one string passes between threads much faster than many objects. */
+  sections?: string | undefined;
 }
 
 /** The bytes are UTF-8 and hold no NUL. */

@@ -85,34 +85,31 @@ interface Body {
 }
 
 /** The sections of content that a program has edited. A heading that it has kept keeps its anchor. */
-export function sectionsAfterEdit(sections: Section[] | undefined, before: Body, after: Body): Section[] | undefined {
+export function sectionsAfterEdit(sections: string | undefined, before: Body, after: Body): string | undefined {
   if (!sections || (before.text === after.text && before.markdown === after.markdown)) return sections;
   const anchors = new Map<string, (string | null)[]>();
-  for (const { heading, anchor } of sections) anchors.get(heading)?.push(anchor) ?? anchors.set(heading, [anchor]);
-  return sectionsFromMarkdown(after.text, after.markdown).map((section) => ({
-    ...section,
-    anchor: anchors.get(section.heading)?.shift() ?? null,
-  }));
+  for (const { heading, anchor } of decodeSections(sections))
+    anchors.get(heading)?.push(anchor) ?? anchors.set(heading, [anchor]);
+  const found = sectionsFromMarkdown(after.text, after.markdown);
+  return encodeSections(
+    found.map((section) => ({ ...section, anchor: anchors.get(section.heading)?.shift() ?? null })),
+  );
 }
 
 type Stored = [level: number, heading: string, anchor: string | null, line: number, markdownLine: number];
 
-export const encodeSections = (sections: Section[] | undefined): string | null =>
-  sections
-    ? JSON.stringify(
-        sections.map(
-          ({ level, heading, anchor, line, markdownLine }): Stored => [level, heading, anchor, line, markdownLine],
-        ),
-      )
-    : null;
+export const encodeSections = (sections: Section[]): string =>
+  JSON.stringify(
+    sections.map(
+      ({ level, heading, anchor, line, markdownLine }): Stored => [level, heading, anchor, line, markdownLine],
+    ),
+  );
 
-export const decodeSections = (stored: string | null): Section[] | undefined =>
-  stored === null
-    ? undefined
-    : (JSON.parse(stored) as Stored[]).map(([level, heading, anchor, line, markdownLine]) => ({
-        level,
-        heading,
-        anchor,
-        line,
-        markdownLine,
-      }));
+export const decodeSections = (stored: string): Section[] =>
+  (JSON.parse(stored) as Stored[]).map(([level, heading, anchor, line, markdownLine]) => ({
+    level,
+    heading,
+    anchor,
+    line,
+    markdownLine,
+  }));

@@ -4,6 +4,16 @@ import { CONTINUATION_LEVEL, MAX_URL_LENGTH, type SectionedContent } from '../mo
 const count = z.int().min(0);
 const text = z.string().nullable();
 
+const storedSections = z.array(z.tuple([count.min(1).max(CONTINUATION_LEVEL), z.string(), text, count, count]));
+
+function areSections(json: string): boolean {
+  try {
+    return storedSections.safeParse(JSON.parse(json)).success;
+  } catch {
+    return false;
+  }
+}
+
 /** Content is checked only for what the store relies on, since a program's document hook may have shaped it. */
 const content = z.looseObject({
   title: z.string(),
@@ -11,17 +21,7 @@ const content = z.looseObject({
   markdown: z.string(),
   contentType: z.string(),
   language: text.optional(),
-  sections: z
-    .array(
-      z.object({
-        level: count.min(1).max(CONTINUATION_LEVEL),
-        heading: z.string(),
-        anchor: text,
-        line: count,
-        markdownLine: count,
-      }),
-    )
-    .optional(),
+  sections: z.string().refine(areSections).optional(),
 }) as z.ZodType as z.ZodType<SectionedContent>;
 
 /** What a follower keeps of a URL's record, so that it can take over from its source. */

@@ -12,7 +12,7 @@ import {
   withUrls,
 } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
-import { type Content, decodeSections, Flag, sectionsAfterEdit, type UrlRecord } from '../../model/index.js';
+import { type Content, Flag, sectionsAfterEdit, type UrlRecord } from '../../model/index.js';
 import { startSweep } from '../frontier/sweep.js';
 
 /** A program's transform, which every fetched page of the collection must pass through. */
@@ -74,7 +74,7 @@ async function discardVisits(commit: CommitBatch): Promise<void> {
 function replace(commit: CommitBatch, record: UrlRecord, row: DocumentRow, content: Content | null): void {
   const old = contentOf(row);
   if (!isDeepStrictEqual(old, content)) {
-    const edited = content && { ...content, sections: sectionsAfterEdit(decodeSections(row.sections), old, content) };
+    const edited = content && { ...content, sections: sectionsAfterEdit(row.sections ?? undefined, old, content) };
     commit.documents.set(record, edited ? [edited] : [], commit.now);
   }
   if (content) record.contentHash = transformedHash(content);

@@ -4,6 +4,7 @@ import {
   builtFile,
   CONTINUATION_LEVEL,
   counted,
+  encodeSections,
   MAX_SECTIONS,
   messageOf,
   type Section,
@@ -128,7 +129,7 @@ export async function readPdf(source: Source, settings: ExtractSettings): Promis
       title: properties.title || blocks.slice(0, pages[0]?.paragraphs.length).find(({ level }) => level === 1)?.text,
       text: blocks.map(({ text }) => text).join('\n\n'),
       markdown: blocks.map(({ markdown }) => markdown).join('\n\n'),
-      sections: sectionsOf(blocks),
+      sections: encodeSections(sectionsOf(blocks)),
     };
     const links = pages.flatMap((page) => page.links);
     const output = plainTextOutput(source, settings, content, links);

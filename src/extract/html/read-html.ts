@@ -1,5 +1,5 @@
 import { decodeBuffer, getEncoding } from 'encoding-sniffer';
-import { asBuffer, type PackedContent } from '../../model/index.js';
+import { asBuffer, encodeSections, type PackedContent } from '../../model/index.js';
 import { robotsAgents } from '../../policy/index.js';
 import {
   type ConverterOutput,
@@ -54,7 +54,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   return {
     content: Object.assign(metadata, rendered, {
       contentType: isXhtml ? XHTML : 'text/html',
-      sections: findSections(tree, chosen.dropped),
+      sections: encodeSections(findSections(tree, chosen.dropped)),
     }),
     characters: html.length,
     links,

@@ -1,13 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { unpack } from '../../model/packed-content.js';
-import { sectionsAfterEdit, sectionsFromMarkdown } from '../../model/sections.js';
+import { decodeSections, encodeSections, sectionsAfterEdit, sectionsFromMarkdown } from '../../model/sections.js';
 import { settingsSchema } from '../../settings/schema.js';
 import { readHtml } from './read-html.js';
 
 const settings = settingsSchema.parse({ content: 'page' });
-const read = (html) =>
-  unpack(readHtml({ url: 'https://site.test/', contentType: 'text/html', bytes: Buffer.from(html) }, settings).content);
+function read(html) {
+  const source = { url: 'https://site.test/', contentType: 'text/html', bytes: Buffer.from(html) };
+  const content = unpack(readHtml(source, settings).content);
+  return { ...content, sections: decodeSections(content.sections) };
+}
 const outline = (sections) => sections.map(({ level, heading, anchor }) => `${level} ${heading}#${anchor ?? ''}`);
 
 test.each([
@@ -78,7 +81,7 @@ test('content without sections gets those of its Markdown, and an edit keeps the
   const { text, markdown, sections } = content;
   expect(sectionsFromMarkdown(text, markdown)).toEqual(sections.map((section) => ({ ...section, anchor: null })));
   const edited = { text: `Added\n\n${text}`, markdown: `Added\n\n${markdown}` };
-  expect(sectionsAfterEdit(sections, content, edited)).toEqual(
+  expect(decodeSections(sectionsAfterEdit(encodeSections(sections), content, edited))).toEqual(
     sections.map((one) => ({ ...one, line: one.line + 2, markdownLine: one.markdownLine + 2 })),
   );
 });

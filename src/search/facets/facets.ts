@@ -35,7 +35,7 @@ function facetsOf(snapshot: Snapshot, counts: Int32Array, filters: Filter[]): Fa
 }
 
 /**
- * Keeps the documents that pass every filter, and counts their values. A field's counts ignore its own filter, so they
+ * Keeps, in place, the documents that pass every filter, and counts their values. A field's counts ignore its own filter, so they
  * say what choosing another value would add. `documents` must be in order.
  */
 export function applyFilters(
@@ -44,37 +44,51 @@ export function applyFilters(
   filters: Filter[],
 ): { passed: Int32Array; facets: Facets } {
   const { valueTable, dates } = snapshot;
-  const counts = new Int32Array(valueTable.values.length);
-  const satisfies = new Int32Array(filters.length ? counts.length : 0);
-  filters.forEach(({ field, values }, bit) => {
-    for (const id of values.flatMap((value) => valueTable.find(field, value) ?? [])) satisfies[id] = 1 << bit;
-  });
-  const bitOfField = valueTable.fields.map((name) => 2 ** filters.findIndex(({ field }) => field === name));
-  const dateBit = filters.findIndex(({ field }) => field === 'date');
-  const periods = filters[dateBit]?.periods ?? [];
+  const { sets, fields, fieldOf } = valueTable;
+  const bitOf = (name: string): number =>
+    filters.some(({ field }) => field === name) ? 1 << filters.findIndex(({ field }) => field === name) : 0;
+  const wanted = new Set(
+    filters.flatMap(({ field, values }) => values.flatMap((value) => valueTable.find(field, value) ?? [])),
+  );
+  const bitOfField = fields.map(bitOf);
+  /** For each set, a bit for each filter that it satisfies. */
+  const satisfies = new Int32Array(sets.length);
+  if (wanted.size)
+    sets.forEach((ids, set) => {
+      for (const id of ids) if (wanted.has(id)) satisfies[set]! |= bitOfField[fieldOf[id]!]!;
+    });
+  const dateBit = bitOf('date');
+  const periods = filters.flatMap((filter) => filter.periods);
   const all = (1 << filters.length) - 1;
 
-  const passed = new Int32Array(documents.length);
-  let [at, kept] = [0, 0];
+  // The first row counts the sets of the documents that pass, and row 1 + n those of the documents that fail only filter n.
+  const tallies = new Int32Array(sets.length * (1 + filters.length));
+  let at = 0;
+  let kept = 0;
   for (const { base, size, reader } of snapshot.segments) {
-    const { valueIds, valueStarts } = reader;
+    const { folderSets, otherSets } = reader;
     for (; at < documents.length && documents[at]! < base + size; at++) {
       const document = documents[at]!;
-      const from = valueStarts[document - base]!;
-      const to = valueStarts[document - base + 1]!;
-      let failed = all;
-      for (let value = from; failed && value < to; value++) failed &= ~satisfies[valueIds[value]!]!;
-      for (const period of periods)
-        if (dates[document]! >= period[0] && dates[document]! < period[1]) failed &= ~(1 << dateBit);
-      if (!failed) {
-        passed[kept++] = document;
-        for (let value = from; value < to; value++) counts[valueIds[value]!]!++;
-      } else if (!(failed & (failed - 1))) {
-        for (let value = from; value < to; value++) {
-          if (bitOfField[valueTable.fieldOf[valueIds[value]!]!] === failed) counts[valueIds[value]!]!++;
-        }
-      }
+      const folders = folderSets[document - base]!;
+      const others = otherSets[document - base]!;
+      let failed = all & ~(satisfies[folders]! | satisfies[others]!);
+      for (let next = 0; next < periods.length; next++)
+        if (dates[document]! >= periods[next]![0] && dates[document]! < periods[next]![1]) failed &= ~dateBit;
+      if (failed & (failed - 1)) continue;
+      documents[kept] = document;
+      kept += +(failed === 0);
+      const row = (32 - Math.clz32(failed)) * sets.length;
+      tallies[row + folders]!++;
+      tallies[row + others]!++;
     }
   }
-  return { passed: passed.subarray(0, kept), facets: facetsOf(snapshot, counts, filters) };
+
+  const counts = new Int32Array(valueTable.values.length);
+  for (let place = 0; place < tallies.length; place++) {
+    if (!tallies[place]) continue;
+    const row = Math.floor(place / sets.length);
+    for (const id of sets[place - row * sets.length]!)
+      if (!row || bitOfField[fieldOf[id]!] === 1 << (row - 1)) counts[id]! += tallies[place]!;
+  }
+  return { passed: documents.subarray(0, kept), facets: facetsOf(snapshot, counts, filters) };
 }

@@ -1,6 +1,6 @@
 import type { SearchHit, SectionHit } from '../../model/index.js';
-import type { PageEvidence } from '../ranking/occurrences.js';
 import type { WeightedConcept } from '../ranking/pages.js';
+import type { RankedPage } from '../ranking/rank.js';
 import type { ScoredRegion } from '../ranking/sections.js';
 import { FIRST_SECTION, TITLE_REGION } from '../segments/outline.js';
 import { linkTo, pathOf } from './section-links.js';
@@ -11,10 +11,10 @@ const MAX_OTHER_SECTIONS = 3;
 
 export function hitOf(
   page: StoredPage,
-  { outline: { regions }, occurrences }: PageEvidence,
-  scored: ScoredRegion[],
+  { outline: { regions }, occurrences, regions: scored, score }: RankedPage,
+  date: number,
   concepts: WeightedConcept[],
-): Omit<SearchHit, 'score' | 'date'> {
+): SearchHit {
   const { url, title, text, sections, offsets } = page;
   // Words that say little are not marked, and a bonus repeats the words of other concepts.
   const weights = concepts.map(({ role, weight }) =>
@@ -52,6 +52,8 @@ export function hitOf(
     headings,
     snippet,
     highlights,
+    score: Number(score.toPrecision(6)),
+    date: Number.isNaN(date) ? null : new Date(date).toISOString(),
     sections: shown.slice(1),
   };
 }

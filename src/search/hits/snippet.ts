@@ -2,7 +2,7 @@ import { asBuffer, type Snippet } from '../../model/index.js';
 import type { Occurrences } from '../ranking/occurrences.js';
 import { lastAtMost } from '../reader/segment-reader.js';
 import type { Region } from '../segments/outline.js';
-import { chunkCache, WORDS } from '../text/chunk-cache.js';
+import { ChunkReader } from '../text/chunk-reader.js';
 import { tokenize } from '../text/tokenizer.js';
 
 const LENGTH = 220;
@@ -68,17 +68,13 @@ function readMarked(
   anchor: number,
   length: number,
 ) {
-  const chunks = chunkCache();
+  const chunks = new ChunkReader(bytes, from, to);
   const buffer = asBuffer(bytes);
   const ranges: Range[] = [];
   let [text, words, decodedTo, start, anchorAt, limit, next] = ['', 0, from, from, 0, to, 0];
-  for (
-    let record = chunks.next(bytes, from, to);
-    record && chunks.start < limit;
-    record = chunks.next(bytes, chunks.end, to)
-  ) {
+  while (chunks.next() && chunks.start < limit) {
     const before = words;
-    words += chunks.records[record + WORDS]!;
+    words += chunks.words;
     if (words <= first || words === before) continue;
     if (before <= first && first > 0) start = decodedTo = chunks.start;
     if (before <= anchor && anchor < words) limit = Math.min(to, chunks.end + length);

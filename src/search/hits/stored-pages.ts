@@ -4,7 +4,7 @@ import type { Db } from '../../db/index.js';
 import { decodeSections, parentsOf, type Section, sectionsFromMarkdown, textOf } from '../../model/index.js';
 import { IndexChanged } from '../reader/lists.js';
 import type { Snapshot } from '../reader/snapshot.js';
-import { sectionOffsets } from '../text/lines.js';
+import { sectionOffsets } from './lines.js';
 
 /** What a hit shows of a document. */
 export interface StoredPage {
@@ -50,7 +50,7 @@ export async function readPages(db: Db, snapshot: Snapshot, documents: number[])
     const one = missing.get(entry);
     if (!one) continue;
     const text = row.text ?? new Uint8Array();
-    const sections = decodeSections(row.sections) ?? sectionsFromMarkdown(textOf(text), markdown ?? '');
+    const sections = row.sections ? decodeSections(row.sections) : sectionsFromMarkdown(textOf(text), markdown ?? '');
     one.page = { url, title, text, sections, parents: parentsOf(sections), offsets: sectionOffsets(text, sections) };
     cache.set(one.key, one.page);
   }

@@ -65,7 +65,8 @@ export class SlotCursor {
     const own = document - this.#segment.base;
     const active = this.#active;
     let count = 0;
-    for (const cursor of this.#cursors) {
+    for (let at = 0; at < this.#cursors.length; at++) {
+      const cursor = this.#cursors[at]!;
       const { stemmer } = cursor.form;
       if (cursor.seek(own) && (!stemmer || stemmer === this.#segment.reader.stemmers[own])) active[count++] = cursor;
     }

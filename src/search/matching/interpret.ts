@@ -7,12 +7,13 @@ import { type Clause, parseQuery } from '../query/parse.js';
 import { markStopWords } from '../query/questions.js';
 import { suggestionsFor } from '../query/spelling.js';
 import { addSynonyms } from '../query/synonyms.js';
-import type { Lists } from '../reader/lists.js';
-import type { Snapshot } from '../reader/snapshot.js';
-import { HEADING_WORDS, Postings } from '../segments/postings.js';
+import type { Reading } from '../reader/reading.js';
+import { HEADING_WORDS } from '../segments/format.js';
+import { Postings } from '../segments/postings.js';
 import { termOf, WHOLE } from '../text/terms.js';
 import { type Token, tokensOf, wordsOf } from '../text/tokenizer.js';
-import { documentsWithAll, type MatchedConcept, Matcher } from './matcher.js';
+import { intersection, type Matched } from './document-lists.js';
+import { type MatchedConcept, Matcher } from './matcher.js';
 
 export interface Interpretation {
   matcher: Matcher;
@@ -27,7 +28,7 @@ const MAX_CORRECTIONS = 4;
 const exactly = (term: string): Slot => ({ term, isExact: true, isPrefix: false });
 
 /** The live documents that have the term, and those of them that have it in a heading. */
-async function usesOf(term: string, snapshot: Snapshot, lists: Lists): Promise<{ all: number; headings: number }> {
+async function usesOf(term: string, { snapshot, lists }: Reading): Promise<{ all: number; headings: number }> {
   const forms = formsOf(exactly(term), snapshot).flatMap(({ text }, at) =>
     text.map((form) => ({ ...form, ...snapshot.segments[at]! })),
   );
@@ -49,29 +50,24 @@ async function usesOf(term: string, snapshot: Snapshot, lists: Lists): Promise<{
  * A minus excludes a word, unless the pages use it as an option: it is a heading or an entry, or it occurs and does not
  * look like a word (`-j`, `-Xmx`), or some page has it after the word that it follows in the query (`java -jar`).
  */
-async function isOption(
-  clause: Clause,
-  previous: Clause | undefined,
-  snapshot: Snapshot,
-  lists: Lists,
-): Promise<boolean> {
+async function isOption(clause: Clause, previous: Clause | undefined, reading: Reading): Promise<boolean> {
   const option = tokensOf(`-${clause.text}`).find(({ term, start }) => term[0] === WHOLE && start === 0);
   if (!option || clause.isPhrase || clause.prefix) return false;
   if (/^[a-z]$/i.test(clause.text)) return true;
-  const { all, headings } = await usesOf(option.term, snapshot, lists);
+  const { all, headings } = await usesOf(option.term, reading);
   if (!all || headings || !/^\p{Ll}{3,}$/u.test(clause.text)) return all > 0;
   const before = previous && !previous.isExcluded && wordsOf(previous.text).at(-1);
   if (!before) return false;
   const patterns = [{ slots: [exactly(before), exactly(option.term)], weight: 1, span: 2 }];
-  const [together] = await new Matcher(snapshot, lists, 2).match([{ text: '', patterns, role: 'phrase', words: [] }]);
-  return together!.count > 0;
+  const [together] = await new Matcher(reading, 2).match([{ text: '', patterns, role: 'phrase', words: [] }]);
+  return together!.documents.length > 0;
 }
 
 /** Returns the suggestion that most pages have together with the other words, or that most pages have at all. */
 async function correct(
   word: Token,
   isUnfinished: boolean,
-  others: Float32Array[],
+  others: Matched[],
   matcher: Matcher,
 ): Promise<string | undefined> {
   for (const suggestions of suggestionsFor(word.term, isUnfinished, matcher.snapshot)) {
@@ -79,9 +75,9 @@ async function correct(
       suggestions.map((text) => ({ ...exactly(termOf(text)), isPrefix: isUnfinished })),
     );
     // The dictionary also has the words of deleted documents, which match nothing.
+    const list = matcher.scratch.integers();
     const counts = matches.map(
-      (strengths) =>
-        documentsWithAll(matcher.snapshot, [strengths, ...others]).length * 1000 + Math.log1p(matcher.count(strengths)),
+      (match) => intersection([match, ...others], list).length * 1000 + Math.log1p(match.documents.length),
     );
     if (Math.max(...counts) > 0) return suggestions[counts.indexOf(Math.max(...counts))];
   }
@@ -89,19 +85,17 @@ async function correct(
 
 /** Returns the query with the words that no page has replaced, if any can be. */
 async function respell(query: string, concepts: MatchedConcept[], matcher: Matcher): Promise<string> {
-  const known = concepts
-    .filter(({ role, count }) => count && (role === 'word' || role === 'phrase'))
-    .map(({ strengths }) => strengths);
+  const known = concepts.filter(({ role, documents }) => documents.length && (role === 'word' || role === 'phrase'));
   const changes: [Token, string][] = [];
-  for (const { role, count, words, patterns, slots } of concepts) {
+  for (const { role, documents, words, patterns, slots } of concepts) {
     const at = patterns.findLastIndex(
       (pattern) => pattern.slots.length === words.length && pattern.slots[0]!.term === words[0]!.term,
     );
-    if (role !== 'word' || count || at < 0) continue;
-    const found = slots[at]!.map(({ strengths }) => strengths).filter((strengths) => matcher.count(strengths));
+    if (role !== 'word' || documents.length || at < 0) continue;
+    const found = slots[at]!.filter((slot) => slot.documents.length);
     for (const [index, word] of words.entries()) {
       const { isExact, isPrefix } = patterns[at]!.slots[index]!;
-      if (isExact || found.includes(slots[at]![index]!.strengths) || changes.length === MAX_CORRECTIONS) continue;
+      if (isExact || found.includes(slots[at]![index]!) || changes.length === MAX_CORRECTIONS) continue;
       const correction = await correct(word, isPrefix, [...known, ...found], matcher);
       if (correction) changes.push([word, correction]);
     }
@@ -112,17 +106,13 @@ async function respell(query: string, concepts: MatchedConcept[], matcher: Match
   );
 }
 
-export async function interpret(
-  typed: string,
-  synonyms: string[][],
-  snapshot: Snapshot,
-  lists: Lists,
-): Promise<Interpretation> {
+export async function interpret(typed: string, synonyms: string[][], reading: Reading): Promise<Interpretation> {
+  const { snapshot } = reading;
   const separate = new Set<string>();
   const attempt = async (query: string) => {
     const clauses = parseQuery(query);
     for (const [at, clause] of clauses.entries()) {
-      if (clause.isExcluded && (await isOption(clause, clauses[at - 1], snapshot, lists)))
+      if (clause.isExcluded && (await isOption(clause, clauses[at - 1], reading)))
         clauses[at] = { ...clause, text: `-${clause.text}`, start: clause.start - 1, isExcluded: false };
     }
     let concepts: Concept[] = conceptsOf(clauses, separate);
@@ -132,8 +122,7 @@ export async function interpret(
     if (isQuestion) concepts = concepts.filter(({ role }) => role !== 'stop');
     const asked = concepts.filter(({ role }) => role === 'word' || role === 'phrase' || role === 'stop');
     const matcher = new Matcher(
-      snapshot,
-      lists,
+      reading,
       asked.reduce((sum, { words }) => sum + words.length, 0),
     );
     return { matcher, isQuestion, concepts: await matcher.match(concepts) };
@@ -142,8 +131,8 @@ export async function interpret(
   let found = await attempt(typed);
   const query = await respell(typed, found.concepts, found.matcher);
   if (query !== typed) found = await attempt(query);
-  for (const { role, count, words, text } of found.concepts)
-    if (role === 'word' && !count && words.length > 1 && !/\d/.test(text)) separate.add(text);
+  for (const { role, documents, words, text } of found.concepts)
+    if (role === 'word' && !documents.length && words.length > 1 && !/\d/.test(text)) separate.add(text);
   if (separate.size) found = await attempt(query);
   return { ...found, corrected: query === typed ? null : query.trim() };
 }

@@ -1,17 +1,17 @@
 import type { Concept, Pattern, Slot } from '../query/concepts.js';
 import { WEIGHTS } from '../ranking/weights.js';
 import type { Lists } from '../reader/lists.js';
+import type { Reading } from '../reader/reading.js';
+import type { Scratch } from '../reader/scratch.js';
 import { lastAtMost } from '../reader/segment-reader.js';
 import type { Snapshot } from '../reader/snapshot.js';
-import { END, HEADING_WORDS, IN_URL, IS_ENTRY, MAX_NAME_WORDS, TITLE_SHIFT } from '../segments/postings.js';
+import { HEADING_WORDS, IN_URL, IS_ENTRY, MAX_NAME_WORDS, TITLE_SHIFT } from '../segments/format.js';
+import { END } from '../segments/postings.js';
 import { nextSequence, SlotCursor } from './cursors.js';
+import { intersection, keepWhere, listMatches, type Matched } from './document-lists.js';
 import { SlotMatches } from './slots.js';
 
-export interface MatchedConcept extends Concept {
-  /** How strongly each document of the snapshot matches. It is 0 where one does not. */
-  strengths: Float32Array;
-  /** The number of live documents that match. */
-  count: number;
+export interface MatchedConcept extends Concept, Matched {
   /** The matches of each pattern's slots. */
   slots: SlotMatches[][];
 }
@@ -33,33 +33,17 @@ function strengthsOfFields(queryWords: number): Float32Array {
   return strengths;
 }
 
-/** The live documents in which all of these are above 0, in order. */
-export function documentsWithAll({ live }: Snapshot, all: Float32Array[]): Int32Array {
-  const documents = new Int32Array(live.length);
-  const [first, ...rest] = all;
-  let count = 0;
-  for (let document = 0; document < live.length; document++)
-    if ((!first || first[document]! > 0) && live[document]) documents[count++] = document;
-  return rest.reduce((kept, strengths) => keepWhere(kept, strengths, true), documents.subarray(0, count) as Int32Array);
-}
-
-/** Keeps, in place, the documents that match or those that do not. */
-export function keepWhere(documents: Int32Array, strengths: Float32Array, matches: boolean): Int32Array {
-  let count = 0;
-  for (let at = 0; at < documents.length; at++)
-    if (strengths[documents[at]!]! > 0 === matches) documents[count++] = documents[at]!;
-  return documents.subarray(0, count);
-}
-
 /** Finds what matches the concepts of one search, in every document. */
-export class Matcher {
+export class Matcher implements Reading {
   readonly snapshot: Snapshot;
   readonly lists: Lists;
+  readonly scratch: Scratch;
   readonly #ofFields: Float32Array;
   readonly #slots = new Map<string, SlotMatches>();
   #unscored: SlotMatches[] = [];
 
-  constructor(snapshot: Snapshot, lists: Lists, queryWords: number) {
+  constructor({ snapshot, lists, scratch }: Reading, queryWords: number) {
+    this.scratch = scratch;
     this.snapshot = snapshot;
     this.lists = lists;
     this.#ofFields = strengthsOfFields(queryWords);
@@ -72,23 +56,16 @@ export class Matcher {
     await this.#scoreSlots();
     const matched: MatchedConcept[] = [];
     for (const [at, concept] of concepts.entries()) {
-      const strengths = await this.#strongest(concept.patterns, slots[at]!);
-      matched.push({ ...concept, strengths, count: this.count(strengths), slots: slots[at]! });
+      const { strengths, documents } = await this.#strongest(concept.patterns, slots[at]!);
+      matched.push({ ...concept, strengths, documents, slots: slots[at]! });
     }
     return matched;
   }
 
-  async matchSlots(slots: Slot[]): Promise<Float32Array[]> {
+  async matchSlots(slots: Slot[]): Promise<Matched[]> {
     const matches = slots.map((slot) => this.#slot(slot, false));
     await this.#scoreSlots();
-    return matches.map(({ strengths }) => strengths);
-  }
-
-  count(strengths: Float32Array): number {
-    const { live } = this.snapshot;
-    let count = 0;
-    for (let document = 0; document < live.length; document++) if (strengths[document]! > 0) count += live[document]!;
-    return count;
+    return matches;
   }
 
   /** Calls `visit` with a cursor for each slot, and the documents, of each segment that has some of `documents`. */
@@ -119,7 +96,7 @@ export class Matcher {
     const key = `${Number(slot.isExact)}${Number(slot.isPrefix)}${Number(withLinks)}${slot.term}`;
     let matches = this.#slots.get(key);
     if (!matches) {
-      matches = new SlotMatches(slot, this.snapshot, this.lists, withLinks);
+      matches = new SlotMatches(slot, this, withLinks);
       this.#slots.set(key, matches);
       this.#unscored.push(matches);
     }
@@ -132,46 +109,49 @@ export class Matcher {
     this.#unscored = [];
   }
 
-  async #strongest(patterns: Pattern[], slots: SlotMatches[][]): Promise<Float32Array> {
-    if (patterns.length === 1 && slots[0]!.length === 1) return slots[0]![0]!.strengths;
-    const strongest = new Float32Array(this.snapshot.size);
+  async #strongest(patterns: Pattern[], slots: SlotMatches[][]): Promise<Matched> {
+    if (patterns.length === 1 && slots[0]!.length === 1) return slots[0]![0]!;
+    const strongest = this.scratch.zeros();
+    const list = this.scratch.integers();
     for (const [at, pattern] of patterns.entries()) {
       if (pattern.slots.length > 1) {
-        await this.#addSequence(pattern, slots[at]!, strongest);
+        await this.#addSequence(
+          pattern,
+          slots[at]!,
+          keepWhere(intersection(slots[at]!, list), strongest, false),
+          strongest,
+        );
         continue;
       }
-      const { strengths } = slots[at]![0]!;
-      for (let document = 0; document < strongest.length; document++)
-        if (strengths[document]! > 0)
-          strongest[document] = Math.max(strongest[document]!, pattern.weight * strengths[document]!);
+      const { strengths, documents } = slots[at]![0]!;
+      for (let next = 0; next < documents.length; next++) {
+        const document = documents[next]!;
+        strongest[document] = Math.max(strongest[document]!, pattern.weight * strengths[document]!);
+      }
     }
-    return strongest;
+    return { strengths: strongest, documents: listMatches(strongest, this.snapshot.live, list) };
   }
 
-  /** Gives the sequence's strength to the documents that no earlier pattern has matched. */
+  /** Gives the sequence's strength to those of the candidates that have it. */
   async #addSequence(
     { weight, mayShareWord = false }: Pattern,
     slots: SlotMatches[],
+    candidates: Int32Array,
     strongest: Float32Array,
   ): Promise<void> {
     const ofFields = this.#ofFields;
-    const candidates = keepWhere(
-      documentsWithAll(
-        this.snapshot,
-        slots.map(({ strengths }) => strengths),
-      ),
-      strongest,
-      false,
-    );
+
     await this.withCursors(slots, candidates, (cursors, documents, index) => {
       const { base, reader } = this.snapshot.segments[index]!;
       for (let at = 0; at < documents.length; at++) {
         const document = documents[at]!;
-        for (const cursor of cursors) cursor.seek(document);
+        for (let slot = 0; slot < cursors.length; slot++) cursors[slot]!.seek(document);
         let position = nextSequence(cursors, 0, mayShareWord);
         if (position === END) continue;
-        let [ofForms, named] = [1, Number.POSITIVE_INFINITY];
-        for (const cursor of cursors) {
+        let ofForms = 1;
+        let named = Number.POSITIVE_INFINITY;
+        for (let slot = 0; slot < cursors.length; slot++) {
+          const cursor = cursors[slot]!;
           ofForms = Math.min(ofForms, cursor.weight);
           named = Math.min(named, ofFields[cursor.fields]!);
         }

@@ -2,33 +2,40 @@ import type { Slot } from '../query/concepts.js';
 import { type Form, type Forms, formsOf } from '../query/forms.js';
 import { linkWeight, WEIGHTS } from '../ranking/weights.js';
 import type { Lists } from '../reader/lists.js';
+import type { Reading } from '../reader/reading.js';
+import type { Scratch } from '../reader/scratch.js';
 import type { PlacedSegment, Snapshot } from '../reader/snapshot.js';
-import { anchorAt, pageAt, TARGET_BYTES } from '../segments/links.js';
+import { TARGET_BYTES } from '../segments/format.js';
+import { anchorAt, pageAt } from '../segments/links.js';
 import { Postings } from '../segments/postings.js';
+import { listMatches, type Matched } from './document-lists.js';
 
 /** A second form of a word adds this share of its strength to that of the first. */
 const FURTHER_FORM = 0.15;
 
 /** How strongly each document of a snapshot matches one slot. */
-export class SlotMatches {
+export class SlotMatches implements Matched {
   readonly forms: Forms[];
-  /** It is 0 where the document does not match. */
   readonly strengths: Float32Array;
+  documents: Int32Array;
   /** Three numbers for each link to an anchor that has the slot in its text: the document, the anchor's hash, the weight. */
   readonly anchorLinks: number[] = [];
   readonly #snapshot: Snapshot;
   readonly #lists: Lists;
+  readonly #scratch: Scratch;
   /** One more than the term that completes the slot best in each document. */
   readonly #completions: Int32Array | undefined;
   readonly #postings = new Postings(new Uint8Array());
 
   /** Names the lists that `score` needs. A slot of a sequence has no links, since they have no positions. */
-  constructor(slot: Slot, snapshot: Snapshot, lists: Lists, withLinks: boolean) {
+  constructor(slot: Slot, { snapshot, lists, scratch }: Reading, withLinks: boolean) {
+    this.#scratch = scratch;
+    this.documents = scratch.integers();
     this.#snapshot = snapshot;
     this.#lists = lists;
     this.forms = formsOf(slot, snapshot).map((forms) => (withLinks ? forms : { ...forms, links: [] }));
-    this.strengths = new Float32Array(snapshot.size);
-    this.#completions = slot.isPrefix ? new Int32Array(snapshot.size) : undefined;
+    this.strengths = scratch.zeros();
+    this.#completions = slot.isPrefix ? scratch.integers().fill(0) : undefined;
     snapshot.segments.forEach(({ reader }, index) => {
       const { text, links, completions } = this.forms[index]!;
       for (const { term } of [...text, ...links]) lists.need(reader, term);
@@ -44,13 +51,14 @@ export class SlotMatches {
       const forms = this.forms[index]!;
       for (const form of forms.text) this.#scoreForm(segment, form, ofFields);
       for (const range of forms.completions) this.#scoreCompletions(segment, range, ofFields);
-      for (const form of forms.links)
-        this.#countLinks(segment, form, (links ??= new Float32Array(this.strengths.length)));
+      for (const form of forms.links) this.#countLinks(segment, form, (links ??= this.#scratch.zeros()));
     });
     const { strengths } = this;
+    const { live } = this.#snapshot;
     if (links)
-      for (let at = 0; at < links.length; at++)
-        if (links[at]) strengths[at]! += WEIGHTS.linkText * linkWeight(links[at]!);
+      for (const linked of listMatches(links, live, this.documents))
+        strengths[linked]! += WEIGHTS.linkText * linkWeight(links[linked]!);
+    this.documents = listMatches(strengths, live, this.documents);
   }
 
   /** The term by which the slot is completed in the document, or -1. */
@@ -62,7 +70,9 @@ export class SlotMatches {
   needPositions(index: number, documents: Int32Array): void {
     const { reader } = this.#snapshot.segments[index]!;
     const terms = new Set(this.forms[index]!.text.map(({ term }) => term));
-    if (this.#completions) for (const document of documents) terms.add(this.completionIn(document));
+    if (this.#completions)
+      for (let at = 0; at < documents.length; at++)
+        if (this.#completions[documents[at]!]) terms.add(this.completionIn(documents[at]!));
     for (const term of terms) if (term >= 0) this.#lists.need(reader, reader.positionsList(term));
   }
 
@@ -82,7 +92,9 @@ export class SlotMatches {
       if (stemmer && stemmers[document] !== stemmer) continue;
       const strength = weight * (count / (count + saturations[document]!) + ofFields[postings.fields]!);
       const known = strengths[base + document]!;
-      strengths[base + document] = strength > known ? strength + FURTHER_FORM * known : known + FURTHER_FORM * strength;
+      // This is the greater of the two and a share of the lesser, without a branch.
+      strengths[base + document] =
+        ((1 + FURTHER_FORM) * (strength + known) + (1 - FURTHER_FORM) * Math.abs(strength - known)) / 2;
     }
   }
 

@@ -1,8 +1,10 @@
 // The first stage of ranking gives every matching page a score, from its postings and the nearness of its words.
 
 import type { SlotCursor } from '../matching/cursors.js';
-import { documentsWithAll, keepWhere, type MatchedConcept, type Matcher } from '../matching/matcher.js';
+import { intersection, keepWhere, listMatches } from '../matching/document-lists.js';
+import type { MatchedConcept, Matcher } from '../matching/matcher.js';
 import type { SlotMatches } from '../matching/slots.js';
+import type { Reading } from '../reader/reading.js';
 import type { Snapshot } from '../reader/snapshot.js';
 import { END } from '../segments/postings.js';
 import { topOf } from './top.js';
@@ -20,11 +22,11 @@ const MIN_COVERAGE = 0.45;
 
 /** The concepts that rank pages, each weighted by how few pages have it. */
 export function weigh(concepts: MatchedConcept[], { liveCount }: Snapshot): WeightedConcept[] {
-  const found = concepts.filter(({ role, count }) => role !== 'excluded' && count);
-  const rarities = found.map(({ role, count }) => {
+  const found = concepts.filter(({ role, documents }) => role !== 'excluded' && documents.length);
+  const rarities = found.map(({ role, documents }) => {
     const share =
       role === 'stop' ? WEIGHTS.stopWord : role === 'framing' ? WEIGHTS.framingWord : role === 'bonus' ? 0 : 1;
-    return share * rarityOf(count, liveCount);
+    return share * rarityOf(documents.length, liveCount);
   });
   const total = rarities.reduce((sum, rarity) => sum + rarity, 0);
   return found.map((concept, at) => ({
@@ -46,33 +48,36 @@ export function findMatches(
   concepts: MatchedConcept[],
   weighted: WeightedConcept[],
   isQuestion: boolean,
-  snapshot: Snapshot,
+  { snapshot, scratch }: Reading,
 ): Matches {
-  const having = (...roles: string[]): Float32Array[] =>
-    concepts.filter(({ role }) => roles.includes(role)).map(({ strengths }) => strengths);
-  const allowed = (required: Float32Array[]): Int32Array =>
-    having('excluded').reduce(
-      (kept, strengths) => keepWhere(kept, strengths, false),
-      documentsWithAll(snapshot, required),
-    );
-  const complete = allowed(having('word', 'phrase'));
+  const having = (...roles: string[]): MatchedConcept[] => concepts.filter(({ role }) => roles.includes(role));
+  const withAll = (required: MatchedConcept[]): Int32Array =>
+    required.length
+      ? intersection(required, scratch.integers())
+      : listMatches(scratch.zeros().fill(1), snapshot.live, scratch.integers());
+  const allowed = (documents: Int32Array): Int32Array =>
+    having('excluded').reduce((kept, { strengths }) => keepWhere(kept, strengths, false), documents);
   const words = weighted.filter(({ role }) => role === 'word' || role === 'phrase');
   // Pages that have every word and are all excluded are no reason to ask for less.
-  const isAnswered = complete.length > 0 || documentsWithAll(snapshot, having('word', 'phrase')).length > 0;
-  if ((isAnswered && !isQuestion) || !words.length) return { documents: complete, partial: false, coverage: undefined };
+  const complete = withAll(having('word', 'phrase'));
+  if ((complete.length && !isQuestion) || !words.length)
+    return { documents: allowed(complete), partial: false, coverage: undefined };
 
-  const candidates = allowed(having('phrase'));
-  const coverage = new Float32Array(snapshot.size);
+  const coverage = scratch.zeros();
   const total = words.reduce((sum, { weight }) => sum + weight, 0);
-  let best = 0;
-  for (const { strengths, weight } of words) {
-    for (let at = 0; at < candidates.length; at++) {
-      const document = candidates[at]!;
-      if (strengths[document]! > 0) best = Math.max(best, (coverage[document]! += weight / total));
-    }
+  for (const { documents, weight } of words) {
+    const share = weight / total;
+    for (let at = 0; at < documents.length; at++) coverage[documents[at]!]! += share;
   }
-  const documents = candidates.filter((document) => coverage[document]! > best * MIN_COVERAGE);
-  return { documents, partial: !isAnswered && documents.length > 0, coverage };
+  const phrases = having('phrase');
+  const candidates = allowed(
+    phrases.length ? withAll(phrases) : listMatches(coverage, snapshot.live, scratch.integers()),
+  );
+  let best = 0;
+  for (let at = 0; at < candidates.length; at++)
+    if (coverage[candidates[at]!]! > best) best = coverage[candidates[at]!]!;
+  const documents = keepWhere(candidates, coverage, true, candidates, best * MIN_COVERAGE);
+  return { documents, partial: !complete.length && documents.length > 0, coverage };
 }
 
 /** It is 1 where `right` follows `left` or they are parts of one word, and falls to 0 as they part. */
@@ -100,6 +105,19 @@ const typedSlots = ({ patterns, slots, words }: MatchedConcept): SlotMatches[] =
     )
   ]!;
 
+function addScores(
+  scores: Float32Array,
+  documents: Int32Array,
+  weight: number,
+  strengths: Float32Array | undefined,
+  factors: Float32Array,
+): void {
+  for (let at = 0; at < documents.length; at++) {
+    const document = documents[at]!;
+    scores[document]! += weight * (strengths ? strengths[document]! : 1) * factors[document]!;
+  }
+}
+
 /** Scores the documents. The scores of the best `depth` are final, and no other could be among those. */
 export async function scorePages(
   matcher: Matcher,
@@ -108,29 +126,30 @@ export async function scorePages(
   factors: Float32Array,
   depth: number,
 ): Promise<Float32Array> {
-  const { snapshot } = matcher;
-  const scores = new Float32Array(snapshot.size);
-  if (!concepts.length) for (const document of documents) scores[document] = factors[document]!;
-  for (const { strengths, weight } of concepts) {
-    for (let at = 0; at < documents.length; at++) {
-      const document = documents[at]!;
-      scores[document]! += weight * strengths[document]! * factors[document]!;
-    }
-  }
+  const { snapshot, scratch } = matcher;
+  const scores = scratch.zeros();
+  if (!concepts.length) addScores(scores, documents, 1, undefined, factors);
+  for (const { strengths, weight } of concepts) addScores(scores, documents, weight, strengths, factors);
 
   const words = concepts.filter(({ role }) => role === 'word' || role === 'phrase');
   if (words.length < 2) return scores;
   // Nearness needs positions, so it is worked out only for the pages that it could lift far enough.
   const least = documents.length > depth ? scores[topOf(documents, depth, scores, snapshot.numbers).at(-1)!]! : 0;
   const share = WEIGHTS.nearness / (words.length - 1);
-  let hopeful = documents;
+  const [hopeful, list] = [scratch.zeros(), scratch.integers()];
   for (let pair = 1; pair < words.length; pair++) {
     const [left, right] = [typedSlots(words[pair - 1]!).at(-1)!, typedSlots(words[pair]!)[0]!];
     const reach = share * (words.length - pair);
-    hopeful = hopeful.filter((document) => scores[document]! + reach * factors[document]! >= least);
-    const both = keepWhere(keepWhere(hopeful.slice(), left.strengths, true), right.strengths, true);
+    hopeful.set(scores);
+    addScores(hopeful, documents, reach, undefined, factors);
+    const both = keepWhere(
+      keepWhere(keepWhere(documents, hopeful, true, list, least), left.strengths, true),
+      right.strengths,
+      true,
+    );
     await matcher.withCursors([left, right], both, ([first, second], inSegment) => {
-      for (const document of inSegment) {
+      for (let at = 0; at < inSegment.length; at++) {
+        const document = inSegment[at]!;
         if (first!.seek(document) && second!.seek(document))
           scores[document]! += share * nearnessIn(first!, second!) * factors[document]!;
       }

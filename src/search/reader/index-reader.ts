@@ -57,9 +57,9 @@ export class IndexReader {
     return reader;
   }
 
-  /** The table only grows, so it is made anew once most of its values belong to documents that have gone. */
+  /** The table only grows, so it is made anew once most of its sets belong to documents that have gone. */
   #hasStaleValues(): boolean {
-    const inUse = [...this.#readers.values()].reduce((sum, { valueIds }) => sum + valueIds.length, 0);
-    return this.#values.values.length > 2 * inUse + 10_000;
+    const inUse = [...this.#readers.values()].reduce((sum, { live }) => sum + 2 * live.length, 0);
+    return this.#values.sets.length > 2 * inUse + 10_000;
   }
 }

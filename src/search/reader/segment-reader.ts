@@ -35,9 +35,9 @@ export class SegmentReader {
   readonly listingFactors: Float32Array;
   readonly stemmers: Uint8Array;
   readonly languages = new Set<string>();
-  /** The ids of document d's values run from `valueStarts[d]` to `valueStarts[d + 1]`. */
-  readonly valueIds: Int32Array;
-  readonly valueStarts: Int32Array;
+  /** Each document has two sets of values: its folders, and the rest. Together they would seldom repeat. */
+  readonly folderSets: Int32Array;
+  readonly otherSets: Int32Array;
   /** The deepest folder that holds all its documents. */
   readonly rootFolder: string;
   /** Only this changes. A document that is deleted or replaced gets 0. */
@@ -58,22 +58,20 @@ export class SegmentReader {
     this.listingFactors = new Float32Array(documents.map(({ linkShare }) => listingFactor(linkShare)));
     this.live = new Uint8Array(documents.length).fill(1);
     this.stemmers = new Uint8Array(documents.length);
-    this.valueStarts = new Int32Array(documents.length + 1);
-    const ids: number[] = [];
+    this.folderSets = new Int32Array(documents.length);
+    this.otherSets = new Int32Array(documents.length);
     let root: string | undefined;
     documents.forEach((document, at) => {
-      let [language, folder] = ['en', '/'];
-      for (const pair of document.values) {
-        ids.push(values.add(pair));
-        if (pair.startsWith('language=')) language = values.values[ids.at(-1)!]!;
-        else if (pair.startsWith('folder=')) folder = values.values[ids.at(-1)!]!;
-      }
-      this.valueStarts[at + 1] = ids.length;
+      const folders = document.values.filter((pair) => pair.startsWith('folder='));
+      const others = document.values.filter((pair) => !pair.startsWith('folder='));
+      const language = others.find((pair) => pair.startsWith('language='))?.slice('language='.length) ?? 'en';
+      const folder = folders.at(-1)!.slice('folder='.length);
+      this.folderSets[at] = values.addSet(folders);
+      this.otherSets[at] = values.addSet(others);
       this.stemmers[at] = stemmerOf(language);
       this.languages.add(language);
       root = commonFolder(root ?? folder, folder);
     });
-    this.valueIds = new Int32Array(ids);
     this.rootFolder = root ?? '/';
   }
 

@@ -1,10 +1,7 @@
-type Numbers = Uint8Array<ArrayBuffer> | Int32Array<ArrayBuffer>;
-
-/** Returns the array, or a larger copy if it is shorter than `length`. */
-export function grown<T extends Numbers>(array: T, length: number): T {
-  if (length <= array.length) return array;
-  const larger = new (array.constructor as new (length: number) => T)(Math.max(length, array.length * 2));
-  larger.set(array);
+/** Returns a copy with room for at least `length` bytes. */
+function grown(bytes: Uint8Array, length: number): Uint8Array<ArrayBuffer> {
+  const larger = new Uint8Array(Math.max(length, bytes.length * 2));
+  larger.set(bytes);
   return larger;
 }
 

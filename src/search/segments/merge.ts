@@ -1,6 +1,7 @@
 import TinyQueue from 'tinyqueue';
+import { ByteWriter } from './bytes.js';
 import { Postings, writePosting } from './postings.js';
-import { type Segment, SegmentWriter, termCount } from './segment.js';
+import { assemble, type DocumentFacts, type Segment, termCount } from './segment.js';
 
 interface Source {
   segment: Segment;
@@ -8,44 +9,59 @@ interface Source {
   /** The index of each document in the merged segment, or -1 if it is left out. */
   places: Int32Array;
   terms: number;
-  /** The current term, its index, and where the next one starts in the dictionary. */
-  term: string;
+  /** The current term's index, and its offsets in the dictionary. */
   index: number;
-  nextAt: number;
+  start: number;
+  end: number;
 }
 
 function advance(source: Source): boolean {
-  const { terms } = source.segment;
-  const end = terms.indexOf('\n', source.nextAt);
-  source.term = terms.slice(source.nextAt, end);
-  source.nextAt = end + 1;
+  source.start = source.end + 1;
+  source.end = source.segment.terms.indexOf('\n', source.start);
   return ++source.index < source.terms;
+}
+
+/** Compares the current terms where they lie, which is much faster than comparing slices. */
+function compareTerms(a: Source, b: Source): number {
+  const first = a.segment.terms;
+  const second = b.segment.terms;
+  const shared = Math.min(a.end - a.start, b.end - b.start);
+  for (let at = 0; at < shared; at++) {
+    const difference = first.charCodeAt(a.start + at) - second.charCodeAt(b.start + at);
+    if (difference) return difference;
+  }
+  return a.end - a.start - (b.end - b.start);
 }
 
 /** Joins neighbouring segments into one, without the documents whose entries are deleted. */
 export function mergeSegments(segments: Segment[], deleted: ReadonlySet<number>): Segment {
   const bytesUpTo = (lists: number): number =>
     segments.reduce((sum, one) => sum + one.offsets[lists * termCount(one)]!, 0);
-  const out = new SegmentWriter(Math.ceil(bytesUpTo(1) * 1.2), bytesUpTo(2) - bytesUpTo(1));
+  const out = {
+    postings: new ByteWriter(Math.ceil(bytesUpTo(1) * 1.2)),
+    positions: new ByteWriter(bytesUpTo(2) - bytesUpTo(1)),
+    outlines: new ByteWriter(),
+  };
+  const ends = { postings: [] as number[], positions: [] as number[], outlines: [] as number[] };
+  const kept: DocumentFacts[] = [];
+  const dictionary: string[] = [];
   const sources = segments.map((segment, order): Source => {
     const { documents, offsets, lists } = segment;
     const terms = termCount(segment);
     const places = Int32Array.from(documents, (facts, at) => {
       if (deleted.has(facts.entry)) return -1;
       out.outlines.copy(lists, offsets[2 * terms + at]!, offsets[2 * terms + at + 1]!);
-      out.endDocument(facts);
-      return out.documents.length - 1;
+      ends.outlines.push(out.outlines.length);
+      return kept.push(facts) - 1;
     });
-    return { segment, order, places, terms, term: '', index: -1, nextAt: 0 };
+    return { segment, order, places, terms, index: -1, start: 0, end: -1 };
   });
 
-  const queue = new TinyQueue(sources.filter(advance), (a, b) =>
-    a.term === b.term ? a.order - b.order : a.term < b.term ? -1 : 1,
-  );
+  const queue = new TinyQueue(sources.filter(advance), (a, b) => compareTerms(a, b) || a.order - b.order);
   const postings = new Postings(new Uint8Array());
   let previous = -1;
   for (let source = queue.pop(); source; source = queue.pop()) {
-    const { segment, places, term, index, terms } = source;
+    const { segment, places, index, terms, start, end } = source;
     const { lists, offsets } = segment;
     const positions = offsets[terms + index]!;
     postings.open(lists, offsets[index]!, offsets[index + 1]!);
@@ -68,10 +84,18 @@ export function mergeSegments(segments: Segment[], deleted: ReadonlySet<number>)
       previous = place;
     }
     out.positions.copy(lists, positions + run, positions + postings.positionsEnd);
+    const isLast = !queue.length || compareTerms(source, queue.peek()!) !== 0;
     if (advance(source)) queue.push(source);
-    if (queue.peek()?.term === term) continue;
-    out.endTerm(term);
+    // A term that only deleted documents had is left out.
+    if (previous < 0 || !isLast) continue;
+    dictionary.push(segment.terms.slice(start, end));
+    ends.postings.push(out.postings.length);
+    ends.positions.push(out.positions.length);
     previous = -1;
   }
-  return out.finish();
+  const parts = (['postings', 'positions', 'outlines'] as const).map((name): [Uint8Array, number[]] => [
+    out[name].written(),
+    ends[name],
+  ]);
+  return assemble([...dictionary, ''].join('\n'), kept, parts);
 }

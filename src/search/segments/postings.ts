@@ -9,20 +9,7 @@
 
 import { ByteReader, type ByteWriter } from './bytes.js';
 
-/** The fields say which names hold the term. A name's length in words, up to 7, tells how much of it a query can cover. */
-export const HEADING_WORDS = 0b111;
-/** The heading is that of an entry, such as a term of a definition list. */
-export const IS_ENTRY = 0b1000;
-export const TITLE_SHIFT = 4;
-export const IN_URL = 0b1000_0000;
-export const MAX_NAME_WORDS = 7;
-
-/** Joins the fields of two occurrences. The shorter heading stands, and a real heading before an entry. */
-export function joinFields(a: number, b: number): number {
-  const rank = (fields: number): number => (fields & HEADING_WORDS || 8) * 2 + (fields & IS_ENTRY ? 1 : 0);
-  return ((a | b) & 0xf0) | ((rank(a) <= rank(b) ? a : b) & 0x0f);
-}
-
+/** `kernel/segment.ts` writes a new segment's postings in the same way. */
 export function writePosting(out: ByteWriter, gap: number, count: number, positionBytes: number, fields: number): void {
   const extra = positionBytes - count;
   out.varint(gap);
@@ -54,24 +41,54 @@ export class Postings extends ByteReader {
   }
 
   next(): boolean {
-    if (this.at >= this.end) {
-      this.document = END;
-      return false;
-    }
-    this.document += this.varint();
-    const packed = this.varint();
-    let extra = (packed >> 1) & 3;
-    if (extra === 3) extra += this.varint();
-    this.count = packed >> 3;
-    this.fields = packed & 1 ? this.bytes[this.at++]! : 0;
-    this.positionsStart = this.positionsEnd;
-    this.positionsEnd += this.count + extra;
-    return true;
+    this.seek(this.document + 1);
+    return this.document !== END;
   }
 
-  /** Moves on to the document, and returns whether it has the term. */
-  seek(document: number): boolean {
-    while (this.document < document) this.next();
-    return this.document === document;
+  /** Moves on to the document or the first one after it, and returns whether it has the term. */
+  seek(wanted: number): boolean {
+    // Searches spend most of their time here, so the state is kept in variables and one-byte numbers are read directly.
+    const { bytes, end } = this;
+    let { at, document, positionsEnd } = this;
+    if (document >= wanted) return document === wanted;
+    while (at < end) {
+      let gap = bytes[at++]!;
+      if (gap > 0x7f) {
+        gap = this.#longVarint(at - 1);
+        at = this.at;
+      }
+      let packed = bytes[at++]!;
+      if (packed > 0x7f) {
+        packed = this.#longVarint(at - 1);
+        at = this.at;
+      }
+      let length = (packed >> 3) + ((packed >> 1) & 3);
+      if ((packed & 6) === 6) {
+        let extra = bytes[at++]!;
+        if (extra > 0x7f) {
+          extra = this.#longVarint(at - 1);
+          at = this.at;
+        }
+        length += extra;
+      }
+      at += packed & 1;
+      document += gap;
+      positionsEnd += length;
+      if (document < wanted) continue;
+      this.at = at;
+      this.document = document;
+      this.count = packed >> 3;
+      this.fields = bytes[at - 1]! & -(packed & 1);
+      this.positionsStart = positionsEnd - length;
+      this.positionsEnd = positionsEnd;
+      return document === wanted;
+    }
+    this.document = END;
+    return false;
+  }
+
+  #longVarint(at: number): number {
+    this.at = at;
+    return this.varint();
   }
 }

@@ -38,51 +38,22 @@ export interface Segment extends SegmentHead {
   lists: Uint8Array;
 }
 
-/** Collects the lists of a new segment. Terms must be added in order. */
-export class SegmentWriter {
-  readonly postings: ByteWriter;
-  readonly positions: ByteWriter;
-  readonly outlines = new ByteWriter();
-  readonly documents: DocumentFacts[] = [];
-  readonly #terms: string[] = [];
-  readonly #postingEnds: number[] = [];
-  readonly #positionEnds: number[] = [];
-  readonly #outlineEnds: number[] = [];
-
-  constructor(postingBytes?: number, positionBytes?: number) {
-    this.postings = new ByteWriter(postingBytes);
-    this.positions = new ByteWriter(positionBytes);
+/** Joins the postings, the positions and the outlines. Each comes with the offsets at which its lists end. */
+export function assemble(
+  terms: string,
+  documents: DocumentFacts[],
+  parts: [bytes: Uint8Array, ends: ArrayLike<number>][],
+): Segment {
+  const offsets = new Uint32Array(parts.reduce((sum, [, ends]) => sum + ends.length, 1));
+  const lists = new Uint8Array(parts.reduce((sum, [bytes]) => sum + bytes.length, 0));
+  let list = 0;
+  let start = 0;
+  for (const [bytes, ends] of parts) {
+    for (let at = 0; at < ends.length; at++) offsets[++list] = start + ends[at]!;
+    lists.set(bytes, start);
+    start += bytes.length;
   }
-
-  /** Call this after writing the term's lists. A term with no postings is left out. */
-  endTerm(term: string): void {
-    if (this.postings.length === (this.#postingEnds.at(-1) ?? 0)) return;
-    this.#terms.push(term);
-    this.#postingEnds.push(this.postings.length);
-    this.#positionEnds.push(this.positions.length);
-  }
-
-  /** Call this after writing the document's outline. */
-  endDocument(facts: DocumentFacts): void {
-    this.documents.push(facts);
-    this.#outlineEnds.push(this.outlines.length);
-  }
-
-  finish(): Segment {
-    const offsets = new Uint32Array(1 + 2 * this.#terms.length + this.documents.length);
-    const lists = new Uint8Array(this.postings.length + this.positions.length + this.outlines.length);
-    let [list, start] = [0, 0];
-    for (const [writer, ends] of [
-      [this.postings, this.#postingEnds],
-      [this.positions, this.#positionEnds],
-      [this.outlines, this.#outlineEnds],
-    ] as const) {
-      for (const end of ends) offsets[++list] = start + end;
-      lists.set(writer.written(), start);
-      start += writer.length;
-    }
-    return { terms: [...this.#terms, ''].join('\n'), offsets, documents: this.documents, lists };
-  }
+  return { terms, offsets, documents, lists };
 }
 
 export const termCount = ({ offsets, documents }: SegmentHead): number => (offsets.length - 1 - documents.length) / 2;

@@ -16,7 +16,7 @@ import {
 } from './tables.js';
 
 /** Documents are inverted in memory, this much text at a time. */
-const MAX_BATCH_BYTES = 8 * 2 ** 20;
+const MAX_BATCH_BYTES = 4 * 2 ** 20;
 
 function* batchesOf(documents: Indexable[]): Generator<Indexable[]> {
   for (let first = 0, end = 0; first < documents.length; first = end) {

@@ -21,7 +21,7 @@ export const indexableOf = ({ number, url, title, text, markdown, details, secti
   text,
   markdown,
   details: JSON.parse(details),
-  sections: decodeSections(sections),
+  sections: sections ? decodeSections(sections) : undefined,
 });
 
 /** How many documents an unfinished index has, or null if it is whole. */

@@ -3,10 +3,12 @@
  * character, so that each kind is one range of the sorted dictionary.
  */
 
+import { LINK_CODE, PART_CODE } from '../segments/format.js';
+
 /** A part of a word, such as `hash` in `HashMap` or `c` in `C++`. */
-export const PART = '\x02';
+export const PART = String.fromCharCode(PART_CODE);
 /** Any other term after this stands in the text of a link, and counts for the page that the link leads to. */
-export const LINK = '\x03';
+export const LINK = String.fromCharCode(LINK_CODE);
 /** Several words as one, or a word with its signs: `max_connections`, `asyncio.gather`, `--jobs`, `東京`. */
 export const WHOLE = '\x04';
 /** A word with accents is its plain form, this character, and the word itself. So all spellings sort together. */
@@ -19,7 +21,7 @@ const INVISIBLE = /[\ufe00-\ufe0f]|\u00ad|\u0640|\u200c|\u200d|\u2060/g;
 /** Accents, and Hebrew and Arabic vowel points. Marks that make other letters, as in Hindi, stay. */
 const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u064b-\u065f]/g;
 const PLAIN: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ð: 'd', ı: 'i', ς: 'σ' };
-const NOT_ASCII = /[^\0-\x7f]/;
+export const NOT_ASCII = /[^\0-\x7f]/;
 
 /** Removes the accents of text that is in lower case. */
 export const withoutAccents = (text: string): string =>
@@ -35,9 +37,11 @@ export const withoutAccents = (text: string): string =>
 export const normalize = (text: string): string =>
   NOT_ASCII.test(text) ? text.normalize('NFKC').toLowerCase().replace(INVISIBLE, '') : text.toLowerCase();
 
-export const fold = (text: string): string => withoutAccents(normalize(text));
+export const fold = (text: string): string =>
+  NOT_ASCII.test(text) ? withoutAccents(normalize(text)) : text.toLowerCase();
 
 export function termOf(word: string): string {
+  if (word.length <= MAX_WORD_LENGTH && !NOT_ASCII.test(word)) return word.toLowerCase();
   const spelling = normalize(
     word.length > MAX_WORD_LENGTH ? word.slice(0, MAX_WORD_LENGTH).replace(/\p{Cs}$/u, '') : word,
   );

@@ -1,6 +1,6 @@
 // Documents, queries and snippets are all read by `tokenize`, so they cannot disagree on what a word is.
 
-import { fold, PART, termOf, WHOLE } from './terms.js';
+import { fold, NOT_ASCII, PART, termOf, WHOLE } from './terms.js';
 
 export interface Token {
   term: string;
@@ -20,7 +20,7 @@ const UNSPACED =
   '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}ーｰﾞﾟ';
 const LETTER = `(?![${UNSPACED}])[\\p{L}\\p{N}]`;
 const WORD = `${LETTER}(?:${LETTER}|[\\p{M}\\u00ad\\u200c\\u200d\\u2060])*(?:(?:\\+\\+|#)(?!${LETTER}|[+#]))?`;
-const OPERATOR = '[-+*/<>=~!@#%^&|?:]';
+export const OPERATOR = '[-+*/<>=~!@#%^&|?:]';
 const PIECES = new RegExp(`(${WORD})|((?:(?=[\\p{L}\\p{N}\\p{M}])[${UNSPACED}]\\p{M}*)+)|${OPERATOR}+`, 'gu');
 /** Most text is ASCII, for which this gives the same pieces several times faster. */
 const ASCII_PIECES = new RegExp(`([A-Za-z\\d]+(?:(?:\\+\\+|#)(?![A-Za-z\\d+#]))?)|${OPERATOR}+`, 'g');
@@ -28,6 +28,7 @@ const ASCII_PIECES = new RegExp(`([A-Za-z\\d]+(?:(?:\\+\\+|#)(?![A-Za-z\\d+#]))?
 const SIGNS = /(?:^|[^\p{L}\p{N}_.-])(--?|[.$@#%\\])$/u;
 const IS_UNSPACED = new RegExp(`[${UNSPACED}]`, 'u');
 const CAMEL_PARTS = /\p{Lu}+(?!\p{Ll})\p{N}*|\p{Lu}?[^\p{Lu}]+/gu;
+const MAY_HAVE_PARTS = /.[^a-z\d]/;
 const IS_CAMEL = /[\p{Ll}\p{N}]\p{Lu}|\p{Lu}\p{Lu}\p{Ll}\p{Ll}/u;
 
 /** A longer run of signs is a ruler, and a word with more parts is encoded data. */
@@ -42,6 +43,7 @@ export const isUnspaced = (text: string): boolean => IS_UNSPACED.test(text);
 let segmenter: Intl.Segmenter | undefined;
 
 function addParts(word: Token, written: string, tokens: Token[]): void {
+  if (!MAY_HAVE_PARTS.test(written)) return;
   const bare = written.replace(/[+#]+$/, '');
   const parts = IS_CAMEL.test(bare) ? (bare.match(CAMEL_PARTS) ?? []) : bare === written ? [] : [bare];
   if (parts.length > MAX_PARTS) return;
@@ -87,7 +89,7 @@ function addWholes(text: string, words: Token[], tokens: Token[]): void {
   let { end } = words.at(-1)!;
   while (text[start - 1] === '_') start--;
   while (text[end] === '_') end++;
-  const signs = SIGNS.exec(text.slice(Math.max(0, start - 3), start))?.[1]?.length ?? 0;
+  const signs = start && (SIGNS.exec(text.slice(Math.max(0, start - 3), start))?.[1]?.length ?? 0);
   if (end - start > MAX_WHOLE_LENGTH || (!signs && end - start === words[0]!.end - words[0]!.start)) return;
   const add = (from: number, to: number): void => {
     const covered = words.filter((word) => word.start >= from && word.end <= to);
@@ -97,12 +99,15 @@ function addWholes(text: string, words: Token[], tokens: Token[]): void {
     if (covered[0]) tokens.push({ term, position: covered[0].position, span: covered.length, start: from, end: to });
   };
   const name = text.slice(start, end);
-  for (const { 0: piece, index } of name.matchAll(/[^.-]+/g)) {
+  for (const { 0: piece, index } of name.includes('_') ? name.matchAll(/[^.-]+/g) : []) {
     if (piece.includes('_') && piece !== name) add(start + index, start + index + piece.length);
   }
   if (/[_.-]/.test(name)) add(start, end);
   if (signs) add(start - signs, end);
 }
+
+const joins = (text: string, from: number, to: number): boolean =>
+  to === from + 1 ? '._-'.includes(text[from]!) : /^_*[._-]_*$/.test(text.slice(from, to));
 
 /** Operators count where they stand alone, or have several signs and are not the dashes of an option. */
 function isOperator(text: string, signs: string, start: number): boolean {
@@ -124,11 +129,12 @@ export function tokenize(chunk: string): Token[] {
     joined = [];
   };
   let position = 0;
-  for (const { 0: piece, 1: word, 2: unspaced, index: start } of chunk.matchAll(
-    /[^\0-\x7f]/.test(chunk) ? PIECES : ASCII_PIECES,
-  )) {
+  const pieces = NOT_ASCII.test(chunk) ? PIECES : ASCII_PIECES;
+  pieces.lastIndex = 0;
+  for (let match = pieces.exec(chunk); match; match = pieces.exec(chunk)) {
+    const { 0: piece, 1: word, 2: unspaced, index: start } = match;
     if (!word && !unspaced && !isOperator(chunk, piece, start)) continue;
-    if (!word || !/^_*[._-]_*$/.test(chunk.slice(joined.at(-1)?.end, start))) endName();
+    if (joined.length && !(word && joins(chunk, joined.at(-1)!.end, start))) endName();
     if (unspaced) {
       position = addUnspaced(piece, start, position, tokens);
       continue;

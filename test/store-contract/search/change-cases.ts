@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { encodeSections } from '../../../src/model/sections.js';
 import { readManifest } from '../../../src/search/index.js';
 import { rowsOf } from '../../support/stores.js';
 import { at, facts, page, type Start } from '../stand-in.js';
@@ -63,7 +64,9 @@ export function changeCases(start: Start) {
   it('follows a changed anchor without a change to the feed', async () => {
     const anchored = (anchor: string) => ({
       ...page('Setup'),
-      page: facts('Setup', { sections: [{ level: 2, heading: 'Setup', anchor, line: 0, markdownLine: 0 }] }),
+      page: facts('Setup', {
+        sections: encodeSections([{ level: 2, heading: 'Setup', anchor, line: 0, markdownLine: 0 }]),
+      }),
     });
     const { crawler, search } = await indexed(start, { first: 'first' });
     await crawler.store.control.addSeeds([at('/')], false);

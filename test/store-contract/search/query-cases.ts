@@ -260,7 +260,7 @@ export function queryCases(start: Start) {
       .map((parts) => parts.join('').replace(/["“”„\0]/g, ' '));
     const { ranked, search } = await indexed(
       start,
-      Object.fromEntries(texts.map((text, i) => [i, { title: text, text: `start ${text} end`, sections: [] }])),
+      Object.fromEntries(texts.map((text, i) => [i, { title: text, text: `start ${text} end`, sections: '[]' }])),
     );
     for (const [i, text] of texts.entries()) {
       expect(await ranked(`"start ${text} end"`), text).toContain(String(i));

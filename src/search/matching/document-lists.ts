@@ -1,0 +1,46 @@
+// Lists of a snapshot's documents, in order. The loops have no branches, because whether a document matches is as
+// unpredictable as a coin.
+
+/** Fills `list` with the live documents whose strength is above 0. */
+export function listMatches(strengths: Float32Array, live: Uint8Array, list: Int32Array): Int32Array {
+  let count = 0;
+  for (let document = 0; document < live.length; document++) {
+    list[count] = document;
+    count += +(strengths[document]! > 0) & live[document]!;
+  }
+  return list.subarray(0, count);
+}
+
+/** Fills `list`, which may be `documents` itself, with those whose strength is above `least`, or else those whose is not. */
+export function keepWhere(
+  documents: Int32Array,
+  strengths: Float32Array,
+  isAbove: boolean,
+  list = documents,
+  least = 0,
+): Int32Array {
+  const unwanted = isAbove ? 0 : 1;
+  let count = 0;
+  for (let at = 0; at < documents.length; at++) {
+    const document = documents[at]!;
+    list[count] = document;
+    count += +(strengths[document]! > least) ^ unwanted;
+  }
+  return list.subarray(0, count);
+}
+
+export interface Matched {
+  /** How strongly each document of the snapshot matches. It is 0 where one does not. */
+  strengths: Float32Array;
+  /** The live documents that match. */
+  documents: Int32Array;
+}
+
+/** Fills `list` with the documents that match all of at least one thing. */
+export function intersection(all: Matched[], list: Int32Array): Int32Array {
+  const [rarest, ...rest] = all.toSorted((a, b) => a.documents.length - b.documents.length) as [Matched, ...Matched[]];
+  if (!rest.length) list.set(rarest.documents);
+  return rest.length
+    ? rest.reduce((kept, { strengths }) => keepWhere(kept, strengths, true, list), rarest.documents)
+    : list.subarray(0, rarest.documents.length);
+}

@@ -1,0 +1,103 @@
+// Runs the WebAssembly that is built from `kernel/`. Each thread keeps one instance, which remembers the words it has met.
+
+import { readFileSync } from 'node:fs';
+import { builtFile, type Utf8Text } from '../../model/index.js';
+import { CHUNKS, isWord, tokenize } from '../text/tokenizer.js';
+
+// TypeScript has these types only together with the browser's.
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: object) => { exports: Calls };
+};
+
+/** `kernel/index.ts` exports these functions. `from` and `to` are addresses. */
+interface Calls {
+  memory: { buffer: ArrayBuffer };
+  reserveInput(bytes: number): number;
+  reserveTerms(bytes: number): number;
+  addSeparator(byte: number): void;
+  defineChunk(words: number, tokens: number): number;
+  countWords(from: number, to: number): number;
+  skipLines(from: number, to: number, lines: number): number;
+  pageHash(from: number, to: number): number;
+  anchorHash(from: number, to: number): number;
+  beginSegment(): void;
+  beginDocument(): void;
+  addRegion(
+    from: number,
+    to: number,
+    start: number,
+    heading: number,
+    nameStart: number,
+    nameEnd: number,
+    ofName: number,
+    ofRest: number,
+  ): number;
+  markUrl(from: number, to: number): void;
+  addLinks(from: number, to: number, own: number): number;
+  finishSegment(): number;
+}
+
+/** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. About half of it is in use. */
+const MAX_KEPT_BYTES = 192 << 20;
+
+let compiled: object | undefined;
+let kept: Kernel | undefined;
+
+export class Kernel {
+  readonly calls: Calls;
+  #bytes = Buffer.alloc(0);
+
+  constructor() {
+    compiled ??= new WebAssembly.Module(readFileSync(builtFile('search/segments/kernel.wasm')));
+    const transfer = { tokenize: (from: number, to: number) => this.#tokenize(from, to) };
+    this.calls = new WebAssembly.Instance(compiled, { transfer }).exports;
+    for (let byte = 0; byte < 0x80; byte++)
+      if (String.fromCharCode(byte).search(CHUNKS) < 0) this.calls.addSeparator(byte);
+  }
+
+  /** The kernel's memory. Any call may replace it. */
+  get bytes(): Buffer {
+    if (!this.#bytes.length) this.#bytes = Buffer.from(this.calls.memory.buffer);
+    return this.#bytes;
+  }
+
+  /** Copies text in, in place of the text before, and returns its addresses. */
+  input(text: Utf8Text): [from: number, to: number] {
+    const from = this.calls.reserveInput(typeof text === 'string' ? Buffer.byteLength(text) : text.length);
+    if (typeof text === 'string') return [from, from + this.bytes.write(text, from)];
+    this.bytes.set(text, from);
+    return [from, from + text.length];
+  }
+
+  /** The bytes of the vector that an address refers to. */
+  vectorAt(address: number): Buffer {
+    const { bytes } = this;
+    const vector = bytes.readUInt32LE(address);
+    const start = bytes.readUInt32LE(vector);
+    return bytes.subarray(start, start + bytes.readInt32LE(vector + 4));
+  }
+
+  #tokenize(from: number, to: number): number {
+    const tokens = tokenize(this.bytes.toString('utf8', from, to));
+    let [terms, words] = ['', 0];
+    for (const token of tokens) {
+      terms += `${token.term}\n`;
+      if (isWord(token)) words++;
+    }
+    let place = this.calls.reserveTerms(4 * tokens.length + 2 * terms.length);
+    const { bytes } = this;
+    for (const { position } of tokens) place = bytes.writeInt32LE(position, place);
+    bytes.write(terms, place, 'utf16le');
+    return this.calls.defineChunk(words, tokens.length);
+  }
+}
+
+/** Lends out the thread's kernel. If `work` throws, the kernel may be in any state, so it is not kept. */
+export function withKernel<T>(work: (kernel: Kernel) => T): T {
+  const kernel = kept ?? new Kernel();
+  kept = undefined;
+  const result = work(kernel);
+  if (kernel.bytes.length <= MAX_KEPT_BYTES) kept = kernel;
+  return result;
+}

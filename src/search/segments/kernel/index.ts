@@ -1,0 +1,8 @@
+// The kernel holds the loops that touch every byte or word of a document as it is indexed. It is AssemblyScript, compiled
+// to WebAssembly with no garbage collector. `../kernel.ts` runs it.
+
+export { addSeparator, countWords, defineChunk } from './chunks';
+export { addLinks, anchorHash, pageHash } from './links';
+export { addRegion, beginDocument, beginSegment, markUrl, skipLines } from './occurrences';
+export { finishSegment } from './segment';
+export { reserveInput, reserveTerms } from './transfer';
