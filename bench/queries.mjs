@@ -1,8 +1,7 @@
-// Times search and the URL browser on a collection crawled from the test web.
+// Times the URL browser on a collection crawled from the test web.
 // usage: npm run bench -- --pages 200000 --keep DIR && node bench/queries.mjs DIR
 import { Collection } from '../dist/app/collection.js';
 import { quantile } from './measured-run.mjs';
-import { randomNumbers, someRank, word } from './test-web.mjs';
 
 const collection = await Collection.open({ data: process.argv[2] });
 const status = await collection.status();
@@ -18,27 +17,6 @@ async function time(name, inputs, work) {
   const [median, p95, most] = [0.5, 0.95, 1].map((share) => quantile(times, share).toFixed(1));
   console.log(`${name}: median ${median} ms, p95 ${p95} ms, most ${most} ms`);
 }
-
-// Words are drawn as often as the pages use them, so that a third of them are in nearly every page.
-const random = randomNumbers(1);
-const queries = (count, make) => Array.from({ length: count }, make);
-const words = (count) => queries(count, () => word(someRank(random))).join(' ');
-const search = (query) => collection.search(query);
-await time(
-  'search, one to three words',
-  queries(300, (_, i) => words(1 + (i % 3))),
-  search,
-);
-await time(
-  'search, a quoted phrase',
-  queries(60, () => `"${words(2)}"`),
-  search,
-);
-await time(
-  'search, a prefix',
-  queries(60, () => `${word(someRank(random)).slice(0, 4)}*`),
-  search,
-);
 
 const filters = [
   {},

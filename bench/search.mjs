@@ -3,12 +3,13 @@
 // usage: node bench/search.mjs MANUALS DIR PAGES [POSTGRES_URL]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { measuredRun, quantile } from './measured-run.mjs';
-import { readManuals } from './search/pages.mjs';
+import { pathOf, readManuals } from './search/pages.mjs';
 import { queryMakers } from './search/queries.mjs';
 
 const [manuals, data, pages, database] = process.argv.slice(2);
@@ -34,23 +35,20 @@ async function timed(query) {
   return performance.now() - began;
 }
 
-// The site has more pages than the first crawl takes, so that a second has new ones to add.
-const site = fork(join(import.meta.dirname, 'search/site.mjs'), [manuals, 10 * pages, SITE_PORT]);
+const site = fork(join(import.meta.dirname, 'search/site.mjs'), [manuals, SITE_PORT]);
 const [text] = await Promise.all([readManuals(manuals), once(site, 'message')]);
-const crawl = (most) =>
-  measuredRun(
-    'crawl',
-    `http://127.0.0.1:${SITE_PORT}/`,
-    ...where,
-    '--delay',
-    0,
-    '--per-host',
-    16,
-    '--max-pages',
-    most,
-    '--quiet',
+
+/** The pages are given as seeds, since a crawl would rightly take links to ever more of the same paragraphs for a trap. */
+function crawl(from, count) {
+  const list = join(data, `pages-${from}.txt`);
+  mkdirSync(data, { recursive: true });
+  writeFileSync(
+    list,
+    Array.from({ length: count }, (_, n) => `http://127.0.0.1:${SITE_PORT}${pathOf(from + n)}\n`).join(''),
   );
-await crawl(pages);
+  return measuredRun('crawl', '--bulk', '--seeds', list, ...where, '--delay', 0, '--per-host', 16, '--quiet');
+}
+if (!existsSync(join(data, 'pages-0.txt'))) await crawl(0, Number(pages));
 const server = measuredRun('serve', ...where, '--port', API_PORT);
 while (!(await call('status').catch(() => false))) await sleep(200);
 const documents = async () => (await call('status'))['n-documents'];
@@ -87,7 +85,7 @@ console.log(
 );
 
 const before = await documents();
-const crawling = crawl(10 * pages);
+const crawling = crawl(before, 30_000);
 while ((await documents()) === before) await sleep(100);
 const crawlBegan = performance.now();
 await timeEachKind(3);

@@ -19,7 +19,7 @@ const [folder, database] = process.argv.slice(2);
 if (!folder) throw new Error('Usage: node bench/sizing.mjs FOLDER [POSTGRES_URL]');
 const SEINE = join(import.meta.dirname, '../dist/cli/main.js');
 const NAME = `sizing${process.pid}`;
-const PARTS = { urls: /^urls/, documents: /^documents/, search: /^(word|titles)/, visits: /^visits/ };
+const PARTS = { urls: /^urls/, documents: /^documents/, search: /^search_/, visits: /^visits/ };
 
 const server = createServer(async ({ url }, response) => {
   const path = new URL(url, 'http://site').pathname.replace(/\/$/, '/index.html');
@@ -62,9 +62,6 @@ const crawl = (...place) =>
 async function report(title, place, sizes, perPage) {
   const store = await openStore(place, NAME, false);
   const { counts, last } = await store.reports.state();
-  const began = performance.now();
-  const { total } = await store.documents.search('the', 10, 0);
-  const searchMs = performance.now() - began;
   await store.destroy();
   const pages = counts.documents;
   console.log(`\n${title}: ${pages} pages of ${Math.round(counts.bytes / pages)} bytes, ${last.url} URLs`);
@@ -74,7 +71,6 @@ async function report(title, place, sizes, perPage) {
     console.log(`  ${part}: ${Math.round(sum(pattern) / count)} bytes a ${unit}`);
   }
   for (const [what, amount] of Object.entries(perPage)) console.log(`  ${what}: ${(amount / pages).toFixed(2)} a page`);
-  console.log(`  a search that matches ${total} pages: ${Math.round(searchMs)} ms`);
 }
 
 async function onSqlite() {

@@ -21,8 +21,8 @@ export async function readManuals(data, names = ['postgresql', 'python', 'django
 
 export const pathOf = (n) => (n ? `/part-${n % 20}/${n % 400}/${n}.html` : '/');
 
-/** Page n has about 5 kB of text in five sections, links to its ten children, and links to five other pages. */
-export function pageOf({ paragraphs, headings }, n, pages) {
+/** Page n has about 5 kB of text in five sections, and links to five other pages. */
+export function pageOf({ paragraphs, headings }, n) {
   const random = randomNumbers(n + 1);
   const any = (list) => escaped(list[Math.floor(random() * list.length)]);
   const titleOf = (page) => headings[Math.floor(randomNumbers(-page - 1)() * headings.length)];
@@ -31,8 +31,8 @@ export function pageOf({ paragraphs, headings }, n, pages) {
     const text = Array.from({ length: 4 }, () => `<p>${any(paragraphs)}</p>`).join('');
     return `<h2 id="s${at}">${any(headings)}</h2>${text}<p>See also ${link(Math.floor(random() * (n + 1)))}.</p>`;
   });
-  const children = Array.from({ length: 10 }, (_, at) => n * 10 + at + 1).filter((child) => child < pages);
+
   return `<!doctype html><html lang="en"><title>${titleOf(n)}</title>
 <meta property="article:published_time" content="${new Date(1.4e12 + random() * 3e11).toISOString()}">
-<nav>${children.map(link).join(' ')}</nav><main><h1>${titleOf(n)}</h1>${sections.join('')}</main></html>`;
+<main><h1>${titleOf(n)}</h1>${sections.join('')}</main></html>`;
 }

@@ -9,16 +9,36 @@ import { addressOf, type Query, replaceAddress } from '../route.js';
 
 const PAGE = 10;
 
-function Snippet({ snippet, highlights }: SearchHit) {
+function Marked({ text, highlights }: { text: string; highlights: number[][] }) {
   const pieces = highlights.flatMap(([start, end], i) => [
-    snippet.slice(highlights[i - 1]?.[1] ?? 0, start),
-    <mark key={start}>{snippet.slice(start, end)}</mark>,
+    text.slice(highlights[i - 1]?.[1] ?? 0, start),
+    <mark key={start}>{text.slice(start, end)}</mark>,
   ]);
   return (
-    <p>
+    <>
       {pieces}
-      {snippet.slice(highlights.at(-1)?.[1] ?? 0)}
-    </p>
+      {text.slice(highlights.at(-1)?.[1] ?? 0)}
+    </>
+  );
+}
+
+function Hit({ collection, hit }: { collection: string; hit: SearchHit }) {
+  const { url, title, headings, sections } = hit;
+  const path = headings.filter((heading, at) => at > 0 || !title.includes(heading));
+  const others = sections.flatMap((section) => section.headings.at(-1) ?? []);
+  return (
+    <li class="hit">
+      <h2>
+        <a href={addressOf(collection, 'url', { url })}>
+          <Marked text={title || url} highlights={hit.titleHighlights} />
+        </a>
+      </h2>
+      <span class="clip muted small">{[url, ...path].join(' › ')}</span>
+      <p>
+        <Marked text={hit.snippet} highlights={hit.highlights} />
+      </p>
+      {others.length > 0 && <span class="clip muted small">Also in: {others.join(' · ')}</span>}
+    </li>
   );
 }
 
@@ -32,8 +52,8 @@ function Results({ collection, q, page }: { collection: string; q: string; page:
   if (!data.total) {
     return (
       <Empty icon="search" title="No document matches">
-        A document must have every word. Try fewer words, or see in the{' '}
-        <a href={addressOf(collection, 'urls', { text: q })}>URL browser</a> whether the page was indexed.
+        Try other words, or see in the <a href={addressOf(collection, 'urls', { text: q })}>URL browser</a> whether the
+        page was indexed.
       </Empty>
     );
   }
@@ -45,17 +65,13 @@ function Results({ collection, q, page }: { collection: string; q: string; page:
     <>
       <p class="hit-count muted small" role="status">
         {counted(data.total, 'result')}
+        {data.corrected && ` for “${data.corrected}”`}
+        {data.partial && ' with some of the words'}
         {pages > 1 && ` · page ${count(page)} of ${count(pages)}`}
       </p>
       <ol aria-busy={loading}>
         {data.hits.map((hit, i) => (
-          <li class="hit" key={`${i} ${hit.url}`}>
-            <h2>
-              <a href={addressOf(collection, 'url', { url: hit.url })}>{hit.title || hit.url}</a>
-            </h2>
-            <span class="clip muted small">{hit.url}</span>
-            <Snippet {...hit} />
-          </li>
+          <Hit key={`${i} ${hit.url}`} collection={collection} hit={hit} />
         ))}
       </ol>
       {pages > 1 && (

@@ -102,6 +102,32 @@ describe.each(formats)('a collection of format %i', (format) => {
   );
 });
 
+it('builds the search index of a format-2 collection with progress and no fetch, and goes on after a kill', async () => {
+  const { file, seine } = onSqlite(2);
+  const connection = new Connection(file);
+  onTestFinished(() => connection.close());
+  const added = 20_000;
+  connection.exec(`WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${added})
+    INSERT INTO documents (seq, id, "urlId", "changedAt", size, url, title, details, text, markdown)
+    SELECT 1000 + n, printf('%024x', n), 1, 0, 100, 'app://added/' || n, 'Added', (SELECT details FROM documents LIMIT 1),
+      'Intro' || char(10, 10) || 'Moorings' || char(10, 10) || 'berth' || n, 'Intro' || char(10, 10) || '## Moorings' || char(10, 10) || 'berth' || n FROM numbers;
+    UPDATE meta SET value = json_set(value, '$.counts.documents', (SELECT count(*) FROM documents), '$.last.change', ${1000 + added}) WHERE name = 'state'`);
+  const builtThrough = () =>
+    connection.query(`SELECT value ->> 'builtThrough' AS n FROM meta WHERE name = 'search'`)[0]?.n;
+
+  const first = seine.start('search', 'moorings');
+  await expect.poll(builtThrough, { interval: 5 }).toBeGreaterThan(0);
+  first.child.kill('SIGKILL');
+  await first.done;
+  expect(builtThrough()).toBeLessThan(added);
+  const { stdout, stderr } = await seine.run('search', '--json', 'moorings');
+  expect(stderr).toMatch(/^Upgrading the collection: [1-9][\d,]+ of 20,0\d\d documents indexed/);
+  expect(JSON.parse(stdout).total).toBe(added);
+  expect((await seine.search('berth77')).hits).toMatchObject([
+    { link: 'app://added/77#:~:text=Moorings', headings: ['Moorings'] },
+  ]);
+});
+
 it('refuses a file from a newer version, and leaves it untouched', async () => {
   const { file, seine } = onSqlite(FORMAT);
   const connection = new Connection(file);
