@@ -4,7 +4,7 @@ const rows = [
   ['files'],
   ['settings'],
   ['policy'],
-  ['db', 'http', 'extract', 'routing'],
+  ['db', 'http', 'extract', 'passages', 'routing'],
   ['browser', 'search'],
   ['catalog'],
   ['delivery', 'export'],

@@ -134,6 +134,7 @@ async function followGuide(name: string, site: { origin: string; host: string },
   const modules = join(cwd, 'node_modules');
   mkdirSync(join(modules, '.bin'), { recursive: true });
   symlinkSync(resolve('.'), join(modules, 'seine-crawler'));
+  symlinkSync(resolve('node_modules/@langchain'), join(modules, '@langchain'));
   writeFileSync(join(modules, '.bin/seine'), `#!/bin/sh\nexec "${process.execPath}" "${SEINE}" "$@"\n`, {
     mode: 0o755,
   });
@@ -180,14 +181,21 @@ describe('the commands of a guide run as typed', () => {
   test('retrieval', async () => {
     let visits = 0;
     const site = await startSite({
-      '/': html('home', links('/news')),
+      '/': html('home', `${links('/news')}<h2 id="renewal">Renewal</h2><p>Renew a certificate yearly.</p>`),
       '/news': (request, response) => respond(200, {}, html('news', `<p>Edition ${++visits}</p>`))(request, response),
     });
     const { cwd, output } = await followGuide('retrieval', site);
     expect(read(join(cwd, 'pages', site.host.replace(':', '-'), 'news.md'))).toContain('Edition 1');
     const changes = output.split('\n').filter((line) => line.startsWith('{"cursor"'));
-    expect(changes).toEqual([expect.stringContaining('Edition 2')]);
-    expect(output).toContain(`upsert ${site.url('/news')}`);
+    expect(changes.map((line) => JSON.parse(line).passage?.markdown ?? 'deleted').sort()).toEqual([
+      expect.stringContaining('Edition 2'),
+      'deleted',
+    ]);
+    expect(output).toContain(`Source: ${site.url('/#renewal')}`);
+    expect(read(join(cwd, 'public/llms.txt'))).toBe(
+      `# home\n\n## Pages\n\n- [home](${site.url()})\n- [news](${site.url('/news')})\n`,
+    );
+    expect(read(join(cwd, 'public/llms-full.txt'))).toMatch(/yearly.*# news\n\nSource: .*Edition 2/s);
   });
 
   test.skipIf(lacks('curl', 'openssl', 'sqlite3'))('production', async () => {

@@ -29,7 +29,7 @@ test('docs-search crawls once, tidies titles and leaves out the changelog', asyn
   expect(site.pages()).toHaveLength(3);
 });
 
-test('retrieval-feed keeps an index of chunks true through an edit and a deletion', async () => {
+test('retrieval-feed keeps an index of passages true through an edit and a deletion', async () => {
   const section = (name, sentences) => `<h2>${name}</h2><p>${`This sentence is about ${name}. `.repeat(sentences)}</p>`;
   const site = await startSite({
     '/': html('home', links('/long', '/doomed')),
@@ -40,20 +40,18 @@ test('retrieval-feed keeps an index of chunks true through an edit and a deletio
   const operations = () => jsonLines(readFileSync(join(cwd, 'feed.jsonl'), 'utf8'));
   async function indexAfterRun() {
     await example('retrieval-feed.mjs', cwd, site.url(), 'feed.jsonl');
-    let chunks = [];
-    for (const operation of operations()) {
-      if (operation.op === 'add') chunks.push(operation);
-      else chunks = chunks.filter(({ page }) => page !== operation.page);
-    }
-    return chunks;
+    const passages = new Map();
+    for (const operation of operations())
+      operation.op === 'put' ? passages.set(operation.id, operation) : passages.delete(operation.id);
+    return [...passages.values()];
   }
 
   const before = await indexAfterRun();
   expect(new Set(site.paths(before))).toEqual(new Set(['/', '/doomed', '/long']));
-  expect(Math.max(...before.map(({ text }) => text.length))).toBeLessThanOrEqual(1500);
+  expect(Math.max(...before.map(({ markdown }) => markdown.length))).toBeLessThanOrEqual(1500);
   expect(
     before
-      .map(({ text }) => text)
+      .map(({ markdown }) => markdown)
       .join('')
       .match(/herons/g),
   ).toHaveLength(101);
@@ -63,11 +61,12 @@ test('retrieval-feed keeps an index of chunks true through an edit and a deletio
   delete site.routes['/doomed'];
   const after = await indexAfterRun();
   expect(site.paths(after)).toEqual(['/', '/long', '/long']);
-  expect(after.at(-1).text).toMatch(/^## otters\n\nThis sentence/);
+  expect(after.map(({ markdown }) => markdown)).toContainEqual(expect.stringMatching(/^## otters\n\nThis sentence/));
   expect(
-    operations()
-      .slice(sent)
-      .map(({ op }) => op)
-      .sort(),
-  ).toEqual(['add', 'add', 'remove', 'remove']);
+    new Set(
+      operations()
+        .slice(sent)
+        .map(({ op }) => op),
+    ),
+  ).toEqual(new Set(['remove']));
 });

@@ -32,7 +32,16 @@ test('an assistant crawls a site, searches it, reads a long page in parts and ha
   expect(await ask('get_status')).toMatchObject({ complete: 'complete', outcomes: { indexed: 2, robots: 1 } });
   expect(await ask('search', { query: 'otters' })).toEqual({
     total: 1,
-    hits: [{ url: site.url('/otters'), title: 'otters', snippet: expect.stringContaining('otters') }],
+    hits: [
+      expect.objectContaining({
+        url: site.url('/otters'),
+        link: site.url('/otters'),
+        title: 'otters',
+        snippet: expect.stringContaining('otters'),
+        markdown: expect.stringContaining('otters'),
+      }),
+    ],
+    nextOffset: null,
   });
   expect(await ask('explain_url', { url: site.url('/drafts') })).toMatchObject({ indexed: false, outcome: 'robots' });
   await expect(ask('get_status', { collection: 'default' })).rejects.toThrow(/These exist: zoo/);
@@ -50,6 +59,27 @@ test('an assistant crawls a site, searches it, reads a long page in parts and ha
   await expect(ask('read_page', { url: site.url('/drafts') })).rejects.toThrow(/only indexed pages.*robots\.txt/);
   await expect(ask('read_page', { url: site.url(), offset: 9999 })).rejects.toThrow(/the page ends at/);
   expect(site.log).toHaveLength(asked);
+});
+
+test("a hit's link reads its section, a long page lists its sections, and no hit comes with advice", async () => {
+  const body = `<h2 id="setup">1. Setup</h2><p>${'Unpack the archive. '.repeat(20)}</p><h3>Keys</h3><p>Rotate the keys monthly.</p><h2>Use</h2><p>Go.</p>`;
+  const site = await startSite({ '/': html('guide', body) });
+  const { ask, crawl } = await connectMcp(scratchFolder(), LOOPBACK);
+  await crawl(site.url());
+  const { hits } = await ask('search', { query: 'when should I rotate keys?' });
+  const keys = '### Keys\n\nRotate the keys monthly.';
+  expect(hits).toMatchObject([{ link: site.url('/#setup:~:text=Keys'), markdown: keys }]);
+  expect(await ask('read_page', { url: hits[0].link })).toMatchObject({ link: hits[0].link, markdown: keys });
+  for (const request of [{ url: site.url('/#setup') }, { url: site.url(), section: 'Setup' }])
+    expect((await ask('read_page', request)).markdown).toMatch(/^## 1\\?\. Setup.*monthly\.$/s);
+  expect((await ask('read_page', { url: site.url(), length: 100 })).sections).toEqual(
+    expect.arrayContaining(['1. Setup', 'Keys', 'Use']),
+  );
+  await expect(ask('read_page', { url: site.url(), section: 'Billing' })).rejects.toThrow(/none of that name.*"Keys"/);
+  expect(await ask('search', { query: 'zebra' })).toMatchObject({
+    hits: [],
+    advice: expect.stringContaining('Try other words'),
+  });
 });
 
 test('further sites add to a collection, a limit can be raised, and a refresh finds deletions', async () => {

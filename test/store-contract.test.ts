@@ -9,6 +9,7 @@ import { controlCases } from './store-contract/control-cases.js';
 import { enqueueCases } from './store-contract/enqueue-cases.js';
 import { feedCases } from './store-contract/feed-cases.js';
 import { formatCases } from './store-contract/format-cases.js';
+import { passageCases } from './store-contract/passage-cases.js';
 import { changeCases } from './store-contract/search/change-cases.js';
 import { queryCases } from './store-contract/search/query-cases.js';
 import { rankingCases } from './store-contract/search/ranking-cases.js';
@@ -26,6 +27,7 @@ function contract(open, backdoor) {
   describe('enqueue', () => enqueueCases(start));
   describe('feed', () => feedCases(start));
   describe('format', () => formatCases(start, backdoor));
+  describe('passages', () => passageCases(start));
   describe('search queries', () => queryCases(start));
   describe('search ranking', () => rankingCases(start));
   describe('search changes', () => changeCases(start));

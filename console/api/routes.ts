@@ -51,10 +51,11 @@ export const explainDraft = (name: string, url: string, settings: Settings, sign
   json<Reply<'explain-draft'>>(at(name, '/explain'), { method: 'POST', body: { url, settings }, signal });
 
 export const getDocument = async (name: string, url: string, signal: AbortSignal) =>
-  (await json<Reply<'documents'>>(at(name, '/documents', { url }), { signal })).documents[0];
+  (await json<Extract<Reply<'documents'>, { documents: unknown }>>(at(name, '/documents', { url }), { signal }))
+    .documents[0];
 
 export const search = (name: string, query: { q: string; after: number; limit: number }, signal: AbortSignal) =>
-  json<Reply<'search'>>(at(name, '/search', query), { signal });
+  json<Exclude<Reply<'search'>, { advice: unknown }>>(at(name, '/search', query), { signal });
 
 export const searchKey = {
   read: (name: string, signal: AbortSignal) => json<SearchKey>(at(name, '/search-key'), { signal }),

@@ -1,15 +1,26 @@
 import { z } from '@hono/zod-openapi';
-import { type CollectionRegistry, judgeDraft } from '../app/index.js';
+import { type Collection, type CollectionRegistry, judgeDraft } from '../app/index.js';
 import { isBlankFilter, URL_ACTIONS, type UrlFilterInput, urlCsv, urlFilterSchema } from '../catalog/index.js';
 import { periodView } from '../crawl/index.js';
-import { documentCsv } from '../export/index.js';
+import { documentCsv, passageCsv } from '../export/index.js';
 import { jsonLines } from '../files/index.js';
-import { checkCount, firstBatch, parseCursor, UsageError, upTo } from '../model/index.js';
+import {
+  type Change,
+  checkCount,
+  checkSearchMode,
+  firstBatch,
+  type PassageChange,
+  parseCursor,
+  UsageError,
+  upTo,
+} from '../model/index.js';
 import { type App, COLLECTION, download, route, wholeNumber } from '../routing/index.js';
 import * as schemas from './schemas.js';
 
 const { next } = schemas;
 const PAGE_SIZE = 100;
+
+const passages = z.stringbool('expected true or false').optional().describe('Give passages in place of documents');
 
 const paging = {
   after: z.string().optional().describe('The `next` of the last page'),
@@ -33,6 +44,19 @@ function page<T>(found: T[], limit: number, cursorOf: (item: T) => string): [T[]
   return [found.slice(0, limit), last && found.length > limit ? cursorOf(last) : null];
 }
 
+/** A page has the passages of whole documents, so `limit` counts documents, and the cursor is a document's id. */
+async function pageOfPassages(
+  collection: Collection,
+  after: string | undefined,
+  limit: number,
+  only: string | undefined,
+) {
+  if (only !== undefined) return { passages: await firstBatch(collection.passagesOf(only)), next: null };
+  await collection.store.ready;
+  const [documents, next] = page(await collection.store.passages.page(after ?? '', limit + 1), limit, ({ id }) => id);
+  return { passages: documents.flatMap((document) => document.passages), next };
+}
+
 export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'search',
@@ -43,15 +67,25 @@ export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
         .array(z.string())
         .optional()
         .describe('FIELD=VALUE. A hit has one of the values of each field that is named'),
+      passages,
+      budget: wholeNumber(1, 10_000_000)
+        .optional()
+        .describe('With passages, the most characters in all. By default 8,000'),
       sort: z.enum(['relevance', 'date']).default('relevance'),
       after: paging.after,
       limit: wholeNumber(0, 1000).default(10),
     }),
-    reply: schemas.searchResult.extend({ next }),
-    async handle({ name, query: { q, after, ...options } }) {
+    reply: z.union([schemas.searchResult.extend({ next }), schemas.passageResult.extend({ next })]),
+    async handle({ name, query: { q, after, passages, ...options } }) {
       if (q === undefined && !options.filter) throw new UsageError('q is missing.', 'q');
       const offset = checkCount(parseCursor(after), 'after', 0, 100_000);
-      const result = await (await registry.get(name)).search(q ?? '', { ...options, offset });
+      checkSearchMode({ passages, ...options });
+      const collection = await registry.get(name);
+      if (passages) {
+        const { nextOffset, ...found } = await collection.searchPassages(q ?? '', { ...options, offset });
+        return { ...found, next: nextOffset === null ? null : String(nextOffset) };
+      }
+      const result = await collection.search(q ?? '', { ...options, offset });
       const end = offset + result.hits.length;
       return { ...result, next: result.hits.length && end < result.total ? String(end) : null };
     },
@@ -60,14 +94,28 @@ export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'documents',
     summary: 'Read the live documents',
-    query: z.strictObject({ ...paging, format, url: z.string().optional().describe("Only this URL's document") }),
-    reply: z.object({ documents: z.array(schemas.pageDocument), next }),
+    query: z.strictObject({
+      ...paging,
+      format,
+      passages,
+      url: z.string().optional().describe("Only this URL's document"),
+    }),
+    reply: z.union([
+      z.object({ documents: z.array(schemas.pageDocument), next }),
+      z.object({ passages: z.array(schemas.passage), next }),
+    ]),
     texts: FILES,
-    async handle({ c, name, query: { after, limit, format, url } }) {
+    async handle({ c, name, query: { after, limit, format, url, passages } }) {
       const collection = await registry.get(name);
       if (after !== undefined && !/^[\da-f]{24}(-\d+)?$/.test(after))
         throw new UsageError('after is no cursor. Give the id of the last document that you have.', 'after');
       const document = url === undefined ? undefined : await collection.document(url);
+      if (passages) {
+        if (format === 'json')
+          return pageOfPassages(collection, after, limit ?? PAGE_SIZE, url && (document?.id ?? ''));
+        const all = url === undefined ? collection.passages(after) : collection.passagesOf(document?.id ?? '');
+        return download(c, `${name}-passages.${format}`, (format === 'csv' ? passageCsv : jsonLines)(upTo(all, limit)));
+      }
       async function* batches(size?: number) {
         if (url === undefined) return yield* collection.documents(after, size);
         if (document) yield [document];
@@ -86,14 +134,18 @@ export function addReadingRoutes(app: App, registry: CollectionRegistry): void {
   route(app, 'get', {
     id: 'changes',
     summary: 'Read the change feed, oldest first',
-    query: z.strictObject(paging),
+    query: z.strictObject({ ...paging, passages }),
     reply: z.object({ changes: z.array(schemas.change), next }),
-    async handle({ name, query: { after, limit = PAGE_SIZE } }) {
+    async handle({ name, query: { after, limit = PAGE_SIZE, passages } }) {
       const collection = await registry.get(name);
+      const read = (cursor: string | undefined, size: number) =>
+        firstBatch<Change | PassageChange>(
+          passages ? collection.passageChanges(cursor, size) : collection.changes(cursor, size),
+        );
       // The page may exceed the limit, because it must not end inside an atomic group.
-      const changes = await firstBatch(collection.changes(after, limit));
+      const changes = await read(after, limit);
       const cursor = changes.at(-1)?.cursor;
-      return { changes, next: cursor && (await firstBatch(collection.changes(cursor, 1))).length ? cursor : null };
+      return { changes, next: cursor && (await read(cursor, 1)).length ? cursor : null };
     },
   });
 

@@ -40,6 +40,14 @@ export const pageDocument = z
   })
   .meta({ id: 'Document' });
 
+export const passage = z
+  .object({
+    ...fieldsOf(z.string(), 'id', 'url', 'link', 'title'),
+    headings: z.array(z.string()),
+    markdown: z.string(),
+  })
+  .meta({ id: 'Passage' });
+
 export const change = z
   .object({
     cursor: z.string(),
@@ -47,6 +55,7 @@ export const change = z
     id: z.string(),
     url: z.string(),
     document: pageDocument.optional(),
+    passage: passage.optional(),
   })
   .meta({ id: 'Change' });
 
@@ -77,6 +86,11 @@ export const searchResult = z.object({
   facets: z.record(z.string(), z.array(z.object({ value: z.string(), count }))),
   corrected: text.describe('What was searched for instead, if a word was misspelt'),
   partial: z.boolean().describe('No page has every word, so the hits have the most telling ones'),
+});
+
+export const passageResult = searchResult.extend({
+  hits: z.array(passage.extend({ score: z.number(), snippet: z.string() })),
+  advice: text.describe('What to try next, if there are no hits'),
 });
 
 export const urlRow = z

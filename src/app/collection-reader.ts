@@ -2,7 +2,9 @@ import {
   type Configuration,
   type Explanation,
   explain,
+  notYetRead,
   parseFilter,
+  splitCursor,
   type UrlFilterInput,
   type UrlView,
   urlReport,
@@ -16,13 +18,19 @@ import {
   type CrawlState,
   checkCount,
   type Document,
+  type Passage,
+  type PassageChange,
+  type PassageResult,
+  type PassageSearchOptions,
   parseCursor,
   type SearchOptions,
   type SearchResult,
   UsageError,
   urlKey,
 } from '../model/index.js';
+import { passagesOf } from '../passages/index.js';
 import { Rules } from '../policy/index.js';
+import type { SearchRequest } from '../search/index.js';
 import { redactSecrets, type SettingsInput } from '../settings/index.js';
 import { reconfigure } from './configuration.js';
 
@@ -63,9 +71,25 @@ export class CollectionReader {
     { limit = 10, offset = 0, filter = [], sort = 'relevance' }: SearchOptions = {},
   ): Promise<SearchResult> {
     const page = { limit: checkCount(limit, 'limit', 0, 10_000), offset: checkCount(offset, 'offset', 0, 100_000) };
+    return this.store.search({ query, ...page, filter, sort, settings: await this.#searchSettings() });
+  }
+
+  async searchPassages(
+    query: string,
+    { limit = 10, offset = 0, filter = [], budget = 8000 }: PassageSearchOptions = {},
+  ): Promise<PassageResult> {
+    const page = {
+      limit: checkCount(limit, 'limit', 0, 1000),
+      offset: checkCount(offset, 'offset', 0, 1000),
+      budget: checkCount(budget, 'budget', 1, 10_000_000),
+    };
+    return this.store.searchPassages({ query, ...page, filter, settings: await this.#searchSettings() });
+  }
+
+  async #searchSettings(): Promise<SearchRequest['settings']> {
     await this.store.ready;
     const { synonyms, boosts, pins, fields } = (await this.configuration()).settings;
-    return this.store.search({ query, ...page, filter, sort, settings: { synonyms, boosts, pins, fields } });
+    return { synonyms, boosts, pins, fields };
   }
 
   async document(url: string): Promise<Document | undefined> {
@@ -81,15 +105,50 @@ export class CollectionReader {
 
   /** The change feed after a cursor, to its present end, in batches. */
   async *changes(cursor?: string, batchSize = BATCH_SIZE): AsyncGenerator<Change[]> {
+    await this.#checkCursor(cursor);
+    yield* batchesOf<Change>((last) =>
+      this.store.documents.changes(parseCursor(last?.cursor ?? cursor), batchSize, MAX_BATCH_BYTES),
+    );
+  }
+
+  /** The passages of every live document after the one with this id. A batch has those of whole documents. */
+  async *passages(afterId = '', batchSize = BATCH_SIZE): AsyncGenerator<Passage[]> {
+    await this.store.ready;
+    for await (const documents of batchesOf<{ id: string; passages: Passage[] }>((last) =>
+      this.store.passages.page(last?.id ?? afterId, batchSize),
+    )) {
+      const passages = documents.flatMap((document) => document.passages);
+      if (passages.length) yield passages;
+    }
+  }
+
+  /** The passages of one document, if there is one with this id, as one batch. */
+  async *passagesOf(id: string): AsyncGenerator<Passage[]> {
+    const source = await this.store.passages.source(id);
+    if (source) yield passagesOf(source).map(({ passage }) => passage);
+  }
+
+  /** The passages' change feed after a cursor, to its present end, in batches. */
+  async *passageChanges(cursor?: string, batchSize = BATCH_SIZE): AsyncGenerator<PassageChange[]> {
+    const [position, hash] = splitCursor(cursor);
+    await this.#checkCursor(position);
+    const start = parseCursor(position);
+    for (let after = start; ; ) {
+      const batch = await this.store.passages.changes(after, batchSize, MAX_BATCH_BYTES);
+      if (!batch) return;
+      const changes = notYetRead(batch.changes, start, hash);
+      if (changes.length) yield changes;
+      after = batch.through;
+    }
+  }
+
+  async #checkCursor(cursor: string | undefined): Promise<void> {
     await this.store.ready;
     if (parseCursor(cursor) > (await this.state()).last.change)
       throw new UsageError(
         `after: ${cursor} is beyond the end of the feed, so it is another collection's. Read from the start.`,
         'after',
       );
-    yield* batchesOf<Change>((last) =>
-      this.store.documents.changes(parseCursor(last?.cursor ?? cursor), batchSize, MAX_BATCH_BYTES),
-    );
   }
 
   async *report({ round }: { round?: number | undefined } = {}): AsyncGenerator<string> {

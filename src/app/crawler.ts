@@ -29,7 +29,7 @@ import {
 } from '../model/index.js';
 import { Rules } from '../policy/index.js';
 import { expandSecrets, type Settings } from '../settings/index.js';
-import { type CustomSinks, openDeliveries } from './deliveries.js';
+import { type CustomSink, openDeliveries } from './deliveries.js';
 
 export interface RunOptions {
   /** Stay up for ever, and fetch each URL again when its interval has passed. */
@@ -42,7 +42,7 @@ export interface RunOptions {
   /** Null drops the collection's transform. Without either, a collection that has one refuses the run. */
   transform?: RunTransform | null | undefined;
   /** Sinks of the program's own, by the names under which their positions are kept. */
-  sinks?: CustomSinks | undefined;
+  sinks?: CustomSink[] | undefined;
   /** While it returns true, no request starts. */
   paused?: (() => boolean) | undefined;
   /** Runs once this worker has joined, before it fetches anything. */

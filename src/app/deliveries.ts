@@ -2,6 +2,7 @@ import type { Configuration } from '../catalog/index.js';
 import { type OpenCollection, periodView } from '../crawl/index.js';
 import {
   Deliveries,
+  documentFeed,
   hookSender,
   runCommand,
   type Sender,
@@ -14,15 +15,15 @@ import { AddressGuard } from '../http/index.js';
 import type { CrawlEvent, Period, Send } from '../model/index.js';
 import { CUSTOM_SINK, expandSecrets, sinkNames } from '../settings/index.js';
 
-/** A program's own sinks, by name. */
-export type CustomSinks = Record<string, Pick<Sink, 'deliver' | 'maxBatchBytes'>>;
+/** A program's own sink. */
+export type CustomSink = Pick<Sink, 'deliver' | 'maxBatchBytes'> & { name: string; passages: boolean };
 
 /** Starts a delivery loop for each sink and hook. `onSettled` is called whenever one of them has caught up. */
 export async function openDeliveries(
   { name: collection, store, allowPrivate, events }: OpenCollection,
   { settings: written, trustedEndpoints }: Configuration,
   ownerId: string,
-  customSinks: CustomSinks = {},
+  customSinks: CustomSink[] = [],
   onSettled = (): void => {},
 ) {
   const settings = expandSecrets(written, process.env);
@@ -39,11 +40,13 @@ export async function openDeliveries(
     return createSend(guard, settings);
   }
 
+  const feedFor = ({ passages }: { passages?: boolean | undefined }) =>
+    passages ? store.passages.changes : documentFeed(store.documents);
   const names = sinkNames(written);
   for (const [i, sinkSettings] of settings.sinks.entries()) {
     const { openSink } = await import('../delivery/index.js');
     const sink = openSink(sinkSettings, collection, await sendTo(written.sinks[i]?.url ?? ''));
-    senders.push(withRefill(sinkSender(names[i] ?? '', sink, store.documents), sink));
+    senders.push(withRefill(sinkSender(names[i] ?? '', sink, feedFor(sinkSettings)), sink));
   }
 
   const { id: collectionId } = await store.reports.state();
@@ -77,8 +80,8 @@ export async function openDeliveries(
       ),
     );
   }
-  for (const [name, sink] of Object.entries(customSinks))
-    senders.push(sinkSender(CUSTOM_SINK + name, sink, store.documents));
+  for (const sink of customSinks)
+    senders.push(sinkSender(`${CUSTOM_SINK}${sink.name}${sink.passages ? ' (passages)' : ''}`, sink, feedFor(sink)));
 
   const emit = (event: CrawlEvent): void => void events.emit('event', event);
   const deliveries = new Deliveries(senders, store.feed, ownerId, settings.hostWait, emit, onSettled);

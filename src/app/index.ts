@@ -3,6 +3,7 @@
 export { Collection, type SeedList, type StartOptions } from './collection.js';
 export { reconfigure } from './configuration.js';
 export type { RunResult } from './crawler.js';
+export type { CustomSink } from './deliveries.js';
 export { judgeDraft } from './draft-rules.js';
 export { extractFiles } from './local-files.js';
 export { CollectionRegistry, type RegistryOptions } from './registry/collection-registry.js';

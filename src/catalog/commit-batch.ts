@@ -205,7 +205,7 @@ export class CommitBatch {
       HOSTS,
       [...this.#hosts.values()].filter(differs).map(({ row }) => row),
     );
-    await this.documents.write(db);
+    await this.documents.write(db, this.rules.settings.passageSize);
     this.#urls.clear();
     this.#hosts.clear();
     this.#visits.clear();

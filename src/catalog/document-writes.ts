@@ -1,6 +1,6 @@
-import { sql } from 'kysely';
 import type { Db, Tables } from '../db/index.js';
 import {
+  batchesOf,
   type Content,
   type CrawlState,
   docId,
@@ -10,7 +10,9 @@ import {
   type UrlRecord,
   type Utf8Text,
 } from '../model/index.js';
+import { cutOf, outlineOf, sizeOf } from '../passages/index.js';
 import { IndexWriter, indexableOf } from '../search/index.js';
+import { forgetDeletedPassages, type Replacement, recordPassageChanges } from './passages/history.js';
 import { DOCUMENTS, type DocumentRow, TOMBSTONES } from './tables.js';
 
 type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };
@@ -27,6 +29,15 @@ export const sectionedContentOf = (row: DocumentRow): SectionedContent => ({
   ...contentOf(row),
   ...(row.sections && { sections: row.sections }),
 });
+
+const PAGE = 200;
+
+const selectDocuments = (db: Db, ids: string[]): Promise<DocumentRow[]> =>
+  db.selectFrom('documents').selectAll().where('id', 'in', ids).execute();
+
+/** A document's sections without their anchors. */
+const shapeOf = (row: DocumentRow): string =>
+  JSON.stringify(outlineOf(row).sections.map((section) => ({ ...section, anchor: null })));
 
 /**
  * A transaction's changes to documents. Each id has one row, a document or a tombstone, numbered by its last change.
@@ -74,6 +85,7 @@ export class DocumentWrites {
         title,
         details,
         sections: content.sections ?? null,
+        cut: null,
         text,
         markdown,
       });
@@ -87,11 +99,21 @@ export class DocumentWrites {
   }
 
   /**
-   * Keeps the sections of a URL's unchanged document current. That is no change to the feed, because some sites make
-   * up their anchors anew for each request.
+   * Keeps the sections of a URL's unchanged document current. New anchors alone are no change to the feed, because some
+   * sites make them up anew for each request.
    */
   setSections(record: UrlRecord, sections: string | undefined): void {
     this.#sections.set(docId(record.key), sections ?? null);
+  }
+
+  /** Sends the documents of these URLs through the feed again if their passages were cut for another size. */
+  async recut(db: Db, records: UrlRecord[], size: number): Promise<void> {
+    const ids = records
+      .flatMap(({ key, documents }) => documentIds(key, documents))
+      .filter((id) => !this.#rows.has(id));
+    const cuts = await db.selectFrom('documents').select(['id', 'cut']).where('id', 'in', ids).execute();
+    const stale = cuts.filter(({ cut }) => sizeOf(cut) !== size).map(({ id }) => id);
+    if (stale.length) for (const row of await selectDocuments(db, stale)) this.#rewrite(row);
   }
 
   /** A document that this transaction has written and not flushed yet. */
@@ -100,27 +122,41 @@ export class DocumentWrites {
     return row && 'text' in row ? row : undefined;
   }
 
-  async write(db: Db): Promise<void> {
+  async write(db: Db, passageSize: number): Promise<void> {
     await this.#writeSections(db);
     if (!this.#rows.size) return;
-    const index = await IndexWriter.open(db);
-    const numbers = new Map<string, number>();
-    if (this.#replaced.length) {
-      const old = await db
-        .deleteFrom('documents')
-        .where('id', 'in', this.#replaced)
-        .returning(['id', 'number'])
-        .execute();
-      for (const { id, number } of old) numbers.set(id, number);
-      await index.remove([...numbers.values()]);
-    }
-    await db
-      .deleteFrom('tombstones')
-      .where('id', 'in', [...this.#rows.keys()])
-      .execute();
     const rows = [...this.#rows.values()];
     const documents = rows.filter((row) => 'text' in row);
     const tombstones = rows.filter((row) => !('text' in row));
+    for (const document of documents) document.cut = cutOf(passageSize);
+
+    const index = await IndexWriter.open(db);
+    const numbers = new Map<string, number>();
+    const replaced = [...new Set(this.#replaced)];
+    // A commit may replace any number of documents, so they are read a few at a time.
+    for (let at = 0; at < replaced.length; at += PAGE) {
+      const old = await db
+        .deleteFrom('documents')
+        .where('id', 'in', replaced.slice(at, at + PAGE))
+        .returningAll()
+        .execute();
+      for (const { id, number } of old) numbers.set(id, number);
+      await recordPassageChanges(
+        db,
+        old.map((row) => [row, this.#rows.get(row.id)] as Replacement),
+        passageSize,
+      );
+    }
+    await index.remove([...numbers.values()]);
+    const revived = await db
+      .deleteFrom('tombstones')
+      .where('id', 'in', [...this.#rows.keys()])
+      .returning('id')
+      .execute();
+    await forgetDeletedPassages(
+      db,
+      revived.flatMap(({ id }) => this.unflushed(id) ?? []),
+    );
     for (const document of documents) document.number = numbers.get(document.id) ?? ++this.#state.last.document;
     await db.put(TOMBSTONES, tombstones);
     await db.put(DOCUMENTS, documents);
@@ -128,6 +164,12 @@ export class DocumentWrites {
     await index.finish();
     this.#rows.clear();
     this.#replaced.length = 0;
+  }
+
+  /** Gives a stored document a new position in the feed. */
+  #rewrite(row: DocumentRow): void {
+    this.#replaced.push(row.id);
+    this.#rows.set(row.id, { ...row, seq: ++this.#state.last.change, batch: null });
   }
 
   async #writeSections(db: Db): Promise<void> {
@@ -141,8 +183,12 @@ export class DocumentWrites {
       .execute();
     const ids = stored.filter(({ id, sections }) => sections !== wanted.get(id)).map(({ id }) => id);
     if (!ids.length) return;
-    const rows = await db.selectFrom('documents').selectAll().where('id', 'in', ids).execute();
-    for (const row of rows) row.sections = wanted.get(row.id) ?? null;
+    const rows: DocumentRow[] = [];
+    for (const old of await selectDocuments(db, ids)) {
+      const row = { ...old, sections: wanted.get(old.id) ?? null };
+      if (shapeOf(old) === shapeOf(row)) rows.push(row);
+      else this.#rewrite(row);
+    }
     await db.put(DOCUMENTS, rows);
     const index = await IndexWriter.open(db);
     await index.remove(rows.map(({ number }) => number));
@@ -152,11 +198,27 @@ export class DocumentWrites {
 }
 
 /** Deletes every document, and leaves a tombstone for each in the change feed. */
-export async function deleteAllDocuments(db: Db, { last, counts }: CrawlState): Promise<void> {
-  const seq = sql<number>`${sql.lit(last.change)} + ROW_NUMBER() OVER (ORDER BY seq)`.as('position');
-  const deletions = db.selectFrom('documents').select([seq, 'id', 'url']);
-  await db.insertInto('tombstones').columns(['seq', 'id', 'url']).expression(deletions).execute();
-  last.change += counts.documents;
+export async function deleteAllDocuments(db: Db, { last }: CrawlState): Promise<void> {
+  const pages = batchesOf<DocumentRow>((previous) =>
+    db
+      .selectFrom('documents')
+      .selectAll()
+      .where('seq', '>', previous?.seq ?? 0)
+      .orderBy('seq')
+      .limit(PAGE)
+      .execute(),
+  );
+  for await (const page of pages) {
+    const deletions = page.map((row): [DocumentRow, Tombstone] => [
+      row,
+      { seq: ++last.change, id: row.id, url: row.url, batch: null },
+    ]);
+    await recordPassageChanges(db, deletions, 0);
+    await db.put(
+      TOMBSTONES,
+      deletions.map(([, tombstone]) => tombstone),
+    );
+  }
   await db.deleteFrom('documents').execute();
   const index = await IndexWriter.open(db);
   await index.clear();

@@ -7,6 +7,7 @@ export { contentOf, deleteAllDocuments, sectionedContentOf } from './document-wr
 export { createDocuments, type Documents, type FeedRow, selectFeed, withinSize, withUrls } from './documents.js';
 export { defineWriter, type StoreFeature, type Writer } from './feature.js';
 export { incidentView } from './incident-view.js';
+export { createPassageReader, notYetRead, type PassageReader, splitCursor } from './passages/feed.js';
 export { catalogReports, recordedFacts, type UrlFacts } from './reports.js';
 export { catalogSchema } from './schema.js';
 export { parsePeriod, parseState, readState, stateSection } from './state.js';

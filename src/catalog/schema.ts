@@ -3,11 +3,12 @@ import { sql } from 'kysely';
 import { addColumns, renameColumns, type Schema } from '../db/index.js';
 import { type CrawlState, newCrawlState } from '../model/index.js';
 import { UNCOMMON_OUTCOME } from './conditions.js';
+import { PASSAGE_CHANGES } from './passages/history.js';
 import { readState } from './state.js';
 import { DOCUMENTS, HISTORY, HOSTS, TOMBSTONES, URLS, VISITS } from './tables.js';
 
 export const catalogSchema: Schema = {
-  tables: [URLS, HOSTS, VISITS, HISTORY, DOCUMENTS, TOMBSTONES],
+  tables: [URLS, HOSTS, VISITS, HISTORY, DOCUMENTS, TOMBSTONES, PASSAGE_CHANGES],
   create: (db) => db.writeMeta('state', newCrawlState(randomUUID(), Date.now())),
   migrations: {
     async 3(db) {
@@ -21,7 +22,7 @@ export const catalogSchema: Schema = {
       const yielded = sql<boolean>`outcome = 'canonical' AND ${UNCOMMON_OUTCOME}`;
       await db.updateTable('urls').set({ etag: null, lastModified: null }).where(yielded).execute();
 
-      await addColumns(db, DOCUMENTS, 'number', 'sections');
+      await addColumns(db, DOCUMENTS, 'number', 'sections', 'cut');
       await db.updateTable('documents').set('number', sql.ref('seq')).execute();
       const { epoch, last, ...state } = (await readState(db)) as CrawlState & {
         epoch: number;

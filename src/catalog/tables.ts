@@ -53,6 +53,8 @@ export interface DocumentRow {
   markdown: string;
   /** Its sections as JSON. Null means that they are those of its Markdown's headings. */
   sections: string | null;
+  /** How it divides into passages. */
+  cut: string | null;
 }
 
 const notNull = (...on: (keyof UrlRecord)[]) => ({ on, where: sql`${sql.ref(on[0] as string)} IS NOT NULL` });
@@ -214,6 +216,7 @@ export const DOCUMENTS = defineTable(
     title: 'text',
     details: 'text',
     sections: 'text?',
+    cut: 'text?',
     text: 'utf8',
     markdown: 'utf8',
   },

@@ -131,6 +131,7 @@ function addReading(seine: Command): void {
       'search connection pool',
       `search '"exact phrase" -draft config*' --json`,
       'search release notes --filter folder=/blog/ --sort date',
+      'search how do I renew a certificate --passages',
     ]),
   )
     .option('--json', 'print {total, hits, facets, corrected, partial} as JSON')
@@ -141,26 +142,35 @@ function addReading(seine: Command): void {
     )
     .addOption(choice('--sort <order>', 'relevance date', 'the best or the newest first').default('relevance'))
     .option('--limit <n>', 'the most hits', integer, 10)
+    .option('--passages', 'give the best passages of Markdown, in place of pages')
+    .option('--budget <n>', 'with --passages, the most characters in all (default: 8000)', integer)
     .showHelpAfterError("To leave a word out, quote the query: 'pool -thread'. Add --help to see the usage.")
-    .action(async (words, flags) => (await reading()).search(words.join(' '), flags));
+    .action(async (words, flags) => (await import('./search.js')).search(words.join(' '), flags));
 
   onCollection(
     add(seine, 'export', 'Write the live documents', [
       'export > pages.jsonl',
       'export --format csv --out pages.csv',
       'export --format markdown --out pages',
+      'export --passages > passages.jsonl',
     ]),
   )
     .addOption(
-      choice('--format <format>', 'jsonl csv markdown', 'markdown keeps a folder of files in step').default('jsonl'),
+      choice(
+        '--format <format>',
+        'jsonl csv markdown llms',
+        'markdown keeps a folder of files in step, and llms writes llms.txt and llms-full.txt',
+      ).default('jsonl'),
     )
-    .option('--out <path>', 'a file, or the folder for markdown (default: standard output)')
+    .option('--out <path>', 'a file (default: standard output), or the folder for markdown or llms')
+    .option('--passages', 'write passages in place of documents')
     .action(async (flags) => (await import('./export.js')).exportDocuments(flags));
 
   onCollection(
     add(seine, 'changes', 'Write the change feed as JSON Lines, oldest first', ['changes', 'changes --after 1200']),
   )
     .option('--after <cursor>', 'the cursor of the last change that you have')
+    .option('--passages', 'write the changes of passages, in place of documents')
     .action(async (flags) => (await reading()).changes(flags));
 
   onCollection(add(seine, 'report', 'Write the URL report as CSV', ['report > urls.csv', 'report --round 3']))

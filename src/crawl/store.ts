@@ -1,8 +1,8 @@
-import type { Documents, Writer } from '../catalog/index.js';
+import type { Documents, PassageReader, Writer } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
 import type { Feed } from '../delivery/index.js';
-import type { SearchResult } from '../model/index.js';
-import type { SearchRequest } from '../search/index.js';
+import type { PassageResult, SearchResult } from '../model/index.js';
+import type { PassageRequest, SearchRequest } from '../search/index.js';
 import type { Cipher } from '../settings/index.js';
 import type { Control } from './control.js';
 import type { Frontier } from './frontier/frontier.js';
@@ -14,8 +14,10 @@ export interface Store {
   /** For reading. It sees only what is committed. */
   db: Db;
   documents: Documents;
+  passages: PassageReader;
   reports: Reports;
   search(request: SearchRequest): Promise<SearchResult>;
+  searchPassages(request: PassageRequest): Promise<PassageResult>;
   /** The methods of a feature's writer. The next four are those that every crawl needs. */
   use<Methods extends object>(writer: Writer<Methods>): Methods;
   frontier: Frontier;

@@ -5,7 +5,7 @@ export * from './cursors.js';
 export { Deliveries, type Sender } from './deliveries.js';
 export { withRefill } from './refill.js';
 export { type ConsumerProgress, consumerProgress, deliveryReports } from './reports.js';
-export { hookSender, sinkSender } from './senders.js';
+export { documentFeed, hookSender, sinkSender } from './senders.js';
 export { openSink, sinkProblem } from './sinks/open-sink.js';
 export type { Sink } from './sinks/sink.js';
 export { postSigned, type WebhookEvent } from './sinks/webhook.js';

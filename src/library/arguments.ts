@@ -1,4 +1,4 @@
-import { checkString, type SearchOptions, seedUrl, UsageError } from '../model/index.js';
+import { checkString, type PassageSearchOptions, type SearchOptions, seedUrl, UsageError } from '../model/index.js';
 import { checkEachSetting, isRecord, type SettingsInput, settingsSchema, suggestion } from '../settings/index.js';
 import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
@@ -11,11 +11,23 @@ const text: Kind = ['text that is not empty', (value) => typeof value === 'strin
 const flag: Kind = ['true or false', (value) => typeof value === 'boolean'];
 const count: Kind = ['a whole number', Number.isInteger];
 
+const filter: Kind = ["a list such as ['folder=/guide/']", (value) => Array.isArray(value) && value.every(text[1])];
+const functions: Kind = [
+  'functions by name, such as { mine: async (changes) => {} }. The built-in sinks go in settings.sinks',
+  (value) => isRecord(value) && Object.values(value).every(isFunction),
+];
+
 export const SEARCH_OPTIONS: Record<keyof SearchOptions, Kind> = {
   limit: count,
   offset: count,
-  filter: ["a list such as ['folder=/guide/']", (value) => Array.isArray(value) && value.every(text[1])],
+  filter,
   sort: ['relevance or date', (value) => value === 'relevance' || value === 'date'],
+};
+export const PASSAGE_OPTIONS: Record<keyof PassageSearchOptions, Kind> = {
+  limit: count,
+  offset: count,
+  filter,
+  budget: count,
 };
 export const COLLECTION_OPTIONS: Record<keyof CollectionOptions, Kind> = {
   data: text,
@@ -28,10 +40,8 @@ export const CRAWL_OPTIONS: Record<keyof CrawlOptions, Kind> = {
   forever: flag,
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
   transform: ["a function, or null to drop the collection's", (value) => value === null || isFunction(value)],
-  sinks: [
-    'functions by name, such as { mine: async (changes) => {} }. The built-in sinks go in settings.sinks',
-    (value) => isRecord(value) && Object.values(value).every(isFunction),
-  ],
+  sinks: functions,
+  passageSinks: functions,
 };
 
 export function checkOptions(options: unknown, kinds: Record<string, Kind>): void {

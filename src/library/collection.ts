@@ -1,7 +1,14 @@
 import { Collection as AppCollection } from '../app/index.js';
 import { enqueueOrThrow } from '../enqueue/index.js';
 import { checkString, JobError } from '../model/index.js';
-import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, SEARCH_OPTIONS, settingsWithSeeds } from './arguments.js';
+import {
+  COLLECTION_OPTIONS,
+  CRAWL_OPTIONS,
+  checkOptions,
+  PASSAGE_OPTIONS,
+  SEARCH_OPTIONS,
+  settingsWithSeeds,
+} from './arguments.js';
 import { checkRun, startRun } from './run.js';
 import type { Collection, CollectionOptions } from './types.js';
 
@@ -20,6 +27,14 @@ export async function openCollection(options: CollectionOptions = {}): Promise<C
     const call = work();
     calls.add(call);
     return call.finally(() => calls.delete(call));
+  }
+
+  async function* each<T>(batches: AsyncGenerator<T[]>): AsyncGenerator<T, void, undefined> {
+    for (;;) {
+      const { done, value } = await whileOpen(() => batches.next());
+      if (done) return;
+      yield* value;
+    }
   }
 
   async function close(): Promise<void> {
@@ -50,14 +65,14 @@ export async function openCollection(options: CollectionOptions = {}): Promise<C
         return collection.search(checkString(query, 'query'), page);
       }),
     explain: (url) => whileOpen(() => collection.explain(checkString(url, 'url'))),
-    async *changes(after) {
-      const batches = collection.changes(after);
-      for (;;) {
-        const { done, value } = await whileOpen(() => batches.next());
-        if (done) return;
-        yield* value;
-      }
-    },
+    searchPassages: (query, options = {}) =>
+      whileOpen(() => {
+        checkOptions(options, PASSAGE_OPTIONS);
+        return collection.searchPassages(checkString(query, 'query'), options);
+      }),
+    changes: (after) => each(collection.changes(after)),
+    passages: () => each(collection.passages()),
+    passageChanges: (after) => each(collection.passageChanges(after)),
     close() {
       closed ??= close();
       return closed;

@@ -1,5 +1,12 @@
 import { hash } from 'node:crypto';
-import { type Collection, checkCrawled, checkDelivered, type RunResult, type StartOptions } from '../app/index.js';
+import {
+  type Collection,
+  type CustomSink,
+  checkCrawled,
+  checkDelivered,
+  type RunResult,
+  type StartOptions,
+} from '../app/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { checkedTransform } from './transform.js';
 import type { CrawlOptions } from './types.js';
@@ -10,19 +17,22 @@ const SINK_BATCH_BYTES = 4 * 2 ** 20;
 export function startRun(
   collection: Collection,
   settings: SettingsInput,
-  { refresh, forever, signal, transform, sinks = {} }: CrawlOptions,
+  { refresh, forever, signal, transform, sinks = {}, passageSinks = {} }: CrawlOptions,
   paused?: StartOptions['paused'],
 ): ReturnType<Collection['start']> {
-  const custom: NonNullable<StartOptions['sinks']> = {};
-  for (const [name, sink] of Object.entries(sinks)) {
-    custom[name] = {
-      maxBatchBytes: SINK_BATCH_BYTES,
-      async deliver(changes, stopping) {
-        await sink(changes, stopping);
-        return [];
-      },
-    };
-  }
+  const custom = [sinks, passageSinks].flatMap((functions) =>
+    Object.entries(functions).map(
+      ([name, sink]): CustomSink => ({
+        name,
+        passages: functions === passageSinks,
+        maxBatchBytes: SINK_BATCH_BYTES,
+        async deliver(changes, stopping) {
+          await sink(changes, stopping);
+          return [];
+        },
+      }),
+    ),
+  );
   return collection.start({
     forever,
     signal,

@@ -1,5 +1,14 @@
 import type { EnqueueRequest, EnqueueResult } from '../enqueue/index.js';
-import type { Change, Content, SearchOptions, SearchResult } from '../model/index.js';
+import type {
+  Change,
+  Content,
+  Passage,
+  PassageChange,
+  PassageResult,
+  PassageSearchOptions,
+  SearchOptions,
+  SearchResult,
+} from '../model/index.js';
 import type { PublicExplanation, PublicSettings, PublicStatus } from './inferred-types.js';
 
 /* The comments here are what a user's editor shows. */
@@ -31,6 +40,8 @@ export interface CrawlOptions {
   transform?: ((content: Content, url: string) => Content | null | Promise<Content | null>) | null | undefined;
   /** Each gets every change at least once, from the position kept under its name. If it throws, the batch is repeated. */
   sinks?: Record<string, (changes: Change[], signal: AbortSignal) => unknown> | undefined;
+  /** Like `sinks`, for the changes of passages. */
+  passageSinks?: Record<string, (changes: PassageChange[], signal: AbortSignal) => unknown> | undefined;
 }
 
 export interface Collection {
@@ -41,6 +52,12 @@ export interface Collection {
   status(): Promise<PublicStatus>;
   /** Ranked hits, by default the first 10. */
   search(query: string, options?: SearchOptions): Promise<SearchResult>;
+  /** The best passages, whole, within a budget of characters. */
+  searchPassages(query: string, options?: PassageSearchOptions): Promise<PassageResult>;
+  /** The passages of every live document. */
+  passages(): AsyncGenerator<Passage, void, undefined>;
+  /** Like `changes`, for passages. */
+  passageChanges(after?: string): AsyncGenerator<PassageChange, void, undefined>;
   /** Why a URL is or is not indexed. */
   explain(url: string | URL): Promise<PublicExplanation>;
   /** The change feed after a cursor, or from its beginning, to its present end. */

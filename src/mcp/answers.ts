@@ -1,37 +1,26 @@
 import type { Collection } from '../app/index.js';
-import { JobError, type SearchOptions, UsageError } from '../model/index.js';
+import type { PassageSearchOptions } from '../model/index.js';
 
 /* What the tools answer. A model pays for every token, so each answer is a subset of the API's. */
 
 const MAX_HOSTS_SHOWN = 5;
 
-export async function searchAnswer(collection: Collection, query: string, options: SearchOptions) {
-  const { total, hits, corrected, partial } = await collection.search(query, options);
+export async function searchAnswer(collection: Collection, query: string, options: PassageSearchOptions) {
+  const { total, hits, corrected, partial, nextOffset, advice } = await collection.searchPassages(query, options);
   return {
     total,
     ...(corrected && { corrected }),
     ...(partial && { partial }),
-    hits: hits.map(({ url, link, title, headings, snippet }) => ({ url, link, title, headings, snippet })),
-  };
-}
-
-/** A URL that redirects, or is a copy, is answered with the page that is indexed in its place. */
-export async function pageAnswer(collection: Collection, typed: string, offset: number, length: number) {
-  const { target, explanation } = await collection.explain(typed);
-  const document = (await collection.document(typed)) ?? (target ? await collection.document(target) : undefined);
-  if (!document) throw new JobError('not-found', `This tool reads only indexed pages. ${explanation}`);
-  const { url, title, fetchedAt, markdown } = document;
-  const totalLength = markdown.length;
-  if (offset > totalLength) throw new UsageError(`offset: the page ends at ${totalLength}.`, 'offset');
-  const halvesCharacter = (markdown.codePointAt(offset + length - 1) ?? 0) > 0xffff;
-  const end = offset + length - Number(halvesCharacter);
-  return {
-    url,
-    title,
-    fetchedAt,
-    totalLength,
-    nextOffset: end < totalLength ? end : null,
-    markdown: markdown.slice(offset, end),
+    hits: hits.map(({ url, link, title, headings, snippet, markdown }) => ({
+      url,
+      link,
+      title,
+      headings,
+      snippet,
+      markdown,
+    })),
+    nextOffset,
+    ...(advice && { advice }),
   };
 }
 

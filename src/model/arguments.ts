@@ -35,3 +35,17 @@ export function checkString(value: unknown, field: string): string {
   if (typeof value === 'string' || value instanceof URL) return String(value);
   throw new UsageError(`${field}: expected a string, not ${value === null ? value : typeof value}.`, field);
 }
+
+export function checkSearchMode({
+  passages,
+  budget,
+  sort,
+}: {
+  passages?: boolean | undefined;
+  budget?: number | undefined;
+  sort?: string | undefined;
+}): void {
+  if (!passages && budget !== undefined)
+    throw new UsageError('budget applies only to a search for passages.', 'budget');
+  if (passages && sort === 'date') throw new UsageError('sort: passages come in order of relevance only.', 'sort');
+}

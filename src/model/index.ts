@@ -1,7 +1,7 @@
 /* The records and small tools that every folder shares. Nothing here does I/O. */
 
 export { abortWatchers } from './abort-watchers.js';
-export { anyUrl, checkCount, checkString, parseCursor, seedUrl } from './arguments.js';
+export { anyUrl, checkCount, checkSearchMode, checkString, parseCursor, seedUrl } from './arguments.js';
 export { batchesOf, firstBatch, mapBatches, upTo } from './batches.js';
 export { charsetLabel, charsetOf } from './charset.js';
 export { childEnvironment } from './child-environment.js';
@@ -26,6 +26,7 @@ export {
   type Utf8Text,
   unpack,
 } from './packed-content.js';
+export * from './passage.js';
 export {
   CONTINUATION_LEVEL,
   decodeSections,

@@ -1,10 +1,13 @@
 /*
  * The text index and its queries, the same on both databases. `text/` makes terms, `segments/` inverts documents,
- * and `storage/` keeps the segments in tables. `search.ts` runs a search through the other folders.
+ * and `storage/` keeps the segments in tables. `find-pages.ts` matches, filters and ranks through the other folders,
+ * and `search.ts` and `passages.ts` make hits of what it finds.
  */
 
+export type { SearchRequest } from './find-pages.js';
+export { type PassageRequest, searchPassages } from './passages.js';
 export { IndexReader } from './reader/index-reader.js';
-export { type SearchRequest, search } from './search.js';
+export { search } from './search.js';
 export { IndexWriter } from './storage/index-writer.js';
 export { continueRebuild, indexableOf, rebuiltSoFar } from './storage/rebuild.js';
 export { searchSchema } from './storage/schema.js';

@@ -3,7 +3,9 @@ import { redactSecrets } from './secrets.js';
 
 /** The names under which the sinks' positions are kept and shown. */
 export const sinkNames = ({ sinks }: Pick<Settings, 'sinks'>): string[] =>
-  (redactSecrets({ sinks }).sinks ?? []).map(({ kind, url }) => `${kind}=${url}`);
+  (redactSecrets({ sinks }).sinks ?? []).map(
+    ({ kind, url, passages }) => `${kind}=${url}${passages ? ' (passages)' : ''}`,
+  );
 
 /** A program's own sinks are not in the settings, so their names are known only by this prefix. */
 export const CUSTOM_SINK = 'custom=';

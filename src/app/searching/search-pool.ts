@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { builtFile, JobError, type SearchResult, UsageError } from '../../model/index.js';
-import type { SearchRequest } from '../../search/index.js';
-import type { Job, Report, Source } from './search-thread.js';
+import { builtFile, JobError, type PassageResult, type SearchResult, UsageError } from '../../model/index.js';
+import type { PassageRequest, SearchRequest } from '../../search/index.js';
+import type { Job, Report, Search, Source } from './search-thread.js';
 
 /** With two or more, one slow search does not hold up the others. Each thread has caches of its own. */
 const MAX_THREADS = Math.min(Math.max(availableParallelism(), 2), 4);
@@ -66,7 +66,7 @@ function give(thread: SearchThread): void {
   const [task] = at < 0 ? [] : waiting.splice(at, 1);
   if (!task) return;
   thread.task = task;
-  thread.collections[task.job.kind === 'search' ? 'add' : 'delete'](task.job.collection);
+  thread.collections[task.job.kind === 'close' ? 'delete' : 'add'](task.job.collection);
   thread.worker.ref();
   thread.worker.postMessage(task.job);
 }
@@ -80,6 +80,7 @@ function run(job: Job, thread?: SearchThread): Promise<Report> {
 
 export interface Searcher {
   search(request: SearchRequest): Promise<SearchResult>;
+  searchPassages(request: PassageRequest): Promise<PassageResult>;
   /** Waits for the searches under way, and closes the threads' connections. A later search opens one again. */
   disconnect(): Promise<void>;
   close(): Promise<void>;
@@ -94,21 +95,23 @@ export function createSearcher(source: Source): Searcher {
     const using = [...threads].filter(({ collections }) => collections.has(collection));
     await Promise.all(using.map((thread) => run({ kind: 'close', collection }, thread)));
   }
+  async function ask<Result>(search: Search): Promise<Result> {
+    if (isClosed) throw new JobError('database', 'The collection has been closed.');
+    const report = run({ ...search, collection, source });
+    running.add(report);
+    const { result, error } = await report;
+    running.delete(report);
+    if (result) return result as Result;
+    const { message = '', code, field, isUsage, stack } = error ?? {};
+    throw isUsage
+      ? new UsageError(message, field)
+      : code
+        ? new JobError(code, message)
+        : Object.assign(new Error(message), { stack });
+  }
   return {
-    async search(request) {
-      if (isClosed) throw new JobError('database', 'The collection has been closed.');
-      const report = run({ kind: 'search', collection, source, request });
-      running.add(report);
-      const { result, error } = await report;
-      running.delete(report);
-      if (result) return result;
-      const { message = '', code, field, isUsage, stack } = error ?? {};
-      throw isUsage
-        ? new UsageError(message, field)
-        : code
-          ? new JobError(code, message)
-          : Object.assign(new Error(message), { stack });
-    },
+    search: (request) => ask({ kind: 'pages', request }),
+    searchPassages: (request) => ask({ kind: 'passages', request }),
     disconnect,
     close() {
       isClosed = true;

@@ -1,19 +1,25 @@
 import { parentPort } from 'node:worker_threads';
 import { Connection, type Db } from '../../db/index.js';
-import { JobError, type JobErrorCode, messageOf, type SearchResult, UsageError } from '../../model/index.js';
-import { IndexReader, type SearchRequest, search } from '../../search/index.js';
+import {
+  JobError,
+  type JobErrorCode,
+  messageOf,
+  type PassageResult,
+  type SearchResult,
+  UsageError,
+} from '../../model/index.js';
+import { IndexReader, type PassageRequest, type SearchRequest, search, searchPassages } from '../../search/index.js';
 
 /* Searches run here, so that a slow one holds up neither the API nor the crawl. The thread gets one job at a time. */
 
 /** Where a collection is stored. */
 export type Source = { file: string } | { url: string; schema: string };
 
-export type Job =
-  | { kind: 'search'; collection: number; source: Source; request: SearchRequest }
-  | { kind: 'close'; collection: number };
+export type Search = { kind: 'pages'; request: SearchRequest } | { kind: 'passages'; request: PassageRequest };
+export type Job = (Search & { collection: number; source: Source }) | { kind: 'close'; collection: number };
 
 export interface Report {
-  result?: SearchResult;
+  result?: SearchResult | PassageResult;
   error?: {
     message: string;
     stack?: string | undefined;
@@ -55,7 +61,11 @@ async function run(job: Job): Promise<Report> {
   }
   open.delete(job.collection);
   open.set(job.collection, index);
-  return { result: await search(index.reader, job.request) };
+  return {
+    result: await (job.kind === 'pages'
+      ? search(index.reader, job.request)
+      : searchPassages(index.reader, job.request)),
+  };
 }
 
 function reportOf(error: unknown): Report {

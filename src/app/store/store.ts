@@ -1,4 +1,4 @@
-import { type Configuration, createDocuments } from '../../catalog/index.js';
+import { type Configuration, createDocuments, createPassageReader } from '../../catalog/index.js';
 import {
   type Control,
   controlWriter,
@@ -66,6 +66,7 @@ export async function createStore(backend: Backend, cipher: Cipher): Promise<Sto
   return {
     db: reading.db,
     documents: createDocuments(reading.db),
+    passages: createPassageReader(reading.db),
     reports: { ...reports, configuration: async () => unsealed(await reports.configuration()) },
     use,
     // A writer may be a proxy, which can be a prototype but cannot be copied.
@@ -82,6 +83,7 @@ export async function createStore(backend: Backend, cipher: Cipher): Promise<Sto
       return indexed ?? 0;
     },
     search: searcher.search,
+    searchPassages: searcher.searchPassages,
     get orphaned() {
       return backend.isOrphaned?.() ?? false;
     },

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Change, Send } from '../../model/index.js';
+import type { Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { type Rejection, type Sink, type SinkType, SinkUnavailable } from './sink.js';
+import { type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -19,6 +19,8 @@ const INDEX_SETTINGS = {
   sortableAttributes: ['publishedAt', 'changedAt'],
 };
 
+const PASSAGE_SETTINGS = { searchableAttributes: ['headings', 'title', 'markdown'], filterableAttributes: ['url'] };
+
 /** These errors come from one document's content, but they fail the whole task. */
 const DOCUMENT_ERROR = /^(invalid_document_|missing_document_id$|max_fields_limit_exceeded$|document_fields_limit)/;
 
@@ -31,11 +33,13 @@ class MeilisearchSink implements Sink {
   readonly maxBatchBytes = 10 * 2 ** 20;
   readonly #server: Endpoint;
   readonly #index: string;
+  readonly #settings: object;
 
   constructor(settings: SinkSettings, send: Send) {
     const { server, index } = indexAddress(settings);
     this.#server = new Endpoint(send, server, settings);
     this.#index = `indexes/${index}`;
+    this.#settings = settings.passages ? PASSAGE_SETTINGS : INDEX_SETTINGS;
   }
 
   async #ensureIndex(signal: AbortSignal): Promise<void> {
@@ -43,7 +47,7 @@ class MeilisearchSink implements Sink {
     if (succeeded(found)) return;
     if (jsonOf<ServerError>(found)?.code !== 'index_not_found') throw this.#unavailable(found);
     // Settings create their index in the same task, so a crash cannot leave an index without them.
-    const body = JSON.stringify(INDEX_SETTINGS);
+    const body = JSON.stringify(this.#settings);
     const queued = await this.#server.call({ method: 'PATCH', path: `${this.#index}/settings`, body, signal });
     const serverError = await this.#outcome(queued, signal);
     if (serverError) throw taskFailure(serverError);
@@ -54,14 +58,14 @@ class MeilisearchSink implements Sink {
     return jsonOf<ServerError>(response)?.code === 'index_not_found';
   }
 
-  async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
+  async deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]> {
     // If the index has been removed, a write would create it again without its settings.
     await this.#ensureIndex(signal);
     const upserts = changes.filter((change) => change.type === 'upsert');
     const deletes = changes.filter((change) => change.type === 'delete');
     // No route takes both kinds of change. Additions go first, so that a page that moved is never absent.
     const rejected = await bisect(upserts, (part) => {
-      const documents = part.map(({ document }) => withOpaqueData(document));
+      const documents = part.map((change) => ('passage' in change ? change.passage : withOpaqueData(change.document)));
       return this.#write('documents?primaryKey=id', documents, signal);
     });
     const kept = await bisect(deletes, (part) => {

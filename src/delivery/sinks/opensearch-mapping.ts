@@ -27,6 +27,11 @@ export const MAPPING = {
   },
 };
 
+export const PASSAGE_MAPPING = {
+  dynamic: false,
+  properties: { id: keyword, url: keyword, link: keyword, title: sortableText, headings: text, markdown: text },
+};
+
 export interface FieldMapping {
   enabled?: boolean;
   properties?: Record<string, FieldMapping>;

@@ -1,10 +1,10 @@
-import type { Change, Send } from '../../model/index.js';
+import type { Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { type FieldMapping, MAPPING, takesAnyData } from './opensearch-mapping.js';
-import { type Rejection, type Sink, type SinkType, SinkUnavailable } from './sink.js';
+import { type FieldMapping, MAPPING, PASSAGE_MAPPING, takesAnyData } from './opensearch-mapping.js';
+import { type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -35,9 +35,9 @@ function blamesDocument({ type = '', reason = '' }: ServerError): boolean {
   return /^(mapper|document)_parsing_exception$|^strict_dynamic_mapping_exception$/.test(type);
 }
 
-function bulkLines(change: Change, anyData: boolean): string {
+function bulkLines(change: SinkChange, anyData: boolean): string {
   if (change.type === 'delete') return `${toJson({ delete: { _id: change.id } })}\n`;
-  const source = anyData ? change.document : withOpaqueData(change.document);
+  const source = 'passage' in change ? change.passage : anyData ? change.document : withOpaqueData(change.document);
   return `${toJson({ index: { _id: change.id } })}\n${toJson(source)}\n`;
 }
 
@@ -46,11 +46,13 @@ class OpenSearchSink implements Sink {
   readonly maxBatchBytes = 5 * 2 ** 20;
   readonly #server: Endpoint;
   readonly #index: string;
+  readonly #mapping: object;
 
   constructor(settings: SinkSettings, send: Send) {
     const { server, index } = indexAddress(settings);
     this.#server = new Endpoint(send, server, settings, settings.kind === 'elasticsearch' ? 'ApiKey' : 'Bearer');
     this.#index = encodeURIComponent(index);
+    this.#mapping = settings.passages ? PASSAGE_MAPPING : MAPPING;
   }
 
   async isMissing(signal: AbortSignal): Promise<boolean> {
@@ -58,7 +60,7 @@ class OpenSearchSink implements Sink {
     return errorOf(response)?.type === 'index_not_found_exception';
   }
 
-  async deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]> {
+  async deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]> {
     // The mapping is read for each batch, because a bulk request would create a removed index with a guessed mapping.
     const mappings = await this.#mappings(signal);
     const anyData = mappings.length > 0 && mappings.every(takesAnyData);
@@ -81,13 +83,13 @@ class OpenSearchSink implements Sink {
   }
 
   async #create(signal: AbortSignal): Promise<void> {
-    const body = JSON.stringify({ mappings: MAPPING });
+    const body = JSON.stringify({ mappings: this.#mapping });
     const response = await this.#server.call({ method: 'PUT', path: this.#index, body, signal });
     if (succeeded(response) || errorOf(response)?.type === 'resource_already_exists_exception') return;
     throw this.#unavailable(response);
   }
 
-  async #bulk(changes: Change[], anyData: boolean, signal: AbortSignal): Promise<Rejection[] | Refusal> {
+  async #bulk(changes: SinkChange[], anyData: boolean, signal: AbortSignal): Promise<Rejection[] | Refusal> {
     const response = await this.#server.call({
       method: 'POST',
       path: `${this.#index}/_bulk?filter_path=error,items.*.status,items.*.error`,

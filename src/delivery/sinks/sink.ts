@@ -1,5 +1,8 @@
-import type { Change, Send } from '../../model/index.js';
+import type { Change, PassageChange, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
+
+/** A sink gets changes of documents, or of passages if its settings ask for those. */
+export type SinkChange = Change | PassageChange;
 
 /** A rejection is permanent, because sending the change again would get the same answer. */
 export interface Rejection {
@@ -14,7 +17,7 @@ export interface Sink {
   /** A batch's JSON stays within this size, unless the batch is one atomic group or one huge document. */
   readonly maxBatchBytes: number;
   /** Creates a missing index and sends the changes, at most one for each id. All that are not rejected are confirmed. */
-  deliver(changes: Change[], signal: AbortSignal): Promise<Rejection[]>;
+  deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]>;
 }
 
 /** Thrown to have the whole batch sent again later. The operator sees the message, so it must hold no credentials. */

@@ -1,41 +1,48 @@
 import { sql } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import type { Db } from '../../db/index.js';
-import { decodeSections, parentsOf, type Section, sectionsFromMarkdown, textOf } from '../../model/index.js';
+import { type Outline, outlineOf, type Passages, passagesOf } from '../../passages/index.js';
 import { IndexChanged } from '../reader/lists.js';
 import type { Snapshot } from '../reader/snapshot.js';
-import { sectionOffsets } from './lines.js';
 
 /** What a hit shows of a document. */
-export interface StoredPage {
-  url: string;
+export interface StoredPage extends Outline {
   title: string;
-  text: Uint8Array;
-  sections: Section[];
-  parents: number[];
-  /** Where each section starts in the text. */
-  offsets: number[];
+  /** They are cut only for a search that asks for them. */
+  passages?: Passages;
 }
 
 const cache = new LRUCache<string, StoredPage>({
   maxSize: 64 * 2 ** 20,
-  sizeCalculation: ({ text, sections }) => text.length + 200 * sections.length + 500,
+  sizeCalculation: ({ text, sections, passages }) => text.length * (passages ? 4 : 1) + 200 * sections.length + 500,
 });
 
 /** Reads the documents in the versions that the snapshot has. */
-export async function readPages(db: Db, snapshot: Snapshot, documents: number[]): Promise<StoredPage[]> {
+export async function readPages(
+  db: Db,
+  snapshot: Snapshot,
+  documents: number[],
+  withPassages = false,
+): Promise<StoredPage[]> {
   const wanted = documents.map((document) => {
     const { reader, base } = snapshot.segmentOf(document);
     const entry = reader.entries[document - base]!;
     const key = `${reader.serial} ${entry}`;
-    return { number: snapshot.numbers[document]!, entry, key, page: cache.get(key) };
+    return {
+      number: snapshot.numbers[document]!,
+      entry,
+      key,
+      page: withPassages && !cache.get(key)?.passages ? undefined : cache.get(key),
+    };
   });
   const missing = new Map(wanted.filter(({ page }) => !page).map((one) => [one.entry, one]));
   const rows = missing.size
     ? await db
         .selectFrom('documents')
-        .select(['url', 'title', 'sections', db.bytesOf('text').as('text')])
-        .select(sql<string | null>`CASE WHEN sections IS NULL THEN markdown END`.as('markdown'))
+        .select(['id', 'url', 'title', 'sections', 'cut', db.bytesOf('text').as('text')])
+        .select(
+          sql<string | null>`CASE WHEN sections IS NULL OR ${sql.lit(withPassages)} THEN markdown END`.as('markdown'),
+        )
         .select(
           sql<number>`(SELECT entry FROM search_entries WHERE search_entries.number = documents.number)`.as('entry'),
         )
@@ -46,12 +53,11 @@ export async function readPages(db: Db, snapshot: Snapshot, documents: number[])
         )
         .execute()
     : [];
-  for (const { entry, url, title, markdown, ...row } of rows) {
-    const one = missing.get(entry);
+  for (const row of rows) {
+    const one = missing.get(row.entry);
     if (!one) continue;
-    const text = row.text ?? new Uint8Array();
-    const sections = row.sections ? decodeSections(row.sections) : sectionsFromMarkdown(textOf(text), markdown ?? '');
-    one.page = { url, title, text, sections, parents: parentsOf(sections), offsets: sectionOffsets(text, sections) };
+    const document = { ...row, text: row.text ?? '', markdown: row.markdown ?? '' };
+    one.page = { ...outlineOf(document), title: row.title, ...(withPassages && { passages: passagesOf(document) }) };
     cache.set(one.key, one.page);
   }
   return wanted.map(({ page }) => {

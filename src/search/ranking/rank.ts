@@ -11,6 +11,7 @@ const SCORED_IN_FULL = 100;
 
 export interface RankedPage extends PageEvidence {
   score: number;
+  isPinned: boolean;
   /** Its matching regions, best first. */
   regions: ScoredRegion[];
 }
@@ -61,5 +62,7 @@ export async function rank(
   }
   const shown = [...new Set([...pinned, ...order])].slice(offset, offset + limit);
   await examine(shown);
-  return shown.map((document) => Object.assign(pages.get(document)!, { score: scores[document]! }));
+  return shown.map((document) =>
+    Object.assign(pages.get(document)!, { score: scores[document]!, isPinned: pinned.includes(document) }),
+  );
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_PASSAGE_SIZE } from '../../model/index.js';
 import { count, duration, list, optionalText, setting, size } from './builders.js';
 
 export const contentSettings = {
@@ -13,6 +14,11 @@ export const contentSettings = {
     z.record(z.string().min(1), z.string().min(1)).default({}),
     'Your own fields: a name and a CSS selector, with @attribute at its end to take an attribute.',
     'reread',
+  ),
+  passageSize: setting(
+    count(200, 100_000).default(DEFAULT_PASSAGE_SIZE),
+    'The most characters in a passage. A longer code block or table row is still kept whole.',
+    'rejudge',
   ),
   render: setting(
     z.enum(['never', 'auto', 'always']).default('never'),

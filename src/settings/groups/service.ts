@@ -8,6 +8,8 @@ const sink = z.strictObject({
   ...loginFields,
   /** The secret signs a webhook's requests. */
   secret: z.string().optional(),
+  /** The sink gets passages in place of documents. */
+  passages: z.boolean().optional(),
 });
 
 export const serviceSettings = {
