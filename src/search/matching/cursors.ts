@@ -13,8 +13,7 @@ class TermCursor extends Postings {
   readonly #start: number;
 
   constructor(lists: Lists, { reader }: PlacedSegment, form: Form) {
-    const { bytes, at, end } = lists.reader(reader, form.term);
-    super(bytes, at, end);
+    super(lists.reader(reader, form.term));
     this.form = form;
     this.#positions = lists.reader(reader, reader.positionsList(form.term));
     this.#start = this.#positions.at;
@@ -28,9 +27,21 @@ class TermCursor extends Postings {
   }
 
   atLeast(wanted: number): number {
-    const positions = this.#positions;
     let { position } = this;
-    while (position < wanted) position = positions.at < positions.end ? position + positions.varint() : END;
+    if (position >= wanted) return position;
+    const positions = this.#positions;
+    const { bytes, end } = positions;
+    let { at } = positions;
+    while (position < wanted) {
+      if (at >= end) position = END;
+      else if (bytes[at]! < 0x80) position += bytes[at++]!;
+      else {
+        positions.at = at;
+        position += positions.varint();
+        at = positions.at;
+      }
+    }
+    positions.at = at;
     this.position = position;
     return position;
   }
@@ -40,8 +51,9 @@ class TermCursor extends Postings {
 export class SlotCursor {
   /** The weight of the form at the position that `atLeast` returned last. */
   weight = 0;
-  /** The fields of the current document's first form. */
+  /** The fields and the count of the current document's first form. */
   fields = 0;
+  count = 0;
   readonly #lists: Lists;
   readonly #segment: PlacedSegment;
   readonly #slot: SlotMatches;
@@ -76,13 +88,16 @@ export class SlotCursor {
       if (cursor.seek(own)) active[count++] = cursor;
     }
     for (let at = 0; at < count; at++) active[at]!.rewind();
+    this.weight = count ? active[0]!.form.weight : 0;
     this.fields = count ? active[0]!.fields : 0;
+    this.count = count ? active[0]!.count : 0;
     this.#activeCount = count;
     return count > 0;
   }
 
   /** Returns the first position from `wanted` on, or `END`. It never goes back. */
   atLeast(wanted: number): number {
+    if (this.#activeCount === 1) return this.#active[0]!.atLeast(wanted);
     let least = END;
     for (let at = 0; at < this.#activeCount; at++) {
       const cursor = this.#active[at]!;

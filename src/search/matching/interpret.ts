@@ -2,7 +2,7 @@
 
 import { addCompounds } from '../query/compounds.js';
 import { type Concept, conceptsOf, type Slot } from '../query/concepts.js';
-import { formsOf } from '../query/forms.js';
+import { formsOf, postingBytes } from '../query/forms.js';
 import { type Clause, parseQuery } from '../query/parse.js';
 import { markStopWords } from '../query/questions.js';
 import { suggestionsFor } from '../query/spelling.js';
@@ -24,6 +24,8 @@ export interface Interpretation {
 }
 
 const MAX_CORRECTIONS = 4;
+/** A stop word can tell two headings apart, but not enough to be worth reading about 20,000 postings or more. */
+const MAX_STOP_WORD_BYTES = 60_000;
 
 const exactly = (term: string): Slot => ({ term, isExact: true, isPrefix: false });
 
@@ -36,8 +38,7 @@ async function usesOf(term: string, { snapshot, lists }: Reading): Promise<{ all
   await lists.fetch();
   const uses = { all: 0, headings: 0 };
   for (const { reader, term } of forms) {
-    const { bytes, at, end } = lists.reader(reader, term);
-    for (const postings = new Postings(bytes, at, end); postings.next(); ) {
+    for (const postings = new Postings(lists.reader(reader, term)); postings.next(); ) {
       if (!reader.live[postings.document]) continue;
       uses.all++;
       if (postings.fields & HEADING_WORDS) uses.headings++;
@@ -92,6 +93,7 @@ async function respell(query: string, concepts: MatchedConcept[], matcher: Match
       (pattern) => pattern.slots.length === words.length && pattern.slots[0]!.term === words[0]!.term,
     );
     if (role !== 'word' || documents.length || at < 0) continue;
+    await matcher.score(slots[at]!);
     const found = slots[at]!.filter((slot) => slot.documents.length);
     for (const [index, word] of words.entries()) {
       const { isExact, isPrefix } = patterns[at]!.slots[index]!;
@@ -119,7 +121,7 @@ export async function interpret(typed: string, synonyms: string[][], reading: Re
     addSynonyms(concepts, synonyms, snapshot.languages);
     const isQuestion = markStopWords(query, concepts, snapshot.languages);
     addCompounds(concepts, snapshot);
-    if (isQuestion) concepts = concepts.filter(({ role }) => role !== 'stop');
+    concepts = concepts.filter(({ role, patterns }) => role !== 'stop' || (!isQuestion && postingBytes(formsOf(patterns[0]!.slots[0]!, snapshot), snapshot) < MAX_STOP_WORD_BYTES));
     const asked = concepts.filter(({ role }) => role === 'word' || role === 'phrase' || role === 'stop');
     const matcher = new Matcher(
       reading,

@@ -17,7 +17,9 @@ export interface MatchedConcept extends Concept, Matched {
 }
 
 /** A sequence is counted only this far in a document, since each further match adds little. */
-const MAX_COUNTED = 4;
+const MAX_COUNTED = 6;
+/** Among more candidates than this, a sequence is counted only where its words are far commoner than in the others. */
+const MAX_ALL_COUNTED = 10_000;
 
 /** What a word gains in the title, a heading or the URL. A name counts for more the more of it the query can cover. */
 function strengthsOfFields(queryWords: number): Float32Array {
@@ -33,6 +35,12 @@ function strengthsOfFields(queryWords: number): Float32Array {
   return strengths;
 }
 
+/** The slots of a pattern that say which documents to look at: the rarest, and one whose completions must be found. */
+function leading(slots: SlotMatches[]): SlotMatches[] {
+  const rarest = slots.reduce((a, b) => (b.bytes < a.bytes ? b : a));
+  return slots.filter((one) => one === rarest || one.slot.isPrefix);
+}
+
 /** Finds what matches the concepts of one search, in every document. */
 export class Matcher implements Reading {
   readonly snapshot: Snapshot;
@@ -40,7 +48,6 @@ export class Matcher implements Reading {
   readonly scratch: Scratch;
   readonly #ofFields: Float32Array;
   readonly #slots = new Map<string, SlotMatches>();
-  #unscored: SlotMatches[] = [];
 
   constructor({ snapshot, lists, scratch }: Reading, queryWords: number) {
     this.scratch = scratch;
@@ -53,7 +60,7 @@ export class Matcher implements Reading {
     const slots = concepts.map(({ patterns }) =>
       patterns.map((pattern) => pattern.slots.map((slot) => this.#slot(slot, pattern.slots.length === 1))),
     );
-    await this.#scoreSlots();
+    await this.score(slots.flat().flatMap(leading));
     const matched: MatchedConcept[] = [];
     for (const [at, concept] of concepts.entries()) {
       const { strengths, documents } = await this.#strongest(concept.patterns, slots[at]!);
@@ -64,8 +71,15 @@ export class Matcher implements Reading {
 
   async matchSlots(slots: Slot[]): Promise<Matched[]> {
     const matches = slots.map((slot) => this.#slot(slot, false));
-    await this.#scoreSlots();
+    await this.score(matches);
     return matches;
+  }
+
+  async score(slots: SlotMatches[]): Promise<void> {
+    const unscored = new Set(slots.filter(({ isScored }) => !isScored));
+    for (const slot of unscored) slot.needPostings();
+    await this.lists.fetch();
+    for (const slot of unscored) slot.score(this.#ofFields);
   }
 
   /** Calls `visit` with a cursor for each slot, and the documents, of each segment that has some of `documents`. */
@@ -93,21 +107,16 @@ export class Matcher implements Reading {
   }
 
   #slot(slot: Slot, withLinks: boolean): SlotMatches {
-    const key = `${Number(slot.isExact)}${Number(slot.isPrefix)}${Number(withLinks)}${slot.term}`;
+    const key = JSON.stringify([slot, withLinks]);
     let matches = this.#slots.get(key);
     if (!matches) {
       matches = new SlotMatches(slot, this, withLinks);
       this.#slots.set(key, matches);
-      this.#unscored.push(matches);
     }
     return matches;
   }
 
-  async #scoreSlots(): Promise<void> {
-    await this.lists.fetch();
-    for (const slot of this.#unscored) slot.score(this.#ofFields);
-    this.#unscored = [];
-  }
+  
 
   async #strongest(patterns: Pattern[], slots: SlotMatches[][]): Promise<Matched> {
     if (patterns.length === 1 && slots[0]!.length === 1) return slots[0]![0]!;
@@ -118,7 +127,7 @@ export class Matcher implements Reading {
         await this.#addSequence(
           pattern,
           slots[at]!,
-          keepWhere(intersection(slots[at]!, list), strongest, false),
+          keepWhere(intersection(leading(slots[at]!), list), strongest, false),
           strongest,
         );
         continue;
@@ -141,22 +150,29 @@ export class Matcher implements Reading {
   ): Promise<void> {
     const ofFields = this.#ofFields;
 
+    let visited = 0;
+    let counts = 0;
     await this.withCursors(slots, candidates, (cursors, documents, index) => {
       const { base, reader } = this.snapshot.segments[index]!;
       for (let at = 0; at < documents.length; at++) {
         const document = documents[at]!;
-        for (let slot = 0; slot < cursors.length; slot++) cursors[slot]!.seek(document);
-        let position = nextSequence(cursors, 0, mayShareWord);
+        let found = 0;
+ while (found < cursors.length && cursors[found]!.seek(document)) found++;
+ let position = found < cursors.length ? END : nextSequence(cursors, 0, mayShareWord);
         if (position === END) continue;
         let ofForms = 1;
+ let most = END;
         let named = Number.POSITIVE_INFINITY;
         for (let slot = 0; slot < cursors.length; slot++) {
           const cursor = cursors[slot]!;
           ofForms = Math.min(ofForms, cursor.weight);
+ most = Math.min(most, cursor.count);
           named = Math.min(named, ofFields[cursor.fields]!);
         }
-        let count = 1;
-        while (count < MAX_COUNTED && (position = nextSequence(cursors, position + 1, mayShareWord)) < END) count++;
+        counts += most;
+ const limit = candidates.length <= MAX_ALL_COUNTED || most * ++visited >= 2 * counts ? MAX_COUNTED : 1;
+ let count = 1;
+ while (count < limit && (position = nextSequence(cursors, position + 1, mayShareWord)) < END) count++;
         strongest[document] = weight * ofForms * (count / (count + reader.saturations[document - base]!) + named);
       }
     });

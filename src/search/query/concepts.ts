@@ -12,6 +12,8 @@ export interface Slot {
   isExact: boolean;
   /** Words that start with it match too. */
   isPrefix: boolean;
+  /** It may be a part of a word, but other words with its stem do not count. */
+  isUninflected?: boolean;
 }
 
 export interface Pattern {
@@ -66,7 +68,9 @@ function wordConcept(word: Token, parts: Token[], prefix: Clause['prefix']): Con
   const patterns = [single(slotOf(word.term, prefix === 'asked', isPrefix))];
   if (parts.length > 1 && prefix !== 'asked') {
     const words = parts.map((part) => ({ ...part, term: part.term.slice(PART.length) }));
-    patterns.push({ ...sequenceOf(words, WEIGHTS.wordsOfName, false, isPrefix), span: 1, mayShareWord: true });
+    // These are written as in the name, so no other forms of them are tried.
+    const slots = words.map(({ term }): Slot => ({ ...slotOf(term), isUninflected: true }));
+    patterns.push({ slots, weight: WEIGHTS.wordsOfName, span: 1, mayShareWord: true });
   }
   return { text: plainOf(word.term), patterns, role: 'word', words: [word] };
 }

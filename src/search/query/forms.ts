@@ -111,7 +111,7 @@ const remembered = new WeakMap<SegmentReader, Map<string, Forms>>();
 
 /** The slot's forms in each of the snapshot's segments. */
 export function formsOf(slot: Slot, snapshot: Snapshot): Forms[] {
-  const stems = slot.isExact ? [] : stemsOf(slot, snapshot);
+  const stems = slot.isExact || slot.isUninflected ? [] : stemsOf(slot, snapshot);
   const ofCompletion = !slot.isPrefix
     ? 0
     : !slot.isExact && isKnown(slot.term, snapshot)
@@ -124,4 +124,15 @@ export function formsOf(slot: Slot, snapshot: Snapshot): Forms[] {
     if (!known.has(key)) known.set(key, findForms(reader, slot, stems, ofCompletion));
     return known.get(key)!;
   });
+}
+
+/** The length of the forms' postings, which tells how common they are without reading them. */
+export function postingBytes(forms: Forms[], { segments }: Snapshot): number {
+  let bytes = 0;
+  forms.forEach(({ text, completions }, index) => {
+    const { offsets } = segments[index]!.reader;
+    for (const { term } of text) bytes += offsets[term + 1]! - offsets[term]!;
+    for (const { from, to } of completions) bytes += offsets[to]! - offsets[from]!;
+  });
+  return bytes;
 }

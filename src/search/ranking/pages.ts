@@ -143,10 +143,7 @@ export async function scorePages(
     hopeful.set(scores);
     addScores(hopeful, documents, reach, undefined, factors);
     const both = keepWhere(
-      keepWhere(keepWhere(documents, hopeful, true, list, least), left.strengths, true),
-      right.strengths,
-      true,
-    );
+      keepWhere(keepWhere(documents, hopeful, true, list, least), words[pair - 1]!.strengths, true), words[pair]!.strengths, true);
     await matcher.withCursors([left, right], both, ([first, second], inSegment) => {
       for (let at = 0; at < inSegment.length; at++) {
         const document = inSegment[at]!;

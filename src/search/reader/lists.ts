@@ -9,7 +9,7 @@ export class IndexChanged extends Error {}
 
 /** Blocks never change, so the thread keeps those that it has read last, for all collections. */
 const cache = new LRUCache<number, Uint8Array>({
-  maxSize: 128 * 2 ** 20,
+  maxSize: 256 * 2 ** 20,
   sizeCalculation: ({ length }) => length + 200,
 });
 

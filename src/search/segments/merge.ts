@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
-import { ByteWriter } from './bytes.js';
-import { Postings, writePosting } from './postings.js';
+import { ByteReader, ByteWriter } from './bytes.js';
+import { Postings, PostingsWriter } from './postings.js';
 import { assemble, type DocumentFacts, type Segment, termCount } from './segment.js';
 
 interface Source {
@@ -58,8 +58,8 @@ export function mergeSegments(segments: Segment[], deleted: ReadonlySet<number>)
   });
 
   const queue = new TinyQueue(sources.filter(advance), (a, b) => compareTerms(a, b) || a.order - b.order);
-  const postings = new Postings(new Uint8Array());
-  let previous = -1;
+  const postings = new Postings(new ByteReader(new Uint8Array()));
+  const merged = new PostingsWriter();
   for (let source = queue.pop(); source; source = queue.pop()) {
     const { segment, places, index, terms, start, end } = source;
     const { lists, offsets } = segment;
@@ -74,24 +74,16 @@ export function mergeSegments(segments: Segment[], deleted: ReadonlySet<number>)
         run = postings.positionsEnd;
         continue;
       }
-      writePosting(
-        out.postings,
-        place - previous,
-        postings.count,
-        postings.positionsEnd - postings.positionsStart,
-        postings.fields,
-      );
-      previous = place;
+      merged.add(place, postings.count, postings.positionsEnd - postings.positionsStart, postings.fields);
     }
     out.positions.copy(lists, positions + run, positions + postings.positionsEnd);
     const isLast = !queue.length || compareTerms(source, queue.peek()!) !== 0;
     if (advance(source)) queue.push(source);
     // A term that only deleted documents had is left out.
-    if (previous < 0 || !isLast) continue;
+    if (!isLast || !merged.finish(out.postings)) continue;
     dictionary.push(segment.terms.slice(start, end));
     ends.postings.push(out.postings.length);
     ends.positions.push(out.positions.length);
-    previous = -1;
   }
   const parts = (['postings', 'positions', 'outlines'] as const).map((name): [Uint8Array, number[]] => [
     out[name].written(),

@@ -54,12 +54,9 @@ function writeLists(from: usize, to: usize, isLink: bool): void {
       count++;
     }
     if (!count) continue;
-    const extra = i32(place - start) - count;
-    posting = writeVarint(
-      writeVarint(posting, document - previous),
-      (count << 3) | (min(extra, 3) << 1) | i32(fields !== 0),
-    );
-    if (extra >= 3) posting = writeVarint(posting, extra - 3);
+    posting = writeVarint(posting, document - previous);
+    posting = writeVarint(posting, (count << 1) | i32(fields !== 0));
+    posting = writeVarint(posting, i32(place - start));
     if (fields) store<u8>(posting++, fields);
     previous = document;
   }
