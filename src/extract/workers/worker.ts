@@ -2,7 +2,7 @@
 
 import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
-import { buffersOf } from '../../model/index.js';
+import { buffersOf, yieldToSearches } from '../../model/index.js';
 import type { Converter } from '../converters/converter.js';
 import type { ExtractSettings } from '../extraction.js';
 import { FORMATS, type Format } from '../formats.js';
@@ -11,6 +11,7 @@ import { convert, withCharset } from './convert.js';
 import type { Report, Task } from './task.js';
 
 const port = parentPort;
+yieldToSearches();
 if (!port) throw new Error('This file runs only as a worker thread.');
 const report = (message: Report): void => port.postMessage(message);
 const loaded = new Map<Format, Converter>([['html', readHtml]]);

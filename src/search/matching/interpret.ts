@@ -24,6 +24,8 @@ export interface Interpretation {
 }
 
 const MAX_CORRECTIONS = 4;
+/** In a smaller collection every word is read in full, which gives its exact frequency. */
+const MIN_NARROWED = 2000;
 /** A stop word can tell two headings apart, but not enough to be worth reading about 20,000 postings or more. */
 const MAX_STOP_WORD_BYTES = 60_000;
 
@@ -121,13 +123,22 @@ export async function interpret(typed: string, synonyms: string[][], reading: Re
     addSynonyms(concepts, synonyms, snapshot.languages);
     const isQuestion = markStopWords(query, concepts, snapshot.languages);
     addCompounds(concepts, snapshot);
-    concepts = concepts.filter(({ role, patterns }) => role !== 'stop' || (!isQuestion && postingBytes(formsOf(patterns[0]!.slots[0]!, snapshot), snapshot) < MAX_STOP_WORD_BYTES));
+    concepts = concepts.filter(
+      ({ role, patterns }) =>
+        role !== 'stop' ||
+        (!isQuestion && postingBytes(formsOf(patterns[0]!.slots[0]!, snapshot), snapshot) < MAX_STOP_WORD_BYTES),
+    );
     const asked = concepts.filter(({ role }) => role === 'word' || role === 'phrase' || role === 'stop');
     const matcher = new Matcher(
       reading,
       asked.reduce((sum, { words }) => sum + words.length, 0),
     );
-    return { matcher, isQuestion, concepts: await matcher.match(concepts) };
+    const mayNarrow = !isQuestion && concepts.length > 1 && snapshot.liveCount >= MIN_NARROWED;
+    return {
+      matcher,
+      isQuestion,
+      concepts: (mayNarrow && (await matcher.matchAllNeeded(concepts))) || (await matcher.match(concepts)),
+    };
   };
 
   let found = await attempt(typed);

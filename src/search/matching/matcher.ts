@@ -3,7 +3,6 @@ import { WEIGHTS } from '../ranking/weights.js';
 import type { Lists } from '../reader/lists.js';
 import type { Reading } from '../reader/reading.js';
 import type { Scratch } from '../reader/scratch.js';
-import { lastAtMost } from '../reader/segment-reader.js';
 import type { Snapshot } from '../reader/snapshot.js';
 import { HEADING_WORDS, IN_URL, IS_ENTRY, MAX_NAME_WORDS, TITLE_SHIFT } from '../segments/format.js';
 import { END } from '../segments/postings.js';
@@ -12,12 +11,16 @@ import { intersection, keepWhere, listMatches, type Matched } from './document-l
 import { SlotMatches } from './slots.js';
 
 export interface MatchedConcept extends Concept, Matched {
+  /** The number of live documents that match. It is an estimate if only some were looked at. */
+  frequency: number;
   /** The matches of each pattern's slots. */
   slots: SlotMatches[][];
 }
 
 /** A sequence is counted only this far in a document, since each further match adds little. */
 const MAX_COUNTED = 6;
+/** A document takes about this many bytes in the postings of a word and its other forms. */
+const POSTING_BYTES = 4;
 /** Among more candidates than this, a sequence is counted only where its words are far commoner than in the others. */
 const MAX_ALL_COUNTED = 10_000;
 
@@ -56,16 +59,39 @@ export class Matcher implements Reading {
     this.#ofFields = strengthsOfFields(queryWords);
   }
 
-  async match(concepts: Concept[]): Promise<MatchedConcept[]> {
-    const slots = concepts.map(({ patterns }) =>
-      patterns.map((pattern) => pattern.slots.map((slot) => this.#slot(slot, pattern.slots.length === 1))),
-    );
-    await this.score(slots.flat().flatMap(leading));
-    const matched: MatchedConcept[] = [];
-    for (const [at, concept] of concepts.entries()) {
-      const { strengths, documents } = await this.#strongest(concept.patterns, slots[at]!);
-      matched.push({ ...concept, strengths, documents, slots: slots[at]! });
+  /**
+   * If every word is needed, common words are looked for only in the pages that have the rarest. Should no page have
+   * them all, the result is of no use, and nothing is returned.
+   */
+  async matchAllNeeded(concepts: Concept[]): Promise<MatchedConcept[] | undefined> {
+    const isNeeded = ({ role }: Concept): boolean => role === 'word' || role === 'phrase';
+    const bytesOf = (concept: Concept): number =>
+      this.#slotsOf(concept)
+        .flatMap(leading)
+        .reduce((sum, { bytes }) => sum + bytes, 0);
+    const order = concepts
+      .map((concept) => ({ concept, bytes: bytesOf(concept) }))
+      .sort((a, b) => Number(isNeeded(b.concept)) - Number(isNeeded(a.concept)) || a.bytes - b.bytes);
+    for (const slot of concepts.flatMap((concept) => this.#slotsOf(concept).flatMap(leading))) slot.needPostings();
+    const matched = new Map<Concept, MatchedConcept>();
+    const list = this.scratch.integers();
+    let within: Int32Array | undefined;
+    for (const { concept } of order) {
+      const found = await this.#matchOne(concept, within);
+      matched.set(concept, found);
+      if (!isNeeded(concept)) continue;
+      within = within ? keepWhere(within, found.strengths, true, list) : found.documents;
+      if (!within.length) return;
     }
+    return concepts.map((concept) => matched.get(concept)!);
+  }
+
+  async match(concepts: Concept[]): Promise<MatchedConcept[]> {
+    // What `matchAllNeeded` has left unfinished cannot be used.
+    for (const [key, slot] of this.#slots) if (slot.isPartial) this.#slots.delete(key);
+    await this.score(concepts.flatMap((concept) => this.#slotsOf(concept).flatMap(leading)));
+    const matched: MatchedConcept[] = [];
+    for (const concept of concepts) matched.push(await this.#matchOne(concept));
     return matched;
   }
 
@@ -75,11 +101,11 @@ export class Matcher implements Reading {
     return matches;
   }
 
-  async score(slots: SlotMatches[]): Promise<void> {
+  async score(slots: SlotMatches[], within?: Int32Array): Promise<void> {
     const unscored = new Set(slots.filter(({ isScored }) => !isScored));
     for (const slot of unscored) slot.needPostings();
     await this.lists.fetch();
-    for (const slot of unscored) slot.score(this.#ofFields);
+    for (const slot of unscored) slot.score(this.#ofFields, within);
   }
 
   /** Calls `visit` with a cursor for each slot, and the documents, of each segment that has some of `documents`. */
@@ -89,9 +115,7 @@ export class Matcher implements Reading {
     visit: (cursors: SlotCursor[], documents: Int32Array, segment: number) => void,
   ): Promise<void> {
     const { segments } = this.snapshot;
-    const shares = segments.map(({ base, size }) =>
-      documents.subarray(lastAtMost(documents, base - 1) + 1, lastAtMost(documents, base + size - 1) + 1),
-    );
+    const shares = this.snapshot.bySegment(documents);
     shares.forEach((share, index) => {
       if (share.length) for (const slot of slots) slot.needPositions(index, share);
     });
@@ -106,6 +130,28 @@ export class Matcher implements Reading {
     });
   }
 
+  async #matchOne(concept: Concept, within?: Int32Array): Promise<MatchedConcept> {
+    const slots = this.#slotsOf(concept);
+    const scored = slots.flatMap(leading);
+    await this.score(scored, within);
+    const { strengths, documents } = await this.#strongest(concept.patterns, slots);
+    const estimate = Math.max(
+      0,
+      ...scored.filter(({ isPartial }) => isPartial).map(({ bytes }) => bytes / POSTING_BYTES),
+    );
+    return {
+      ...concept,
+      strengths,
+      documents,
+      slots,
+      frequency: Math.min(this.snapshot.liveCount, Math.max(documents.length, estimate)),
+    };
+  }
+
+  #slotsOf({ patterns }: Concept): SlotMatches[][] {
+    return patterns.map(({ slots }) => slots.map((slot) => this.#slot(slot, slots.length === 1)));
+  }
+
   #slot(slot: Slot, withLinks: boolean): SlotMatches {
     const key = JSON.stringify([slot, withLinks]);
     let matches = this.#slots.get(key);
@@ -115,8 +161,6 @@ export class Matcher implements Reading {
     }
     return matches;
   }
-
-  
 
   async #strongest(patterns: Pattern[], slots: SlotMatches[][]): Promise<Matched> {
     if (patterns.length === 1 && slots[0]!.length === 1) return slots[0]![0]!;
@@ -157,22 +201,22 @@ export class Matcher implements Reading {
       for (let at = 0; at < documents.length; at++) {
         const document = documents[at]!;
         let found = 0;
- while (found < cursors.length && cursors[found]!.seek(document)) found++;
- let position = found < cursors.length ? END : nextSequence(cursors, 0, mayShareWord);
+        while (found < cursors.length && cursors[found]!.seek(document)) found++;
+        let position = found < cursors.length ? END : nextSequence(cursors, 0, mayShareWord);
         if (position === END) continue;
         let ofForms = 1;
- let most = END;
+        let most = END;
         let named = Number.POSITIVE_INFINITY;
         for (let slot = 0; slot < cursors.length; slot++) {
           const cursor = cursors[slot]!;
           ofForms = Math.min(ofForms, cursor.weight);
- most = Math.min(most, cursor.count);
+          most = Math.min(most, cursor.count);
           named = Math.min(named, ofFields[cursor.fields]!);
         }
         counts += most;
- const limit = candidates.length <= MAX_ALL_COUNTED || most * ++visited >= 2 * counts ? MAX_COUNTED : 1;
- let count = 1;
- while (count < limit && (position = nextSequence(cursors, position + 1, mayShareWord)) < END) count++;
+        const limit = candidates.length <= MAX_ALL_COUNTED || most * ++visited >= 2 * counts ? MAX_COUNTED : 1;
+        let count = 1;
+        while (count < limit && (position = nextSequence(cursors, position + 1, mayShareWord)) < END) count++;
         strongest[document] = weight * ofForms * (count / (count + reader.saturations[document - base]!) + named);
       }
     });

@@ -11,7 +11,23 @@ import { listMatches, type Matched } from './document-lists.js';
 /** A second form of a word adds this share of its strength to that of the first. */
 const FURTHER_FORM = 0.15;
 
+/** A word that stands in more links than about 30,000 tells too little of their targets to be worth looking them all up. */
+const MAX_LINK_BYTES = 200_000;
+/** Seeking one document costs about as much as reading this many bytes of postings. */
+const SEEK_BYTES = 80;
+
 let unpacked = new Int32Array();
+
+/** Like `unpackPostings`, for some documents of a segment. */
+function unpackSome(postings: Postings, documents: Int32Array, base: number): number {
+  let length = 0;
+  for (let at = 0; at < documents.length; at++) {
+    if (!postings.seek(documents[at]! - base)) continue;
+    unpacked[length++] = postings.document;
+    unpacked[length++] = (postings.count << 8) | postings.fields;
+  }
+  return length;
+}
 
 /** How strongly each document of a snapshot matches one slot. */
 export class SlotMatches implements Matched {
@@ -22,6 +38,8 @@ export class SlotMatches implements Matched {
   strengths: Float32Array = new Float32Array();
   documents: Int32Array = new Int32Array();
   isScored = false;
+  /** Only some documents were looked at. */
+  isPartial = false;
   /** Three numbers for each link to an anchor that has the slot in its text: the document, the anchor's hash, the weight. */
   readonly anchorLinks: number[] = [];
   readonly #reading: Reading;
@@ -32,7 +50,13 @@ export class SlotMatches implements Matched {
   constructor(slot: Slot, reading: Reading, withLinks: boolean) {
     this.slot = slot;
     this.#reading = reading;
-    this.forms = formsOf(slot, reading.snapshot).map((forms) => (withLinks ? forms : { ...forms, links: [] }));
+    const all = formsOf(slot, reading.snapshot);
+    let linkBytes = 0;
+    reading.snapshot.segments.forEach(({ reader }, index) => {
+      for (const { term } of all[index]!.links)
+        linkBytes += reader.offsets[reader.positionsList(term) + 1]! - reader.offsets[reader.positionsList(term)]!;
+    });
+    this.forms = withLinks && linkBytes <= MAX_LINK_BYTES ? all : all.map((forms) => ({ ...forms, links: [] }));
     this.bytes = postingBytes(this.forms, reading.snapshot);
   }
 
@@ -47,20 +71,24 @@ export class SlotMatches implements Matched {
     });
   }
 
-  /** `ofFields` gives what each value of a posting's fields adds. */
-  score(ofFields: Float32Array): void {
+  /** `ofFields` gives what each value of a posting's fields adds. If `within` is given, other documents may be left out. */
+  score(ofFields: Float32Array, within?: Int32Array): void {
     const { snapshot, scratch } = this.#reading;
     const strengths = (this.strengths = scratch.zeros());
     let links: Float32Array | undefined;
+    const shares = within && within.length * SEEK_BYTES < this.bytes ? snapshot.bySegment(within) : undefined;
+    this.isPartial = shares !== undefined;
     snapshot.segments.forEach((segment, index) => {
       const forms = this.forms[index]!;
       if (unpacked.length < 2 * segment.size) unpacked = new Int32Array(4 * segment.size);
-      for (const form of forms.text) this.#scoreForm(segment, form, ofFields);
+      for (const form of forms.text) this.#scoreForm(segment, form, ofFields, shares?.[index]);
       for (const range of forms.completions) this.#scoreCompletions(segment, range, ofFields);
       for (const form of forms.links) this.#countLinks(segment, form, (links ??= scratch.zeros()));
     });
     const list = scratch.integers();
-    if (links) for (const linked of listMatches(links, snapshot.live, list)) strengths[linked]! += WEIGHTS.linkText * linkWeight(links[linked]!);
+    if (links)
+      for (const linked of listMatches(links, snapshot.live, list))
+        strengths[linked]! += WEIGHTS.linkText * linkWeight(links[linked]!);
     this.documents = listMatches(strengths, snapshot.live, list);
     this.isScored = true;
   }
@@ -76,30 +104,45 @@ export class SlotMatches implements Matched {
     const { reader } = snapshot.segments[index]!;
     const terms = new Set(this.forms[index]!.text.map(({ term }) => term));
     const completions = this.#completions;
-    if (completions) for (let at = 0; at < documents.length; at++) if (completions[documents[at]!]) terms.add(completions[documents[at]!]! - 1);
+    if (completions)
+      for (let at = 0; at < documents.length; at++)
+        if (completions[documents[at]!]) terms.add(completions[documents[at]!]! - 1);
     for (const term of terms) {
       lists.need(reader, term);
       lists.need(reader, reader.positionsList(term));
     }
   }
 
-  #scoreForm({ base, reader }: PlacedSegment, { term, weight, stemmer }: Form, ofFields: Float32Array): void {
+  #scoreForm(
+    { base, reader }: PlacedSegment,
+    { term, weight, stemmer }: Form,
+    ofFields: Float32Array,
+    only?: Int32Array,
+  ): void {
     const { strengths } = this;
     const { saturations, stemmers } = reader;
-    const { bytes, at: start, end } = this.#reading.lists.reader(reader, term);
+    const list = this.#reading.lists.reader(reader, term);
     const postings = unpacked;
-    for (let at = 0, length = unpackPostings(bytes, start, end, postings); at < length; at += 2) {
+    const length = only
+      ? unpackSome(new Postings(list), only, base)
+      : unpackPostings(list.bytes, list.at, list.end, postings);
+    for (let at = 0; at < length; at += 2) {
       const document = postings[at]!;
       if (stemmer && stemmers[document] !== stemmer) continue;
       const count = postings[at + 1]! >> 8;
       const strength = weight * (count / (count + saturations[document]!) + ofFields[postings[at + 1]! & 0xff]!);
       const known = strengths[base + document]!;
       // This is the greater of the two and a share of the lesser, without a branch.
-      strengths[base + document] = ((1 + FURTHER_FORM) * (strength + known) + (1 - FURTHER_FORM) * Math.abs(strength - known)) / 2;
+      strengths[base + document] =
+        ((1 + FURTHER_FORM) * (strength + known) + (1 - FURTHER_FORM) * Math.abs(strength - known)) / 2;
     }
   }
 
-  #scoreCompletions({ base, reader }: PlacedSegment, { from, to, weight }: Forms['completions'][number], ofFields: Float32Array): void {
+  #scoreCompletions(
+    { base, reader }: PlacedSegment,
+    { from, to, weight }: Forms['completions'][number],
+    ofFields: Float32Array,
+  ): void {
     const { strengths } = this;
     const { saturations } = reader;
     const completions = (this.#completions ??= this.#reading.scratch.integers().fill(0));

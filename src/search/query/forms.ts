@@ -106,7 +106,7 @@ function findForms(
 export const isKnown = (term: string, { segments }: Snapshot): boolean =>
   segments.some(({ reader }) => spellings(reader.dictionary, '', plainOf(term)).length);
 
-const MAX_REMEMBERED = 2000;
+const MAX_REMEMBERED = 1000;
 const remembered = new WeakMap<SegmentReader, Map<string, Forms>>();
 
 /** The slot's forms in each of the snapshot's segments. */

@@ -23,10 +23,10 @@ const MIN_COVERAGE = 0.45;
 /** The concepts that rank pages, each weighted by how few pages have it. */
 export function weigh(concepts: MatchedConcept[], { liveCount }: Snapshot): WeightedConcept[] {
   const found = concepts.filter(({ role, documents }) => role !== 'excluded' && documents.length);
-  const rarities = found.map(({ role, documents }) => {
+  const rarities = found.map(({ role, frequency }) => {
     const share =
       role === 'stop' ? WEIGHTS.stopWord : role === 'framing' ? WEIGHTS.framingWord : role === 'bonus' ? 0 : 1;
-    return share * rarityOf(documents.length, liveCount);
+    return share * rarityOf(frequency, liveCount);
   });
   const total = rarities.reduce((sum, rarity) => sum + rarity, 0);
   return found.map((concept, at) => ({
@@ -143,7 +143,10 @@ export async function scorePages(
     hopeful.set(scores);
     addScores(hopeful, documents, reach, undefined, factors);
     const both = keepWhere(
-      keepWhere(keepWhere(documents, hopeful, true, list, least), words[pair - 1]!.strengths, true), words[pair]!.strengths, true);
+      keepWhere(keepWhere(documents, hopeful, true, list, least), words[pair - 1]!.strengths, true),
+      words[pair]!.strengths,
+      true,
+    );
     await matcher.withCursors([left, right], both, ([first, second], inSegment) => {
       for (let at = 0; at < inSegment.length; at++) {
         const document = inSegment[at]!;

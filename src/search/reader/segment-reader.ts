@@ -25,7 +25,8 @@ export class SegmentReader {
   readonly dictionary: Dictionary;
   readonly offsets: Uint32Array;
   readonly blockStarts: number[];
-  readonly urls: string[];
+  /** One on each line. A string for each would slow the garbage collector. */
+  readonly urls: string;
   readonly entries: Float64Array;
   readonly numbers: Float64Array;
   readonly targets: Float64Array;
@@ -49,7 +50,7 @@ export class SegmentReader {
     this.dictionary = new Dictionary(head.terms, termCount(head));
     this.offsets = head.offsets;
     this.blockStarts = blockStarts(head.offsets);
-    this.urls = documents.map(({ url }) => url);
+    this.urls = documents.map(({ url }) => url).join('\n');
     this.entries = new Float64Array(documents.map(({ entry }) => entry));
     this.numbers = new Float64Array(documents.map(({ number }) => number));
     this.targets = new Float64Array(documents.map(({ target }) => target));

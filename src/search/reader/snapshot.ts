@@ -17,8 +17,9 @@ function factorsOf(reader: SegmentReader, boosts: Settings['boosts'], key: strin
   if (!boosts.length) return reader.listingFactors;
   if (boosted.get(reader)?.key !== key) {
     const matchers = boosts.map(({ pattern }) => compilePattern(pattern));
+    const urls = reader.urls.split('\n');
     const factors = reader.listingFactors.map(
-      (own, at) => own * (boosts[matchers.findIndex((matches) => matches(reader.urls[at]!))]?.factor ?? 1),
+      (own, at) => own * (boosts[matchers.findIndex((matches) => matches(urls[at]!))]?.factor ?? 1),
     );
     boosted.set(reader, { key, factors });
   }
@@ -64,6 +65,13 @@ export class Snapshot {
 
   segmentOf(document: number): PlacedSegment {
     return this.segments[this.segmentIndexOf(document)]!;
+  }
+
+  /** Divides a list of documents, which must be in order, among the segments. */
+  bySegment(documents: Int32Array): Int32Array[] {
+    return this.segments.map(({ base, size }) =>
+      documents.subarray(lastAtMost(documents, base - 1) + 1, lastAtMost(documents, base + size - 1) + 1),
+    );
   }
 
   /** What each document's score is multiplied by, whatever the query. */

@@ -65,6 +65,13 @@ export function rankingCases(start: Start) {
       pushOf('often', 'pool and pool and pool'),
     );
     expect(await search('pool size', { limit: 1 })).toMatchObject({ total: 3001, hits: [{ url: at('/near') }] });
+    expect(await search('size 1234 -often')).toMatchObject({
+      total: 1,
+      partial: false,
+      hits: [{ url: at('/other1234') }],
+    });
+    expect(await search('1234 size -pool')).toMatchObject({ total: 0 });
+    expect(await search('1234 size 4321')).toMatchObject({ total: 1, partial: true });
     expect(await search('pool', { limit: 1 })).toMatchObject({ total: 3002, hits: [{ url: at('/often') }] });
   });
 
