@@ -12,7 +12,9 @@ interface FileFormat {
   load(): Promise<Converter>;
 }
 
-export const DOCX_TYPE = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document';
+const OFFICE = 'application/vnd.openxmlformats-officedocument';
+const OPEN_DOCUMENT = 'application/vnd.oasis.opendocument';
+const PACKED = { binary: true, expands: true };
 
 /** The file types that Seine reads. To add a type, write its converter in `converters/` and list it here. */
 const formats = {
@@ -24,16 +26,62 @@ const formats = {
   pdf: {
     mediaTypes: ['application/pdf', 'application/x-pdf'],
     extensions: ['pdf'],
-    binary: true,
-    expands: true,
-    load: async () => (await import('./converters/pdf.js')).readPdf,
+    ...PACKED,
+    load: async () => (await import('./converters/pdf/pdf.js')).readPdf,
   },
   docx: {
-    mediaTypes: [DOCX_TYPE],
-    extensions: ['docx'],
-    binary: true,
-    expands: true,
-    load: async () => (await import('./converters/docx.js')).readDocx,
+    mediaTypes: [`${OFFICE}.wordprocessingml.document`],
+    extensions: ['docx', 'docm', 'dotx'],
+    ...PACKED,
+    load: async () => (await import('./converters/office/docx.js')).readDocx,
+  },
+  pptx: {
+    mediaTypes: [`${OFFICE}.presentationml.presentation`],
+    extensions: ['pptx', 'pptm', 'ppsx', 'potx'],
+    ...PACKED,
+    load: async () => (await import('./converters/office/pptx.js')).readPptx,
+  },
+  xlsx: {
+    mediaTypes: [`${OFFICE}.spreadsheetml.sheet`],
+    extensions: ['xlsx', 'xlsm', 'xltx'],
+    ...PACKED,
+    load: async () => (await import('./converters/office/xlsx.js')).readXlsx,
+  },
+  doc: {
+    mediaTypes: ['application/msword'],
+    extensions: ['doc'],
+    ...PACKED,
+    load: async () => (await import('./converters/office/doc.js')).readDoc,
+  },
+  odt: {
+    mediaTypes: [`${OPEN_DOCUMENT}.text`],
+    extensions: ['odt', 'ott'],
+    ...PACKED,
+    load: async () => (await import('./converters/opendocument/odt.js')).readOdt,
+  },
+  odp: {
+    mediaTypes: [`${OPEN_DOCUMENT}.presentation`],
+    extensions: ['odp', 'otp'],
+    ...PACKED,
+    load: async () => (await import('./converters/opendocument/odp.js')).readOdp,
+  },
+  ods: {
+    mediaTypes: [`${OPEN_DOCUMENT}.spreadsheet`],
+    extensions: ['ods', 'ots'],
+    ...PACKED,
+    load: async () => (await import('./converters/opendocument/ods.js')).readOds,
+  },
+  rtf: {
+    mediaTypes: ['application/rtf', 'text/rtf'],
+    extensions: ['rtf'],
+    ...PACKED,
+    load: async () => (await import('./converters/rtf/rtf.js')).readRtf,
+  },
+  epub: {
+    mediaTypes: ['application/epub+zip'],
+    extensions: ['epub'],
+    ...PACKED,
+    load: async () => (await import('./converters/epub.js')).readEpub,
   },
   text: {
     mediaTypes: ['text/plain'],
@@ -59,3 +107,5 @@ export const FORMATS: Record<Format, FileFormat> = formats;
 
 export const formatOf = (mediaType: string): Format | undefined =>
   (Object.keys(formats) as Format[]).find((format) => FORMATS[format].mediaTypes.includes(mediaType));
+
+export const mainTypeOf = (format: Format): string => FORMATS[format].mediaTypes[0] as string;

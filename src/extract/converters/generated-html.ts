@@ -1,14 +1,14 @@
 import { unpack } from '../../model/index.js';
-import type { ExtractSettings } from '../extraction.js';
+import type { ExtractSettings, Source } from '../extraction.js';
 import { readHtml } from '../html/read-html.js';
-import { type ConverterOutput, firstLine } from './converter.js';
-import { normalizeProperties } from './properties.js';
+import { ConversionError, type ConverterOutput, firstLine, matchesPagePatterns } from './converter.js';
+import { normalizeProperties, type RawProperties, savedProperties } from './properties.js';
 
 /** Reads HTML that was generated from another format. All of it is content, so the user's selectors do not apply. */
 export function readGeneratedHtml(
   html: string,
   url: string,
-  properties: Parameters<typeof normalizeProperties>[0],
+  properties: RawProperties,
   settings: ExtractSettings,
 ): ConverterOutput {
   const output = readHtml(
@@ -20,4 +20,18 @@ export function readGeneratedHtml(
   const title = own.title || read.title || firstLine(read.text);
   const content = { ...read, ...own, title, type: 'other' as const };
   return { ...output, content, canonical: null, refresh: null, shell: false };
+}
+
+interface ConvertedFile {
+  html: string;
+  properties: RawProperties;
+  hasPictures: boolean;
+}
+
+/** Builds the output for a binary file that has been converted to HTML. */
+export function fileOutput(source: Source, settings: ExtractSettings, file: ConvertedFile): ConverterOutput {
+  const output = readGeneratedHtml(file.html, source.url, savedProperties(file.properties), settings);
+  const { text } = output.content;
+  if (!text.trim() && file.hasPictures) throw new ConversionError('scanned', 'the document has pictures but no text');
+  return { ...output, characters: source.bytes.length, matchesPagePatterns: matchesPagePatterns(text, settings) };
 }

@@ -1,16 +1,8 @@
 import { Parser } from 'htmlparser2';
 import type { ExtractSettings, Source } from '../extraction.js';
-import {
-  ConversionError,
-  type ConverterOutput,
-  matchesPagePatterns,
-  plainTextOutput,
-  writtenUrls,
-} from './converter.js';
+import { type ConverterOutput, matchesPagePatterns, plainTextOutput, writtenUrls } from './converter.js';
 import { decodeText, literalMarkdown } from './text.js';
-
-/** The parser's time grows with the square of the depth. */
-const MAX_DEPTH = 512;
+import { checkDepth } from './xml-tree.js';
 
 /** Reads the text of XML. An element starts a new line unless it sits in its parent's running text, as `<b>` does. */
 export function readXml(source: Source, settings: ExtractSettings): ConverterOutput {
@@ -31,8 +23,7 @@ export function readXml(source: Source, settings: ExtractSettings): ConverterOut
   new Parser(
     {
       onopentagname() {
-        if (hasText.length === MAX_DEPTH)
-          throw new ConversionError('conversion-limit', `elements nest more than ${MAX_DEPTH} deep`);
+        checkDepth(hasText.length);
         endLine();
         hasText.push(hasText.at(-1) ?? false);
       },
