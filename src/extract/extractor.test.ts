@@ -4,8 +4,9 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { deflateSync } from 'node:zlib';
 import fc from 'fast-check';
-import JSZip from 'jszip';
+
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { edited } from '../../test/support/converted.js';
 import { settingsSchema } from '../settings/schema.js';
 import { Extractor } from './extractor.js';
 
@@ -94,6 +95,16 @@ describe('files', () => {
   test.each([
     ['password.pdf', undefined, 'encrypted'],
     ['password.docx', undefined, 'encrypted'],
+    ['office/password.odt', undefined, 'encrypted'],
+    ['office/password.doc', undefined, 'encrypted'],
+    ['password.xlsx', fixture('password.docx'), 'encrypted'],
+    ['password', fixture('password.docx'), 'encrypted'],
+    ...['talk.pptx', 'fees.ods', 'guide.epub', 'guide.rtf', 'guide.doc'].map((name) => [
+      `cut-${name}`,
+      fixture(`office/${name}`).subarray(0, 2000),
+      'corrupt',
+    ]),
+    ['scanned.rtf', '{\\rtf1{\\pict 00ff}}', 'scanned'],
     ['scanned.pdf', undefined, 'scanned'],
     ['scanned.docx', undefined, 'scanned'],
     ['cut.pdf', fixture('chromium.pdf').subarray(0, 300), 'corrupt'],
@@ -160,7 +171,8 @@ describe('files', () => {
   });
 
   test('any bytes, and any damage to a real file, give a document or a named failure', async () => {
-    const names = ['chromium.pdf', 'libreoffice.pdf', 'pandoc.docx', 'tides.md'];
+    const office = ['talk.odp', 'pandoc.pptx', 'fees.xlsx', 'guide.rtf', 'guide.epub'].map((name) => `office/${name}`);
+    const names = ['chromium.pdf', 'libreoffice.pdf', 'pandoc.docx', 'tides.md', ...office];
     const damaged = fc
       .tuple(fc.constantFrom(...names), fc.array(fc.tuple(fc.nat(), fc.nat(255))))
       .map(([name, edits]) => {
@@ -175,7 +187,7 @@ describe('files', () => {
     await fc.assert(
       fc.asyncProperty(fc.oneof(damaged, random), async (input) => {
         const { extraction, failure } = await shared.extract(input);
-        expect(extraction ? 'read' : failure.outcome).toMatch(/^(read|corrupt|scanned|unwanted-type)$/);
+        expect(extraction ? 'read' : failure.outcome).toMatch(/^(read|corrupt|scanned|encrypted|unwanted-type)$/);
       }),
       { seed: 4, numRuns: 200 },
     );
@@ -211,15 +223,12 @@ describe('limits', () => {
   });
 
   const spaces = () => Buffer.alloc(120 * 2 ** 20, ' ');
-  async function zipBomb() {
-    const zip = await JSZip.loadAsync(fixture('pandoc.docx'));
-    zip.file('word/document.xml', spaces());
-    return zip.generateAsync({ type: 'nodebuffer', compression: 'DEFLATE', compressionOptions: { level: 1 } });
-  }
+  const zipBomb = (name, part) => () => edited(fixture(name), { [part]: spaces() });
 
   test.each([
     ['bomb.pdf', () => pdfOf(['/Filter /FlateDecode', deflateSync(spaces(), { level: 1 })])],
-    ['bomb.docx', zipBomb],
+    ['bomb.docx', zipBomb('pandoc.docx', 'word/document.xml')],
+    ['bomb.odt', zipBomb('office/guide.odt', 'content.xml')],
     ['references.md', () => `[a]: /${'x'.repeat(50_000)}\n\n${'[a] '.repeat(5000)}`],
     ['large.html', () => '<p>a'.repeat(5_000_000)],
     ['long.txt', () => 'word '.repeat(400_000)],

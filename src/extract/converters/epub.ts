@@ -1,3 +1,4 @@
+import { escapeUTF8 } from 'entities/escape';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import type { ExtractSettings, Source } from '../extraction.js';
 import { Archive, resolvePath } from './archive.js';
@@ -7,6 +8,8 @@ import { headingHtml } from './markup.js';
 import { childOf, childrenOf, find, findAll, textIn, type XmlElement } from './xml-tree.js';
 
 type Element = ReturnType<typeof DomUtils.getElementsByTagName>[number];
+
+const MAX_MARK = 12;
 
 /** An entry of the book's table of contents. */
 interface Entry {
@@ -35,9 +38,13 @@ async function tableOfContents(archive: Archive, path = ''): Promise<Entry[]> {
 
 const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 const parse = (html: string) => parseDocument(html, { recognizeSelfClosing: true, recognizeCDATA: true });
-const BLOCK = /^(h\d|p|div|li|td|pre|body|section|article|header|hgroup|[ou]l|table|blockquote)$/;
-const isTextBlock = ({ name, children }: Element): boolean =>
-  BLOCK.test(name) && children.some((node) => !('attribs' in node && BLOCK.test(node.name)) && DomUtils.textContent(node).trim());
+const BLOCK = /^(h\d|p|div|li|td|pre|body|main|section|article|header|hgroup|aside|figure|[oud]l|table|blockquote)$/;
+
+/** Tells whether an element is the innermost block around its first text. */
+function isTextBlock({ name, children }: Element): boolean {
+  const first = BLOCK.test(name) && children.find((node) => DomUtils.textContent(node).trim());
+  return Boolean(first && !('attribs' in first && BLOCK.test(first.name)));
+}
 
 /** Many books only style a paragraph as a chapter's heading, or have a picture there. The table of contents supplies one. */
 function addHeading(elements: Element[], { title, level, id }: Entry): void {
@@ -51,6 +58,8 @@ function addHeading(elements: Element[], { title, level, id }: Entry): void {
     if (first.name === 'p' || first.name === 'div') first.name = `h${level}`;
     return;
   }
+  // Programs list a part that has no heading under a name of their own.
+  if (/^(section \d+|start|cover)$/i.test(title)) return;
   // A label such as "Chapter 3" may stand above the real heading.
   const next = elements.slice(elements.indexOf(first) + 1).find(isTextBlock);
   if (next && /^h\d$/.test(next.name) && lettersOf(title).endsWith(lettersOf(DomUtils.textContent(next)))) return;
@@ -71,8 +80,12 @@ async function chapterHtml(archive: Archive, path: string, entries: Entry[]): Pr
     // The book's other files have no URLs, so relative links and pictures would lead nowhere.
     for (const name of ['href', 'src', 'data-src'])
       if (!/^(https?|mailto):/i.test(attribs[name] ?? '')) delete attribs[name];
-    const isPageNumber = /pagebreak/.test(`${attribs['epub:type']} ${attribs.role}`);
-    if (isPageNumber && DomUtils.textContent(element).length < 20) element.children = [];
+    const role = `${attribs['epub:type']} ${attribs.role} ${attribs.class}`;
+    const mark = /pagebreak|backlink|footnote-back|noteref/.test(role) ? DomUtils.textContent(element).trim() : '';
+    if (!mark || mark.length > MAX_MARK) continue;
+    // A note's number must not join the word before it, and page numbers and links back from a note are not text.
+    element.children = [];
+    if (role.includes('noteref')) element.children = parse(` [${escapeUTF8(mark.replace(/^\[|\]$/g, ''))}]`).children;
   }
   for (const entry of entries) addHeading(elements, entry);
   return `<div>${DomUtils.getInnerHTML(body, { encodeEntities: 'utf8' })}</div>`;

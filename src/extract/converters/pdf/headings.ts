@@ -56,7 +56,7 @@ export function headingLevels(paragraphs: Paragraph[]): number[] {
   const body = bodySize(paragraphs);
   const isLarge = ({ text, size }: Paragraph): boolean =>
     // A line with a row of dots belongs to a table of contents.
-    size >= 1.15 * body && size > 0 && text.length <= 200 && /\p{L}/u.test(text) && !/(\. ?){5}/.test(text);
+    size >= 1.15 * body && size > 0 && text.length <= 200 && /\p{L}/u.test(text) && !/ … \w+$/.test(text);
   const outlined = new Map<number, number>();
   for (const { size, level } of paragraphs) if (level) outlined.set(size, Math.min(level, outlined.get(size) ?? level));
   const sizes = new Set([...paragraphs.filter(isLarge).map(({ size }) => size), ...outlined.keys()]);

@@ -24,6 +24,7 @@ export interface Line {
 
 /** A gap of this many times the type size may lie between columns. */
 const MIN_GUTTER = 0.9;
+const LEADER = /(?: ?\.){5,} ?/;
 
 /** Returns the value with the greatest weight in all. */
 export function commonest<Item>(items: Item[], value: (item: Item) => number, weight: (item: Item) => number): number {
@@ -81,7 +82,9 @@ export function piecesOf(runs: TextRun[], box: number[]): { lines: Line[]; heigh
     previous = { ...next };
     const line = lines.at(-1);
     const gap = line ? gapBetween(line, next) / Math.max(line.size, next.size) : 0;
-    if (line && line.isTurned === next.isTurned && onSameBaseline(line, next) && gap < MIN_GUTTER) {
+    // A formula's large brackets stand further from the baseline than a superscript does.
+    const isBeside = line && (onSameBaseline(line, next) || (gap > -0.2 && Math.abs(line.y - next.y) < line.size));
+    if (line && line.isTurned === next.isTurned && isBeside && gap < MIN_GUTTER) {
       line.text += (gap > 0.2 ? ' ' : space) + next.text;
       line.left = Math.min(line.left, next.left);
       line.right = Math.max(line.right, next.right);
@@ -108,11 +111,14 @@ export function joinPieces(pieces: Line[]): Line[] {
       continue;
     }
     // A bullet or a section's number is no cell.
-    line.hasCells ||= gapBetween(line, piece) > 2 * piece.size && /\p{L}{2}/u.test(line.text);
+    line.hasCells ||= gapBetween(line, piece) > 1.5 * piece.size && !/^(\S|[\d.]+[.)])$/.test(line.text);
     if (piece.text.length > line.text.length) Object.assign(line, { y: piece.y, size: piece.size });
     line.text += ` ${piece.text}`;
     line.left = Math.min(line.left, piece.left);
     line.right = Math.max(line.right, piece.right);
   }
-  return lines;
+  // The dots that lead to a page's number in a table of contents are shortened.
+  return lines.map((line) =>
+    LEADER.test(line.text) ? { ...line, text: line.text.replace(LEADER, ' … ').trim(), hasCells: true } : line,
+  );
 }

@@ -39,7 +39,7 @@ function continues(above: Line, line: Line, leading: number): boolean {
   if (above.outline || line.outline) return above.outline?.entry === line.outline?.entry;
   if (above.size !== line.size || above.isTurned !== line.isTurned || BULLET.test(line.text)) return false;
   const fall = (line.y - above.y) / line.size;
-  const runsOn = startsInLowerCase(line.text) && !endsSentence(above.text) && !above.hasCells;
+  const runsOn = startsInLowerCase(line.text) && !endsSentence(above.text);
   // A sentence goes on at the top of the next column.
   if (fall <= 0) return runsOn && line.left > above.right && (fall < -2 || endsInHyphen(above.text));
   if (runsOn && endsInHyphen(above.text)) return fall < 3;
@@ -49,7 +49,9 @@ function continues(above: Line, line: Line, leading: number): boolean {
 
 /** A line has wrapped if the next word would not have fitted. Other line ends, as in a table or an address, are kept. */
 function hasWrapped(line: Line, next: Line, margin: number): boolean {
-  if (line.hasCells || next.hasCells || /^(\d{1,3}[.)]|[-–*]) /.test(next.text)) return false;
+  // The spaces of a justified line can be as wide as those between cells.
+  const isRow = startsInLowerCase(next.text) ? line.hasCells && next.hasCells : line.hasCells || next.hasCells;
+  if (isRow || /^(\d{1,3}[.)]|[-–*]) /.test(next.text)) return false;
   const nextWord = ((next.right - next.left) * (next.text.indexOf(' ') + 1 || next.text.length)) / next.text.length;
   const isLong = line.right - line.left > 15 * line.size || startsInLowerCase(next.text);
   return isLong && (next.y < line.y || line.right + nextWord + 2 * line.size > margin);
@@ -59,7 +61,8 @@ function textOf(lines: Line[], speller: Speller): string {
   const parts = lines.map((line, at) => {
     const next = lines[at + 1];
     if (!next) return line.text;
-    if (endsInHyphen(line.text) && !next.hasCells) return speller.beforeJoining(line.text, next.text);
+    if (endsInHyphen(line.text) && (!next.hasCells || startsInLowerCase(next.text)))
+      return speller.beforeJoining(line.text, next.text);
     if (UNSPACED.test(line.text.slice(-1) + next.text.charAt(0))) return line.text;
     const around = lines.slice(Math.max(at - 3, 0), at + 4).filter(({ left }) => left < line.right);
     return line.text + (hasWrapped(line, next, Math.max(...around.map(({ right }) => right))) ? ' ' : '\n');

@@ -109,18 +109,23 @@ export class BodyReader {
 
   #endParagraph({ style, outline = 9, depth = 0, isListed, inTable }: State['paragraph']): void {
     const heading = outline < 9 ? outline + 1 : this.#headings.get(style);
+    this.#marker ||= this.#takeTypedMarker();
     const ordered = /^\(?[\p{L}\d.]*(\d|[\p{L}\d][.)])$/u.test(this.#marker);
-    // Some programs write a bullet as text, and mark nothing.
-    const [first] = this.#runs;
-    const isBulleted = first && /^[•–] /.test(first.text);
-    if (isBulleted) first.text = first.text.slice(2);
     if (heading && ordered) this.#runs.unshift({ text: `${this.#marker} ` });
-    const item = this.#marker || isListed || isBulleted ? { depth, ordered } : undefined;
+    const item = this.#marker || isListed ? { depth, ordered } : undefined;
     if (!inTable) this.#table = undefined;
     const flow = inTable ? this.#cell : this.#flow;
     flow.push({ runs: this.#runs, heading, item });
     for (const block of this.#boxes) flow.push(block);
     [this.#runs, this.#boxes, this.#marker] = [[], [], ''];
+  }
+
+  /** Some programs write a bullet as text before a tab, and mark nothing. A typed number stays text, since it may be cited. */
+  #takeTypedMarker(): string {
+    const [first, second] = this.#runs;
+    if (!first || !/^[•–·] ?\t/.test(first.text + (second?.text ?? ''))) return '';
+    first.text = first.text.slice(1);
+    return '•';
   }
 
   /** RTF has only rows, and those that follow each other are a table. */

@@ -39,7 +39,7 @@ const CHARACTERS = new Map(
   Object.entries({
     '~': '\u00a0',
     _: '-',
-    tab: ' ',
+    tab: '\t',
     line: '\n',
     emdash: '—',
     endash: '–',
