@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { officeFixture } from './support/converted.js';
 import { crawled } from './support/local-crawl.js';
 import { html, links, redirect, respond, startSite, text } from './support/site.js';
 
@@ -186,6 +187,21 @@ test('crawling and processing are separate decisions', async () => {
     '/item/1': 'indexed',
     '/item/2': skipped,
     '/other': 'excluded',
+  });
+});
+
+test('office files and books are read under a wrong type, and an archive is not', async () => {
+  const file = (type, name) => typed(type, officeFixture(name));
+  const files = {
+    '/download?id=1': file('application/zip', 'talk.pptx'),
+    '/export': file('application/vnd.ms-excel', 'fees.xlsx'),
+    '/guide.doc': file('application/msword', 'pandoc.rtf'),
+    '/book': file('text/html', 'guide.epub'),
+  };
+  const { site, outcomes } = await crawlOf({ ...files, '/all.zip': file('application/zip', 'fees.ods') });
+  expect(await outcomes(site)).toMatchObject({
+    ...Object.fromEntries(Object.keys(files).map((path) => [path, 'indexed'])),
+    '/all.zip': 'unwanted-type',
   });
 });
 

@@ -47,6 +47,7 @@ describe('documents', () => {
   test.each([
     [String.raw`\ansicpg1251 \'cf\'f0\'e8`, 'При'],
     [String.raw`{\fonttbl{\f0\fcharset0 A;}{\f1\fcharset128 B;}}\f1 \'93\'fa\'95\\{\f0 \'e9}`, '日表é'],
+    ['Café 日本 🚢', 'Café 日本 🚢'],
     [String.raw`\uc2\u26085\'93\'fa x\uc0\u233 y`, '日 xéy'],
     [String.raw`a{\v hidden}{\deleted gone}{\*\unknown no}{\header top}{\pict\bin3 }}}}b \{c\}`, 'ab {c}'],
     [String.raw`har\-bour{\shp{\*\shpinst{\sp{\sn x}}{\shptxt Boxed}}{\shprslt Boxed}}\par`, 'harbour\n\nBoxed'],

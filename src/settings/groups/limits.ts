@@ -15,7 +15,7 @@ export const limitSettings = {
     size(2 ** 30)
       .nullable()
       .default(null),
-    'A larger PDF or DOCX, after decompression, is refused. By default 64MiB, or maxPageSize if that is larger.',
+    'A larger PDF, office file or book, after decompression, is refused. By default 64MiB, or maxPageSize if that is larger.',
     'reread',
   ),
   timeout: setting(

@@ -1,6 +1,6 @@
 import type { ExtractSettings, Source } from '../../extraction.js';
 import type { Archive } from '../archive.js';
-import type { ConverterOutput } from '../converter.js';
+import { ConversionError, type ConverterOutput } from '../converter.js';
 import { fileOutput } from '../generated-html.js';
 import type { Cell, Flow, Paragraph, Run } from '../markup.js';
 import { slideHtml } from '../slides.js';
@@ -108,7 +108,8 @@ export async function readPptx(source: Source, settings: ExtractSettings): Promi
   for (const [at, { attributes }] of listed.entries()) {
     const path = parts.get(attributes.id)?.target ?? `slide ${at + 1}`;
     const slide = childOf(await archive.xml(path), 'sld');
-    if (!isTrue(slide?.attributes.show ?? '1')) continue;
+    if (!slide) throw new ConversionError('corrupt', `slide ${at + 1} is damaged`);
+    if (!isTrue(slide.attributes.show ?? '1')) continue;
     const links = await relationshipsOf(archive, path);
     const notesPath = partOfType(links, 'notesSlide');
     const notesLinks = notesPath ? await relationshipsOf(archive, notesPath) : new Map();

@@ -73,6 +73,7 @@ describe('running text', () => {
   test.each([
     ['numbered headings', (n) => [[`Chapter ${n}`, 50, 60, 18]]],
     ['footnotes', (n) => [[`${n} See part ${'abcde'[n - 1]}.`, 50, 760, 8]]],
+    ['sentences', (n) => [[`This is what happens on day ${n}.`, 50, 60]]],
     ['totals', (n) => [[`Total ${n * 70}`, 50, 760]]],
     [
       'the head of a table',
@@ -81,6 +82,14 @@ describe('running text', () => {
   ])('is not: %s', async (_, edge) => {
     const text = await textOf(...pagesWith(edge));
     for (const [drawn] of pagesWith(edge).flat()) expect(text).toContain(drawn);
+  });
+
+  test('ends at the gap below a header', async () => {
+    const pages = pagesWith((n) => [
+      ['Annual report', 50, 40],
+      [`Question ${n}`, 50, 90],
+    ]);
+    expect(await textOf(...pages)).toMatch(/^Question 1\n\nSpring tides run fast.\n\nQuestion 2/);
   });
 
   test('a scan says so even if its pages are stamped, and one that is partly text has a warning', async () => {

@@ -19,6 +19,8 @@ interface Row {
 
 /** The share of a page's height, at its top and at its bottom, in which running text can stand. */
 const MARGIN = 0.2;
+/** Past the first gap, the text proper may have begun, so only rows this near to the edge can be running text too. */
+const OUTER_MARGIN = 0.085;
 const MAX_ROWS = 4;
 /** Left and right pages may differ, and a chapter's first page may have no header. */
 const NEARBY_PAGES = 4;
@@ -40,17 +42,17 @@ function rowsOf({ lines, number }: Page): Row[] {
   });
 }
 
-/** Takes rows that are listed from an edge inwards. Returns those in the margin, as far as a gap sets them apart. */
-function edgeRows(rows: Row[], isInMargin: (row: Row) => boolean): { row: Row; isApart: boolean }[] {
+/** Takes rows that are listed from an edge inwards. Returns those in the margin, and whether a gap follows each. */
+function edgeRows(rows: Row[], shareFromEdge: (row: Row) => number): { row: Row; isApart: boolean }[] {
   const distance = (at: number): number => Math.abs((rows[at + 1]?.y ?? Infinity) - (rows[at]?.y ?? 0));
-  return rows
-    .slice(0, MAX_ROWS)
-    .filter(isInMargin)
-    .map((row, at) => {
-      // The rows of a table are evenly spaced, however far apart they are.
-      const isEven = Math.abs(distance(at) - distance(at + 1)) < 1 && Math.abs(distance(at) - distance(at + 2)) < 1;
-      return { row, isApart: distance(at) > 1.5 * row.size && !isEven };
-    });
+  const found: { row: Row; isApart: boolean }[] = [];
+  for (const [at, row] of rows.slice(0, MAX_ROWS).entries()) {
+    if (shareFromEdge(row) > (found.some(({ isApart }) => isApart) ? OUTER_MARGIN : MARGIN)) break;
+    // The rows of a table are evenly spaced, however far apart they are.
+    const isEven = Math.abs(distance(at) - distance(at + 1)) < 1 && Math.abs(distance(at) - distance(at + 2)) < 1;
+    found.push({ row, isApart: distance(at) > 1.5 * row.size && !isEven });
+  }
+  return found;
 }
 
 function numberOf(written: string): number {
@@ -80,6 +82,8 @@ function recurs(row: Row, other: Row): boolean {
   if (pages === 0 || !isAtSamePlace(row, other)) return false;
   if (numbersAtEnds(row).some((number) => numbersAtEnds(other).includes(number + pages))) return true;
   if (row.text.replace(NUMBERS, '#') !== other.text.replace(NUMBERS, '#')) return false;
+  // A sentence that happens to hold its page's number is text.
+  if (row.text !== other.text && /\p{L}{2}.* .* .* .*[.!?]$/u.test(row.text.slice(-100))) return false;
   const [own = [], others = []] = [row, other].map(({ text }) => text.match(NUMBERS)?.map(numberOf));
   return own.every((number, at) => others[at] === number || others[at] === number + pages);
 }
@@ -89,10 +93,7 @@ export function withoutRunningText(pages: Page[]): Page[] {
   const body = bodySize(pages.flatMap(({ lines }) => lines));
   const edges = pages.map((page) => {
     const rows = rowsOf(page);
-    return [
-      edgeRows(rows, ({ y }) => y < MARGIN * page.height),
-      edgeRows(rows.toReversed(), ({ y }) => y > (1 - MARGIN) * page.height),
-    ];
+    return [edgeRows(rows, ({ y }) => y / page.height), edgeRows(rows.toReversed(), ({ y }) => 1 - y / page.height)];
   });
   const candidates = edges.map((both) => both.flat().map(({ row }) => row));
   const nearby = (at: number): Row[] => candidates.slice(Math.max(at - NEARBY_PAGES, 0), at + NEARBY_PAGES + 1).flat();

@@ -1,4 +1,4 @@
-import { type Cell, type Flow, Footnotes, type Format, linkOfField, type Run } from '../markup.js';
+import { type Cell, type Flow, Footnotes, type Format, linkOfField, plainText, type Run } from '../markup.js';
 import { findGroup, type Group, groupsIn, textOfGroup, valueIn, type Word } from './groups.js';
 
 /** These groups are not the text, although they are not marked as optional. */
@@ -122,8 +122,9 @@ export class BodyReader {
 
   /** Some programs write a bullet as text before a tab, and mark nothing. A typed number stays text, since it may be cited. */
   #takeTypedMarker(): string {
-    const [first, second] = this.#runs;
-    if (!first || !/^[•–·] ?\t/.test(first.text + (second?.text ?? ''))) return '';
+    const [first] = this.#runs;
+    const start = plainText({ runs: this.#runs.slice(0, 4) });
+    if (!first || !/^[•–·] *\t/.test(start)) return '';
     first.text = first.text.slice(1);
     return '•';
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { asBuffer } from '../../../model/index.js';
 import type { ExtractSettings, Source } from '../../extraction.js';
 import { ConversionError, type ConverterOutput } from '../converter.js';
@@ -21,8 +22,14 @@ function propertiesOf(root: Group): RawProperties {
   };
 }
 
+/** Programs that fill in a template often leave their text in UTF-8, where RTF asks for escapes. */
+function escapedRtf(bytes: Buffer): string {
+  if (!isUtf8(bytes)) return bytes.toString('latin1');
+  return bytes.toString().replace(/[\x80-\uffff]/g, (unit) => `{\\uc0\\u${unit.charCodeAt(0)}}`);
+}
+
 export async function readRtf(source: Source, settings: ExtractSettings): Promise<ConverterOutput> {
-  const { root, hasPictures } = parseGroups(asBuffer(source.bytes).toString('latin1'));
+  const { root, hasPictures } = parseGroups(escapedRtf(asBuffer(source.bytes)));
   if (root.destination !== 'rtf') throw new ConversionError('corrupt', 'the file is not an RTF document');
   const footnotes = new Footnotes();
   const html = flowHtml(new BodyReader(headingStyles(root), footnotes).read(root)) + flowHtml(footnotes.flow);
