@@ -1,7 +1,8 @@
 import { asBuffer } from '../model/index.js';
+import { isEncryptedPackage } from './converters/office/encryption.js';
 import type { Source } from './extraction.js';
 import { FORMATS, type Format, mainTypeOf } from './formats.js';
-import { COMPOUND_FILE, isEncryptedPackage, typeBySignature, ZIP } from './signatures.js';
+import { COMPOUND_FILE, typeBySignature, ZIP } from './signatures.js';
 
 interface MediaType {
   /** The name has no parameters. */

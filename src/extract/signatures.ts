@@ -62,10 +62,6 @@ const MAIN_STREAMS = Object.entries({
   'PowerPoint Document': 'application/vnd.ms-powerpoint',
 }).map(([name, type]) => ({ name: Buffer.from(`${name}\0`, 'utf16le'), type }));
 
-/** Office keeps an encrypted DOCX, PPTX or XLSX in the container of its old formats, under this name. */
-export const isEncryptedPackage = (file: Buffer): boolean =>
-  file.toString('hex', 0, 4) === 'd0cf11e0' && file.includes('EncryptedPackage', 0, 'utf16le');
-
 /** A file that embeds a document of another program has the main streams of both, and its type stays unknown. */
 function compoundType(file: Buffer): string {
   const [only, other] = MAIN_STREAMS.filter(({ name }) => file.includes(name));

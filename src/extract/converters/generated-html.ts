@@ -18,7 +18,7 @@ export function readGeneratedHtml(
   const own = normalizeProperties(properties);
   const read = unpack(output.content);
   const title = own.title || read.title || firstLine(read.text);
-  const content = { ...read, ...own, title, type: 'other' as const };
+  const content = { ...read, ...own, title, language: own.language ?? read.language, type: 'other' as const };
   return { ...output, content, canonical: null, refresh: null, shell: false };
 }
 

@@ -2,12 +2,12 @@ import CFB from 'cfb';
 import WordExtractor from 'word-extractor';
 import { asBuffer } from '../../../model/index.js';
 import type { ExtractSettings, Source } from '../../extraction.js';
-import { isEncryptedPackage } from '../../signatures.js';
 import { decodeCodePage } from '../code-pages.js';
 import { ConversionError, type ConverterOutput, plainTextOutput, writtenUrls } from '../converter.js';
 import { isOuterLink, linkOfField } from '../markup.js';
 import { type RawProperties, savedProperties } from '../properties.js';
 import { literalMarkdown } from '../text.js';
+import { isEncryptedPackage } from './encryption.js';
 
 const WORD_97 = 0xa5ec;
 const ENCRYPTED = 0x100;

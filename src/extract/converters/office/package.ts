@@ -2,11 +2,11 @@
 
 import { posix } from 'node:path';
 import { asBuffer } from '../../../model/index.js';
-import { isEncryptedPackage } from '../../signatures.js';
 import { Archive, resolvePath } from '../archive.js';
 import { ConversionError } from '../converter.js';
 import type { RawProperties } from '../properties.js';
 import { find, findAll, textIn } from '../xml-tree.js';
+import { isEncryptedPackage } from './encryption.js';
 
 /** `type` is the last word of the type's URL, which is the same in strict and transitional files. */
 export type Relationships = Map<string | undefined, { type: string; target: string; isExternal: boolean }>;
