@@ -194,6 +194,14 @@ describe('sheets', () => {
   });
 });
 
+test.each([
+  ['guide.odt', 'content.xml'],
+  ['fees.ods', 'content.xml'],
+  ['talk.pptx', 'ppt/slides/slide2.xml'],
+])('%s is corrupt if its %s is empty', async (name, part) => {
+  await expect(readEdited(name, { [part]: '' })).rejects.toMatchObject({ outcome: 'corrupt' });
+});
+
 describe('types', () => {
   const formatOf = (bytes, contentType, path) =>
     mediaTypeOf({ url: `https://a.example${path}`, contentType, bytes }).format;

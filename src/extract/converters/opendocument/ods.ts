@@ -1,8 +1,8 @@
 import type { ExtractSettings, Source } from '../../extraction.js';
-import type { ConverterOutput } from '../converter.js';
+import { ConversionError, type ConverterOutput } from '../converter.js';
 import { plainText } from '../markup.js';
 import { Workbook } from '../workbook.js';
-import { childrenOf, type XmlElement } from '../xml-tree.js';
+import { childrenOf, find, type XmlElement } from '../xml-tree.js';
 import { openPackage, propertiesOf, Styles } from './package.js';
 import { TextReader } from './text-reader.js';
 
@@ -38,7 +38,7 @@ export async function readOds(source: Source, settings: ExtractSettings): Promis
     return cells;
   }
 
-  await archive.xml('content.xml', (element, ancestors) => {
+  const rest = await archive.xml('content.xml', (element, ancestors) => {
     if (element.name === 'automatic-styles') styles.add(element);
     if (element.name === 'table') workbook.endSheet(element.attributes.name);
     if (element.name !== 'table-row') return false;
@@ -47,5 +47,6 @@ export async function readOds(source: Source, settings: ExtractSettings): Promis
     if (isShown) workbook.addRow(cellsOf(element), repeats(element, 'rows'));
     return true;
   });
+  if (!find(rest, 'spreadsheet')) throw new ConversionError('corrupt', 'the archive holds no spreadsheet document');
   return workbook.output(source, await propertiesOf(archive), archive.hasPictures);
 }
