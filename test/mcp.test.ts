@@ -49,7 +49,7 @@ test('an assistant crawls a site, searches it, reads a long page in parts and ha
   const asked = site.log.length;
   const parts = [];
   for (let offset = 0; offset !== null; ) {
-    const part = await ask('read_page', { url: site.url('/old#diet'), offset, length: 101 });
+    const part = await ask('read_page', { url: site.url('/old#nowhere'), offset, length: 101 });
     parts.push(part.markdown);
     offset = part.nextOffset;
   }

@@ -63,7 +63,10 @@ describe('the routes', () => {
     const indexed = Object.keys(tree(11)).sort();
     for (const [id, member, query] of [
       ['search', 'hits', { q: 'sentence' }],
+      ['search', 'hits', { q: 'sentence', passages: true }],
       ['documents', 'documents', {}],
+      ['documents', 'passages', { passages: true }],
+      ['changes', 'changes', { passages: true }],
       ['changes', 'changes', {}],
       ['urls', 'urls', { outcome: 'indexed', host: '' }],
     ]) {
@@ -172,6 +175,10 @@ describe('the routes', () => {
       ['GET', '/search', undefined, 'q'],
       ['GET', '/search?q=a&limit=-1', undefined, 'limit'],
       ['GET', '/search?q=a&after=999999999', undefined, 'after'],
+      ['GET', '/search?q=a&filter=type=pdf&filter=colour=red', undefined, 'filter'],
+      ['GET', '/search?q=a&budget=500', undefined, 'budget'],
+      ['GET', '/search?q=a&passages=true&sort=date', undefined, 'sort'],
+      ['GET', '/changes?passages=true&after=1.x', undefined, 'after'],
       ['GET', '/changes?after=x', undefined, 'after'],
       ['GET', '/documents?after=x', undefined, 'after'],
       ['GET', '/documents?format=csv&url=http://', undefined, 'url'],

@@ -115,8 +115,10 @@ it.each(SEEDS)('a crawler that stays up catches up with a changing site, and the
   const { site, model, driven } = await begin(seed, undefined);
   await driven.set({ refetchInterval: '200ms', refetchMax: '300ms' });
   await driven.stayUp();
+  // The operator confirms what the crawler would otherwise wait minutes to be sure of: deletions, and short new pages.
   const faults = async () => {
     await driven.collection.act('release', {});
+    await driven.collection.act('fetch-first', { outcome: 'unconfirmed' });
     return faultsIn(titles(await driven.documents()), model.candidates());
   };
   const afterVisits = (count, from = site.log.length) =>

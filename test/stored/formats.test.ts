@@ -120,7 +120,7 @@ it('builds the search index of a format-2 collection with progress and no fetch,
   first.child.kill('SIGKILL');
   await first.done;
   expect(builtThrough()).toBeLessThan(added);
-  const { stdout, stderr } = await seine.run('search', '--json', 'moorings');
+  const { stdout, stderr } = await seine.run('search', '--json', 'moorings intro');
   expect(stderr).toMatch(/^Upgrading the collection: [1-9][\d,]+ of 20,0\d\d documents indexed/);
   expect(JSON.parse(stdout).total).toBe(added);
   expect((await seine.search('berth77')).hits).toMatchObject([

@@ -34,6 +34,8 @@ export function mapSecrets(
 
 /** Format 2 masked only the password in the name under which a sink's position is kept. */
 function maskedConsumer(name: string): string {
+  // A name that says what the sink takes is of a later format.
+  if (/ \([a-z ]+\)$/.test(name)) return name;
   const [, kind, url] = /^(opensearch|elasticsearch|meilisearch|webhook)=(.*)$/s.exec(name) ?? [];
   return (url && sinkNames({ sinks: [{ kind, url } as SinkSettings] })[0]) || name;
 }

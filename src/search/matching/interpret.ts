@@ -1,7 +1,7 @@
 // Some of a query's meaning depends on what the index holds: whether `-name` is an option, and whether a word is a typo.
 
 import { addCompounds } from '../query/compounds.js';
-import { type Concept, conceptsOf, type Slot } from '../query/concepts.js';
+import { type Concept, conceptsOf, patternOf, type Slot, slotOf } from '../query/concepts.js';
 import { formsOf, postingBytes } from '../query/forms.js';
 import { type Clause, parseQuery } from '../query/parse.js';
 import { markStopWords } from '../query/questions.js';
@@ -29,7 +29,7 @@ const MIN_NARROWED = 2000;
 /** A stop word can tell two headings apart, but not enough to be worth reading about 20,000 postings or more. */
 const MAX_STOP_WORD_BYTES = 60_000;
 
-const exactly = (term: string): Slot => ({ term, isExact: true, isPrefix: false });
+const exactly = (term: string): Slot => slotOf(term, true);
 
 /** The live documents that have the term, and those of them that have it in a heading. */
 async function usesOf(term: string, { snapshot, lists }: Reading): Promise<{ all: number; headings: number }> {
@@ -61,7 +61,7 @@ async function isOption(clause: Clause, previous: Clause | undefined, reading: R
   if (!all || headings || !/^\p{Ll}{3,}$/u.test(clause.text)) return all > 0;
   const before = previous && !previous.isExcluded && wordsOf(previous.text).at(-1);
   if (!before) return false;
-  const patterns = [{ slots: [exactly(before), exactly(option.term)], weight: 1, span: 2 }];
+  const patterns = [patternOf([exactly(before), exactly(option.term)], 1, 2)];
   const [together] = await new Matcher(reading, 2).match([{ text: '', patterns, role: 'phrase', words: [] }]);
   return together!.documents.length > 0;
 }
@@ -74,9 +74,7 @@ async function correct(
   matcher: Matcher,
 ): Promise<string | undefined> {
   for (const suggestions of suggestionsFor(word.term, isUnfinished, matcher.snapshot)) {
-    const matches = await matcher.matchSlots(
-      suggestions.map((text) => ({ ...exactly(termOf(text)), isPrefix: isUnfinished })),
-    );
+    const matches = await matcher.matchSlots(suggestions.map((text) => slotOf(termOf(text), true, isUnfinished)));
     // The dictionary also has the words of deleted documents, which match nothing.
     const list = matcher.scratch.integers();
     const counts = matches.map(

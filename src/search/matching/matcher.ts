@@ -139,8 +139,12 @@ export class Matcher implements Reading {
       0,
       ...scored.filter(({ isPartial }) => isPartial).map(({ bytes }) => bytes / POSTING_BYTES),
     );
+    const { text, patterns, role, words } = concept;
     return {
-      ...concept,
+      text,
+      patterns,
+      role,
+      words,
       strengths,
       documents,
       slots,
@@ -153,7 +157,7 @@ export class Matcher implements Reading {
   }
 
   #slot(slot: Slot, withLinks: boolean): SlotMatches {
-    const key = JSON.stringify([slot, withLinks]);
+    const key = `${[slot.isExact, slot.isPrefix, slot.isUninflected, withLinks]} ${slot.term}`;
     let matches = this.#slots.get(key);
     if (!matches) {
       matches = new SlotMatches(slot, this, withLinks);
@@ -187,7 +191,7 @@ export class Matcher implements Reading {
 
   /** Gives the sequence's strength to those of the candidates that have it. */
   async #addSequence(
-    { weight, mayShareWord = false }: Pattern,
+    { weight, mayShareWord }: Pattern,
     slots: SlotMatches[],
     candidates: Int32Array,
     strongest: Float32Array,

@@ -56,7 +56,10 @@ export class SlotMatches implements Matched {
       for (const { term } of all[index]!.links)
         linkBytes += reader.offsets[reader.positionsList(term) + 1]! - reader.offsets[reader.positionsList(term)]!;
     });
-    this.forms = withLinks && linkBytes <= MAX_LINK_BYTES ? all : all.map((forms) => ({ ...forms, links: [] }));
+    this.forms =
+      withLinks && linkBytes <= MAX_LINK_BYTES
+        ? all
+        : all.map(({ text, completions }) => ({ text, links: [], completions }));
     this.bytes = postingBytes(this.forms, reading.snapshot);
   }
 

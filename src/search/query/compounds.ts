@@ -1,6 +1,6 @@
 import { WEIGHTS } from '../ranking/weights.js';
 import type { Snapshot } from '../reader/snapshot.js';
-import type { Concept } from './concepts.js';
+import { type Concept, patternOf, slotOf } from './concepts.js';
 import { isKnown } from './forms.js';
 
 const MAX_JOINED = 4;
@@ -14,8 +14,7 @@ export function addCompounds(concepts: Concept[], snapshot: Snapshot): void {
       const run = concepts.slice(first, end);
       const term = run.map(({ text }) => text).join('');
       if (!run.every(isPlain) || !isKnown(term, snapshot)) continue;
-      for (const { patterns } of run)
-        patterns.push({ slots: [{ term, isExact: false, isPrefix: false }], weight: WEIGHTS.joinedWords, span: 1 });
+      for (const { patterns } of run) patterns.push(patternOf([slotOf(term)], WEIGHTS.joinedWords, 1));
     }
   }
 }

@@ -13,7 +13,7 @@ export interface Slot {
   /** Words that start with it match too. */
   isPrefix: boolean;
   /** It may be a part of a word, but other words with its stem do not count. */
-  isUninflected?: boolean;
+  isUninflected: boolean;
 }
 
 export interface Pattern {
@@ -23,7 +23,7 @@ export interface Pattern {
   /** The number of words that a match covers. */
   span: number;
   /** The slots may also be parts of one word. */
-  mayShareWord?: boolean;
+  mayShareWord: boolean;
 }
 
 export interface Concept {
@@ -40,8 +40,19 @@ const MAX_CONCEPTS = 32;
 const MAX_PHRASE_WORDS = 100;
 const DOTTED_NAME = /^[\p{L}_][^.]*(?:\.[\p{L}_][^.]*)+$/u;
 
-const slotOf = (term: string, isExact = false, isPrefix = false): Slot => ({ term, isExact, isPrefix });
-const single = (slot: Slot, weight = 1, span = 1): Pattern => ({ slots: [slot], weight, span });
+export const slotOf = (term: string, isExact = false, isPrefix = false, isUninflected = false): Slot => ({
+  term,
+  isExact,
+  isPrefix,
+  isUninflected,
+});
+export const patternOf = (slots: Slot[], weight: number, span: number, mayShareWord = false): Pattern => ({
+  slots,
+  weight,
+  span,
+  mayShareWord,
+});
+const single = (slot: Slot, weight = 1, span = 1): Pattern => patternOf([slot], weight, span);
 
 /** A prefix of one letter would match most of the index. */
 const mayComplete = ({ term }: Token): boolean => plainOf(term).length > 1 && !isUnspaced(term);
@@ -50,7 +61,7 @@ export function sequenceOf(words: Token[], weight: number, isExact: boolean, isP
   const slots = words
     .slice(0, MAX_PHRASE_WORDS)
     .map((word) => slotOf(word.term, isExact, isPrefix && word === words.at(-1) && mayComplete(word)));
-  return { slots, weight, span: slots.length };
+  return patternOf(slots, weight, slots.length);
 }
 
 function exactConcept(tokens: Token[], { text, isExcluded, prefix }: Clause): Concept {
@@ -67,10 +78,9 @@ function wordConcept(word: Token, parts: Token[], prefix: Clause['prefix']): Con
   const isPrefix = prefix !== undefined && mayComplete(word);
   const patterns = [single(slotOf(word.term, prefix === 'asked', isPrefix))];
   if (parts.length > 1 && prefix !== 'asked') {
-    const words = parts.map((part) => ({ ...part, term: part.term.slice(PART.length) }));
     // These are written as in the name, so no other forms of them are tried.
-    const slots = words.map(({ term }): Slot => ({ ...slotOf(term), isUninflected: true }));
-    patterns.push({ slots, weight: WEIGHTS.wordsOfName, span: 1, mayShareWord: true });
+    const slots = parts.map(({ term }) => slotOf(term.slice(PART.length), false, false, true));
+    patterns.push(patternOf(slots, WEIGHTS.wordsOfName, 1, true));
   }
   return { text: plainOf(word.term), patterns, role: 'word', words: [word] };
 }
@@ -126,14 +136,20 @@ function looseConcepts(
           ),
         );
       const name = nameConcept(whole, own, ending);
-      concepts.push({ ...name, patterns: name.patterns.slice(0, 1), role: 'bonus' });
+      concepts.push({ text: name.text, patterns: name.patterns.slice(0, 1), role: 'bonus', words: own });
     }
   }
   return concepts;
 }
 
 const placed = (text: string, offset: number): Token[] =>
-  tokensOf(text).map((token) => ({ ...token, start: token.start + offset, end: token.end + offset }));
+  tokensOf(text).map(({ term, position, span, start, end }) => ({
+    term,
+    position,
+    span,
+    start: start + offset,
+    end: end + offset,
+  }));
 
 export const conceptsOf = (clauses: Clause[], separate: ReadonlySet<string>): Concept[] =>
   clauses

@@ -42,8 +42,7 @@ export async function gatherEvidence(
         const occurrences = concepts.map(({ patterns }, concept) => {
           const found: Occurrences = { positions: [], spans: [], weights: [] };
           const own = cursors[concept]!;
-          const next = (at: number, from: number): number =>
-            nextSequence(own[at]!, from, patterns[at]!.mayShareWord ?? false);
+          const next = (at: number, from: number): number => nextSequence(own[at]!, from, patterns[at]!.mayShareWord);
           const heads = own.map((slots, at) => (slots.every((slot) => slot.seek(document)) ? next(at, 0) : END));
           for (let position = Math.min(...heads); position < END; ) {
             let [span, weight, following] = [1, 0, END];

@@ -29,10 +29,9 @@ export function weigh(concepts: MatchedConcept[], { liveCount }: Snapshot): Weig
     return share * rarityOf(frequency, liveCount);
   });
   const total = rarities.reduce((sum, rarity) => sum + rarity, 0);
-  return found.map((concept, at) => ({
-    ...concept,
-    weight: concept.role === 'bonus' ? WEIGHTS.wholeName : rarities[at]! / total,
-  }));
+  return found.map((concept, at) =>
+    Object.assign(concept, { weight: concept.role === 'bonus' ? WEIGHTS.wholeName : rarities[at]! / total }),
+  );
 }
 
 export interface Matches {
