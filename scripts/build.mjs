@@ -47,6 +47,7 @@ await bundle({
   output: { file: 'dist/kysely.js', minify: true, postBanner: notice('kysely') },
 });
 chmodSync('dist/cli/main.js', 0o755);
+cpSync('src/extract/html/classifier/model.bin', 'dist/extract/html/classifier/model.bin');
 
 // Adobe's CMaps, with their licence. The rest of pdfjs-dist, and its native canvas, would add some 70 MB to every install.
 if (!existsSync('node_modules/pdfjs-dist')) throw new Error('pdfjs-dist is not installed. Run npm install.');

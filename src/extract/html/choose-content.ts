@@ -1,17 +1,14 @@
 import type { ExtractSettings } from '../extraction.js';
 import { findArticle } from './article.js';
-import { NOT_CONTENT, Tag } from './codes.js';
+import { classify } from './classifier/classify.js';
 import { findContentArea } from './content-area.js';
-import { isInert } from './landmarks.js';
+import { dropFurniture } from './furniture.js';
 import type { Metadata } from './metadata.js';
 import { NodeStats } from './node-stats.js';
 import type { ChosenContent } from './render.js';
 import type { SelectorMatcher } from './selectors.js';
 import type { Tree } from './tree.js';
-import { traitsOf } from './vocabulary.js';
-
-/** A notice that scripts are needed is shorter than this. */
-const MIN_FALLBACK_LETTERS = 300;
+import { findUnshown } from './unshown.js';
 
 export function chooseContent(
   tree: Tree,
@@ -30,34 +27,21 @@ export function chooseContent(
   }
   if (roots.length) return { roots, dropped };
   if (settings.content === 'page' || dropped[tree.body]) return { roots: [tree.body], dropped };
-  const stats = new NodeStats(tree, dropped);
-  return findArticle(stats, dropped, metadata) ?? findContentArea(stats, dropped);
+  const stats = statsWithoutFurniture(tree, dropped);
+  const byRules = chooseByRules(stats, dropped, metadata);
+  return classify(stats, dropped, byRules, { ...metadata, isArticle: byRules.isArticle }) ?? byRules;
 }
 
-/** Marks the nodes that a reader does not see. Text in noscript elements counts only if it is most of the page. */
-function findUnshown(tree: Tree): Uint8Array {
-  const unshown = new Uint8Array(tree.size);
-  const fallbacks: number[] = [];
-  let end = 0;
-  for (const node of tree.notable) {
-    const tag = tree.tag(node);
-    if (traitsOf(tag) & NOT_CONTENT && (tag !== Tag.template || isInert(tree, node))) unshown[node] = 1;
-    else if (tag === Tag.noscript && node >= end) {
-      fallbacks.push(node);
-      end = tree.end(node);
-    }
-  }
-  const fallbackLetters = fallbacks.reduce((sum, node) => sum + lettersIn(tree, node, unshown), 0);
-  const isContent =
-    fallbackLetters > MIN_FALLBACK_LETTERS && fallbackLetters > lettersIn(tree, tree.body, unshown) * 0.7;
-  if (!isContent) for (const node of fallbacks) unshown[node] = 1;
-  return unshown;
+export function statsWithoutFurniture(tree: Tree, unwanted: Uint8Array): NodeStats {
+  const stats = new NodeStats(tree, unwanted);
+  return dropFurniture(stats, unwanted) ? new NodeStats(tree, unwanted) : stats;
 }
 
-function lettersIn(tree: Tree, element: number, unshown: Uint8Array): number {
-  let letters = 0;
-  for (let node = element; node < tree.end(element); node = unshown[node] ? tree.end(node) : node + 1) {
-    letters += tree.letters(node);
-  }
-  return letters;
+export function chooseByRules(
+  stats: NodeStats,
+  unwanted: Uint8Array,
+  metadata: Metadata,
+): ChosenContent & { isArticle: boolean } {
+  const article = findArticle(stats, unwanted, metadata);
+  return { ...(article ?? findContentArea(stats, unwanted)), isArticle: article !== undefined };
 }

@@ -50,13 +50,25 @@ export const FRAME = 256;
 /** The element lies in an article, a section, a list item or a quotation. */
 export const IN_SECTION = 512;
 export const FOOTER = 1024;
+/** The element is an edit link, or a line about the page's file. */
+export const TOOL = 2048;
+/** The element is named like a table of contents. */
+export const CONTENTS = 4096;
+
+/** Raised or lowered text follows its word directly, after a space, after `^` or `_`, or after that in brackets. */
+export enum Raised {
+  joined,
+  spaced,
+  marked,
+  bracketed,
+}
 
 /** Only elements that the code names are listed here. `vocabulary.ts` numbers the other standard elements after them. */
 // biome-ignore format: a list of words
 export enum Tag {
-  a = 1, address, area, article, aside, base, blockquote, body, br, button, caption, col, colgroup, dd, dialog, div, dl,
+  a = 1, address, annotation, area, article, aside, base, blockquote, body, br, button, caption, code, col, colgroup, dd, dialog, div, dl,
   dt, figcaption, figure, footer, form, frame, h1, h2, h3, h4, h5, h6, head, header, hr, html, iframe, img, input, label,
-  li, link, main, math, menu, meta, nav, noscript, ol, option, p, plaintext, script, search, section, select, svg, table,
+  li, link, main, math, menu, meta, nav, noscript, ol, option, p, plaintext, pre, ruby, script, search, section, select, sub, sup, svg, table,
   tbody, td, template, textarea, tfoot, th, thead, time, title, tr, ul,
 }
 export const TEXT = 0;

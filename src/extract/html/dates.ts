@@ -18,3 +18,12 @@ export function isoDate(written: string): string | undefined {
   // Some systems write year 1 to mean "no date".
   return date.getUTCFullYear() > 1000 ? date.toISOString() : undefined;
 }
+
+/** Finds a day in a line that is written for readers. Dates such as 03/04/2025 are left alone, since countries differ on them. */
+export function dateInText(text: string): string | undefined {
+  if (!/(?:19|20)\d\d/.test(text)) return undefined;
+  const [, year, month = '', day = ''] = /\b(\d{4})[-/年]\s?(\d\d?)[-/月]\s?(\d\d?)(?![\dT])/.exec(text) ?? [];
+  if (year) return isoDate(`${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`);
+  const words = IN_WORDS.exec(text.replace(/(?<=\d)(?:st|nd|rd|th)\b(?: of)?/g, ''))?.[0];
+  return words && isoDate(words);
+}

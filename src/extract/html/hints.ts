@@ -5,6 +5,7 @@ import {
   BYLINE,
   COMMENTS,
   CONTENT,
+  CONTENTS,
   EXTRA,
   FOOTER,
   FRAME,
@@ -13,7 +14,9 @@ import {
   MAIN,
   STORY,
   Tag,
+  TOOL,
 } from './codes.js';
+import { canBeOpened, titlesPanel } from './disclosure.js';
 import type { Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
@@ -38,6 +41,12 @@ const NAMES: [number, RegExp][] = [
   [BYLINE, words('byline authors? user-?name dateline date timestamp')],
   [COMMENTS, words('comments? commentlist respond replies')],
   [STORY, words('(?:article|entry|post|story|news|blog)-?(?:body|content|text) body-?(?:text|copy)')],
+  [
+    TOOL,
+    words(`secedit edit-?(?:section|link|button|this-page|page|on-github) doc-info page-id printfooter
+      last-?(?:mod|modified|updated?) (?:page|site|user)tools`),
+  ],
+  [CONTENTS, words('toc table-?of-?contents')],
   [FRAME, /^(?:header|footer|menu)$/],
   [FOOTER, /footer$/],
   [CONTENT, /^(?:main|(?:main|page)-?content|content)$/],
@@ -87,7 +96,11 @@ export function hintsOfElement(tree: Tree, node: number, ofClass: number): numbe
     else if (id === Attribute.hidden && tree.value(index) !== 'until-found') hints |= HIDDEN;
     else if (id === Attribute.style && HIDING_STYLE.test(tree.value(index))) hints |= HIDDEN;
   }
-  return hints & HIDDEN && tree.attribute(node, Attribute.role) === 'tabpanel' ? hints & ~HIDDEN : hints;
+  const tag = tree.tag(node);
+  if ((tag === Tag.button || tag === Tag.label) && titlesPanel(tree, node)) return hints & ~EXTRA;
+  // A formula's source is hidden where a picture of it is shown.
+  const holdsFormula = tree.end(node) > node + 1 && tree.tag(node + 1) === Tag.math;
+  return hints & HIDDEN && (holdsFormula || canBeOpened(tree, node)) ? hints & ~HIDDEN : hints;
 }
 
 /** In a manual, an id is often made from the element's own words, and a section about menus is not a menu. */
@@ -97,7 +110,7 @@ function hintsOfId(tree: Tree, node: number, index: number): number {
   // A section that has nothing but an id is an anchor.
   if (tag === Tag.section && tree.to(node) - tree.from(node) === 1 && tree.value(index) !== 'comments') return 0;
   const hints = tree.kernel.calls.hintsOfName(index);
-  return hints & (BOILERPLATE | FRAME) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
+  return hints & (BOILERPLATE | FRAME | TOOL) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
 }
 
 function isNamedForHeading(tree: Tree, node: number, id: string): boolean {

@@ -54,6 +54,11 @@ interface Host {
   sourceOf(image: number): number;
   altOf(image: number): number;
   gridOf(table: number): number;
+  holdsCode(table: number): boolean;
+  headsCallout(heading: number): boolean;
+  markOfRaised(element: number, before: number): number;
+  formulaOf(element: number, inCell: number): number;
+  formulasIn(node: number, inCell: number): number;
   delimits(inside: number, outside: number): boolean;
 }
 

@@ -16,7 +16,8 @@ export interface Landmarks {
   times: number[];
   items: number[];
   title?: number;
-  heading?: number;
+  /** Lists the `h1` elements. */
+  headings: number[];
   baseHref?: string;
 }
 
@@ -26,7 +27,7 @@ export function isInert(tree: Tree, node: number): boolean {
 }
 
 export function findLandmarks(tree: Tree): Landmarks {
-  const found: Landmarks = { links: [], metas: [], scripts: [], times: [], items: findItems(tree) };
+  const found: Landmarks = { links: [], metas: [], scripts: [], times: [], headings: [], items: findItems(tree) };
   let foreignEnd = 0;
   let inertEnd = 0;
   for (const node of tree.notable) {
@@ -37,7 +38,7 @@ export function findLandmarks(tree: Tree): Landmarks {
     else if (tag === Tag.meta) addMeta(tree, node, found.metas);
     else if (tag === Tag.script) found.scripts.push(node);
     else if (tag === Tag.time) found.times.push(node);
-    else if (tag === Tag.h1) found.heading ??= node;
+    else if (tag === Tag.h1) found.headings.push(node);
     else if (tag === Tag.base) found.baseHref ??= tree.attribute(node, Attribute.href);
     else if (tag === Tag.svg || tag === Tag.math) foreignEnd = Math.max(foreignEnd, tree.end(node));
     else if (tag === Tag.title && node >= foreignEnd) found.title ??= node;

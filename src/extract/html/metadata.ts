@@ -1,5 +1,8 @@
 import { decodeHTML } from 'entities/decode';
 import type { Content, DocumentData, PageType } from '../../model/index.js';
+import { findByline } from './byline.js';
+import { findHeadline } from './headline.js';
+import { languageOfText } from './language.js';
 import { Attribute, Tag } from './codes.js';
 import { isoDate } from './dates.js';
 import { isThing, readJsonLd, type Thing, thingsIn } from './json-ld.js';
@@ -15,10 +18,11 @@ const TYPES: [PageType, RegExp][] = [
   ['article', /(?:Article|BlogPosting|\bReport)\b/],
   ['product', /\bProduct(?:Group|Model)?\b/],
 ];
-const AUTHOR_METAS = ['author', 'article:author', 'dc.creator', 'dcterms.creator', 'citation_author'];
+const AUTHOR_METAS = ['author', 'article:author', 'dc.creator', 'dcterms.creator', 'citation_author', 'parsely-author'];
 // biome-ignore format: a list of words
 const DATE_METAS = [
   'article:published_time', 'datepublished', 'dcterms.issued', 'dc.date.issued', 'citation_publication_date', 'dc.date', 'pubdate', 'date',
+  'citation_date', 'parsely-pub-date', 'sailthru.date', 'publish-date', 'publish_date', 'og:published_time', 'ms.date',
 ];
 const OPEN_GRAPH = /^(?:og|article|product):/;
 const WANTED_META = new RegExp(
@@ -52,6 +56,20 @@ export function readMetadata(tree: Tree, landmarks: Landmarks): Metadata {
   };
 }
 
+/** Corrects and completes what the page declares by what it shows. `text` is its content, in UTF-8. */
+export function asShown(tree: Tree, landmarks: Landmarks, declared: Metadata, url: string, text: Uint8Array): Metadata {
+  const { title, heading } = findHeadline(tree, landmarks.headings, declared, url);
+  const { author, publishedAt } = declared;
+  const byline = heading && !(author && publishedAt) && declared.type !== 'product' ? findByline(tree, heading) : undefined;
+  return {
+    ...declared,
+    title,
+    language: languageOfText(text, declared.language),
+    author: author ?? byline?.author ?? null,
+    publishedAt: publishedAt ?? byline?.publishedAt ?? null,
+  };
+}
+
 function dataOf(jsonLd: unknown[], metas: Map<string, string>): DocumentData {
   const openGraph = [...metas].filter(([name]) => OPEN_GRAPH.test(name));
   const data: DocumentData = {};
@@ -62,7 +80,7 @@ function dataOf(jsonLd: unknown[], metas: Map<string, string>): DocumentData {
 
 function titleOf({ tree, landmarks, metas }: Sources): string {
   const title = lineOf(tree, landmarks.title) || metas.get('og:title') || metas.get('twitter:title');
-  return field(title || lineOf(tree, landmarks.heading)) ?? '';
+  return field(title || lineOf(tree, landmarks.headings[0])) ?? '';
 }
 
 function languageOf({ tree, metas }: Sources): string | null {

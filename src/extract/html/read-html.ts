@@ -15,10 +15,10 @@ import { readDirectives } from './directives.js';
 import { findLandmarks } from './landmarks.js';
 import { LinkResolver } from './link-resolver.js';
 import { readLinks } from './links.js';
-import { readMetadata } from './metadata.js';
+import { asShown, readMetadata } from './metadata.js';
 import { hasPasswordField } from './password-field.js';
 import { render } from './render.js';
-import { scan } from './scanner.js';
+import { scanPage } from './scanner.js';
 import { findSections } from './sections.js';
 import { SelectorMatcher } from './selectors.js';
 import { isShell } from './shell.js';
@@ -31,7 +31,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   const sniffing = { transportLayerEncodingLabel: charset, defaultEncoding: 'utf-8' };
   const html = decodeBuffer(asBuffer(source.bytes), sniffing);
   const isXhtml = source.contentType?.trim().toLowerCase().startsWith(XHTML) ?? false;
-  const tree = scan(html, isXhtml);
+  const tree = scanPage(html, isXhtml);
   const landmarks = findLandmarks(tree);
   const resolver = new LinkResolver(tree, source.url, landmarks.baseHref, () => getEncoding(source.bytes, sniffing));
   const agents = robotsAgents(settings);
@@ -52,7 +52,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   if (resolver.exhausted) warnings.push('the links were too long in all, so the last were not read');
   if (tree.tooDeep) warnings.push(`elements nested more than ${MAX_DEPTH} deep were flattened`);
   return {
-    content: Object.assign(metadata, rendered, {
+    content: Object.assign(asShown(tree, landmarks, metadata, source.url, rendered.text), rendered, {
       contentType: isXhtml ? XHTML : 'text/html',
       sections: encodeSections(findSections(tree, chosen.dropped)),
     }),

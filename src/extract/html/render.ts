@@ -1,8 +1,12 @@
 // The kernel writes the text and the Markdown, and calls the functions in this file for rarer elements.
 
 import { decodeHTML } from 'entities/decode';
+import { headsCallout } from './callouts.js';
 import { codeOf, languageOf } from './code-block.js';
 import { Attribute } from './codes.js';
+import { collapse, formulaOf, formulasIn, markdownOf } from './formulas.js';
+import { codeCellOf } from './line-numbers.js';
+import { markOfRaised } from './raised-text.js';
 import { gridOf } from './table-grid.js';
 import type { Tree } from './tree.js';
 
@@ -36,10 +40,30 @@ export function render(
       if (!grid) return 0;
       const numbers = [grid.caption ?? 0, grid.columns, grid.rows.length];
       for (const cells of grid.rows) {
-        numbers.push(cells.length);
+        // The last cell in the source is the row's own, whichever it repeats from above.
+        numbers.push(tree.parent(cells.reduce((a, b) => Math.max(a, b))), cells.length);
         for (const cell of cells) numbers.push(cell);
       }
       return kernel.list(numbers);
+    },
+    holdsCode: (table) => codeCellOf(tree, table) !== 0,
+    headsCallout: (heading) => headsCallout(tree, heading),
+    markOfRaised: (element, before) => markOfRaised(tree, element, String.fromCharCode(before)),
+    formulaOf(element, inCell) {
+      const formula = formulaOf(tree, element);
+      if (!formula) return 0;
+      return kernel.list([
+        kernel.text(formula.tex),
+        kernel.text(markdownOf(formula, inCell !== 0)),
+        Number(formula.isDisplayed),
+      ]);
+    },
+    formulasIn(node, inCell) {
+      const formulas = formulasIn(tree, node).flatMap((formula) => {
+        const written = collapse(decodeHTML(tree.html.slice(formula.from, formula.to)));
+        return [kernel.text(written), kernel.text(markdownOf(formula, inCell !== 0)), formula.from, formula.to];
+      });
+      return kernel.list([...formulas, 0]);
     },
     delimits: (inside, outside) => delimits(String.fromCharCode(inside), String.fromCharCode(outside)),
   });

@@ -1,9 +1,17 @@
 import { TAG_IDS } from './codes.js';
 import { Kernel } from './kernel.js';
+import { assembleStreamed } from './streaming.js';
 import { Tree } from './tree.js';
 import { TAG_NAMES } from './vocabulary.js';
 
 let kernel = new Kernel();
+
+/** Builds the tree that a browser has once the whole page has arrived. */
+export function scanPage(html: string, xml = false): Tree {
+  const tree = scan(html, xml);
+  const assembled = assembleStreamed(tree);
+  return assembled === undefined ? tree : scan(assembled, xml);
+}
 
 /** The tree is valid until the next call. With `xml`, as for XHTML, `<script/>` is a whole element. */
 export function scan(html: string, xml = false): Tree {

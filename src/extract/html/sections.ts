@@ -2,21 +2,15 @@
 
 import { ENTRY_LEVEL, MAX_HEADING_LENGTH, MAX_SECTIONS, type Section, shortHeading } from '../../model/index.js';
 import { anchorBefore, anchorOfHeading, anchorWithin, firstText } from './anchors.js';
-import { Attribute, CODE, HEADING, STRONG, Tag } from './codes.js';
+import { headsCallout } from './callouts.js';
+import { CODE, HEADING, STRONG, Tag } from './codes.js';
 import type { Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
 /** `kernel/blocks.ts` gives the fields of a block. */
 const BLOCK_SIZE = 4;
-const CALLOUT = /(?:^|[\s_-])(?:note|tip|warning|caution|important|admonition|callout|alert)(?:$|[\s_-])/;
 
 type Start = Pick<Section, 'heading' | 'anchor'>;
-
-/** The heading of a "Note" box would otherwise take in the text that follows the box. */
-function headsCallout(tree: Tree, heading: number): boolean {
-  const box = tree.parent(heading);
-  return tree.tag(heading) > Tag.h2 && CALLOUT.test(tree.attribute(box, Attribute.class_) ?? '');
-}
 
 /**
  * A row, list item or paragraph is an entry if it has an anchor and starts with a name: a first cell, code or bold text.

@@ -5,10 +5,11 @@ import { traitsOf } from './vocabulary.js';
 const MAX_COLUMNS = 100;
 /** A cell with more blocks than this is a column of the page's layout. */
 const MAX_CELL_BLOCKS = 12;
+const MAX_REPEATED_LETTERS = 300;
 
 interface Grid {
   caption: number | undefined;
-  /** Each row lists its cells by column, with 0 where a cell spans in from the left or from above. */
+  /** Each row lists its cells by column, with 0 where a cell spans in from the left. A short cell that spans rows is in each. */
   rows: number[][];
   columns: number;
 }
@@ -19,6 +20,17 @@ export function gridOf(tree: Tree, table: number, dropped: Uint8Array): Grid | u
   const grid: Grid = { caption: undefined, rows: [], columns: 0 };
   /** Holds, for each column, the first row that no cell above reaches into. */
   const freeFrom: number[] = [];
+  /** Holds, for each column, the cell that the rows below it repeat, or 0. */
+  const above: number[] = [];
+  // The kernel has room for a table to repeat twice its own nodes.
+  let spareNodes = (tree.end(table) - table) * 2;
+  const fillFromAbove = (): void => {
+    while ((freeFrom[row.length] ?? 0) > grid.rows.length) {
+      const cell = above[row.length] ?? 0;
+      if (cell) spareNodes -= tree.end(cell) - cell - 1;
+      row.push(spareNodes < 0 ? 0 : cell);
+    }
+  };
   let row: number[] = [];
   let cellEnd = 0;
   let blocks = 0;
@@ -43,13 +55,15 @@ export function gridOf(tree: Tree, table: number, dropped: Uint8Array): Grid | u
       cellEnd = tree.end(node);
     } else if (tag === Tag.td || tag === Tag.th) {
       const before = row.length;
-      while ((freeFrom[row.length] ?? 0) > grid.rows.length) row.push(0);
+      fillFromAbove();
       const until = grid.rows.length + span(tree, node, Attribute.rowspan);
       for (let i = 0, width = Math.min(span(tree, node, Attribute.colspan), MAX_COLUMNS); i < width; i++) {
         freeFrom[row.length] = until;
+        above[row.length] = !i && until > grid.rows.length + 1 && isShort(tree, node) ? node : 0;
         row.push(i ? 0 : node);
       }
       grid.columns = Math.max(grid.columns, row.lastIndexOf(node) + 1);
+      fillFromAbove();
       places += row.length - before;
       if (!grid.rows.length || grid.columns > MAX_COLUMNS || places > 1000 + (node - table) * 4) return undefined;
       cellEnd = tree.end(node);
@@ -58,6 +72,12 @@ export function gridOf(tree: Tree, table: number, dropped: Uint8Array): Grid | u
   }
   grid.rows = grid.rows.filter((cells) => cells.length);
   return grid.columns > 1 && grid.rows.length > 1 ? grid : undefined;
+}
+
+function isShort(tree: Tree, cell: number): boolean {
+  let letters = 0;
+  for (let node = cell; node < tree.end(cell); node++) letters += tree.letters(node);
+  return letters <= MAX_REPEATED_LETTERS;
 }
 
 function span(tree: Tree, cell: number, attribute: number): number {

@@ -68,6 +68,31 @@ export class Tree {
     return [...TAG_NAMES, ...this.otherTags];
   }
 
+  tagName(node: number): string {
+    const tag = this.tag(node);
+    return TAG_NAMES[tag] ?? this.otherTags[tag - TAG_NAMES.length] ?? '';
+  }
+
+  /** `next` and `previous` return a sibling, or 0. They pass over white space. */
+  next(node: number): number {
+    const end = this.end(this.parent(node));
+    let sibling = this.end(node);
+    while (sibling < end && this.isBlank(sibling)) sibling++;
+    return sibling < end ? sibling : 0;
+  }
+
+  previous(node: number): number {
+    const parent = this.parent(node);
+    let sibling = node - 1;
+    while (sibling > parent && this.isBlank(sibling)) sibling--;
+    while (sibling > parent && this.parent(sibling) !== parent) sibling = this.parent(sibling);
+    return sibling > parent ? sibling : 0;
+  }
+
+  private isBlank(node: number): boolean {
+    return this.tag(node) === TEXT && !this.letters(node);
+  }
+
   attributeId(index: number): number {
     return this.kernel.numbers[this.attributes + index * ATTRIBUTE_SIZE] ?? 0;
   }

@@ -45,10 +45,10 @@ const ELEMENTS: [number, string][] = [
   ],
   [
     NOT_CONTENT | NOTABLE,
-    `annotation annotation-xml audio canvas datalist head iframe noembed noframes rp script select style svg template
+    `annotation annotation-xml audio canvas datalist head iframe noembed noframes rp rt rtc script select style svg template
     textarea title video`,
   ],
-  [NOTABLE, 'a area base frame h1 link math meta noscript time'],
+  [NOTABLE, 'a area base frame h1 link math meta noscript pre ruby time'],
   [FORMATTING, 'a b big code em font i nobr s small strike strong tt u'],
   [PREFORMATTED, 'listing plaintext pre xmp'],
   [CODE, 'code kbd samp tt'],

@@ -33,7 +33,16 @@ export declare function firstNumberOf(list: i32): i32;
 /** Returns the index of the attribute to link to, or -1. */
 export declare function sourceOf(image: i32): i32;
 export declare function altOf(image: i32): Text;
-/** Returns 0 for a layout table, or a list: the caption, the columns, the rows, and each row's length and cells. */
+/** Returns 0 for a layout table, or a list: the caption, the columns, the rows, and each row's element, length and cells. */
 export declare function gridOf(table: i32): usize;
+/** Tells whether the table only sets line numbers beside code. */
+export declare function holdsCode(table: i32): bool;
+export declare function headsCallout(heading: i32): bool;
+/** Returns a `Raised`. `before` is the last code unit of the text. */
+export declare function markOfRaised(element: i32, before: i32): i32;
+/** Returns 0, or a list: the formula's text, its Markdown, and whether it is a block. */
+export declare function formulaOf(element: i32, inCell: bool): usize;
+/** Returns a list that ends with 0: each formula's text, its Markdown, and its start and end in the source. */
+export declare function formulasIn(node: i32, inCell: bool): usize;
 /** Tells whether an asterisk between these two code units starts or ends emphasis. */
 export declare function delimits(inside: i32, outside: i32): bool;

@@ -1,19 +1,30 @@
 // Turns elements into Markdown's structures. The tree's depth limit bounds its recursion.
 
-import { Attribute, BLOCK, CODE, EMPHASIS, HEADING, PREFORMATTED, STRONG, Tag, TEXT } from '../codes';
+import { Attribute, BLOCK, CODE, EMPHASIS, HEADING, PREFORMATTED, Raised, STRONG, Tag, TEXT } from '../codes';
 import { allocate } from './arena';
 import { beginBlocks, openBlock } from './blocks';
 import { HASH, NEWLINE, SPACE, TAB, ZERO } from './characters';
 import { isDestination } from './destinations';
 import { beginSpans, encodeMarkdown, maxAsterisks } from './emphasis';
-import { altOf, codeOf, firstNumberOf, gridOf, languageOf, sourceOf } from './host';
+import {
+  altOf,
+  codeOf,
+  firstNumberOf,
+  formulaOf,
+  gridOf,
+  headsCallout,
+  holdsCode,
+  languageOf,
+  markOfRaised,
+  sourceOf,
+} from './host';
 import { traitsOf } from './names';
 import { sourceLength } from './page';
 import { beginPrefixes, continuesItem, firstPrefix, leaveContainer, mayIndent, prefix } from './prefixes';
 import { markdown, text } from './text-buffer';
 import { findAttribute, nodeAt, tree } from './tree';
 import { encode } from './utf8';
-import { writeText } from './words';
+import { writeLiteral, writeText } from './words';
 import {
   beginWriter,
   breakLine,
@@ -24,6 +35,7 @@ import {
   separate,
   startSyntax,
   writeCodeBlock,
+  writeFormula,
   writeImage,
   writer,
 } from './writer';
@@ -43,15 +55,18 @@ let dropped: usize = 0;
 /** These describe the innermost list: its next number, and the Markdown's length when its last item ended. */
 let nextNumber = BULLETS;
 let itemEnd = -1;
+/** These are the parent of the last term or definition, and the Markdown's length when that ended. */
+let termParent = 0;
+let termEnd = -1;
 
 export function startRender(marks: usize): void {
   dropped = marks;
   nextNumber = BULLETS;
-  itemEnd = -1;
+  itemEnd = termEnd = -1;
   text.begin(max(sourceLength, 1 << 16));
   markdown.begin(max(sourceLength, 1 << 17));
-  // Only a text node, which may be written in two runs, or an image opens a span.
-  beginSpans(tree.size * 2);
+  // A node opens two spans at most, and a table may repeat twice its own nodes.
+  beginSpans(tree.size * 6);
   beginBlocks(tree.size);
   beginPrefixes();
   beginWriter();
@@ -86,9 +101,11 @@ function renderNode(index: i32): void {
     separate(Gap.paragraph);
   } else if (tag === Tag.a) link(index);
   else if (tag === Tag.br) separate(Gap.hardBreak);
+  else if (tag === Tag.sup || tag === Tag.sub) raised(index, tag);
+  else if (tag === Tag.math || tag === Tag.script) formula(index);
   else if (tag === Tag.img) image(index);
   else if (traits & CODE && !writer.code) {
-    writer.code = true;
+    writer.code = writer.codeIsNew = true;
     children(index);
     writer.code = false;
   } else if (traits & (STRONG | EMPHASIS) && !writer.mark && !writer.code) {
@@ -110,12 +127,14 @@ function block(index: i32, tag: i32, traits: i32): void {
   openBlock(index);
   if (tag === Tag.li) item(index);
   else if (tag === Tag.ul || tag === Tag.ol) list(index);
-  else if (tag === Tag.blockquote) contain(index, Marker.quotation, 2);
+  else if (tag === Tag.dt || tag === Tag.dd) definition(index, tag);
+  else if (tag === Tag.blockquote || isCallout(index, tag)) contain(index, Marker.quotation, 2);
   else if (traits & HEADING) {
     writer.oneLine = OneLine.heading;
-    contain(index, Marker.heading, 0);
+    if (headsCallout(index)) containBold(index, Marker.none, 0);
+    else contain(index, Marker.heading, 0);
     writer.oneLine = OneLine.no;
-  } else if (traits & PREFORMATTED) {
+  } else if (traits & PREFORMATTED || (tag === Tag.table && holdsCode(index))) {
     const code = codeOf(index);
     if (code.length) writeCodeBlock(code, languageOf(index));
   } else {
@@ -123,6 +142,35 @@ function block(index: i32, tag: i32, traits: i32): void {
     if (grid) table(grid);
     else children(index);
   }
+}
+
+function isCallout(index: i32, tag: i32): bool {
+  if ((tag !== Tag.div && tag !== Tag.aside && tag !== Tag.section) || nodeAt(index).end === index + 1) return false;
+  return (traitsOf(nodeAt(index + 1).tag) & HEADING) !== 0 && headsCallout(index + 1);
+}
+
+/** CommonMark has no definition lists, so a term is a list item in bold, and its definitions are the rest of that item. */
+function definition(index: i32, tag: i32): void {
+  const parent = nodeAt(index).parent;
+  const written = markdown.length;
+  const followsTerm = written === termEnd && parent === termParent;
+  if (tag === Tag.dd) contain(index, Marker.none, followsTerm ? 2 : 0);
+  else {
+    const outerNumber = nextNumber;
+    nextNumber = BULLETS;
+    containBold(index, Marker.item, 2);
+    nextNumber = outerNumber;
+  }
+  if (!followsTerm && (tag === Tag.dd || markdown.length === written)) return;
+  termParent = parent;
+  termEnd = markdown.length;
+}
+
+function containBold(index: i32, marker: Marker, indent: i32): void {
+  const mark = writer.mark;
+  writer.mark = 2;
+  contain(index, marker, indent);
+  writer.mark = mark;
 }
 
 /** Writes an element's content with a marker before its first line, and the rest indented. */
@@ -190,8 +238,9 @@ function table(grid: usize): void {
   if (caption) renderNode(caption);
   let cells = grid + 12;
   for (let row = 0, rows = load<i32>(grid, 8); row < rows; row++) {
+    if (load<i32>(cells)) openBlock(load<i32>(cells));
+    cells += 4;
     const length = load<i32>(cells);
-    if (length && load<i32>(cells, 4)) openBlock(nodeAt(load<i32>(cells, 4)).parent);
     syntax('|');
     writer.oneLine = OneLine.cell;
     for (let column = 0, end = row ? min(length, columns) : columns; column < end; column++) {
@@ -226,7 +275,28 @@ function link(index: i32): void {
   if (href >= 0) writer.link = NO_LINK;
 }
 
+function raised(index: i32, tag: i32): void {
+  const mark = writer.gap ? Raised.joined : markOfRaised(index, text.last());
+  if (mark === Raised.spaced) separate(Gap.space);
+  else if (mark !== Raised.joined) writeLiteral(tag === Tag.sup ? '^' : '_');
+  if (mark === Raised.bracketed) writeLiteral('(');
+  children(index);
+  if (mark === Raised.bracketed) writeLiteral(')');
+}
+
+/** Returns whether the element was a formula. */
+function formula(index: i32): bool {
+  const found = formulaOf(index, writer.oneLine === OneLine.cell);
+  if (!found) return false;
+  const isBlock = load<i32>(found, 8) !== 0;
+  if (isBlock) separate(Gap.paragraph);
+  writeFormula(found);
+  if (isBlock) separate(Gap.paragraph);
+  return true;
+}
+
 function image(index: i32): void {
+  if (formula(index)) return;
   const source = sourceOf(index);
   if (source >= 0 && isDestination(source)) writeImage(altOf(index), source);
 }

@@ -8,6 +8,7 @@ import {
   BACKTICK,
   between,
   CLOSE,
+  DOLLAR,
   DOT,
   equal,
   GREATER,
@@ -24,11 +25,11 @@ import {
   UNDERSCORE,
   unitOf,
 } from './characters';
-import { decoded } from './host';
-import { addressOf, startsWith, unitAt } from './page';
+import { decoded, formulasIn } from './host';
+import { addressOf, eightAt, startsWith, unitAt } from './page';
 import { markdown, text } from './text-buffer';
 import { isLiteral, nodeAt } from './tree';
-import { Gap, OneLine, prepare, writer } from './writer';
+import { Gap, OneLine, prepare, writeFormula, writer } from './writer';
 
 enum Kind {
   plain,
@@ -65,11 +66,39 @@ function specialUnits(units: v128): i32 {
 
 export function writeText(index: i32): void {
   const node = nodeAt(index);
-  const end = addressOf(node.to);
-  const stop = words(addressOf(node.from), end, true);
+  let from = node.from;
+  if (!writer.code && mayHoldTex(from, node.to)) {
+    for (let formula = formulasIn(index, writer.oneLine === OneLine.cell); load<i32>(formula); formula += 16) {
+      writeRun(index, from, load<i32>(formula, 8));
+      writeFormula(formula);
+      from = load<i32>(formula, 12);
+    }
+  }
+  writeRun(index, from, node.to);
+}
+
+/** A formula has a dollar sign or a backslash at each end. */
+function mayHoldTex(from: i32, to: i32): bool {
+  let marks = 0;
+  for (let at = from; at < to; at += 8) {
+    const units = eightAt(at);
+    marks += popcnt(
+      i16x8.bitmask(v128.or(equal(units, DOLLAR), equal(units, BACKSLASH))) & ((1 << min(8, to - at)) - 1),
+    );
+  }
+  return marks > 1;
+}
+
+function writeRun(index: i32, from: i32, to: i32): void {
+  const end = addressOf(to);
+  const stop = words(addressOf(from), end, true);
   if (stop === end) return;
   if (isLiteral(index)) words(stop, end, false);
-  else writeDecoded(node.to - i32((end - stop) >> 1), node.to);
+  else writeDecoded(to - i32((end - stop) >> 1), to);
+}
+
+export function writeLiteral(literal: string): void {
+  words(changetype<usize>(literal), changetype<usize>(literal) + literal.length * 2, false);
 }
 
 /** The five most common character references are decoded here. If any other occurs, the host decodes the whole run. */

@@ -34,6 +34,8 @@ class WriterState {
   mark: i32 = 0;
   code: bool = false;
   codeHasBacktick: bool = false;
+  /** No word of the current code element has been written yet. */
+  codeIsNew: bool = false;
   oneLine: OneLine = OneLine.no;
   gap: Gap = Gap.none;
   lineStart: i32 = 0;
@@ -61,6 +63,15 @@ export function writeImage(alt: Text, source: i32): void {
   markdown.write('![');
   markdown.copy(alt.units, alt.length);
   closeBracket(source);
+}
+
+/** `formula` points to its text and its Markdown, which is not escaped. */
+export function writeFormula(formula: usize): void {
+  const plain = load<Text>(formula);
+  const marked = load<Text>(formula, 4);
+  prepare(writer.code);
+  text.copy(plain.units, plain.length);
+  markdown.copy(marked.units, marked.length);
 }
 
 /** Called before writing Markdown that is not text, such as a table's bars. */
@@ -93,12 +104,15 @@ export function breakLine(): void {
 
 /** Opens and closes inline marks to match `writer`. A link may contain emphasis, and emphasis may contain code. */
 export function prepare(code: bool): void {
+  // Markdown cannot write two code spans that touch, so those become one.
+  const continuesCode = code && codeStart >= 0 && !(writer.codeIsNew && writer.gap);
+  writer.codeIsNew = false;
   if (writer.gap > Gap.space) {
     // A link around several blocks applies only to the first block.
     if (writer.gap > Gap.hardBreak && writer.link === openLink) writer.link = NO_LINK;
     closeInlines();
   } else if (writer.link !== openLink) closeInlines();
-  else if (code && codeStart >= 0) {
+  else if (continuesCode) {
     if (writer.gap) writeGap();
     return;
   } else {

@@ -1,0 +1,96 @@
+// Reads who wrote a page, and when, from the short lines between its heading and its text.
+
+import { Attribute, BLOCK, CODE, NOT_CONTENT, PREFORMATTED, Tag, TEXT } from './codes.js';
+import { dateInText, isoDate } from './dates.js';
+import { oneLine, type Tree } from './tree.js';
+import { traitsOf } from './vocabulary.js';
+
+const NODES_BEFORE = 30;
+const NODES_AFTER = 700;
+const MAX_LINE_LETTERS = 100;
+/** The byline comes before this much prose. */
+const MAX_PROSE_LETTERS = 700;
+
+const LEAD_IN = /^(?:(?:written|posted|published|text|words|story|started) )?by\b:?\s*|^(?:authors?|autor(?:in)?|auteur)\s*(?::\s*|$)/i;
+const AUTHOR_CLASS = /author(?!i[tzs])|byline|user-?_?name|writer/i;
+const PROFILE = /\/(?:authors?|contributors?|profiles?|users?|members?|u)[/.-]./i;
+const NOT_NAME = /^(?:about|written|posted|published|updated|share|follow|view|log ?in|sign|home|the author|author|by)\b|\d{4}$|\bmin(?:ute)?s?\b|[?!:]/i;
+
+export interface Byline {
+  author: string | null;
+  publishedAt: string | null;
+}
+
+function nameIn(text: string): string | undefined {
+  const [name = ''] = text.split(/\s[|•·–—-]\s?|\s(?:on|in|at)\s|,\s(?=\w+\.? \d)/, 1);
+  const isName = /^[\p{L}\p{N}@]/u.test(name) && /\p{L}.|.\p{L}/u.test(name) && name.split(' ').length <= 6 && !NOT_NAME.test(name);
+  return isName && !dateInText(name) ? name.replace(/[\s,]+$/, '') : undefined;
+}
+
+function isMarkedAsAuthor(tree: Tree, text: number, heading: number): boolean {
+  for (let node = tree.parent(text), level = 0; level < 4 && node > tree.body; node = tree.parent(node), level++) {
+    if (node <= heading && tree.end(node) > heading) return false;
+    if (AUTHOR_CLASS.test(tree.attribute(node, Attribute.class_)?.slice(0, 300) ?? '')) return true;
+    if (tree.tag(node) === Tag.a && PROFILE.test(tree.attribute(node, Attribute.href)?.slice(0, 300) ?? '') && isProfile(tree, node)) return true;
+  }
+  return false;
+}
+
+/** A manual has links such as `user.html`, which are pages about a subject. */
+const isProfile = (tree: Tree, link: number): boolean => !/[a-z]\.html?(?:#|$)/.test(tree.attribute(link, Attribute.href) ?? '');
+
+/** A few linked or bold words in a sentence are not a line of their own. */
+function isInProse(tree: Tree, text: number): boolean {
+  let inline = text;
+  while (inline > tree.body && !(traitsOf(tree.tag(tree.parent(inline))) & BLOCK)) inline = tree.parent(inline);
+  return tree.letters(tree.previous(inline)) + tree.letters(tree.next(inline)) > 60;
+}
+
+function* shortLines(tree: Tree, from: number, to: number): Generator<number> {
+  let prose = 0;
+  for (let node = from; node < to && prose < MAX_PROSE_LETTERS; node++) {
+    const tag = tree.tag(node);
+    const letters = tree.letters(node);
+    if (traitsOf(tag) & (NOT_CONTENT | CODE | PREFORMATTED) || tag === Tag.nav || tag === Tag.figcaption) node = tree.end(node) - 1;
+    else if (tag !== TEXT || !letters || traitsOf(tree.tag(tree.parent(node))) & NOT_CONTENT) continue;
+    else if (letters > MAX_LINE_LETTERS || isInProse(tree, node)) prose += letters;
+    else yield node;
+  }
+}
+
+/** A date with no prose after it is more likely the time of the request, or belongs to a listed item. */
+function precedesProse(tree: Tree, line: number): boolean {
+  for (let node = line + 1, end = Math.min(tree.size, line + NODES_AFTER); node < end; node++) {
+    if (traitsOf(tree.tag(node)) & NOT_CONTENT || tree.tag(node) === Tag.footer) node = tree.end(node) - 1;
+    else if (tree.letters(node) > MAX_LINE_LETTERS) return true;
+  }
+  return false;
+}
+
+function dateAt(tree: Tree, node: number, text: string): string | undefined {
+  if (/\b(?:generated|today|now|served|rendered|joined|since|until|expires|deadline)\b/i.test(text)) return;
+  const parent = tree.parent(node);
+  const time = [parent, tree.parent(parent)].find((element) => tree.tag(element) === Tag.time);
+  return (time && isoDate(tree.attribute(time, Attribute.datetime) ?? '')) || dateInText(text);
+}
+
+export function findByline(tree: Tree, heading: number): Byline {
+  const after = [...shortLines(tree, tree.end(heading), Math.min(tree.size, tree.end(heading) + NODES_AFTER))];
+  // Before the heading, only what shares a near ancestor with it is about the page.
+  const around = tree.parent(tree.parent(heading));
+  const before = around > tree.body ? [...shortLines(tree, Math.max(around, heading - NODES_BEFORE), heading)] : [];
+  const authors: string[] = [];
+  const dates: string[] = [];
+  let last = '';
+  for (const node of [...after.slice(0, 12), ...before, ...after.slice(12, 40)]) {
+    const text = tree.data(node).replace(/[\s\0]+/g, ' ').trim();
+    const rest = text.replace(LEAD_IN, '');
+    const isLedIn = (rest !== text || (last && !last.replace(LEAD_IN, ''))) && /^\P{Ll}|^\S+$/u.test(rest);
+    const name = !authors.length && (isLedIn || isMarkedAsAuthor(tree, node, heading)) && nameIn(rest);
+    if (name) authors.push(name);
+    const date = /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
+    if (date && !dates.length && precedesProse(tree, node)) dates.push(date);
+    last = text;
+  }
+  return { author: authors[0] ? oneLine(authors[0]) : null, publishedAt: dates[0] ?? null };
+}
