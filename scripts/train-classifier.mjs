@@ -7,10 +7,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { chooseByRules, statsWithoutFurniture } from '../dist/extract/html/choose-content.js';
-import { addContext } from '../dist/extract/html/classifier/context.js';
 import { featuresOf } from '../dist/extract/html/classifier/features.js';
-import { chancesOf, FIRST_TREES, nameScores, predict, wordScores } from '../dist/extract/html/classifier/model.js';
+import { chancesOf, nameScores, wordScores } from '../dist/extract/html/classifier/model.js';
 import { outlineOf } from '../dist/extract/html/classifier/outline.js';
+import { thresholdOf } from '../dist/extract/html/classifier/threshold.js';
 import { findLandmarks } from '../dist/extract/html/landmarks.js';
 import { readMetadata } from '../dist/extract/html/metadata.js';
 import { scanPage } from '../dist/extract/html/scanner.js';
@@ -19,8 +19,9 @@ import { fitTrees } from './classifier/boosting.mjs';
 import { compare, labelsOf, wordsOf } from './classifier/labels.mjs';
 import { fitNames, fitWords } from './classifier/linear.mjs';
 
-const SECOND_TREES = 100;
-const FOLDS = 3;
+const TREES = 130;
+const RATE = 0.1;
+const FOLDS = 5;
 
 const folder = process.argv[2];
 if (!folder) {
@@ -31,7 +32,7 @@ const read = (...path) => gunzipSync(readFileSync(join(folder, ...path))).toStri
 
 function load([id, { url, type, text }]) {
   const tree = scanPage(read('html', `${id}.html.gz`));
-  const metadata = readMetadata(tree, findLandmarks(tree));
+  const metadata = readMetadata(tree, findLandmarks(tree), 'https://example.com/');
   const unshown = findUnshown(tree);
   const stats = statsWithoutFurniture(tree, unshown);
   const byRules = chooseByRules(stats, unshown, metadata);
@@ -40,8 +41,8 @@ function load([id, { url, type, text }]) {
   const wanted = wordsOf(text ?? '');
   const labels = labelsOf(words, text ?? '');
   const found = words.reduce((sum, own, i) => sum + own.length * labels[i], 0);
-  // A block weighs what it can change in its page's F1.
-  const scale = Math.max(found, words.flat().length / 8, 100) * (type === 'article' ? 2 : 1.4);
+  // A word matters more where little is wanted. Articles are half of the pages, and the easiest, so they count for less.
+  const scale = Math.max(100, Math.sqrt(found * words.flat().length)) * (type === 'article' ? 2 : 0.9);
   const site = createHash('sha256')
     .update(URL.parse(url)?.host ?? id)
     .digest();
@@ -57,31 +58,17 @@ function load([id, { url, type, text }]) {
   };
 }
 
-/** Each stage learns from what the stage before says about pages that it has not seen, as it will be in use. */
-function crossFit(pages, fit, apply) {
-  for (let fold = 0; fold < FOLDS; fold++) {
-    const model = fit(pages.filter((page) => page.fold !== fold));
-    for (const page of pages) if (page.fold === fold) apply(page, model);
-  }
-  return fit(pages);
-}
-
 function train(pages) {
-  const linear = crossFit(
-    pages,
-    (some) => ({ names: fitNames(some), words: fitWords(some) }),
-    (page, { names, words }) => {
+  // The trees learn from what the linear models say about pages that those have not seen, as they will in use.
+  for (let fold = 0; fold < FOLDS; fold++) {
+    const others = pages.filter((page) => page.fold !== fold);
+    const [names, words] = [fitNames(others), fitWords(others)];
+    for (const page of pages.filter((each) => each.fold === fold)) {
       const { outline, facts } = page;
       page.rows = featuresOf(outline, facts, { names: nameScores(outline, names), words: wordScores(outline, words) });
-    },
-  );
-  const first = crossFit(
-    pages,
-    (some) => fitTrees(some, FIRST_TREES, 0.2),
-    (page, trees) => Object.assign(page, { chances: predict(page.rows, trees) }),
-  );
-  for (const { rows, outline, chances } of pages) addContext(rows, outline, chances);
-  return { ...linear, first, second: fitTrees(pages, SECOND_TREES, 0.07) };
+    }
+  }
+  return { names: fitNames(pages), words: fitWords(pages), trees: fitTrees(pages, TREES, RATE) };
 }
 
 function report(name, pages, keeps) {
@@ -93,16 +80,18 @@ function report(name, pages, keeps) {
 const pages = Object.entries(JSON.parse(read('ground-truth.json.gz')))
   .map(load)
   .sort((a, b) => a.order - b.order);
-const { names, words, first, second } = train(pages.filter((page) => page.isSound && !page.isHeldOut));
+const { names, words, trees } = train(pages.filter((page) => page.isSound && !page.isHeldOut));
 writeFileSync(
   new URL('../src/extract/html/classifier/model.bin', import.meta.url),
-  Buffer.concat([names, words, first, second].map((part) => Buffer.from(part.buffer))),
+  Buffer.concat([names, words, trees].map((part) => Buffer.from(part.buffer))),
 );
 
 const heldOut = pages.filter((page) => page.isHeldOut);
-for (const page of heldOut) page.chances = chancesOf(page.outline, page.facts, { names, words, first, second });
+for (const page of heldOut) {
+  page.chances = chancesOf(page.outline, page.facts, { names, words, trees });
+  page.least = thresholdOf(page.outline.blocks, page.chances);
+}
 console.log(`${heldOut.length} of ${pages.length} pages are held out. Their blocks score:`);
 report('by the rules', heldOut, (page, i) => page.outline.blocks[i].keptByRules);
 report('by their labels', heldOut, (page, i) => page.labels[i]);
-for (const least of [0.25, 0.35, 0.45])
-  report(`from a chance of ${least}`, heldOut, (page, i) => page.chances[i] >= least);
+report('by the model', heldOut, (page, i) => page.chances[i] >= page.least);

@@ -98,7 +98,7 @@ function draw(labels, weights, scores) {
 
 export function fitTrees(pages, count, rate) {
   const rows = sample(pages);
-  const { edges, columns } = binned(rows, pages[0].rows.filled);
+  const { edges, columns } = binned(rows, WIDTH);
   const labels = Float32Array.from(rows, (row) => row.label);
   const weights = Float32Array.from(rows, (row) => row.weight);
   const scores = new Float32Array(rows.length);

@@ -2,7 +2,7 @@ import { z } from '@hono/zod-openapi';
 import { summarySchema } from '../app/index.js';
 import { countFields, fieldsOf } from '../catalog/index.js';
 import { incidentSchema } from '../crawl/index.js';
-import { OUTCOMES, type Outcome } from '../model/index.js';
+import { OUTCOMES, type Outcome, typedFieldsShape } from '../model/index.js';
 
 /* The schemas of replies. They describe the routes and type their handlers. */
 
@@ -31,6 +31,7 @@ export const pageDocument = z
     publishedAt: text,
     type: z.enum(['article', 'product', 'discussion', 'image', 'other']),
     data: z.object({
+      ...typedFieldsShape,
       jsonLd: z.array(z.unknown()).optional(),
       openGraph: z.record(z.string(), z.string()).optional(),
       fields: z.record(z.string(), z.union([z.string(), z.array(z.string())])).optional(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Transform } from '../crawl/index.js';
-import { type Content, JobError, messageOf, UsageError } from '../model/index.js';
+import { type Content, JobError, messageOf, typedFieldsShape, UsageError } from '../model/index.js';
 
 const contentSchema = z.strictObject({
   title: z.string(),
@@ -13,6 +13,7 @@ const contentSchema = z.strictObject({
   author: z.string().nullable(),
   publishedAt: z.string().nullable(),
   data: z.strictObject({
+    ...typedFieldsShape,
     jsonLd: z.array(z.unknown()).optional(),
     openGraph: z.record(z.string(), z.string()).optional(),
     fields: z.record(z.string(), z.union([z.string(), z.array(z.string())], 'expected a string or strings')).optional(),

@@ -1,6 +1,8 @@
+import type { TypedFields } from './typed-fields.js';
+
 export type PageType = 'article' | 'product' | 'discussion' | 'image' | 'other';
 
-export interface DocumentData {
+export interface DocumentData extends TypedFields {
   jsonLd?: unknown[] | undefined;
   openGraph?: Record<string, string> | undefined;
   /** The user's own fields hold a string if the selector matched once, and a list if it matched several times. */

@@ -42,6 +42,8 @@ export {
   shortHeading,
 } from './sections.js';
 export { Semaphore } from './semaphore.js';
+export type { ProductFields, TypedFields } from './typed-fields.js';
+export { typedFieldsShape } from './typed-fields-schema.js';
 export { parseTypedUrl } from './typed-url.js';
 export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.js';
 export * from './url-key.js';

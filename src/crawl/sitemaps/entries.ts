@@ -27,6 +27,7 @@ export class SitemapEntries {
   stopped = false;
   readonly #warnings: string[] = [];
   readonly #base: string;
+  readonly #translations = new Set<string>();
   #taken = 0;
   #unusable = 0;
 
@@ -41,6 +42,15 @@ export class SitemapEntries {
     if (!url) this.skip();
     else if (this.#taken++ === MAX_URLS) this.stop('only the first 50,000 URLs of the sitemap were read');
     else this.found.push({ url: url.href, lastmod: parseDate(date), sitemap });
+  }
+
+  /** A page's versions in other languages have a limit of their own, since each of them names all the others again. */
+  addTranslation(location: string): void {
+    if (this.stopped || location.length > MAX_LOCATION || this.#translations.size === MAX_URLS) return;
+    const url = parseWebUrl(location.trim(), this.#base)?.href;
+    if (!url || this.#translations.has(url)) return;
+    this.#translations.add(url);
+    this.found.push({ url, lastmod: null, sitemap: false });
   }
 
   skip(): void {

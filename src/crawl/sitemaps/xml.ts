@@ -2,6 +2,7 @@ import { Parser } from 'htmlparser2';
 import { MAX_LOCATION, type SitemapEntries, type SitemapReader } from './entries.js';
 
 const MAX_DEPTH = 64;
+const MAX_TRANSLATIONS = 200;
 /** The parser holds an unfinished tag, comment or CDATA section in memory. */
 const MAX_TOKEN = 4 * 1024 * 1024;
 
@@ -32,7 +33,7 @@ const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 export function xmlReader(entries: SitemapEntries): SitemapReader {
   let dialect: Dialect | undefined;
   let depth = 0;
-  let entry: { name: string; depth: number; values: Map<string, string> } | undefined;
+  let entry: { name: string; depth: number; values: Map<string, string>; translations: string[] } | undefined;
   let field: string | undefined;
   let text = '';
   let written = 0;
@@ -40,6 +41,9 @@ export function xmlReader(entries: SitemapEntries): SitemapReader {
   function openField(name: string, attributes: Record<string, string>, { locations, dates }: Dialect): void {
     const local = localName(name);
     if (!entry || entry.values.has(local)) return;
+    const { hreflang, href } = attributes;
+    if (dialect === SITEMAP && local === 'link' && hreflang && href && entry.translations.length < MAX_TRANSLATIONS)
+      entry.translations.push(href);
     if (dates.includes(local)) field = local;
     // An extension's `image:loc` or `atom:link` is not the page, even where it is a direct child of the entry.
     if (!locations.includes(local) || prefixOf(name) !== prefixOf(entry.name)) return;
@@ -58,7 +62,7 @@ export function xmlReader(entries: SitemapEntries): SitemapReader {
           if (dialect) entries.recognised = true;
           else if (!PHP_WARNING_TAGS.has(name)) entries.stop();
         } else if (!entry) {
-          if (dialect.entries.includes(localName(name))) entry = { name, depth, values: new Map() };
+          if (dialect.entries.includes(localName(name))) entry = { name, depth, values: new Map(), translations: [] };
           text = '';
         } else if (depth === entry.depth + 1) {
           openField(name, attributes, dialect);
@@ -81,6 +85,7 @@ export function xmlReader(entries: SitemapEntries): SitemapReader {
           // Some generators write the URL straight into the entry.
           const bare = values.size === 0 && /^https?:/i.test(text) ? text : '';
           entries.add(best(dialect.locations) || bare, best(dialect.dates), localName(name) === 'sitemap');
+          for (const href of entry.translations) if (href !== values.get('loc')) entries.addTranslation(href);
           entry = undefined;
         }
       },

@@ -13,6 +13,9 @@ export function toJson(value: unknown): string {
  * out of fields or meet two types for one field, so each of the two is sent as a single JSON string.
  */
 export function withOpaqueData(document: Document): object {
-  const { jsonLd, openGraph, fields } = document.data;
-  return { ...document, data: { jsonLd: jsonLd && toJson(jsonLd), openGraph: openGraph && toJson(openGraph), fields } };
+  const { jsonLd, openGraph } = document.data;
+  return {
+    ...document,
+    data: { ...document.data, jsonLd: jsonLd && toJson(jsonLd), openGraph: openGraph && toJson(openGraph) },
+  };
 }

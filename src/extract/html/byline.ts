@@ -8,13 +8,17 @@ import { traitsOf } from './vocabulary.js';
 const NODES_BEFORE = 30;
 const NODES_AFTER = 700;
 const MAX_LINE_LETTERS = 100;
+const MAX_DATELINE = 60;
+const MAX_TEXTS = 30;
 /** The byline comes before this much prose. */
 const MAX_PROSE_LETTERS = 700;
 
-const LEAD_IN = /^(?:(?:written|posted|published|text|words|story|started) )?by\b:?\s*|^(?:authors?|autor(?:in)?|auteur)\s*(?::\s*|$)/i;
+const LEAD_IN =
+  /^(?:(?:written|posted|published|text|words|story|started) )?by\b:?\s*|^(?:authors?|autor(?:in)?|auteur)\s*(?::\s*|$)/i;
 const AUTHOR_CLASS = /author(?!i[tzs])|byline|user-?_?name|writer/i;
 const PROFILE = /\/(?:authors?|contributors?|profiles?|users?|members?|u)[/.-]./i;
-const NOT_NAME = /^(?:about|written|posted|published|updated|share|follow|view|log ?in|sign|home|the author|author|by)\b|\d{4}$|\bmin(?:ute)?s?\b|[?!:]/i;
+const NOT_NAME =
+  /^(?:about|written|posted|published|updated|share|follow|view|log ?in|sign|home|the author|author|by)\b|\d{4}$|\bmin(?:ute)?s?\b|[?!:]/i;
 
 export interface Byline {
   author: string | null;
@@ -23,7 +27,8 @@ export interface Byline {
 
 function nameIn(text: string): string | undefined {
   const [name = ''] = text.split(/\s[|•·–—-]\s?|\s(?:on|in|at)\s|,\s(?=\w+\.? \d)/, 1);
-  const isName = /^[\p{L}\p{N}@]/u.test(name) && /\p{L}.|.\p{L}/u.test(name) && name.split(' ').length <= 6 && !NOT_NAME.test(name);
+  const isName =
+    /^[\p{L}\p{N}@]/u.test(name) && /\p{L}.|.\p{L}/u.test(name) && name.split(' ').length <= 6 && !NOT_NAME.test(name);
   return isName && !dateInText(name) ? name.replace(/[\s,]+$/, '') : undefined;
 }
 
@@ -31,31 +36,52 @@ function isMarkedAsAuthor(tree: Tree, text: number, heading: number): boolean {
   for (let node = tree.parent(text), level = 0; level < 4 && node > tree.body; node = tree.parent(node), level++) {
     if (node <= heading && tree.end(node) > heading) return false;
     if (AUTHOR_CLASS.test(tree.attribute(node, Attribute.class_)?.slice(0, 300) ?? '')) return true;
-    if (tree.tag(node) === Tag.a && PROFILE.test(tree.attribute(node, Attribute.href)?.slice(0, 300) ?? '') && isProfile(tree, node)) return true;
+    if (
+      tree.tag(node) === Tag.a &&
+      PROFILE.test(tree.attribute(node, Attribute.href)?.slice(0, 300) ?? '') &&
+      isProfile(tree, node)
+    )
+      return true;
   }
   return false;
 }
 
 /** A manual has links such as `user.html`, which are pages about a subject. */
-const isProfile = (tree: Tree, link: number): boolean => !/[a-z]\.html?(?:#|$)/.test(tree.attribute(link, Attribute.href) ?? '');
+const isProfile = (tree: Tree, link: number): boolean =>
+  !/[a-z]\.(?!php|asp)[a-z]{2,4}(?:#|$)/.test(tree.attribute(link, Attribute.href) ?? '');
 
-/** A few linked or bold words in a sentence are not a line of their own. */
-function isInProse(tree: Tree, text: number): boolean {
-  let inline = text;
-  while (inline > tree.body && !(traitsOf(tree.tag(tree.parent(inline))) & BLOCK)) inline = tree.parent(inline);
-  return tree.letters(tree.previous(inline)) + tree.letters(tree.next(inline)) > 60;
+/** Counts the letters from a node up to the next edge of a block, and returns where that is. */
+function lineFrom(tree: Tree, start: number): { letters: number; end: number } {
+  let block = tree.parent(start);
+  while (block > tree.body && !(traitsOf(tree.tag(block)) & BLOCK)) block = tree.parent(block);
+  let letters = 0;
+  let end = start;
+  for (; end < tree.end(block) && end < start + NODES_AFTER; end++) {
+    const tag = tree.tag(end);
+    if (traitsOf(tag) & (BLOCK | NOT_CONTENT) || tag === Tag.br) break;
+    letters += tree.letters(end);
+  }
+  return { letters, end };
 }
 
-function* shortLines(tree: Tree, from: number, to: number): Generator<number> {
+/** Lists the text nodes of short lines. A few linked or bold words in a paragraph are not among them. */
+function shortLines(tree: Tree, from: number, to: number): number[] {
+  const texts: number[] = [];
   let prose = 0;
-  for (let node = from; node < to && prose < MAX_PROSE_LETTERS; node++) {
+  let lineEnd = 0;
+  for (let node = from; node < to && prose < MAX_PROSE_LETTERS && texts.length < MAX_TEXTS; node++) {
     const tag = tree.tag(node);
-    const letters = tree.letters(node);
     if (traitsOf(tag) & (NOT_CONTENT | CODE | PREFORMATTED) || tag === Tag.nav || tag === Tag.figcaption) node = tree.end(node) - 1;
-    else if (tag !== TEXT || !letters || traitsOf(tree.tag(tree.parent(node))) & NOT_CONTENT) continue;
-    else if (letters > MAX_LINE_LETTERS || isInProse(tree, node)) prose += letters;
-    else yield node;
+    if (!tree.letters(node) || tag !== TEXT || traitsOf(tree.tag(tree.parent(node))) & NOT_CONTENT) continue;
+    const line = node < lineEnd ? { letters: 0, end: lineEnd } : lineFrom(tree, node);
+    lineEnd = line.end;
+    if (line.letters <= MAX_LINE_LETTERS) texts.push(node);
+    else {
+      prose += line.letters;
+      node = line.end - 1;
+    }
   }
+  return texts;
 }
 
 /** A date with no prose after it is more likely the time of the request, or belongs to a listed item. */
@@ -75,20 +101,24 @@ function dateAt(tree: Tree, node: number, text: string): string | undefined {
 }
 
 export function findByline(tree: Tree, heading: number): Byline {
-  const after = [...shortLines(tree, tree.end(heading), Math.min(tree.size, tree.end(heading) + NODES_AFTER))];
+  const after = shortLines(tree, tree.end(heading), Math.min(tree.size, tree.end(heading) + NODES_AFTER));
   // Before the heading, only what shares a near ancestor with it is about the page.
   const around = tree.parent(tree.parent(heading));
-  const before = around > tree.body ? [...shortLines(tree, Math.max(around, heading - NODES_BEFORE), heading)] : [];
+  const before = around > tree.body ? shortLines(tree, Math.max(around, heading - NODES_BEFORE), heading) : [];
   const authors: string[] = [];
   const dates: string[] = [];
   let last = '';
-  for (const node of [...after.slice(0, 12), ...before, ...after.slice(12, 40)]) {
-    const text = tree.data(node).replace(/[\s\0]+/g, ' ').trim();
+  for (const node of [...after.slice(0, 12), ...before, ...after.slice(12)]) {
+    const text = tree
+      .data(node)
+      .replace(/[\s\0]+/g, ' ')
+      .trim();
     const rest = text.replace(LEAD_IN, '');
     const isLedIn = (rest !== text || (last && !last.replace(LEAD_IN, ''))) && /^\P{Ll}|^\S+$/u.test(rest);
     const name = !authors.length && (isLedIn || isMarkedAsAuthor(tree, node, heading)) && nameIn(rest);
     if (name) authors.push(name);
-    const date = /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
+    // A sentence that mentions a day is not a dateline.
+    const date = text.length < MAX_DATELINE && /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
     if (date && !dates.length && precedesProse(tree, node)) dates.push(date);
     last = text;
   }

@@ -91,9 +91,7 @@ function codeIn(tree: Tree, element: number): number {
 export function languageOf(tree: Tree, element: number): string {
   const parent = tree.parent(element);
   const cell = tree.tag(element) === Tag.table ? codeCellOf(tree, element) : 0;
-  const inner = cell
-    ? [cell + 1, cell + 2, cell + 3]
-    : [codeIn(tree, element)];
+  const inner = cell ? [cell + 1, cell + 2, cell + 3] : [codeIn(tree, element)];
   for (const node of [...inner, element, parent, tree.parent(parent)]) {
     // Only a block near the start of a wrapper reads its class, so that many blocks do not repeat the work.
     if (node >= tree.end(element) || tree.tag(node) === TEXT || element - node > 12) continue;

@@ -14,7 +14,8 @@ const MAX_HEADINGS = 8;
 const MAX_NODES = 60;
 const MAX_LENGTH = 250;
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
+const wordsOf = (text: string): string[] =>
+  text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
 const squeezed = (text: string): string => wordsOf(text).join('');
 
 /** Returns a heading's text without its buttons, readings and permalink. */
@@ -37,7 +38,8 @@ function isPermalink(tree: Tree, node: number): boolean {
 /** Some sites make their logo the first heading of every page. */
 function isLogo(tree: Tree, heading: number): boolean {
   const parent = tree.parent(heading);
-  if (tree.tag(parent) === Tag.header && tree.parent(parent) === tree.body && tree.tag(tree.next(heading)) === Tag.nav) return true;
+  if (tree.tag(parent) === Tag.header && tree.parent(parent) === tree.body && tree.tag(tree.next(heading)) === Tag.nav)
+    return true;
   return [parent, heading, heading + 1].some(
     (node) =>
       tree.tag(node) !== TEXT &&
@@ -47,9 +49,16 @@ function isLogo(tree: Tree, heading: number): boolean {
 }
 
 /** Returns the page's title, and the heading that its content starts at, or 0. */
-export function findHeadline(tree: Tree, headings: number[], { title, data }: Metadata, url: string): { title: string; heading: number } {
+export function findHeadline(
+  tree: Tree,
+  headings: number[],
+  { title, data }: Metadata,
+  url: string,
+): { title: string; heading: number } {
   const parts = title.split(SEPARATOR).filter(Boolean);
-  const siteNames = [data.openGraph?.['og:site_name'] ?? '', ...new URL(url).hostname.split('.').slice(0, -1)].map(squeezed);
+  const siteNames = [data.openGraph?.['og:site_name'] ?? '', ...new URL(url).hostname.split('.').slice(0, -1)].map(
+    squeezed,
+  );
   const namesSite = (text: string) => siteNames.includes(squeezed(text.replace(/\.\w{2,4}$/, '')));
   const shared = data.openGraph?.['og:title'] ?? '';
   const declared = new Set(wordsOf(`${title} ${shared}`));
@@ -57,7 +66,16 @@ export function findHeadline(tree: Tree, headings: number[], { title, data }: Me
     .slice(0, MAX_HEADINGS)
     .map((heading) => ({ heading, text: textOf(tree, heading) }))
     .filter(({ heading, text }) => text && text.length <= MAX_LENGTH && !isLogo(tree, heading))
-    .filter(({ text }) => !(parts.length > 1 && (namesSite(text) || text === parts.at(-1)) && text !== parts[0] && text.length <= title.length * 0.7 && text !== shared));
+    .filter(
+      ({ text }) =>
+        !(
+          parts.length > 1 &&
+          (namesSite(text) || text === parts.at(-1)) &&
+          text !== parts[0] &&
+          text.length <= title.length * 0.7 &&
+          text !== shared
+        ),
+    );
 
   let best: { title: string; heading: number } | undefined;
   let mostShared = 0;
@@ -83,5 +101,7 @@ function withoutSiteName(title: string, parts: string[], shared: string, namesSi
   if (namesSite(first)) return title.slice(title.indexOf(second, first.length));
   const before = title.slice(0, title.lastIndexOf(last)).trimEnd();
   // A dash may be part of the title itself, but a bar is not.
-  return namesSite(last) || (before.endsWith('|') && before.length > last.length) ? before.replace(/(?:::|.)$/, '').trimEnd() : title;
+  return namesSite(last) || (before.endsWith('|') && before.length > last.length)
+    ? before.replace(/(?:::|.)$/, '').trimEnd()
+    : title;
 }

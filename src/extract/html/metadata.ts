@@ -1,13 +1,15 @@
 import { decodeHTML } from 'entities/decode';
 import type { Content, DocumentData, PageType } from '../../model/index.js';
 import { findByline } from './byline.js';
-import { findHeadline } from './headline.js';
-import { languageOfText } from './language.js';
 import { Attribute, Tag } from './codes.js';
 import { isoDate } from './dates.js';
+import { findHeadline } from './headline.js';
 import { isThing, readJsonLd, type Thing, thingsIn } from './json-ld.js';
 import type { Landmarks, Meta } from './landmarks.js';
+import { languageOfText } from './language.js';
+import { readMicrodata } from './microdata.js';
 import { oneLine, type Tree } from './tree.js';
+import { typedFieldsOf } from './typed-fields.js';
 
 const MAX_FIELD = 2000;
 /** Bounds the work for an element that should hold a few words. */
@@ -40,7 +42,7 @@ interface Sources {
 
 export type Metadata = Omit<Content, 'text' | 'markdown' | 'contentType'>;
 
-export function readMetadata(tree: Tree, landmarks: Landmarks): Metadata {
+export function readMetadata(tree: Tree, landmarks: Landmarks, url: string): Metadata {
   const metas = readMetas(tree, landmarks.metas);
   const jsonLd = readJsonLd(tree, landmarks.scripts);
   const sources = { tree, landmarks, metas, things: thingsIn(jsonLd) };
@@ -52,7 +54,10 @@ export function readMetadata(tree: Tree, landmarks: Landmarks): Metadata {
     type,
     author: authorOf(sources),
     publishedAt: dateOf(sources, type),
-    data: dataOf(jsonLd, metas),
+    data: {
+      ...dataOf(jsonLd, metas),
+      ...typedFieldsOf([...sources.things, ...readMicrodata(tree, landmarks.items)], metas, url),
+    },
   };
 }
 
@@ -60,7 +65,8 @@ export function readMetadata(tree: Tree, landmarks: Landmarks): Metadata {
 export function asShown(tree: Tree, landmarks: Landmarks, declared: Metadata, url: string, text: Uint8Array): Metadata {
   const { title, heading } = findHeadline(tree, landmarks.headings, declared, url);
   const { author, publishedAt } = declared;
-  const byline = heading && !(author && publishedAt) && declared.type !== 'product' ? findByline(tree, heading) : undefined;
+  const byline =
+    heading && !(author && publishedAt) && declared.type !== 'product' ? findByline(tree, heading) : undefined;
   return {
     ...declared,
     title,

@@ -38,7 +38,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
   const { later, noindex, nofollow, refresh } = readDirectives(tree, landmarks.metas, agents, resolver, source.url);
   const { links, actionLinks, canonical, tooMany } = readLinks(tree, landmarks.links, resolver);
   if (later && !tooMany && !links.includes(later)) links.push(later);
-  const metadata = readMetadata(tree, landmarks);
+  const metadata = readMetadata(tree, landmarks, source.url);
   const selectors = new SelectorMatcher(tree);
   if (Object.keys(settings.fields).length) metadata.data.fields = selectors.fields(settings.fields);
   const chosen = chooseContent(tree, settings, selectors, metadata);

@@ -59,8 +59,21 @@ test.each([
   [
     'spanning cells',
     '<table><tr><th colspan=2>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g</table>',
-    '| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n|  | f | g |',
+    '| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n| c | f | g |',
   ],
+  [
+    'a cell that spans the last column',
+    '<table><tr><td>a<td rowspan=2>b<tr><td>c</table>',
+    '| a | b |\n| --- | --- |\n| c | b |',
+  ],
+  ['neighbouring code', '<code>a</code> <code>b <i>c</i></code>', '`a` `b c`'],
+  [
+    'a definition list',
+    '<dl><dt>a<dd>b<dl><dt>c<dd>d</dl><dd>e<dt>f<dd>g</dl><dd>h',
+    '- **a**\n\n  b\n\n  - **c**\n\n    d\n\n  e\n\n- **f**\n\n  g\n\nh',
+  ],
+  ['a note', '<div class=note><h3>Note</h3><p>a</div><p>b', '> **Note**\n>\n> a\n\nb'],
+  ['a bare language', '<pre class="code python">x</pre>', '```python\nx\n```'],
 ])('Markdown for %s', (_, html, markdown) => {
   expect(read(html).markdown).toBe(markdown);
 });
@@ -74,7 +87,7 @@ test('text keeps words apart and together as a browser shows them', () => {
 test('whatever the markup, the Markdown shows the same characters as the text', () => {
   const shown = (node) => node.value ?? node.childNodes?.map(shown).join('') ?? '';
   const squeezed = (text) => text.replace(/\s+/g, '');
-  const tags = 'p b i code h2 ul ol li blockquote pre table tr td'
+  const tags = 'p b i code h2 ul ol li blockquote pre table tr td dl dt dd sup sub'
     .split(' ')
     .flatMap((name) => [`<${name}>`, `</${name}>`]);
   const pieces = [
@@ -86,6 +99,8 @@ test('whatever the markup, the Markdown shows the same characters as the text', 
       '<img src=i alt="]`">',
       '<table><tr><td>a<td>b<tr><td>',
       '<span>',
+      '<td rowspan=3>',
+      '<div class=note><h3>',
       '<ol start=99><li>',
       '<ul><li>',
       '&lt;',

@@ -43,11 +43,19 @@ test('terms and anchored rows are entries, and the text after them returns to th
 });
 
 test('whatever the markup, each heading starts its line in the text and in the Markdown', () => {
-  const tags = 'h1 h2 h3 p ul li dl dt dd blockquote table tr td pre b a code div'.split(' ');
+  const tags = 'h1 h2 h3 p ul li dl dt dd blockquote table tr td pre b a code div sup'.split(' ');
   const piece = fc.oneof(
     fc.constantFrom(...tags).map((tag) => `<${tag} id="x">`),
     fc.constantFrom(...tags).map((tag) => `</${tag}>`),
-    fc.constantFrom('<br>', '<img src="i.png">', ' ', '\n'),
+    fc.constantFrom(
+      '<br>',
+      '<img src="i.png">',
+      ' ',
+      '\n',
+      '<td rowspan=2>',
+      '<div class=note>',
+      '<math><mi>x</mi></math>',
+    ),
     fc.nat(99).map((n) => `wörd${n} `),
   );
   fc.assert(

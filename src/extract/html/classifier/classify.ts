@@ -6,24 +6,31 @@ import { traitsOf } from '../vocabulary.js';
 import type { PageFacts } from './features.js';
 import { chancesOf, storedModel } from './model.js';
 import { type Outline, outlineOf } from './outline.js';
+import { thresholdOf } from './threshold.js';
 
-/** This is below one half, because losing text is worse than keeping a menu. */
-const MIN_CHANCE = 0.3;
-/** A page with fewer kinds of `div` is plain enough for the rules, which are several times faster. */
-const MIN_KINDS = 24;
+/**
+ * A page with fewer kinds of `div` is plain enough for the rules, which are several times faster. Generated manuals have
+ * up to about 30. They rarely describe themselves in Open Graph or JSON-LD, so a page that does needs fewer.
+ */
+const MIN_KINDS = 36;
+const MIN_KINDS_IF_DESCRIBED = 8;
+/** The rules' article stands if it has this share of the text to which the model gives this chance. */
+const AGREEMENT = { share: 0.85, chance: 0.5 };
+const AGREEMENT_IF_DECLARED = { share: 0.3, chance: 0.7 };
 /** Larger pages are left to the rules, which bounds the classifier's time and memory. */
 const MAX_NODES = 60_000;
 
-function isElaborate(tree: Tree): boolean {
+function isElaborate(tree: Tree, { data }: PageFacts): boolean {
+  const enough = data.openGraph || data.jsonLd ? MIN_KINDS_IF_DESCRIBED : MIN_KINDS;
   const kinds = new Set<number>();
-  for (let node = tree.body; node < tree.size && kinds.size < MIN_KINDS; node++) {
+  for (let node = tree.body; node < tree.size && kinds.size < enough; node++) {
     const name = tree.tag(node) === Tag.div ? tree.find(node, Attribute.class_) : -1;
     if (name < 0) continue;
     // A class list's length and last character tell it from most others, and need no copy of it.
     const to = tree.valueTo(name);
     kinds.add((to - tree.valueFrom(name)) * 128 + tree.html.charCodeAt(to - 1));
   }
-  return kinds.size === MIN_KINDS;
+  return kinds.size === enough;
 }
 
 /** Chooses the content of an elaborate page block by block. Returns undefined where the choice of the rules should stand. */
@@ -34,12 +41,28 @@ export function classify(
   page: PageFacts,
 ): ChosenContent | undefined {
   const { tree } = stats;
-  if (tree.size > MAX_NODES || !stats.letters(tree.body) || !isElaborate(tree)) return;
+  if (tree.size > MAX_NODES || !stats.letters(tree.body) || !isElaborate(tree, page)) return;
   const outline = outlineOf(stats, unwanted, byRules);
   const chances = chancesOf(outline, page, storedModel());
-  const kept = Array.from(chances, (chance) => chance >= MIN_CHANCE);
-  if (!kept.includes(true)) return;
+  const least = thresholdOf(outline.blocks, chances);
+  const kept = Array.from(chances, (chance) => chance >= least);
+  if (page.isArticle && agreesWithRules(outline, page, chances, kept)) {
+    return { roots: byRules.roots, dropped: dropBlocks(stats, outline, kept, byRules.dropped) };
+  }
   return { roots: [tree.body], dropped: dropBlocks(stats, outline, kept, unwanted) };
+}
+
+/** The rules find an article's edges more exactly, but may take one post of a thread, or one part of a page, for it. */
+function agreesWithRules({ blocks }: Outline, page: PageFacts, chances: Float32Array, kept: boolean[]): boolean {
+  const isDeclared = page.type === 'article' || page.publishedAt !== null;
+  const { share, chance } = isDeclared ? AGREEMENT_IF_DECLARED : AGREEMENT;
+  let inside = 0;
+  let outside = 0;
+  for (const [i, { letters, keptByRules }] of blocks.entries()) {
+    if (keptByRules && kept[i]) inside += keptByRules;
+    else if ((chances[i] ?? 0) >= chance) outside += letters;
+  }
+  return inside > (inside + outside) * share;
 }
 
 function dropBlocks(stats: NodeStats, { blocks, boxes }: Outline, kept: boolean[], unwanted: Uint8Array): Uint8Array {

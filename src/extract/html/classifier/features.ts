@@ -17,12 +17,12 @@ import {
 } from '../codes.js';
 import type { Metadata } from '../metadata.js';
 import { traitsOf } from '../vocabulary.js';
-import type { Block, Box, Outline } from './outline.js';
+import { type Block, type Box, LABEL_LETTERS, type Outline } from './outline.js';
 import { Rows } from './rows.js';
 import { endsSentence, Wording } from './tokens.js';
 
 /** What the page as a whole claims to be, and whether the rules found an article in it. */
-export interface PageFacts extends Pick<Metadata, 'title' | 'description' | 'type' | 'publishedAt'> {
+export interface PageFacts extends Metadata {
   isArticle: boolean;
 }
 
@@ -72,14 +72,14 @@ function findHeadline(blocks: Block[], likeTitle: number[]): number {
 }
 
 /** Returns the nearest box, from `box` outwards, that has at least so many letters. */
-export function widened(box: Box, letters: number): Box {
+function widened(box: Box, letters: number): Box {
   let around = box;
   while (around.letters < letters && around.index) around = around.outer;
   return around;
 }
 
 /** Blocks in the same place of a repeated template share this number. */
-export function slotOf({ box }: Block): number {
+function slotOf({ box }: Block): number {
   return (Math.imul(Math.imul(box.kind, 31) + box.parent.kind, 31) + box.outer.parent.kind + box.depth) >> 2;
 }
 
@@ -92,6 +92,34 @@ function tally(blocks: Block[], keyOf: (block: Block) => number): { count: numbe
     group.letters += block.letters;
     return group;
   });
+}
+
+/** Returns a function that gives the mean score of the words in a box. */
+function meanScores({ boxes, blocks }: Outline, words: Float32Array): (box: Box) => number {
+  const sums = new Float32Array(boxes.length);
+  const weights = new Float32Array(boxes.length);
+  const add = ({ index }: Box, sum: number, weight: number): void => {
+    sums[index] = (sums[index] ?? 0) + sum;
+    weights[index] = (weights[index] ?? 0) + weight;
+  };
+  for (const [i, { box, letters }] of blocks.entries())
+    add(box, (words[i] ?? 0) * Math.sqrt(letters), Math.sqrt(letters));
+  for (const { parent, index } of boxes.slice(1).reverse()) add(parent, sums[index] ?? 0, weights[index] ?? 0);
+  return ({ index }) => (sums[index] ?? 0) / ((weights[index] ?? 0) + 1);
+}
+
+/** Listings and threads repeat a template. Returns the largest such list's share of the page, and the most items with prices and with pictures. */
+function repetitionIn({ boxes }: Outline): [number, number, number] {
+  const lists = new Float32Array(boxes.length);
+  let priced = 0;
+  let pictured = 0;
+  for (const { alike, letters, linked, parent, blocks, prices, images } of boxes) {
+    if (alike < 3 || blocks < 2 || letters === parent.letters) continue;
+    lists[parent.index] = (lists[parent.index] ?? 0) + letters - linked / 2;
+    if (prices) priced = Math.max(priced, alike);
+    if (images) pictured = Math.max(pictured, alike);
+  }
+  return [lists.reduce((a, b) => Math.max(a, b)) / boxes[0].letters, priced, pictured];
 }
 
 function describeBlock(rows: Rows, { tag, letters, linked, keptByRules, wording, texts, box }: Block): void {
@@ -133,6 +161,8 @@ export function featuresOf(outline: Outline, page: PageFacts, { names, words }: 
   }
   for (const { index, parent } of boxes) withHeadline[index] ||= withHeadline[parent.index] ?? 1;
 
+  const wording = meanScores(outline, words);
+  const repetition = repetitionIn(outline);
   const rows = new Rows(blocks.length);
   let before = 0;
   let proseBefore = 0;
@@ -174,9 +204,11 @@ export function featuresOf(outline: Outline, page: PageFacts, { names, words }: 
       Number(!page.publishedAt),
     );
     rows.add(body.letters, body.prose / body.letters, body.keptByRules / body.letters, body.prices);
-    rows.next();
+    rows.add(wording(near), wording(middle), wording(far), wording(body));
+    rows.add(...repetition, body.prose);
+    rows.endRow();
     before += block.letters;
-    proseBefore += Math.max(0, block.letters - block.linked - 60);
+    proseBefore += Math.max(0, block.letters - block.linked - LABEL_LETTERS);
   }
   return rows;
 }

@@ -1,8 +1,7 @@
-// The model has two linear parts, over hashed class names and words, and two passes of gradient-boosted trees.
+// The model has two linear parts, over hashed class names and words, whose scores are among the features of gradient-boosted trees.
 
 import { readFileSync } from 'node:fs';
 import { builtFile } from '../../../model/index.js';
-import { addContext } from './context.js';
 import { featuresOf, type PageFacts } from './features.js';
 import type { Outline } from './outline.js';
 import { type Rows, WIDTH } from './rows.js';
@@ -12,29 +11,25 @@ import { BUCKETS } from './tokens.js';
 export const DEPTH = 6;
 export const LEAVES = 1 << DEPTH;
 export const TREE_SIZE = LEAVES * 3;
-export const FIRST_TREES = 40;
 /** A box inherits this much of its parent's score. */
 export const INHERITED = 0.85;
 
 export interface Model {
   names: Float32Array;
   words: Float32Array;
-  first: Float32Array;
-  second: Float32Array;
+  trees: Float32Array;
 }
 
 let stored: Model | undefined;
 
-/** The file is the four parts in order, as 32-bit floats. */
+/** The file is the three parts in order, as 32-bit floats. */
 export function storedModel(): Model {
   if (stored) return stored;
   const numbers = new Float32Array(new Uint8Array(readFileSync(builtFile('extract/html/classifier/model.bin'))).buffer);
-  const firstEnd = 2 * BUCKETS + FIRST_TREES * TREE_SIZE;
   stored = {
     names: numbers.subarray(0, BUCKETS),
     words: numbers.subarray(BUCKETS, 2 * BUCKETS),
-    first: numbers.subarray(2 * BUCKETS, firstEnd),
-    second: numbers.subarray(firstEnd),
+    trees: numbers.subarray(2 * BUCKETS),
   };
   return stored;
 }
@@ -79,7 +74,5 @@ export function predict({ values, count }: Rows, trees: Float32Array): Float32Ar
 /** Returns each block's chance of being main content. */
 export function chancesOf(outline: Outline, page: PageFacts, model: Model): Float32Array {
   const scores = { names: nameScores(outline, model.names), words: wordScores(outline, model.words) };
-  const rows = featuresOf(outline, page, scores);
-  addContext(rows, outline, predict(rows, model.first));
-  return predict(rows, model.second);
+  return predict(featuresOf(outline, page, scores), model.trees);
 }

@@ -9,7 +9,7 @@ import { traitsOf } from '../vocabulary.js';
 import { hashNames, Wording } from './tokens.js';
 
 /** A block with more unlinked letters than this is prose. */
-const LABEL_LETTERS = 60;
+export const LABEL_LETTERS = 60;
 const MAX_NAME = 120;
 
 /** A box is an element that holds text. Its counts include its descendants. */

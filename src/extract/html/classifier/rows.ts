@@ -1,13 +1,10 @@
-/** Every row has room for this many features. */
-export const WIDTH = 144;
+/** Counts the features of a block. */
+export const WIDTH = 110;
 
-/** A table of features, with a row for each block. It is filled row by row, and may then be extended in the same way. */
+/** A table of features, with a row for each block. It is filled row by row. */
 export class Rows {
   readonly values: Float32Array;
   readonly count: number;
-  /** Counts the features that every row has so far. */
-  filled = 0;
-  private row = 0;
   private at = 0;
 
   constructor(count: number) {
@@ -29,12 +26,7 @@ export class Rows {
     for (let i = 0; i < count; i++) this.values[this.at++] = source[from + i] ?? 0;
   }
 
-  next(): void {
-    if (++this.row === this.count) {
-      this.filled = this.at - (this.row - 1) * WIDTH;
-      if (this.filled > WIDTH) throw new RangeError(`${this.filled} features do not fit in a row of ${WIDTH}`);
-      this.row = 0;
-    }
-    this.at = this.row * WIDTH + this.filled;
+  endRow(): void {
+    if (this.at % WIDTH) throw new RangeError(`a row has ${this.at} features, not ${WIDTH}`);
   }
 }
