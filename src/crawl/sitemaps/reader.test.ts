@@ -201,3 +201,9 @@ test('any bytes give http(s) URLs or nothing, however they are cut', async () =>
     { seed: 3, numRuns: 300 },
   );
 });
+
+test('the translations of a page are listed once, and its other links are not', async () => {
+  const entry = (path) => `<url><loc>${S}${path}</loc><x:link rel="alternate" hreflang="sv" href="/sv/"/>
+    <x:link rel="alternate" hreflang="en" href="${S}${path}"/><x:link rel="alternate" media="print" href="/print"/></url>`;
+  expect((await read(`<urlset>${entry('/a')}${entry('/b')}</urlset>`)).paths).toEqual(['/a', '/sv/', '/b']);
+});

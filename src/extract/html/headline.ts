@@ -8,7 +8,7 @@ import { traitsOf } from './vocabulary.js';
 
 const SEPARATOR = /\s+(?:[|\-–—·•»«/]|::)\s+|\s*[|｜]\s*/;
 /** A wiki may title a page by its id, as in `hr:sick_leave [Handbook]`. */
-const PAGE_ID = /^[^\s\p{Lu}]+ \[[^\]]+\]$/u;
+const PAGE_ID = /^[^\s\p{Lu}]+ \[([^\]]+)\]$/u;
 const HOME = /^(?:https?:\/\/[^/]+\/?|[./]*\/|[./]*index\.\w+)$/;
 const MAX_HEADINGS = 8;
 const MAX_NODES = 60;
@@ -61,11 +61,12 @@ export function findHeadline(
   );
   const namesSite = (text: string) => siteNames.includes(squeezed(text.replace(/\.\w{2,4}$/, '')));
   const shared = data.openGraph?.['og:title'] ?? '';
+  const wiki = PAGE_ID.exec(title)?.[1];
   const declared = new Set(wordsOf(`${title} ${shared}`));
   const candidates = headings
     .slice(0, MAX_HEADINGS)
     .map((heading) => ({ heading, text: textOf(tree, heading) }))
-    .filter(({ heading, text }) => text && text.length <= MAX_LENGTH && !isLogo(tree, heading))
+    .filter(({ heading, text }) => text && text.length <= MAX_LENGTH && text !== wiki && !isLogo(tree, heading))
     .filter(
       ({ text }) =>
         !(
@@ -89,7 +90,7 @@ export function findHeadline(
   }
   if (best) return best;
   const [first] = candidates;
-  if (first && (PAGE_ID.test(title) || namesSite(title))) return { title: first.text, heading: first.heading };
+  if (first && (wiki || namesSite(title))) return { title: first.text, heading: first.heading };
   return { title: withoutSiteName(title, parts, shared, namesSite), heading: first?.heading ?? 0 };
 }
 

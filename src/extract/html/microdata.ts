@@ -5,7 +5,7 @@ import type { Tree } from './tree.js';
 const MAX_ITEMS = 2000;
 const MAX_VALUE_NODES = 300;
 
-function valueOf(tree: Tree, node: number): string {
+function propertyValue(tree: Tree, node: number): string {
   const tag = tree.tag(node);
   const isLink = tag === Tag.link || (tag === Tag.a && tree.attribute(node, Attribute.itemprop) === 'image');
   return (
@@ -30,7 +30,7 @@ export function readMicrodata(tree: Tree, elements: number[]): Thing[] {
     if (owner) {
       for (const name of names) {
         owner[name] ??= [];
-        owner[name].push(thing ?? valueOf(tree, node));
+        owner[name].push(thing ?? propertyValue(tree, node));
       }
     }
     if (!thing) continue;
