@@ -19,8 +19,9 @@ import { fitTrees } from './classifier/boosting.mjs';
 import { compare, labelsOf, wordsOf } from './classifier/labels.mjs';
 import { fitNames, fitWords } from './classifier/linear.mjs';
 
-const TREES = 130;
-const RATE = 0.1;
+/** The model reads its trees in fours. */
+const TREES = 100;
+const RATE = 0.12;
 const FOLDS = 5;
 
 const folder = process.argv[2];

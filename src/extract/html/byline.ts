@@ -35,12 +35,8 @@ function nameIn(text: string): string | undefined {
 function isMarkedAsAuthor(tree: Tree, text: number, heading: number): boolean {
   for (let node = tree.parent(text), level = 0; level < 4 && node > tree.body; node = tree.parent(node), level++) {
     if (node <= heading && tree.end(node) > heading) return false;
-    if (AUTHOR_CLASS.test(tree.attribute(node, Attribute.class_)?.slice(0, 300) ?? '')) return true;
-    if (
-      tree.tag(node) === Tag.a &&
-      PROFILE.test(tree.attribute(node, Attribute.href)?.slice(0, 300) ?? '') &&
-      isProfile(tree, node)
-    )
+    if (AUTHOR_CLASS.test(tree.brief(node, Attribute.class_))) return true;
+    if (tree.tag(node) === Tag.a && PROFILE.test(tree.brief(node, Attribute.href)) && isProfile(tree, node))
       return true;
   }
   return false;
@@ -48,7 +44,7 @@ function isMarkedAsAuthor(tree: Tree, text: number, heading: number): boolean {
 
 /** A manual has links such as `user.html`, which are pages about a subject. */
 const isProfile = (tree: Tree, link: number): boolean =>
-  !/[a-z]\.(?!php|asp)[a-z]{2,4}(?:#|$)/.test(tree.attribute(link, Attribute.href) ?? '');
+  !/[a-z]\.(?!php|asp)[a-z]{2,4}(?:#|$)/.test(tree.brief(link, Attribute.href));
 
 /** Counts the letters from a node up to the next edge of a block, and returns where that is. */
 function lineFrom(tree: Tree, start: number): { letters: number; end: number } {
@@ -71,7 +67,8 @@ function shortLines(tree: Tree, from: number, to: number): number[] {
   let lineEnd = 0;
   for (let node = from; node < to && prose < MAX_PROSE_LETTERS && texts.length < MAX_TEXTS; node++) {
     const tag = tree.tag(node);
-    if (traitsOf(tag) & (NOT_CONTENT | CODE | PREFORMATTED) || tag === Tag.nav || tag === Tag.figcaption) node = tree.end(node) - 1;
+    if (traitsOf(tag) & (NOT_CONTENT | CODE | PREFORMATTED) || tag === Tag.nav || tag === Tag.figcaption)
+      node = tree.end(node) - 1;
     if (!tree.letters(node) || tag !== TEXT || traitsOf(tree.tag(tree.parent(node))) & NOT_CONTENT) continue;
     const line = node < lineEnd ? { letters: 0, end: lineEnd } : lineFrom(tree, node);
     lineEnd = line.end;
@@ -105,6 +102,12 @@ export function findByline(tree: Tree, heading: number): Byline {
   // Before the heading, only what shares a near ancestor with it is about the page.
   const around = tree.parent(tree.parent(heading));
   const before = around > tree.body ? shortLines(tree, Math.max(around, heading - NODES_BEFORE), heading) : [];
+  // Most pages mark no author, which one search of the source shows sooner than a look at each element.
+  const source = tree.html.slice(
+    Math.max(0, tree.from(before[0] ?? after[0] ?? 0) - 2000),
+    tree.from(after.at(-1) ?? before.at(-1) ?? 0),
+  );
+  const mayBeMarked = AUTHOR_CLASS.test(source) || PROFILE.test(source);
   const authors: string[] = [];
   const dates: string[] = [];
   let last = '';
@@ -115,10 +118,11 @@ export function findByline(tree: Tree, heading: number): Byline {
       .trim();
     const rest = text.replace(LEAD_IN, '');
     const isLedIn = (rest !== text || (last && !last.replace(LEAD_IN, ''))) && /^\P{Ll}|^\S+$/u.test(rest);
-    const name = !authors.length && (isLedIn || isMarkedAsAuthor(tree, node, heading)) && nameIn(rest);
+    const name = !authors.length && (isLedIn || (mayBeMarked && isMarkedAsAuthor(tree, node, heading))) && nameIn(rest);
     if (name) authors.push(name);
     // A sentence that mentions a day is not a dateline.
-    const date = text.length < MAX_DATELINE && /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
+    const date =
+      text.length < MAX_DATELINE && /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
     if (date && !dates.length && precedesProse(tree, node)) dates.push(date);
     last = text;
   }

@@ -9,8 +9,7 @@ const LABEL = new RegExp(`^(?:${KINDS})\\W?$`, 'i');
 export function headsCallout(tree: Tree, heading: number): boolean {
   const box = tree.parent(heading);
   if (tree.tag(heading) === Tag.h1 || tree.previous(heading)) return false;
-  const isBox =
-    CALLOUT.test(tree.attribute(box, Attribute.class_) ?? '') || tree.attribute(box, Attribute.role) === 'note';
+  const isBox = CALLOUT.test(tree.brief(box, Attribute.class_)) || tree.brief(box, Attribute.role) === 'note';
   if (isBox && tree.tag(heading) > Tag.h2) return true;
   return (
     (isBox || tree.tag(box) === Tag.aside || tree.tag(box) === Tag.blockquote) && LABEL.test(tree.line(heading, 8))

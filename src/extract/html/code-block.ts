@@ -21,9 +21,7 @@ export function isControl(tree: Tree, node: number): boolean {
   if (tag === TEXT || tag === Tag.code || traitsOf(tag) & PREFORMATTED || tree.end(node) - node > COPY_LABEL_NODES)
     return false;
   if (tree.attribute(node, Attribute.role) === 'button') return true;
-  return (
-    COPY.test(tree.attribute(node, Attribute.class_) ?? '') && /^(?:cop(?:y|ied)[a-z !]{0,20})?$/i.test(tree.line(node))
-  );
+  return COPY.test(tree.brief(node, Attribute.class_)) && /^(?:cop(?:y|ied)[a-z !]{0,20})?$/i.test(tree.line(node));
 }
 
 function opensWithDigit(tree: Tree, element: number): boolean {
@@ -96,7 +94,7 @@ export function languageOf(tree: Tree, element: number): string {
     // Only a block near the start of a wrapper reads its class, so that many blocks do not repeat the work.
     if (node >= tree.end(element) || tree.tag(node) === TEXT || element - node > 12) continue;
     const declared = tree.attribute(node, Attribute.dataLanguage) ?? tree.attribute(node, Attribute.dataLang);
-    const names = declared ? `lang-${declared}` : (tree.attribute(node, Attribute.class_) ?? '');
+    const names = declared ? `lang-${declared}` : tree.brief(node, Attribute.class_);
     const mayBeBare = node > element ? tree.tag(node) === Tag.code : node === element || /code|highlight/.test(names);
     const language = (LANGUAGE.exec(names) ?? (mayBeBare ? BARE_LANGUAGE.exec(names) : null))?.[1];
     if (language) return NO_LANGUAGE.test(language) ? '' : language;

@@ -9,7 +9,7 @@ const WIDGET =
 const NEAR = 30;
 
 function isNamedAsWidget(tree: Tree, node: number): boolean {
-  const names = `${tree.attribute(node, Attribute.class_)?.slice(0, 200)} ${tree.attribute(node, Attribute.id)?.slice(0, 200)}`;
+  const names = `${tree.brief(node, Attribute.class_)} ${tree.brief(node, Attribute.id)}`;
   return WIDGET.test(names.replace(/[A-Z]/g, '-$&'));
 }
 

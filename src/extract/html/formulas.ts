@@ -46,7 +46,7 @@ export function formulaOf(tree: Tree, node: number): Formula | undefined {
   } else if (isTexScript(tree, node)) {
     tex = tree.end(node) > node + 1 ? tree.data(node + 1).replace(/%?\s?<!\[CDATA\[|%?\]\]>/g, '') : '';
     isDisplayed = /display/.test(tree.attribute(node, Attribute.type) ?? '');
-  } else if (tree.tag(node) === Tag.img && TEX_IMAGE.test(tree.attribute(node, Attribute.class_) ?? '')) {
+  } else if (tree.tag(node) === Tag.img && TEX_IMAGE.test(tree.brief(node, Attribute.class_))) {
     tex = tree.attribute(node, Attribute.alt) ?? '';
   }
   tex = collapse(tex)
@@ -83,8 +83,7 @@ export function markdownOf({ tex, isDisplayed }: Formula, inCell: boolean): stri
 export function drawingsOf(tree: Tree, source: number): number[] {
   const drawings: number[] = [];
   const isDrawing = (node: number) =>
-    tree.tag(node) !== TEXT &&
-    (DRAWING.test(tree.attribute(node, Attribute.class_) ?? '') || tree.tagName(node) === 'mjx-math');
+    tree.tag(node) !== TEXT && (DRAWING.test(tree.brief(node, Attribute.class_)) || tree.tagName(node) === 'mjx-math');
   if (tree.tag(source) === Tag.script) {
     for (let node = tree.previous(source); node && drawings.length < 2 && isDrawing(node); node = tree.previous(node)) {
       drawings.push(node);

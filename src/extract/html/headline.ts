@@ -15,7 +15,10 @@ const MAX_NODES = 60;
 const MAX_LENGTH = 250;
 
 const wordsOf = (text: string): string[] =>
-  text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu) ?? [];
+  text
+    .toLowerCase()
+    .match(/[\u0080-\uffff]/.test(text) ? /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{N}]+/gu : /[a-z\d]+/g) ??
+  [];
 const squeezed = (text: string): string => wordsOf(text).join('');
 
 /** Returns a heading's text without its buttons, readings and permalink. */
@@ -43,8 +46,8 @@ function isLogo(tree: Tree, heading: number): boolean {
   return [parent, heading, heading + 1].some(
     (node) =>
       tree.tag(node) !== TEXT &&
-      (HOME.test(tree.attribute(node, Attribute.href) ?? '') ||
-        /\b(?:logo|site-?(?:title|name))\b/i.test(tree.attribute(node, Attribute.class_) ?? '')),
+      (HOME.test(tree.brief(node, Attribute.href)) ||
+        /\b(?:logo|site-?(?:title|name))\b/i.test(tree.brief(node, Attribute.class_))),
   );
 }
 
@@ -56,6 +59,7 @@ export function findHeadline(
   url: string,
 ): { title: string; heading: number } {
   const parts = title.split(SEPARATOR).filter(Boolean);
+  if (!headings.length && parts.length < 2) return { title, heading: 0 };
   const siteNames = [data.openGraph?.['og:site_name'] ?? '', ...new URL(url).hostname.split('.').slice(0, -1)].map(
     squeezed,
   );

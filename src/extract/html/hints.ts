@@ -43,7 +43,7 @@ const NAMES: [number, RegExp][] = [
   [STORY, words('(?:article|entry|post|story|news|blog)-?(?:body|content|text) body-?(?:text|copy)')],
   [
     TOOL,
-    words(`secedit edit-?(?:section|link|button|this-page|page|on-github) doc-info page-id printfooter
+    words(`secedit edit-?(?:section|link|button|this-page|page|on-github) doc-info page-id$ printfooter
       last-?(?:mod|modified|updated?) (?:page|site|user)tools`),
   ],
   [CONTENTS, words('toc table-?of-?contents')],

@@ -35,7 +35,8 @@ const SCRIPTS: [language: string, letters: RegExp, share: number][] = [
   ['he', /[\u05d0-\u05ea]/g, 0.5],
   ['th', /[\u0e01-\u0e4e]/g, 0.5],
 ];
-const SAMPLE_BYTES = 400;
+const SAMPLE_BYTES = 300;
+const LONGEST_WORD = 6;
 const MIN_DISTINCT_WORDS = 4;
 /** A declared language is plainly wrong only if the text has this many times more of another's words. */
 const OVERRULING = 4;
@@ -45,12 +46,14 @@ for (const [language, words] of Object.entries(COMMON_WORDS)) {
   for (const word of words.split(' ')) languagesByWord.set(word, [...(languagesByWord.get(word) ?? []), language]);
 }
 
-/** Three parts of the text are read, so that one quotation cannot decide. */
-function sampleOf(text: Uint8Array): string {
+/** Three parts of the text are read, so that one quotation cannot overrule what the page declares. */
+function* samplesOf(text: Uint8Array): Generator<string> {
   const bytes = Buffer.from(text.buffer, text.byteOffset, text.length);
-  if (bytes.length <= SAMPLE_BYTES * 3) return bytes.toString();
-  const starts = [0, 1, 2].map((third) => Math.floor((bytes.length * third) / 3));
-  return starts.map((start) => bytes.toString('utf8', start, start + SAMPLE_BYTES)).join(' ');
+  const length = Math.min(SAMPLE_BYTES, Math.ceil(bytes.length / 3));
+  for (let third = 0; third < 3; third++) {
+    const start = Math.ceil(bytes.length / 3) * third;
+    yield bytes.toString('utf8', start, start + length);
+  }
 }
 
 /** Returns the declared language, unless there is none or the text is plainly in another. `text` is UTF-8. */
@@ -58,16 +61,26 @@ export function languageOfText(text: Uint8Array, declared: string | null): strin
   const claimed = declared?.split('-', 1)[0]?.toLowerCase();
   // A language that is not known here cannot be told from its neighbours.
   if (claimed && !Object.hasOwn(COMMON_WORDS, claimed)) return declared;
-  const sample = sampleOf(text);
-  if (sample.length > 20 && /[\u0386-\u0e4e\u3041-\ud7a3]/.test(sample)) {
-    const script = SCRIPTS.find(([, letters, share]) => (sample.match(letters)?.length ?? 0) > sample.length * share);
-    if (script) return script[0];
-  }
+  const seen = new Set<string>();
   const counts = new Map<string, number>();
-  for (const word of new Set(sample.toLowerCase().split(/\s/))) {
-    for (const language of languagesByWord.get(word) ?? []) counts.set(language, (counts.get(language) ?? 0) + 1);
+  let read = '';
+  for (const sample of samplesOf(text)) {
+    read += sample;
+    for (const word of sample.toLowerCase().split(' ')) {
+      const languages = word.length <= LONGEST_WORD && languagesByWord.get(word);
+      if (!languages || seen.has(word)) continue;
+      seen.add(word);
+      for (const language of languages) counts.set(language, (counts.get(language) ?? 0) + 1);
+      // Most pages are in English or in the language that they claim, which the first few words show.
+      const likely = claimed ?? 'en';
+      if (seen.size >= MIN_DISTINCT_WORDS && counts.get(likely) === seen.size) return declared ?? likely;
+    }
+  }
+  if (read.length > 20 && /[\u0386-\u0e4e\u3041-\ud7a3]/.test(read)) {
+    const script = SCRIPTS.find(([, letters, share]) => (read.match(letters)?.length ?? 0) > read.length * share);
+    if (script) return script[0];
   }
   const [[best, most] = ['', 0], [, second] = ['', 0]] = [...counts].sort((a, b) => b[1] - a[1]);
   if (most < MIN_DISTINCT_WORDS || most === second) return declared;
-  return claimed && most < ((counts.get(claimed) ?? 0) + 0.5) * OVERRULING + 4 ? declared : best;
+  return claimed && most < ((counts.get(claimed) ?? 0) + 1.5) * OVERRULING ? declared : best;
 }

@@ -8,7 +8,7 @@ const GUTTER = /gutter|line-?_?n(?:o|r|um)|(?:^|[\s_-])(?:lnt?|lntd|gl|nums|blob
 /** A highlighter gives these classes to a number in the code itself. */
 const LITERAL = /(?<!line.?)number|literal|constant|^(?:m[a-z]?|dv|pl-c1)$/i;
 
-const classOf = (tree: Tree, node: number): string => tree.attribute(node, Attribute.class_) ?? '';
+const classOf = (tree: Tree, node: number): string => tree.brief(node, Attribute.class_);
 
 /** Returns how many consecutive numbers the element holds, or -1 if it holds anything else. */
 function countNumbers(tree: Tree, element: number): number {
@@ -80,7 +80,7 @@ function lastText(tree: Tree, element: number): number {
 export function isLineNumber(tree: Tree, element: number): boolean {
   const isMarked =
     GUTTER.test(classOf(tree, element)) ||
-    /user-select:\s*none/.test(tree.attribute(element, Attribute.style) ?? '') ||
+    /user-select:\s*none/.test(tree.brief(element, Attribute.style)) ||
     tree.attributeNamed(element, 'aria-hidden') === 'true';
   return isMarked && countNumbers(tree, element) >= 0;
 }

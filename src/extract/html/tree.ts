@@ -6,6 +6,8 @@ import { TAG_NAMES, traitsOf } from './vocabulary.js';
 /** A `Node` and an `AttributeSpan` have this many fields. `kernel/tree.ts` gives their order, and that of a `Tree`. */
 const NODE_SIZE = 6;
 const ATTRIBUTE_SIZE = 6;
+const BRIEF_ATTRIBUTES = 40;
+const BRIEF_LENGTH = 300;
 
 /**
  * Reads a page that is stored as flat arrays. A node is a number in document order, so the descendants of `node` are
@@ -121,6 +123,21 @@ export class Tree {
   attribute(element: number, id: number): string | undefined {
     const index = this.find(element, id);
     return index < 0 ? undefined : this.value(index);
+  }
+
+  /** Returns the start of an attribute, or ''. Its cost is bounded, so each of an element's children may ask for it. */
+  brief(element: number, id: number): string {
+    if (this.tag(element) === TEXT) return '';
+    for (
+      let index = this.from(element), to = Math.min(this.to(element), index + BRIEF_ATTRIBUTES);
+      index < to;
+      index++
+    ) {
+      if (this.attributeId(index) !== id) continue;
+      const from = this.valueFrom(index);
+      return this.html.slice(from, Math.min(this.valueTo(index), from + BRIEF_LENGTH));
+    }
+    return '';
   }
 
   /** Finds an attribute that has no id in `Attribute`. `name` must be in lower case. */

@@ -150,7 +150,7 @@ function breadcrumbsOf(graph: Graph): string[] {
 }
 
 export function typedFieldsOf(things: Thing[], metas: Map<string, string>, url: string): TypedFields | undefined {
-  if (!things.length && !metas.size) return;
+  if (!things.length && ![...metas.keys()].some((name) => name.includes(':'))) return;
   const graph = new Graph(things);
   const product = graph.find(/\bProduct(?:Group|Model)?$/);
   const article = graph.find(/(?:Article|BlogPosting|\bReport)$/);

@@ -14,6 +14,9 @@ export const TREE_SIZE = LEAVES * 3;
 /** A box inherits this much of its parent's score. */
 export const INHERITED = 0.85;
 
+/** Later trees hardly ever turn a block round from these log-odds, so most blocks need only the first few dozen. */
+const SETTLED = 3.5;
+
 export interface Model {
   names: Float32Array;
   words: Float32Array;
@@ -51,24 +54,45 @@ export function wordScores({ blocks }: Outline, weights: Float32Array): Float32A
   return new Float32Array(blocks.map((block) => scoreOf(block.wording.words, weights)));
 }
 
-export function predict({ values, count }: Rows, trees: Float32Array): Float32Array {
-  const sums = new Float32Array(count);
-  const nodes = new Int32Array(count);
-  for (let tree = 0; tree < trees.length; tree += TREE_SIZE) {
-    nodes.fill(1);
-    // All rows go down one level at a time, so that the processor need not wait for one step before it starts the next.
-    for (let level = 0; level < DEPTH; level++) {
-      for (let row = 0; row < count; row++) {
-        const node = nodes[row] as number;
-        const value = values[row * WIDTH + ((trees[tree + node * 2] as number) | 0)] as number;
-        nodes[row] = node * 2 + +(value > (trees[tree + node * 2 + 1] as number));
-      }
-    }
-    for (let row = 0; row < count; row++) {
-      sums[row] = (sums[row] as number) + (trees[tree + LEAVES + (nodes[row] as number)] as number);
-    }
+/** Returns a node's child. Adding the comparison, instead of branching on it, spares the processor a guess. */
+function step(values: Float32Array, row: number, trees: Float32Array, tree: number, node: number): number {
+  const split = (tree + node * 2) | 0;
+  return (
+    (node * 2 + +((values[(row + ((trees[split] as number) | 0)) | 0] as number) > (trees[split + 1] as number))) | 0
+  );
+}
+
+/** Sums four trees. They are descended side by side, since each step must wait for the one before it in its own tree. */
+function sumOfFour(values: Float32Array, row: number, trees: Float32Array, first: number): number {
+  let a = 1;
+  let b = 1;
+  let c = 1;
+  let d = 1;
+  for (let level = 0; level < DEPTH; level++) {
+    a = step(values, row, trees, first, a);
+    b = step(values, row, trees, first + TREE_SIZE, b);
+    c = step(values, row, trees, first + 2 * TREE_SIZE, c);
+    d = step(values, row, trees, first + 3 * TREE_SIZE, d);
   }
-  return sums.map((sum) => 1 / (1 + Math.exp(-sum)));
+  const at = first + LEAVES;
+  return (
+    (trees[at + a] as number) +
+    (trees[at + TREE_SIZE + b] as number) +
+    (trees[at + 2 * TREE_SIZE + c] as number) +
+    (trees[at + 3 * TREE_SIZE + d] as number)
+  );
+}
+
+function predict({ values, count }: Rows, trees: Float32Array): Float32Array {
+  const chances = new Float32Array(count);
+  for (let row = 0; row < count; row++) {
+    let sum = 0;
+    for (let tree = 0; tree < trees.length && Math.abs(sum) < SETTLED; tree += 4 * TREE_SIZE) {
+      sum += sumOfFour(values, row * WIDTH, trees, tree);
+    }
+    chances[row] = 1 / (1 + Math.exp(-sum));
+  }
+  return chances;
 }
 
 /** Returns each block's chance of being main content. */
