@@ -17,6 +17,8 @@ const MIN_KINDS_IF_DESCRIBED = 8;
 /** The rules' article stands if it has this share of the text to which the model gives this chance. */
 const AGREEMENT = { share: 0.85, chance: 0.5 };
 const AGREEMENT_IF_DECLARED = { share: 0.3, chance: 0.7 };
+/** Links above the page's heading are nearly always a menu, even on a page too short for the model to tell. */
+const MIN_CHANCE_OF_MENU = 0.8;
 /** Larger pages are left to the rules, which bounds the classifier's time and memory. */
 const MAX_NODES = 60_000;
 
@@ -45,7 +47,10 @@ export function classify(
   const outline = outlineOf(stats, unwanted, byRules);
   const chances = chancesOf(outline, page, storedModel());
   const least = thresholdOf(outline.blocks, chances);
-  const kept = Array.from(chances, (chance) => chance >= least);
+  const headline = outline.blocks.findIndex(({ tag }) => tag === Tag.h1);
+  const kept = outline.blocks.map(
+    ({ letters, linked }, i) => (chances[i] ?? 0) >= (i < headline && linked === letters ? MIN_CHANCE_OF_MENU : least),
+  );
   if (page.isArticle && agreesWithRules(outline, page, chances, kept)) {
     return { roots: byRules.roots, dropped: dropBlocks(stats, outline, kept, byRules.dropped) };
   }
