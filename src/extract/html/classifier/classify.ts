@@ -35,6 +35,14 @@ function isElaborate(tree: Tree, { data }: PageFacts): boolean {
   return kinds.size === enough;
 }
 
+/** The model would hardly ever overrule the rules on a declared article that has much of its page's text. */
+function isClearArticle(stats: NodeStats, { roots: [root = 0] }: ChosenContent, page: PageFacts): boolean {
+  if (!page.isArticle || !isDeclaredArticle(page)) return false;
+  return stats.unlinked(root) > stats.unlinked(stats.tree.body) * AGREEMENT_IF_DECLARED.share;
+}
+
+const isDeclaredArticle = ({ type, publishedAt }: PageFacts): boolean => type === 'article' || publishedAt !== null;
+
 /** Chooses the content of an elaborate page block by block. Returns undefined where the choice of the rules should stand. */
 export function classify(
   stats: NodeStats,
@@ -44,6 +52,7 @@ export function classify(
 ): ChosenContent | undefined {
   const { tree } = stats;
   if (tree.size > MAX_NODES || !stats.letters(tree.body) || !isElaborate(tree, page)) return;
+  if (isClearArticle(stats, byRules, page)) return;
   const outline = outlineOf(stats, unwanted, byRules);
   const chances = chancesOf(outline, page, storedModel());
   const least = thresholdOf(outline.blocks, chances);
@@ -59,8 +68,7 @@ export function classify(
 
 /** The rules find an article's edges more exactly, but may take one post of a thread, or one part of a page, for it. */
 function agreesWithRules({ blocks }: Outline, page: PageFacts, chances: Float32Array, kept: boolean[]): boolean {
-  const isDeclared = page.type === 'article' || page.publishedAt !== null;
-  const { share, chance } = isDeclared ? AGREEMENT_IF_DECLARED : AGREEMENT;
+  const { share, chance } = isDeclaredArticle(page) ? AGREEMENT_IF_DECLARED : AGREEMENT;
   let inside = 0;
   let outside = 0;
   for (const [i, { letters, keptByRules }] of blocks.entries()) {
