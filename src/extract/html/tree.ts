@@ -6,6 +6,8 @@ import { TAG_NAMES, traitsOf } from './vocabulary.js';
 /** A `Node` and an `AttributeSpan` have this many fields. `kernel/tree.ts` gives their order, and that of a `Tree`. */
 const NODE_SIZE = 6;
 const ATTRIBUTE_SIZE = 6;
+const BRIEF_ATTRIBUTES = 40;
+const BRIEF_LENGTH = 300;
 
 /**
  * Reads a page that is stored as flat arrays. A node is a number in document order, so the descendants of `node` are
@@ -68,6 +70,31 @@ export class Tree {
     return [...TAG_NAMES, ...this.otherTags];
   }
 
+  tagName(node: number): string {
+    const tag = this.tag(node);
+    return TAG_NAMES[tag] ?? this.otherTags[tag - TAG_NAMES.length] ?? '';
+  }
+
+  /** `next` and `previous` return a sibling, or 0. They pass over white space. */
+  next(node: number): number {
+    const end = this.end(this.parent(node));
+    let sibling = this.end(node);
+    while (sibling < end && this.isBlank(sibling)) sibling++;
+    return sibling < end ? sibling : 0;
+  }
+
+  previous(node: number): number {
+    const parent = this.parent(node);
+    let sibling = node - 1;
+    while (sibling > parent && this.isBlank(sibling)) sibling--;
+    while (sibling > parent && this.parent(sibling) !== parent) sibling = this.parent(sibling);
+    return sibling > parent ? sibling : 0;
+  }
+
+  private isBlank(node: number): boolean {
+    return this.tag(node) === TEXT && !this.letters(node);
+  }
+
   attributeId(index: number): number {
     return this.kernel.numbers[this.attributes + index * ATTRIBUTE_SIZE] ?? 0;
   }
@@ -96,6 +123,21 @@ export class Tree {
   attribute(element: number, id: number): string | undefined {
     const index = this.find(element, id);
     return index < 0 ? undefined : this.value(index);
+  }
+
+  /** Returns the start of an attribute, or ''. Its cost is bounded, so each of an element's children may ask for it. */
+  brief(element: number, id: number): string {
+    if (this.tag(element) === TEXT) return '';
+    for (
+      let index = this.from(element), to = Math.min(this.to(element), index + BRIEF_ATTRIBUTES);
+      index < to;
+      index++
+    ) {
+      if (this.attributeId(index) !== id) continue;
+      const from = this.valueFrom(index);
+      return this.html.slice(from, Math.min(this.valueTo(index), from + BRIEF_LENGTH));
+    }
+    return '';
   }
 
   /** Finds an attribute that has no id in `Attribute`. `name` must be in lower case. */
