@@ -9,3 +9,4 @@ export { formatOf } from './formats.js';
 export { selectorProblem } from './html/selectors.js';
 export { wantsType } from './media-type.js';
 export { fileLimit, fileTooLarge, sizeProblem } from './size-limits.js';
+export { yieldToSearches } from './workers/priority.js';

@@ -2,7 +2,6 @@
 
 export { abortWatchers } from './abort-watchers.js';
 export { anyUrl, checkCount, checkSearchMode, checkString, parseCursor, seedUrl } from './arguments.js';
-export { yieldToSearches } from './background-priority.js';
 export { batchesOf, firstBatch, mapBatches, upTo } from './batches.js';
 export { charsetLabel, charsetOf } from './charset.js';
 export { childEnvironment } from './child-environment.js';

@@ -1,6 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { Connection, checkpointIfDue, crawlLock, migrateSqlite, sqliteDatabase } from '../../db/index.js';
-import { JobError, type JobErrorCode, messageOf, Semaphore, yieldToSearches } from '../../model/index.js';
+import { yieldToSearches } from '../../extract/index.js';
+import { JobError, type JobErrorCode, messageOf, Semaphore } from '../../model/index.js';
 import { createWriters, FEATURES } from './features.js';
 
 /* All writing happens here, so that indexing and waiting for the disk never hold up a request or a status call. */

@@ -2,12 +2,13 @@
 
 import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
-import { buffersOf, yieldToSearches } from '../../model/index.js';
+import { buffersOf } from '../../model/index.js';
 import type { Converter } from '../converters/converter.js';
 import type { ExtractSettings } from '../extraction.js';
 import { FORMATS, type Format } from '../formats.js';
 import { readHtml } from '../html/read-html.js';
 import { convert, withCharset } from './convert.js';
+import { yieldToSearches } from './priority.js';
 import type { Report, Task } from './task.js';
 
 const port = parentPort;
