@@ -115,14 +115,15 @@ it.each(SEEDS)('a crawler that stays up catches up with a changing site, and the
   const { site, model, driven } = await begin(seed, undefined);
   await driven.set({ refetchInterval: '200ms', refetchMax: '300ms' });
   await driven.stayUp();
-  // The operator confirms what the crawler would otherwise wait minutes to be sure of: deletions, and short new pages.
+  
   const faults = async () => {
     await driven.collection.act('release', {});
-    await driven.collection.act('fetch-first', { outcome: 'unconfirmed' });
     return faultsIn(titles(await driven.documents()), model.candidates());
   };
   const afterVisits = (count, from = site.log.length) =>
     expect.poll(() => site.log.length).toBeGreaterThan(from + count);
+  // Short pages that are first seen during an outage are doubted until their host has been reviewed, which may take a while.
+  await expect.poll(faults).toEqual([]);
   for (let step = 0; step < 4; step++) {
     model.breakDown();
     model.edit(1 + model.roll(14));
