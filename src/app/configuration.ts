@@ -20,8 +20,8 @@ import {
 export const changesTo = (stored: Configuration | undefined, update: unknown): unknown =>
   typeof update === 'function' ? update(stored) : update;
 
-export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook }: Settings): string[] =>
-  [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook].filter((url) => url !== null);
+export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook, embeddings }: Settings): string[] =>
+  [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook, embeddings.url ?? null].filter((url) => url !== null);
 
 function check(field: keyof Settings, values: string[], problemOf: (value: string) => string | undefined): void {
   for (const value of values) {

@@ -4,6 +4,7 @@
  */
 
 export { parseAssignments, parseSink } from './assignments.js';
+export { type EmbeddingSettings, embeddingSettings } from './embeddings.js';
 export { readSettingsFile } from './file.js';
 export type { SettingEffect } from './groups/builders.js';
 export { readHostsFile } from './hosts-file.js';

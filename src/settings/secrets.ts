@@ -14,6 +14,7 @@ const VARIABLE = /\$\{(\w+)\}/g;
 const USER_INFO = /^([a-z][a-z\d+.-]*:\/\/)([^/?#]*)@/i;
 const SECRET_SETTINGS = settingsWith('secret');
 const WEBHOOKS = ['roundWebhook', 'sessionWebhook'] as const;
+const PUBLIC_MEMBERS = ['host', 'kind', 'username', 'model', 'queryPrefix', 'passagePrefix'];
 
 type Path = (string | number)[];
 type Environment = Record<string, string | undefined>;
@@ -31,9 +32,11 @@ function mapSecrets<T extends SettingsInput>(settings: T, change: (text: string,
 }
 
 /** A value is secret as a whole unless it is known to be public or a URL, so a new setting cannot leak by mistake. */
-function roleOf([setting, , member]: Path): 'url' | 'secret' | 'public' {
+function roleOf(path: Path): 'url' | 'secret' | 'public' {
+  const [setting] = path;
+  const member = path[setting === 'embeddings' ? 1 : 2];
   if (member === 'url' || setting === 'proxies' || WEBHOOKS.some((name) => name === setting)) return 'url';
-  return member === 'host' || member === 'kind' || member === 'username' ? 'public' : 'secret';
+  return PUBLIC_MEMBERS.includes(String(member)) ? 'public' : 'secret';
 }
 
 export function mentionsEnvironment(value: unknown): boolean {
@@ -155,6 +158,7 @@ function storedSecret(next: SettingsInput, stored: SettingsInput, path: Path): u
     return unmoved ? stored.webhookSecret : undefined;
   }
   const [now, before] = [valueAt(next, [setting]), valueAt(stored, [setting])];
+  if (setting === 'embeddings') return destinationOf(now) === destinationOf(before) ? valueAt(stored, path) : undefined;
   if (!Array.isArray(now) || !Array.isArray(before)) return index === undefined ? before : undefined;
   const destination = destinationOf(now[Number(index)]);
   const goesThere = (entry: unknown): boolean => destinationOf(entry) === destination;

@@ -1,0 +1,52 @@
+import { hash } from 'node:crypto';
+import type { Passage } from '../model/index.js';
+import type { Db } from '../db/index.js';
+import type { ModelIdentity } from './tables.js';
+
+/** One model on other hardware, or in another precision, agrees with itself this well. Two models come nowhere near. */
+const SAME_MODEL = 0.95;
+
+/** Every vector has length 1, so this is the cosine of the angle between two. */
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let sum = 0;
+  for (let at = 0; at < a.length; at++) sum += a[at]! * b[at]!;
+  return sum;
+}
+
+export const isSameModel = (a: ModelIdentity, b: ModelIdentity): boolean =>
+  a.model === b.model &&
+  a.passagePrefix === b.passagePrefix &&
+  a.probe.length === b.probe.length &&
+  dot(a.probe, b.probe) >= SAME_MODEL;
+
+/**
+ * What the model reads of a passage. The destinations of links and the rules of tables would use up its few tokens. The
+ * page's title is left out, because a version number in it would have the whole site embedded again.
+ */
+export function textOf({ headings, markdown }: Pick<Passage, 'headings' | 'markdown'>): string {
+  const body = markdown
+    .replace(/^#{1,6} .*\n*/, (line) => (headings.length ? '' : line))
+    .replace(/\]\((?:[^\s()\\]|\\.|\([^\s()]*\)){0,2000}\)/g, '')
+    .replace(/^[ |:-]+$|^ *```.*$/gm, '')
+    .replace(/\\([!-/:-@[-`{-~])|!?\[|`|\*\*/g, '$1')
+    .replace(/\s+/g, ' ');
+  return `${headings.join(' > ')}\n${body.trim()}`.trim().toWellFormed();
+}
+
+/** The first 52 bits of a hash, which a number holds exactly. */
+export const keyOf = (generation: string, text: string): number =>
+  Number.parseInt(hash('sha256', `${generation} ${text}`).slice(0, 13), 16);
+
+export const bytesOf = (vector: Float32Array): Uint8Array =>
+  new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength);
+
+/** The bytes are copied, because a driver's may lie at any offset. */
+export const vectorOf = (bytes: Uint8Array): Float32Array => new Float32Array(new Uint8Array(bytes).buffer);
+
+/** Those of the keys that have a vector, with it. */
+export async function readVectors(db: Db, keys: Iterable<number>): Promise<Map<number, Float32Array>> {
+  const wanted = [...new Set(keys)];
+  if (!wanted.length) return new Map();
+  const rows = await db.selectFrom('vectors').select(['key', 'vector']).where('key', 'in', wanted).execute();
+  return new Map(rows.map(({ key, vector }) => [key, vectorOf(vector)]));
+}
