@@ -8,6 +8,7 @@ const rows = [
   ['browser', 'search'],
   ['catalog'],
   ['delivery', 'export'],
+  ['embedding'],
   ['crawl'],
   ['enqueue', 'replication', 'diffbot', 'search-box'],
   ['app'],

@@ -43,15 +43,19 @@ const rowsOf = (file) =>
     .filter((line) => line && !line.startsWith('# '))
     .map((line) => line.split('\t'));
 
+/** The queries for rows of a term and its places. */
+export const typedForms = (rows) =>
+  rows
+    .flatMap(([term, ...places], n) => Object.entries(KINDS).map(([kind, type]) => ({ kind, query: type(term, n), places })))
+    .filter(({ query }) => query);
+
 /** Each query has its kind and the places that answer it. */
 export function queriesOf(manual) {
-  const sampled = rowsOf(`${manual}.tsv`).flatMap(([term, ...places], n) =>
-    Object.entries(KINDS).map(([kind, type]) => ({ kind, query: type(term, n), places })),
-  );
+  const sampled = typedForms(rowsOf(`${manual}.tsv`));
   const written = rowsOf('written.tsv').flatMap(([name, query, ...places]) =>
     name === manual ? { kind: 'written', query, places } : [],
   );
-  return [...sampled, ...written].filter(({ query }) => query);
+  return [...sampled, ...written];
 }
 
 const pageOf = (link) => new URL(link, 'http://manual/').pathname.replace(/\/$/, '/index.html');

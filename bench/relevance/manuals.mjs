@@ -85,14 +85,14 @@ export const MANUALS = {
   },
 };
 
-/** Serves a manual on loopback without its index, which would give the answers away. */
-export function serveManual({ root, indexPages }) {
+/** Serves a manual on loopback without its index, which would give the answers away. `edit` may change a page's HTML. */
+export function serveManual({ root, indexPages }, edit = undefined) {
   const server = createServer((request, response) => {
     const path = decodeURIComponent(new URL(request.url, 'http://manual').pathname).replace(/\/$/, '/index.html');
     try {
       if (indexPages.test(path) || !path.endsWith('.html')) throw new Error('not a page of the manual');
       const page = readFileSync(join(root, path));
-      response.writeHead(200, { 'content-type': 'text/html' }).end(page);
+      response.writeHead(200, { 'content-type': 'text/html' }).end(edit ? edit(String(page)) : page);
     } catch {
       response.writeHead(404).end();
     }

@@ -86,6 +86,8 @@ export const searchResult = z.object({
   facets: z.record(z.string(), z.array(z.object({ value: z.string(), count }))),
   corrected: text.describe('What was searched for instead, if a word was misspelt'),
   partial: z.boolean().describe('No page has every word, so the hits have the most telling ones'),
+  byMeaning: z.boolean().optional().describe('With embeddings, whether the ranking goes by meaning as well as words'),
+  notice: z.string().optional().describe('Why it does not. A search key is not told'),
 });
 
 export const passageResult = searchResult.extend({

@@ -2,6 +2,7 @@ import { z } from '@hono/zod-openapi';
 import { countFields, flagFields, timeField } from '../catalog/index.js';
 import { incidentStatusFields } from '../crawl/index.js';
 import { deliveryStatusFields } from '../delivery/index.js';
+import { embeddingStatusFields } from '../embedding/index.js';
 import { enqueueStatusFields } from '../enqueue/index.js';
 import { replicationStatusFields } from '../replication/index.js';
 
@@ -68,6 +69,7 @@ export const crawlerStatus = z
     'next-round-time': seconds.optional(),
     ...incidentStatusFields(),
     ...deliveryStatusFields(),
+    ...embeddingStatusFields(),
     ...enqueueStatusFields(),
     ...replicationStatusFields(),
   })

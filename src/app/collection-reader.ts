@@ -33,6 +33,7 @@ import { Rules } from '../policy/index.js';
 import type { SearchRequest } from '../search/index.js';
 import { redactSecrets, type SettingsInput } from '../settings/index.js';
 import { reconfigure } from './configuration.js';
+import { embedQuery } from './searching/query-meaning.js';
 
 const BATCH_SIZE = 100;
 const MAX_BATCH_BYTES = 8 * 2 ** 20;
@@ -41,11 +42,13 @@ const MAX_BATCH_BYTES = 8 * 2 ** 20;
 export class CollectionReader {
   readonly name: string;
   readonly store: Store;
+  readonly allowPrivate: string[];
   #configuration: { settingsVersion: number; value: Configuration } | undefined;
 
-  protected constructor(name: string, store: Store) {
+  protected constructor(name: string, store: Store, allowPrivate: string[]) {
     this.name = name;
     this.store = store;
+    this.allowPrivate = allowPrivate;
   }
 
   state(): Promise<CrawlState> {
@@ -71,7 +74,10 @@ export class CollectionReader {
     { limit = 10, offset = 0, filter = [], sort = 'relevance' }: SearchOptions = {},
   ): Promise<SearchResult> {
     const page = { limit: checkCount(limit, 'limit', 0, 10_000), offset: checkCount(offset, 'offset', 0, 100_000) };
-    return this.store.search({ query, ...page, filter, sort, settings: await this.#searchSettings() });
+    const settings = await this.#searchSettings();
+    // Every page is somewhat near in meaning, so an order by date takes only those that have the words.
+    const meaning = sort === 'date' ? undefined : await this.#embed(query);
+    return this.store.search({ query, ...page, filter, sort, settings }, meaning);
   }
 
   async searchPassages(
@@ -83,7 +89,12 @@ export class CollectionReader {
       offset: checkCount(offset, 'offset', 0, 1000),
       budget: checkCount(budget, 'budget', 1, 10_000_000),
     };
-    return this.store.searchPassages({ query, ...page, filter, settings: await this.#searchSettings() });
+    const settings = await this.#searchSettings();
+    return this.store.searchPassages({ query, ...page, filter, settings }, await this.#embed(query));
+  }
+
+  async #embed(query: string) {
+    return embedQuery(await this.configuration(), this.allowPrivate, query);
   }
 
   async #searchSettings(): Promise<SearchRequest['settings']> {

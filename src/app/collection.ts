@@ -43,18 +43,12 @@ export interface SeedList {
 /** One named crawl with its settings and data, and the crawler and services that this process runs on it. */
 export class Collection extends CollectionReader implements OpenCollection {
   readonly events = new EventEmitter<{ event: [CrawlEvent] }>().setMaxListeners(0);
-  readonly allowPrivate: string[];
   turningReadOnly = false;
   readonly #services = new Map<object, CollectionService>();
   readonly #configureMutex = new Semaphore(1);
   #run: LocalRun | undefined;
   #lastStatus: CrawlerStatus | undefined;
   #vacuuming = false;
-
-  private constructor(name: string, store: Store, allowPrivate: string[]) {
-    super(name, store);
-    this.allowPrivate = allowPrivate;
-  }
 
   /** With `create`, a missing collection is made, and must then be given its settings with `configure`. */
   static async open(options: CollectionOptions, create = false): Promise<Collection> {

@@ -11,9 +11,10 @@ import {
   type WebhookEvent,
   withRefill,
 } from '../delivery/index.js';
-import { AddressGuard } from '../http/index.js';
+import type { AddressGuard } from '../http/index.js';
 import type { CrawlEvent, Period, Send } from '../model/index.js';
-import { CUSTOM_SINK, expandSecrets, sinkNames } from '../settings/index.js';
+import { CUSTOM_SINK, embeddingSettings, expandSecrets, sinkNames } from '../settings/index.js';
+import { endpointSend } from './endpoint-send.js';
 
 /** A program's own sink. */
 export type CustomSink = Pick<Sink, 'deliver' | 'maxBatchBytes'> & { name: string; passages: boolean };
@@ -21,23 +22,27 @@ export type CustomSink = Pick<Sink, 'deliver' | 'maxBatchBytes'> & { name: strin
 /** Starts a delivery loop for each sink and hook. `onSettled` is called whenever one of them has caught up. */
 export async function openDeliveries(
   { name: collection, store, allowPrivate, events }: OpenCollection,
-  { settings: written, trustedEndpoints }: Configuration,
+  configuration: Configuration,
   ownerId: string,
   customSinks: CustomSink[] = [],
   onSettled = (): void => {},
 ) {
+  const written = configuration.settings;
   const settings = expandSecrets(written, process.env);
   const senders: Sender[] = [];
   const guards: AddressGuard[] = [];
 
-  /** Each endpoint has its own guard, so that trusting one does not let another reach a private address. */
   async function sendTo(writtenUrl: string): Promise<Send> {
-    const { createSend } = await import('../http/index.js');
-    const guard = new AddressGuard([...settings.allowPrivate, ...allowPrivate], () =>
-      trustedEndpoints.includes(writtenUrl),
-    );
+    const { guard, send } = await endpointSend(configuration, writtenUrl, allowPrivate);
     guards.push(guard);
-    return createSend(guard, settings);
+    return send;
+  }
+
+  const embeddings = embeddingSettings(settings);
+  if (embeddings) {
+    const { EmbeddingClient, EmbeddingSender, vectorWriter } = await import('../embedding/index.js');
+    const client = new EmbeddingClient(embeddings, await sendTo(written.embeddings.url ?? ''));
+    senders.push(new EmbeddingSender(store.db, store.use(vectorWriter), client));
   }
 
   const feedFor = ({ passages }: { passages?: boolean | undefined }) =>
@@ -46,7 +51,12 @@ export async function openDeliveries(
   for (const [i, sinkSettings] of settings.sinks.entries()) {
     const { openSink } = await import('../delivery/index.js');
     const sink = openSink(sinkSettings, collection, await sendTo(written.sinks[i]?.url ?? ''));
-    senders.push(withRefill(sinkSender(names[i] ?? '', sink, feedFor(sinkSettings)), sink));
+    const parts = [names[i] ?? '', sink, feedFor(sinkSettings)] as const;
+    const sender =
+      embeddings && sinkSettings.vectors
+        ? (await import('../embedding/index.js')).vectorSender(...parts, store.db, embeddings.model)
+        : sinkSender(...parts);
+    senders.push(withRefill(sender, sink));
   }
 
   const { id: collectionId } = await store.reports.state();

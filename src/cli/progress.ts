@@ -40,6 +40,7 @@ function progressLine(status: CrawlerStatus): string {
     ...status.sinks
       .filter(({ behind }) => behind)
       .map(({ name, behind }) => `${number(behind)} to send to ${name.split('=')[0]}`),
+    status.embeddings?.behind ? `${number(status.embeddings.behind)} to embed` : '',
     status['n-pending'] ? left : status.idle ? idle : 'finishing',
   ]
     .filter(Boolean)

@@ -34,9 +34,10 @@ function pageLines(hit: SearchHit, at: number): string {
 const passageLines = (hit: PassageHit, at: number): string =>
   `${headOf(hit, at + 1)}\n${plain(hit.markdown, true)}\n\n`;
 
-const notesOf = ({ corrected, partial }: Pick<SearchResult, 'corrected' | 'partial'>): string =>
+const notesOf = ({ corrected, partial, byMeaning, notice }: Omit<SearchResult, 'hits'>): string =>
+  (notice ? `${plain(notice)}\n\n` : '') +
   (corrected ? `Searched for "${plain(corrected)}" instead.\n\n` : '') +
-  (partial ? 'No page has every word. These have the most telling ones.\n\n' : '');
+  (partial ? `No page has every word. These ${byMeaning ? 'are the closest' : 'have the most telling ones'}.\n\n` : '');
 
 type Flags = LocationFlags & SearchOptions & PassageSearchOptions & { json?: boolean; passages?: boolean };
 

@@ -1,6 +1,7 @@
 import type { Documents, PassageReader, Writer } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
 import type { Feed } from '../delivery/index.js';
+import type { QueryVector } from '../embedding/index.js';
 import type { PassageResult, SearchResult } from '../model/index.js';
 import type { PassageRequest, SearchRequest } from '../search/index.js';
 import type { Cipher } from '../settings/index.js';
@@ -16,8 +17,9 @@ export interface Store {
   documents: Documents;
   passages: PassageReader;
   reports: Reports;
-  search(request: SearchRequest): Promise<SearchResult>;
-  searchPassages(request: PassageRequest): Promise<PassageResult>;
+  /** `meaning` is the query's vector, or the reason why it has none although the settings ask for one. */
+  search(request: SearchRequest, meaning?: QueryVector | string): Promise<SearchResult>;
+  searchPassages(request: PassageRequest, meaning?: QueryVector | string): Promise<PassageResult>;
   /** The methods of a feature's writer. The next four are those that every crawl needs. */
   use<Methods extends object>(writer: Writer<Methods>): Methods;
   frontier: Frontier;

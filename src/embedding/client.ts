@@ -54,7 +54,7 @@ export class EmbeddingClient {
   readonly #timeout: number;
   #maxInputs = MAX_INPUTS;
 
-  constructor(settings: EmbeddingSettings, send: Send, timeout: number) {
+  constructor(settings: EmbeddingSettings, send: Send, timeout = 120_000) {
     this.settings = settings;
     this.#endpoint = new Endpoint(send, embeddingsUrl(settings.url), settings);
     this.#timeout = timeout;
@@ -75,7 +75,8 @@ export class EmbeddingClient {
    * Yields what becomes of each text, in order, as soon as it is known, so that a later failure does not waste it. The
    * probe goes with the texts, and so each part says which model made it. Throws `SinkUnavailable` to be tried again.
    */
-  async *embed(texts: string[], signal: AbortSignal): AsyncGenerator<{ identity: ModelIdentity; results: Embedded[] }> {
+  async *embed(texts: string[], signal: AbortSignal): AsyncGenerator<{ identity: ModelIdentity; results: Embedded[] }, undefined> {
+    if (!texts.length) return;
     let identity: ModelIdentity | undefined;
     for await (const results of this.#inParts([PROBE, ...texts.map((text) => shortened(text, MAX_CHARACTERS))], signal)) {
       identity ??= this.#identity(results.shift());

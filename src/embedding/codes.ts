@@ -19,12 +19,13 @@ export const keyAt = (codes: DataView, at: number): number => codes.getFloat64(a
 
 export function keysIn(codes: Uint8Array, dimensions: number): number[] {
   const [view, size] = [viewOf(codes), codeSize(dimensions)];
-  return Array.from({ length: codes.length / size }, (_, index) => keyAt(view, index * size));
+  return Array.from({ length: Math.floor(codes.length / size) }, (_, index) => keyAt(view, index * size));
 }
 
-/** The codes of vectors, one after another. There must be at least one. */
+/** The codes of vectors, one after another. A blob is never empty, so no vectors give one byte. */
 export function encode(vectors: [key: number, vector: Float32Array][], centre: Centre): Uint8Array {
-  const dimensions = vectors[0]![1].length;
+  const dimensions = vectors[0]?.[1].length;
+  if (!dimensions) return new Uint8Array(1);
   const [size, coded] = [codeSize(dimensions), codedDimensions(dimensions)];
   const codes = new Uint8Array(size * vectors.length);
   const view = viewOf(codes);

@@ -42,7 +42,6 @@ export interface ModelIdentity {
 export interface VectorState extends ModelIdentity {
   /** It is new for each model, and is part of every key, so nobody can read or write the vectors of another. */
   generation: string;
-  passageSize: number;
   /** It rises with each commit of codes. */
   version: number;
   /** The mean vector, once there are enough to take it from. Codes are relative to it. */

@@ -21,16 +21,17 @@ export const isSameModel = (a: ModelIdentity, b: ModelIdentity): boolean =>
 
 /**
  * What the model reads of a passage. The destinations of links and the rules of tables would use up its few tokens. The
- * page's title is left out, because a version number in it would have the whole site embedded again.
+ * page's title and the numbers of headings are left out, because a new version or chapter would change them all.
  */
 export function textOf({ headings, markdown }: Pick<Passage, 'headings' | 'markdown'>): string {
   const body = markdown
-    .replace(/^#{1,6} .*\n*/, (line) => (headings.length ? '' : line))
+    .replace(/^(?:#{1,6} .*\n*)+/, (lines) => (headings.length ? '' : lines))
     .replace(/\]\((?:[^\s()\\]|\\.|\([^\s()]*\)){0,2000}\)/g, '')
     .replace(/^[ |:-]+$|^ *```.*$/gm, '')
     .replace(/\\([!-/:-@[-`{-~])|!?\[|`|\*\*/g, '$1')
     .replace(/\s+/g, ' ');
-  return `${headings.join(' > ')}\n${body.trim()}`.trim().toWellFormed();
+  const path = headings.map((heading) => heading.replace(/^(\d+\.)+\d*\s+/, '')).join(' > ');
+  return `${path}\n${body.trim()}`.trim().toWellFormed();
 }
 
 /** The first 52 bits of a hash, which a number holds exactly. */
@@ -49,4 +50,10 @@ export async function readVectors(db: Db, keys: Iterable<number>): Promise<Map<n
   if (!wanted.length) return new Map();
   const rows = await db.selectFrom('vectors').select(['key', 'vector']).where('key', 'in', wanted).execute();
   return new Map(rows.map(({ key, vector }) => [key, vectorOf(vector)]));
+}
+
+/** Those of the keys that have a vector. */
+export async function storedKeys(db: Db, keys: number[]): Promise<Set<number>> {
+  const rows = await db.selectFrom('vectors').select('key').where('key', 'in', keys).execute();
+  return new Set(rows.map(({ key }) => key));
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { defineWriter, type StoreFeature } from '../catalog/index.js';
 import type { Db, Tables } from '../db/index.js';
+import { VECTOR_SINK } from '../settings/index.js';
 import { encode, keysIn } from './codes.js';
 import {
   CONSUMER,
@@ -13,7 +14,7 @@ import {
   type VectorState,
   writeVectorState,
 } from './tables.js';
-import { bytesOf, isSameModel, readVectors, vectorOf } from './vectors.js';
+import { bytesOf, isSameModel, readVectors, storedKeys, vectorOf } from './vectors.js';
 
 /** A vector that no passage uses is kept this long, so that a page that moves or comes back is not embedded again. */
 const KEEP_UNUSED = 7 * 86_400_000;
@@ -62,7 +63,7 @@ async function writeCodes(db: Db, state: VectorState, documents: KeyedDocument[]
   for (const { id, keys } of documents) {
     const number = numbers.get(id);
     const own = [...new Set(keys)].filter((key) => vectors.has(key));
-    if (number === undefined || !own.length) continue;
+    if (number === undefined) continue;
     for (const key of own) count(key, 1);
     const codes = encode(own.map((key) => [key, vectors.get(key)!]), state.centre);
     rows.push({ id, number, version: state.version, codes });
@@ -73,19 +74,18 @@ async function writeCodes(db: Db, state: VectorState, documents: KeyedDocument[]
 
 export const vectorWriter = defineWriter('vectors', ({ database }) => ({
   /**
-   * Makes the stored vectors those of this model, and returns their state. Another model's are all removed. `followers`
-   * are the sinks that hold vectors. They and embedding start from the beginning of the feed, in the same commit.
+   * Makes this the collection's model, and removes another's vectors. Embedding and the sinks that hold vectors go back
+   * to the start of the feed in the same commit.
    */
-  begin: (identity: ModelIdentity, passageSize: number, followers: string[]) =>
-    database.write(async (db): Promise<VectorState> => {
+  begin: (identity: ModelIdentity) =>
+    database.write(async (db) => {
       const old = await readVectorState(db);
-      const kept = old && isSameModel(old, identity) ? old : undefined;
-      if (kept?.passageSize === passageSize) return kept;
-      if (!kept) for (const { name } of [VECTORS, VECTOR_CODES]) await db.deleteFrom(name).execute();
-      const state = { ...(kept ?? { ...identity, generation: randomUUID(), version: 0, centre: null }), passageSize };
-      await writeVectorState(db, state);
-      await db.updateTable('consumers').set({ position: 0 }).where('name', 'in', [CONSUMER, ...followers]).execute();
-      return state;
+      if (old && isSameModel(old, identity)) return;
+      for (const { name } of [VECTORS, VECTOR_CODES]) await db.deleteFrom(name).execute();
+      await writeVectorState(db, { ...identity, generation: randomUUID(), version: 0, centre: null });
+      const rewind = db.updateTable('consumers').set({ position: 0 });
+      await rewind.where('name', '=', CONSUMER).execute();
+      await rewind.where('name', 'like', `%${VECTOR_SINK}`).execute();
     }),
 
   /** Keeps vectors as soon as they have come, before any document uses them. */
@@ -93,9 +93,8 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
     database.write(async (db, _, now) => {
       if ((await readVectorState(db))?.generation !== generation) return;
       // A worker that stalled may bring what its successor has stored and counted since.
-      const keys = vectors.map(([key]) => key);
-      const stored = await db.selectFrom('vectors').select('key').where('key', 'in', keys).execute();
-      const added = vectors.filter(([key]) => !stored.some((row) => row.key === key));
+      const stored = await storedKeys(db, vectors.map(([key]) => key));
+      const added = vectors.filter(([key]) => !stored.has(key));
       await db.put(VECTORS, added.map(([key, vector]) => ({ key, uses: 0, usedAt: now, vector: bytesOf(vector) })));
     }),
 

@@ -6,11 +6,12 @@ import type { PassageSearchOptions } from '../model/index.js';
 const MAX_HOSTS_SHOWN = 5;
 
 export async function searchAnswer(collection: Collection, query: string, options: PassageSearchOptions) {
-  const { total, hits, corrected, partial, nextOffset, advice } = await collection.searchPassages(query, options);
+  const { total, hits, corrected, partial, nextOffset, advice, notice } = await collection.searchPassages(query, options);
   return {
     total,
     ...(corrected && { corrected }),
     ...(partial && { partial }),
+    ...(notice && { notice }),
     hits: hits.map(({ url, link, title, headings, snippet, markdown }) => ({
       url,
       link,

@@ -80,6 +80,10 @@ export interface SearchResult {
   corrected: string | null;
   /** No page has every word, so the hits have the most telling ones. */
   partial: boolean;
+  /** With the setting `embeddings`, whether the ranking goes by meaning as well as words. */
+  byMeaning?: boolean;
+  /** Why it does not. */
+  notice?: string;
 }
 
 /** Measures one converter's work on one source, for `converter-timings`. */

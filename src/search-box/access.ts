@@ -63,12 +63,13 @@ interface Reply {
   total: number;
   partial: boolean;
   facets: Record<string, unknown[]>;
+  notice?: string;
 }
 
-async function noteSearch(collection: OpenCollection, visitor: string, parameters: URLSearchParams, reply: Response) {
+function noteSearch(collection: OpenCollection, visitor: string, parameters: URLSearchParams, reply: Reply) {
   // A further page belongs to a search that has been counted already.
   if (parameters.get('after')) return;
-  const { total, partial, facets } = (await reply.clone().json()) as Reply;
+  const { total, partial, facets } = reply;
   // If a facet has values, it is a filter that left nothing, and the site does not lack the page.
   if (!total && parameters.has('filter') && Object.values(facets).some(({ length }) => length)) return;
   const search = { query: parameters.get('q') ?? '', results: total, partial };
@@ -130,7 +131,10 @@ export function withSearchKeys(collections: Collections, authenticate: Middlewar
     if (c.error) throw c.error;
     // Credentials may have been added, and a page fetched with them, while the search waited for its turn.
     refuseIfSuspended(await readKeyState(collection.store.db));
-    await noteSearch(collection, visitor, url.searchParams, c.res);
+    const { notice, ...reply } = (await c.res.clone().json()) as Reply;
+    noteSearch(collection, visitor, url.searchParams, reply);
+    // A notice names the operator's servers.
+    if (notice) c.res = new Response(JSON.stringify(reply), c.res);
   }
 
   return (c, next) => {

@@ -5,7 +5,9 @@ import { parseFilters } from './facets/filters.js';
 import { fieldName } from './facets/values.js';
 import { interpret } from './matching/interpret.js';
 import { MAX_QUERY_LENGTH } from './query/parse.js';
-import { findMatches, type WeightedConcept, weigh } from './ranking/pages.js';
+import { type Meaning, type NearPage, nearPages } from './ranking/meaning.js';
+import { WEIGHTS } from './ranking/weights.js';
+import { findMatches, permitted, type WeightedConcept, weigh } from './ranking/pages.js';
 import { pinnedTo } from './ranking/pins.js';
 import { type RankedPage, rank } from './ranking/rank.js';
 import type { Reading } from './reader/reading.js';
@@ -25,7 +27,7 @@ export interface FoundPages extends Omit<SearchResult, 'hits'> {
   concepts: WeightedConcept[];
 }
 
-export async function findPages(reading: Reading, request: SearchRequest): Promise<FoundPages> {
+export async function findPages(reading: Reading, request: SearchRequest, meaning?: Meaning): Promise<FoundPages> {
   const { snapshot } = reading;
   const { settings } = request;
   const query = request.query.slice(0, MAX_QUERY_LENGTH);
@@ -40,22 +42,32 @@ export async function findPages(reading: Reading, request: SearchRequest): Promi
   const { documents, partial, coverage } = findMatches(concepts, weighted, isQuestion, reading);
   const asksForSome = concepts.length > 0 || (filters.length > 0 && !query.trim());
   const pins = request.sort === 'date' ? [] : pinnedTo([query, corrected ?? query], settings.pins, snapshot);
+  const boosts = snapshot.factors(settings.boosts);
+  let near = new Map<number, NearPage>();
+  if (meaning && concepts.some(({ role }) => role !== 'excluded')) {
+    // The filters come first, or the nearest passages could all be among those that they leave out.
+    const candidates = permitted(concepts, reading);
+    const within = filters.length ? applyFilters(snapshot, candidates, filters).passed : candidates;
+    const weight = coverage || !documents.length ? WEIGHTS.meaning : WEIGHTS.meaningOfKeywords;
+    near = await nearPages(meaning, snapshot, within, weight, boosts);
+  }
+  const similar = [...near].flatMap(([document, { isMatch }]) => (isMatch ? document : []));
+  const lacksWords = partial || (similar.length > 0 && !documents.length);
 
   // 2. Filter.
-  const { passed, facets } = applyFilters(snapshot, joined(asksForSome ? documents : new Int32Array(), pins), filters);
+  const { passed, facets } = applyFilters(snapshot, joined(asksForSome ? documents : new Int32Array(), [...pins, ...similar]), filters);
 
   // 3. Rank.
-  const boosts = snapshot.factors(settings.boosts);
   if (coverage) for (let at = 0; at < passed.length; at++) coverage[passed[at]!]! *= boosts[passed[at]!]!;
   const pinned = pins.filter((document) => passed.includes(document));
-  const ranked = await rank(matcher, weighted, passed, { ...request, factors: coverage ?? boosts, pinned });
+  const ranked = await rank(matcher, weighted, passed, { ...request, factors: coverage ?? boosts, pinned, near });
 
-  return { ranked, concepts: weighted, total: passed.length, facets, corrected, partial };
+  return { ranked, concepts: weighted, total: passed.length, facets, corrected, partial: lacksWords };
 }
 
 /** The documents with some more, still in order. */
 function joined(documents: Int32Array, more: number[]): Int32Array {
-  const added = more.filter((document) => !documents.includes(document));
+  const added = [...new Set(more)].filter((document) => !documents.includes(document));
   if (!added.length) return documents;
   const all = new Int32Array(documents.length + added.length);
   all.set(documents);

@@ -2,6 +2,7 @@ import type { PassageResult } from '../model/index.js';
 import { type FoundPages, findPages, type SearchRequest } from './find-pages.js';
 import { sectionHitOf } from './hits/hit.js';
 import { readPages } from './hits/stored-pages.js';
+import { type Meaning, passagesWithMeaning } from './ranking/meaning.js';
 import { scorePassages } from './ranking/passages.js';
 import type { IndexReader } from './reader/index-reader.js';
 import { withReading } from './reader/reading.js';
@@ -34,7 +35,7 @@ function adviceFor(
 }
 
 /** Finds the best passages, as many as the limit and the budget allow. None is ever shortened. */
-export const searchPassages = (reader: IndexReader, request: PassageRequest): Promise<PassageResult> =>
+export const searchPassages = (reader: IndexReader, request: PassageRequest, meaning?: Meaning): Promise<PassageResult> =>
   withReading(reader, async (reading) => {
     const { snapshot } = reading;
     const { offset, limit, budget } = request;
@@ -43,7 +44,7 @@ export const searchPassages = (reader: IndexReader, request: PassageRequest): Pr
       sort: 'relevance',
       offset: 0,
       limit: Math.max(MIN_PAGES, offset + limit + 1),
-    });
+    }, meaning);
     const { ranked, concepts, total, ...rest } = found;
     const pages = await readPages(
       reader.db,
@@ -54,7 +55,9 @@ export const searchPassages = (reader: IndexReader, request: PassageRequest): Pr
     // A pinned page comes first whatever its score, and so does its best passage.
     const all = ranked
       .flatMap((page, at) => {
-        const own = scorePassages(page, pages[at]!.passages!, concepts, snapshot).sort((a, b) => b.score - a.score);
+        const passages = pages[at]!.passages!;
+        const byWords = scorePassages(page, passages, concepts, snapshot);
+        const own = passagesWithMeaning(page, passages, byWords).sort((a, b) => b.score - a.score);
         return own.map((one, place) => ({
           ...one,
           stored: pages[at]!,

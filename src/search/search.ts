@@ -2,19 +2,22 @@ import type { SearchResult } from '../model/index.js';
 import { findPages, type SearchRequest } from './find-pages.js';
 import { hitOf } from './hits/hit.js';
 import { readPages } from './hits/stored-pages.js';
+import { type Meaning, regionsWithMeaning } from './ranking/meaning.js';
 import type { IndexReader } from './reader/index-reader.js';
 import { withReading } from './reader/reading.js';
 
 /** Finds the best pages, and describes each by its best section. */
-export const search = (reader: IndexReader, request: SearchRequest): Promise<SearchResult> =>
+export const search = (reader: IndexReader, request: SearchRequest, meaning?: Meaning): Promise<SearchResult> =>
   withReading(reader, async (reading) => {
     const { snapshot } = reading;
-    const { ranked, concepts, total, ...rest } = await findPages(reading, request);
+    const { ranked, concepts, total, ...rest } = await findPages(reading, request, meaning);
     const pages = await readPages(
       reader.db,
       snapshot,
       ranked.map(({ document }) => document),
+      Boolean(meaning),
     );
+    for (const [at, page] of ranked.entries()) page.regions = regionsWithMeaning(page, pages[at]!.passages ?? []);
     const hits = ranked.map((page, at) => hitOf(pages[at]!, page, snapshot.dates[page.document]!, concepts));
     return { total, hits, ...rest };
   });

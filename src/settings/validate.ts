@@ -95,5 +95,7 @@ export function resolveSettings(input: unknown): Settings {
       'refetchMin',
     );
   }
+  if (settings.sinks.some(({ vectors, passages }) => vectors && !(passages && settings.embeddings.url)))
+    throw new UsageError('sinks: one with vectors also needs passages: true, and the setting embeddings.', 'sinks');
   return settings;
 }

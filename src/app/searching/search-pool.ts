@@ -79,8 +79,8 @@ function run(job: Job, thread?: SearchThread): Promise<Report> {
 }
 
 export interface Searcher {
-  search(request: SearchRequest): Promise<SearchResult>;
-  searchPassages(request: PassageRequest): Promise<PassageResult>;
+  search(request: SearchRequest, meaning?: Search['meaning']): Promise<SearchResult>;
+  searchPassages(request: PassageRequest, meaning?: Search['meaning']): Promise<PassageResult>;
   /** Waits for the searches under way, and closes the threads' connections. A later search opens one again. */
   disconnect(): Promise<void>;
   close(): Promise<void>;
@@ -110,8 +110,8 @@ export function createSearcher(source: Source): Searcher {
         : Object.assign(new Error(message), { stack });
   }
   return {
-    search: (request) => ask({ kind: 'pages', request }),
-    searchPassages: (request) => ask({ kind: 'passages', request }),
+    search: (request, meaning) => ask({ kind: 'pages', request, meaning }),
+    searchPassages: (request, meaning) => ask({ kind: 'passages', request, meaning }),
     disconnect,
     close() {
       isClosed = true;

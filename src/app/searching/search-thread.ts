@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { Connection, type Db } from '../../db/index.js';
+import { type QueryVector, VectorIndex } from '../../embedding/index.js';
 import {
   JobError,
   type JobErrorCode,
@@ -15,7 +16,9 @@ import { IndexReader, type PassageRequest, type SearchRequest, search, searchPas
 /** Where a collection is stored. */
 export type Source = { file: string } | { url: string; schema: string };
 
-export type Search = { kind: 'pages'; request: SearchRequest } | { kind: 'passages'; request: PassageRequest };
+export type Search = ({ kind: 'pages'; request: SearchRequest } | { kind: 'passages'; request: PassageRequest }) & {
+  meaning: QueryVector | string | undefined;
+};
 export type Job = (Search & { collection: number; source: Source }) | { kind: 'close'; collection: number };
 
 export interface Report {
@@ -31,6 +34,7 @@ export interface Report {
 
 interface OpenIndex {
   reader: IndexReader;
+  vectors: VectorIndex;
   close(): unknown;
 }
 
@@ -57,15 +61,18 @@ async function run(job: Job): Promise<Report> {
     const [oldest] = open.keys();
     if (oldest !== undefined && open.size >= MAX_OPEN) await close(oldest);
     const connection = await connect(job.source);
-    index = { reader: new IndexReader(connection.db), close: () => connection.close() };
+    index = { reader: new IndexReader(connection.db), vectors: new VectorIndex(connection.db), close: () => connection.close() };
   }
   open.delete(job.collection);
   open.set(job.collection, index);
-  return {
-    result: await (job.kind === 'pages'
-      ? search(index.reader, job.request)
-      : searchPassages(index.reader, job.request)),
-  };
+  const found = typeof job.meaning === 'object' ? await index.vectors.meaningOf(job.meaning) : job.meaning;
+  const meaning = typeof found === 'object' ? found : undefined;
+  const result = await (job.kind === 'pages'
+    ? search(index.reader, job.request, meaning)
+    : searchPassages(index.reader, job.request, meaning));
+  if (found !== undefined) result.byMeaning = Boolean(meaning);
+  if (typeof found === 'string') result.notice = `Searched by words alone, because ${found.replace(/\.?$/, '.')}`;
+  return { result };
 }
 
 function reportOf(error: unknown): Report {

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { type Configuration, statusFlag, toSeconds } from '../../catalog/index.js';
 import { hostNameOf, incidentStatus, type OpenCollection, type Overview } from '../../crawl/index.js';
 import { deliveryStatus } from '../../delivery/index.js';
+import { embeddingStatus } from '../../embedding/index.js';
 import { enqueueStatus, expireOverdueGroups } from '../../enqueue/index.js';
 import {
   type Completion,
@@ -164,6 +165,7 @@ export async function readStatus(collection: OpenCollection, crawler: Crawler | 
   const crawl = crawlStatus(collection.name, overview, configuration);
   return {
     ...crawl,
+    ...(await embeddingStatus(store.db, overview.consumers, overview.state, settings)),
     ...enqueueStatus(collection, overview.state, crawl),
     ...(await replicationStatus(store, overview, settings)),
     ...statusFlag('upgrade-schema', upgrading),

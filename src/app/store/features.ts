@@ -2,6 +2,7 @@ import { catalogSchema, type StoreFeature, transactor } from '../../catalog/inde
 import { crawlFeatures } from '../../crawl/index.js';
 import type { CrawlLock, Database } from '../../db/index.js';
 import { deliveryFeature } from '../../delivery/index.js';
+import { embeddingFeature } from '../../embedding/index.js';
 import { enqueueFeature } from '../../enqueue/index.js';
 import { replicationFeature } from '../../replication/index.js';
 import { searchSchema } from '../../search/index.js';
@@ -14,6 +15,7 @@ export const FEATURES: readonly StoreFeature[] = [
   enqueueFeature,
   replicationFeature,
   ...crawlFeatures,
+  embeddingFeature,
   deliveryFeature,
   catalogSchema,
   { ...searchSchema, writers: [rebuildWriter] },

@@ -4,7 +4,7 @@ import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
+import { otherVectors, type VectorSpace, type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -53,19 +53,39 @@ class MeilisearchSink implements Sink {
     if (serverError) throw taskFailure(serverError);
   }
 
+  /** Returns the name of the embedder that takes the vectors. Before version 1.6 there are no embedders. */
+  async #ensureEmbedder(space: VectorSpace, signal: AbortSignal): Promise<string | undefined> {
+    const path = `${this.#index}/settings/embedders`;
+    const found = await this.#server.call({ method: 'GET', path, signal });
+    if (found.status === 404 && !jsonOf<ServerError>(found)?.code) return undefined;
+    if (!succeeded(found)) throw this.#unavailable(found);
+    const name = space.model.replace(/[^\w-]+/g, '-');
+    const embedders = jsonOf<Record<string, { source?: string; dimensions?: number }>>(found) ?? {};
+    if (embedders[name]?.dimensions === space.dimensions) return name;
+    if (Object.values(embedders).some((one) => one?.source === 'userProvided')) throw otherVectors(space);
+    const body = JSON.stringify({ [name]: { source: 'userProvided', dimensions: space.dimensions } });
+    const serverError = await this.#outcome(await this.#server.call({ method: 'PATCH', path, body, signal }), signal);
+    if (serverError) throw taskFailure(serverError);
+    return name;
+  }
+
   async isMissing(signal: AbortSignal): Promise<boolean> {
     const response = await this.#server.call({ method: 'GET', path: this.#index, signal });
     return jsonOf<ServerError>(response)?.code === 'index_not_found';
   }
 
-  async deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]> {
+  async deliver(changes: SinkChange[], signal: AbortSignal, space?: VectorSpace): Promise<Rejection[]> {
     // If the index has been removed, a write would create it again without its settings.
     await this.#ensureIndex(signal);
+    const embedder = space && (await this.#ensureEmbedder(space, signal));
     const upserts = changes.filter((change) => change.type === 'upsert');
     const deletes = changes.filter((change) => change.type === 'delete');
     // No route takes both kinds of change. Additions go first, so that a page that moved is never absent.
     const rejected = await bisect(upserts, (part) => {
-      const documents = part.map((change) => ('passage' in change ? change.passage : withOpaqueData(change.document)));
+      const documents = part.map((change) => {
+        if (!('passage' in change)) return withOpaqueData(change.document);
+        return { ...change.passage, _vectors: embedder ? { [embedder]: change.vector } : (change.vector ?? undefined) };
+      });
       return this.#write('documents?primaryKey=id', documents, signal);
     });
     const kept = await bisect(deletes, (part) => {

@@ -1,3 +1,5 @@
+import type { VectorSpace } from './sink.js';
+
 // Lucene refuses a term over 32,766 bytes, and a character takes up to four.
 const keyword = { type: 'keyword', ignore_above: 8191 };
 const text = { type: 'text' };
@@ -32,7 +34,26 @@ export const PASSAGE_MAPPING = {
   properties: { id: keyword, url: keyword, link: keyword, title: sortableText, headings: text, markdown: text },
 };
 
+/** What an index for passages with vectors is created with. A server with no type for vectors only stores them. */
+export function vectorIndex({ model, dimensions }: VectorSpace, kind: 'opensearch' | 'elasticsearch' | 'stored') {
+  const vector = {
+    // Vectors have length 1, so the default space ranks them as the cosine does.
+    opensearch: { type: 'knn_vector', dimension: dimensions },
+    elasticsearch: { type: 'dense_vector', dims: dimensions, index: true, similarity: 'cosine' },
+    stored: { type: 'float', index: false, doc_values: false },
+  }[kind];
+  const mappings = { ...PASSAGE_MAPPING, _meta: { model, dimensions }, properties: { ...PASSAGE_MAPPING.properties, vector } };
+  return { ...(kind === 'opensearch' && { settings: { 'index.knn': true } }), mappings };
+}
+
+/** An index that the operator has made does not name its model, and is trusted. */
+export function takesVectors(mapping: FieldMapping | undefined, space: VectorSpace): boolean {
+  const { model = space.model, dimensions = space.dimensions } = mapping?._meta ?? {};
+  return Boolean(mapping?.properties?.vector) && model === space.model && dimensions === space.dimensions;
+}
+
 export interface FieldMapping {
+  _meta?: Partial<VectorSpace>;
   enabled?: boolean;
   properties?: Record<string, FieldMapping>;
 }

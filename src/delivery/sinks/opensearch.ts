@@ -3,8 +3,8 @@ import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { type FieldMapping, MAPPING, PASSAGE_MAPPING, takesAnyData } from './opensearch-mapping.js';
-import { type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
+import { type FieldMapping, MAPPING, PASSAGE_MAPPING, takesAnyData, takesVectors, vectorIndex } from './opensearch-mapping.js';
+import { otherVectors, type VectorSpace, type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -20,6 +20,7 @@ interface BulkItem {
 
 /** The server waits a minute for a missing shard. This timeout is longer, so that the server's reason is heard. */
 const BULK_TIMEOUT = 90_000;
+const NO_VECTOR_TYPE = /unknown setting \[index\.knn\]|No handler for type \[(knn|dense)_vector\]/;
 const CONTENT_REASON = /immense term|^(mapper \[|Limit of |object field |can't merge a non object)/i;
 
 const errorOf = (response: HttpResponse) => jsonOf<{ error: ServerError }>(response)?.error;
@@ -37,7 +38,7 @@ function blamesDocument({ type = '', reason = '' }: ServerError): boolean {
 
 function bulkLines(change: SinkChange, anyData: boolean): string {
   if (change.type === 'delete') return `${toJson({ delete: { _id: change.id } })}\n`;
-  const source = 'passage' in change ? change.passage : anyData ? change.document : withOpaqueData(change.document);
+  const source = 'passage' in change ? { ...change.passage, vector: change.vector ?? undefined } : anyData ? change.document : withOpaqueData(change.document);
   return `${toJson({ index: { _id: change.id } })}\n${toJson(source)}\n`;
 }
 
@@ -47,11 +48,13 @@ class OpenSearchSink implements Sink {
   readonly #server: Endpoint;
   readonly #index: string;
   readonly #mapping: object;
+  readonly #kind: 'opensearch' | 'elasticsearch';
 
   constructor(settings: SinkSettings, send: Send) {
     const { server, index } = indexAddress(settings);
     this.#server = new Endpoint(send, server, settings, settings.kind === 'elasticsearch' ? 'ApiKey' : 'Bearer');
     this.#index = encodeURIComponent(index);
+    this.#kind = settings.kind === 'elasticsearch' ? 'elasticsearch' : 'opensearch';
     this.#mapping = settings.passages ? PASSAGE_MAPPING : MAPPING;
   }
 
@@ -60,19 +63,20 @@ class OpenSearchSink implements Sink {
     return errorOf(response)?.type === 'index_not_found_exception';
   }
 
-  async deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]> {
+  async deliver(changes: SinkChange[], signal: AbortSignal, space?: VectorSpace): Promise<Rejection[]> {
     // The mapping is read for each batch, because a bulk request would create a removed index with a guessed mapping.
-    const mappings = await this.#mappings(signal);
+    const mappings = await this.#mappings(signal, space);
+    if (space && !mappings.every((mapping) => takesVectors(mapping, space))) throw otherVectors(space);
     const anyData = mappings.length > 0 && mappings.every(takesAnyData);
     return bisect(changes, (part) => this.#bulk(part, anyData, signal));
   }
 
   /** Returns the mapping of the index, or of each index behind an alias. A missing index is created first. */
-  async #mappings(signal: AbortSignal): Promise<(FieldMapping | undefined)[]> {
+  async #mappings(signal: AbortSignal, space: VectorSpace | undefined): Promise<(FieldMapping | undefined)[]> {
     const read = () => this.#server.call({ method: 'GET', path: `${this.#index}/_mapping`, signal });
     let response = await read();
     if (errorOf(response)?.type === 'index_not_found_exception') {
-      await this.#create(signal);
+      await this.#create(signal, space);
       response = await read();
     }
     // A login may have only the right to write. If it lacks that right too, the bulk request reports it.
@@ -82,9 +86,10 @@ class OpenSearchSink implements Sink {
     return Object.values(indexes).map((index) => index?.mappings);
   }
 
-  async #create(signal: AbortSignal): Promise<void> {
-    const body = JSON.stringify({ mappings: this.#mapping });
-    const response = await this.#server.call({ method: 'PUT', path: this.#index, body, signal });
+  async #create(signal: AbortSignal, space: VectorSpace | undefined): Promise<void> {
+    const put = (index: object) => this.#server.call({ method: 'PUT', path: this.#index, body: JSON.stringify(index), signal });
+    let response = await put(space ? vectorIndex(space, this.#kind) : { mappings: this.#mapping });
+    if (space && NO_VECTOR_TYPE.test(errorOf(response)?.reason ?? '')) response = await put(vectorIndex(space, 'stored'));
     if (succeeded(response) || errorOf(response)?.type === 'resource_already_exists_exception') return;
     throw this.#unavailable(response);
   }

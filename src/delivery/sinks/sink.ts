@@ -2,7 +2,13 @@ import type { Change, PassageChange, Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 
 /** A sink gets changes of documents, or of passages if its settings ask for those. */
-export type SinkChange = Change | PassageChange;
+export type SinkChange = Change | (PassageChange & { model?: string; vector?: number[] | null });
+
+/** A sink that has asked for vectors gets one with each passage, or null if the model refused it. They all lie in this. */
+export interface VectorSpace {
+  model: string;
+  dimensions: number;
+}
 
 /** A rejection is permanent, because sending the change again would get the same answer. */
 export interface Rejection {
@@ -17,7 +23,7 @@ export interface Sink {
   /** A batch's JSON stays within this size, unless the batch is one atomic group or one huge document. */
   readonly maxBatchBytes: number;
   /** Creates a missing index and sends the changes, at most one for each id. All that are not rejected are confirmed. */
-  deliver(changes: SinkChange[], signal: AbortSignal): Promise<Rejection[]>;
+  deliver(changes: SinkChange[], signal: AbortSignal, space?: VectorSpace): Promise<Rejection[]>;
 }
 
 /** Thrown to have the whole batch sent again later. The operator sees the message, so it must hold no credentials. */
@@ -31,6 +37,10 @@ export class SinkUnavailable extends Error {
     this.retryAfter = retryAfter;
   }
 }
+
+/** Seine never removes an index itself, since it may hold more than Seine has sent. */
+export const otherVectors = ({ model }: VectorSpace): SinkUnavailable =>
+  new SinkUnavailable(`The index was not made for the vectors of ${model}. Delete it, and Seine makes and fills it again`);
 
 /** One kind of sink. To add a kind, name it in `SINK_KINDS` in the settings and list it in `open-sink.ts`. */
 export interface SinkType {

@@ -44,6 +44,16 @@ export interface Matches {
   coverage: Float32Array | undefined;
 }
 
+/** The live documents that the query's quotes and exclusions allow, whatever other words they have. */
+export function permitted(concepts: MatchedConcept[], { snapshot, scratch }: Reading): Int32Array {
+  return concepts
+    .filter(({ role }) => role === 'phrase' || role === 'excluded')
+    .reduce(
+      (kept, { role, strengths }) => keepWhere(kept, strengths, role === 'phrase'),
+      listMatches(scratch.zeros().fill(1), snapshot.live, scratch.integers()),
+    );
+}
+
 export function findMatches(
   concepts: MatchedConcept[],
   weighted: WeightedConcept[],

@@ -45,7 +45,7 @@ function matcherFor(document: number, concepts: WeightedConcept[], snapshot: Sna
   };
 }
 
-/** Scores the passages of a page's best sections. The best one gets the page's score, and the others less. */
+/** Scores the passages of a page's best sections. The best one gets what words gave the page, and the others less. */
 export function scorePassages(
   page: RankedPage,
   passages: Passages,
@@ -66,7 +66,7 @@ export function scorePassages(
     own.forEach((passage, at) => {
       // A section that matches only by its links or the page's title is represented by its start.
       const share = most ? matches[at]! / most : Number(at === 0);
-      const score = page.score * share * (best.score ? ofSection / best.score : 1);
+      const score = page.wordScore * share * (best.score ? ofSection / best.score : 1);
       if (share && score > (scored.get(passage)?.score ?? -1)) scored.set(passage, { passage, score, page, region });
     });
   }

@@ -1,4 +1,5 @@
 import type { Matcher } from '../matching/matcher.js';
+import type { NearPage } from './meaning.js';
 import { gatherEvidence, type PageEvidence } from './occurrences.js';
 import { scorePages, type WeightedConcept } from './pages.js';
 import { type ScoredRegion, scoreSections } from './sections.js';
@@ -11,6 +12,9 @@ const SCORED_IN_FULL = 100;
 
 export interface RankedPage extends PageEvidence {
   score: number;
+  /** The part of the score that words give. */
+  wordScore: number;
+  near: NearPage | undefined;
   isPinned: boolean;
   /** Its matching regions, best first. */
   regions: ScoredRegion[];
@@ -24,6 +28,8 @@ export interface Ranking {
   factors: Float32Array;
   /** These come first. */
   pinned: number[];
+  /** The documents that gain by meaning. */
+  near: Map<number, NearPage>;
 }
 
 /** Returns one page of hits from the matching documents. */
@@ -31,11 +37,12 @@ export async function rank(
   matcher: Matcher,
   concepts: WeightedConcept[],
   documents: Int32Array,
-  { offset, limit, sort, factors, pinned }: Ranking,
+  { offset, limit, sort, factors, pinned, near }: Ranking,
 ): Promise<RankedPage[]> {
   if (!limit) return [];
   const { numbers, dates, size } = matcher.snapshot;
   const scores = await scorePages(matcher, concepts, documents, factors, SCORED_IN_FULL);
+  for (const [document, { gain }] of near) scores[document]! += gain;
   const pages = new Map<number, PageEvidence & { regions: ScoredRegion[]; gain: number }>();
   const examine = async (wanted: number[]): Promise<void> => {
     const unseen = wanted.filter((document) => !pages.has(document));
@@ -63,6 +70,6 @@ export async function rank(
   const shown = [...new Set([...pinned, ...order])].slice(offset, offset + limit);
   await examine(shown);
   return shown.map((document) =>
-    Object.assign(pages.get(document)!, { score: scores[document]!, isPinned: pinned.includes(document) }),
+    Object.assign(pages.get(document)!, { score: scores[document]!, wordScore: scores[document]! - Math.fround(near.get(document)?.gain ?? 0), near: near.get(document), isPinned: pinned.includes(document) }),
   );
 }

@@ -49,6 +49,11 @@ export const WEIGHTS = {
   titleName: 1,
   sectionHalfCount: 1,
   sectionHalfCountPerLength: 3,
+
+  // What the passage that is nearest in meaning adds. These go by the questions of `bench/meaning.mjs` too.
+  meaning: Number(process.env.WM ?? 1),
+  /** Where the query is no question, and some page has all of its words. */
+  meaningOfKeywords: Number(process.env.WK ?? 0.3),
 };
 
 /** A word's weight in a text is `count / (count + saturation)`. Lengths are not relative to the collection's mean, so a score does not depend on other pages' lengths. */

@@ -10,6 +10,8 @@ const sink = z.strictObject({
   secret: z.string().optional(),
   /** The sink gets passages in place of documents. */
   passages: z.boolean().optional(),
+  /** Each passage comes with its vector. */
+  vectors: z.boolean().optional(),
 });
 
 export const serviceSettings = {

@@ -1,0 +1,115 @@
+// Measures search by meaning on parts of two real manuals: how often a question's section is among the first five passages,
+// whether the terms of the manuals' own indexes are still found as well, and how much an edit has embedded again.
+// The questions are model-labelled. Weights were chosen on the odd ones, and the even ones are held out.
+// It runs a small model itself, unless EMBEDDINGS_URL and EMBEDDINGS_MODEL (and EMBEDDINGS_TOKEN) name another.
+// usage: node bench/meaning.mjs DIR        DIR keeps the vectors between runs. MISSES=1 lists the questions that fail
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { dot, textOf } from '../dist/embedding/vectors.js';
+import { openCollection } from '../dist/index.js';
+import { serveModel } from './meaning/model.mjs';
+import { judge, typedForms } from './relevance/judge.mjs';
+import { MANUALS, serveManual } from './relevance/manuals.mjs';
+import { randomNumbers } from './test-web.mjs';
+
+const PARTS = {
+  python: /^tutorial\//,
+  postgresql:
+    /^(ddl|dml|queries|indexes|mvcc|transaction-iso|explicit-locking|backup|continuous-arch|routine-|logfile-m|populate|using-explain|planner-stats\.|user-manag|database-roles|role-|manage-ag|disk|client-auth|auth-(pg|user|trust|pass|peer))/,
+};
+const TOP = 5;
+
+const questions = readFileSync(join(import.meta.dirname, 'meaning/questions.tsv'), 'utf8')
+  .split('\n')
+  .filter((line) => line && !line.startsWith('# '))
+  .map((line, at) => {
+    const [manual, query, ...places] = line.split('\t');
+    return { manual, query, places: places.map((place) => place.split(/ (.*)/, 2)), isHeldOut: at % 2 === 1 };
+  });
+
+const answers = ({ places }, { url, headings }) =>
+  places.some(([page, words]) => url.endsWith(`/${page}`) && (!words || headings.some((one) => one.includes(words))));
+
+/** Each row of a table holds lists of values, and is shown with their means. */
+const tables = { questions: {}, terms: {} };
+function record(table, rows, column, value) {
+  for (const row of rows) ((tables[table][row] ??= {})[column] ??= []).push(Number(value));
+}
+
+async function ask(manual, column, find) {
+  for (const question of questions.filter((one) => one.manual === manual)) {
+    const isFound = (await find(question.query)).some((hit) => answers(question, hit));
+    record('questions', [manual, ...(question.isHeldOut ? ['held out'] : []), 'all'], column, isFound);
+    if (process.env.MISSES && !isFound) console.log(`${column}: ${question.query}`);
+  }
+}
+
+async function measure(manual, collection, column) {
+  const checked = (result) => {
+    if (result.notice) throw new Error(result.notice);
+    return result.hits;
+  };
+  await ask(manual, column, async (query) => checked(await collection.searchPassages(query, { limit: TOP, budget: 1e6 })));
+  const entries = MANUALS[manual].entries(MANUALS[manual].root).filter(([term, place]) => PARTS[manual].test(place) && /^\w.{2,38}\w$/.test(term));
+  const terms = [...new Set(entries.map(([term]) => term))];
+  const rows = terms.map((term) => [term, ...entries.flatMap(([other, place]) => (other === term ? place : []))]);
+  for (const judged of typedForms(rows)) {
+    const { reciprocalRank, isRightSection } = judge(manual, judged, checked(await collection.search(judged.query)));
+    record('terms', [judged.kind, 'all'], column, reciprocalRank);
+    if (judged.kind === 'exact') record('terms', ['section'], column, isRightSection);
+  }
+}
+
+const endpoint = await serveModel(process.argv[2]);
+const data = mkdtempSync(join(process.argv[2], 'collections-'));
+for (const [manual, part] of Object.entries(PARTS)) {
+  const counts = { paragraphs: 0, edited: 0 };
+  let random;
+  const edit = (html) =>
+    html.replaceAll('<p>', (tag) => {
+      if (!random) return tag;
+      counts.paragraphs++;
+      if (random() >= 0.01) return tag;
+      counts.edited++;
+      return `${tag}This paragraph has been revised for the next release. `;
+    });
+  const server = await serveManual(MANUALS[manual], edit);
+  const pages = readdirSync(MANUALS[manual].root, { recursive: true }).filter((page) => part.test(page) && page.endsWith('.html'));
+  const seeds = pages.sort().map((page) => `http://127.0.0.1:${server.address().port}/${page}`);
+  const collection = await openCollection({ data, collection: manual });
+  await collection.crawl(seeds, { settings: { bulk: true, delay: 0, perHost: 1 } });
+  await measure(manual, collection, 'words');
+
+  await collection.crawl([], { settings: { embeddings: { url: endpoint.url, model: endpoint.model } } });
+  await measure(manual, collection, 'both');
+
+  const passages = [];
+  for await (const passage of collection.passages()) passages.push({ ...passage, vector: await endpoint.embed(textOf(passage)) });
+  await ask(manual, 'meaning', async (query) => {
+    const asked = await endpoint.embed(query);
+    const cosine = ({ vector }) => dot(asked, vector) / Math.sqrt(dot(vector, vector));
+    return passages.toSorted((a, b) => cosine(b) - cosine(a)).slice(0, TOP);
+  });
+
+  random = randomNumbers(1);
+  endpoint.embedded.length = 0;
+  await collection.crawl([], { refresh: true });
+  const again = endpoint.embedded.length;
+  console.log(
+    `${manual}: ${pages.length} pages and ${passages.length} passages. Editing ${counts.edited} of ${counts.paragraphs} paragraphs ` +
+      `had ${again} texts embedded, probes included, which is ${((100 * again) / passages.length).toFixed(1)}%.`,
+  );
+  await collection.close();
+  server.close();
+}
+endpoint.stop();
+rmSync(data, { recursive: true });
+
+const mean = (values) => Number((values.reduce((sum, value) => sum + value, 0) / values.length).toFixed(3));
+for (const table of Object.values(tables)) {
+  const rows = Object.entries(table).map(([row, columns]) => {
+    const means = Object.entries(columns).map(([column, values]) => [column, mean(values)]);
+    return [row, { queries: columns.words.length, ...Object.fromEntries(means) }];
+  });
+  console.table(Object.fromEntries(rows));
+}
