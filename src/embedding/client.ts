@@ -27,10 +27,11 @@ function embeddingsUrl(address: string): string {
   return url.href;
 }
 
+/** JSON has no NaN, so servers write null for it. */
 function normalised(values: number[]): Embedded {
-  const length = Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
-  if (!(length > 0 && length < Number.POSITIVE_INFINITY)) return { refused: 'The model gave a vector of no length.' };
-  return Float32Array.from(values, (value) => value / length);
+  const length = Math.sqrt(values.reduce((sum, value) => sum + (value ?? Number.NaN) ** 2, 0));
+  if (!(length > 0 && length < Number.POSITIVE_INFINITY)) return { refused: 'The model gave a vector that has no direction.' };
+  return new Float32Array(values.map((value) => value / length));
 }
 
 /** The vectors of a reply in the order of the inputs, or undefined unless it has one of the same size for each. */
@@ -42,7 +43,6 @@ function vectorsIn(response: HttpResponse, inputs: number): Embedded[] | undefin
   const isVector = (list: unknown): list is number[] =>
     Array.isArray(list) &&
     list.length === (lists[0] as unknown[]).length &&
-    // JSON has no NaN, so servers write null for it.
     list.every((value) => typeof value === 'number' || value === null);
   return lists.every(isVector) ? lists.map(normalised) : undefined;
 }
