@@ -49,8 +49,12 @@ async function measure(manual, collection, column) {
     if (result.notice) throw new Error(result.notice);
     return result.hits;
   };
-  await ask(manual, column, async (query) => checked(await collection.searchPassages(query, { limit: TOP, budget: 1e6 })));
-  const entries = MANUALS[manual].entries(MANUALS[manual].root).filter(([term, place]) => PARTS[manual].test(place) && /^\w.{2,38}\w$/.test(term));
+  await ask(manual, column, async (query) =>
+    checked(await collection.searchPassages(query, { limit: TOP, budget: 1e6 })),
+  );
+  const entries = MANUALS[manual]
+    .entries(MANUALS[manual].root)
+    .filter(([term, place]) => PARTS[manual].test(place) && /^\w.{2,38}\w$/.test(term));
   const terms = [...new Set(entries.map(([term]) => term))];
   const rows = terms.map((term) => [term, ...entries.flatMap(([other, place]) => (other === term ? place : []))]);
   for (const judged of typedForms(rows)) {
@@ -74,7 +78,9 @@ for (const [manual, part] of Object.entries(PARTS)) {
       return `${tag}This paragraph has been revised for the next release. `;
     });
   const server = await serveManual(MANUALS[manual], edit);
-  const pages = readdirSync(MANUALS[manual].root, { recursive: true }).filter((page) => part.test(page) && page.endsWith('.html'));
+  const pages = readdirSync(MANUALS[manual].root, { recursive: true }).filter(
+    (page) => part.test(page) && page.endsWith('.html'),
+  );
   const seeds = pages.sort().map((page) => `http://127.0.0.1:${server.address().port}/${page}`);
   const collection = await openCollection({ data, collection: manual });
   await collection.crawl(seeds, { settings: { bulk: true, delay: 0, perHost: 1 } });
@@ -84,7 +90,8 @@ for (const [manual, part] of Object.entries(PARTS)) {
   await measure(manual, collection, 'both');
 
   const passages = [];
-  for await (const passage of collection.passages()) passages.push({ ...passage, vector: await endpoint.embed(textOf(passage)) });
+  for await (const passage of collection.passages())
+    passages.push({ ...passage, vector: await endpoint.embed(textOf(passage)) });
   await ask(manual, 'meaning', async (query) => {
     const asked = await endpoint.embed(query);
     const cosine = ({ vector }) => dot(asked, vector) / Math.sqrt(dot(vector, vector));
@@ -92,12 +99,13 @@ for (const [manual, part] of Object.entries(PARTS)) {
   });
 
   random = randomNumbers(1);
-  endpoint.embedded.length = 0;
+  endpoint.requests.length = 0;
   await collection.crawl([], { refresh: true });
-  const again = endpoint.embedded.length;
+  // The first input of each request is the sentence that identifies the model.
+  const again = endpoint.requests.flatMap(({ input }) => input.slice(1)).length;
   console.log(
     `${manual}: ${pages.length} pages and ${passages.length} passages. Editing ${counts.edited} of ${counts.paragraphs} paragraphs ` +
-      `had ${again} texts embedded, probes included, which is ${((100 * again) / passages.length).toFixed(1)}%.`,
+      `had ${again} passages embedded, which is ${((100 * again) / passages.length).toFixed(1)}%.`,
   );
   await collection.close();
   server.close();

@@ -26,7 +26,8 @@ export async function serveEmbeddings(embed) {
     const fault = await endpoint.fault?.(input);
     if (fault) return fault;
     const data = [];
-    for (const [index, text] of input.entries()) data.push({ index, embedding: [...(await endpoint.embed(text, model))] });
+    for (const [index, text] of input.entries())
+      data.push({ index, embedding: [...(await endpoint.embed(text, model))] });
     endpoint.embedded.push(...input);
     // The order of the list means nothing, and a client must go by `index`.
     return [200, { object: 'list', model, data: data.reverse() }];

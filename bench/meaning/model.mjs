@@ -8,7 +8,11 @@ const { EMBEDDINGS_URL: url, EMBEDDINGS_MODEL: model = 'use-lite', EMBEDDINGS_TO
 
 async function remote(input) {
   const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
-  const response = await fetch(`${url}/embeddings`, { method: 'POST', headers, body: JSON.stringify({ model, input }) });
+  const response = await fetch(`${url}/embeddings`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ model, input }),
+  });
   if (!response.ok) throw new Error(await response.text());
   return (await response.json()).data[0].embedding;
 }

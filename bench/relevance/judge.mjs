@@ -46,7 +46,9 @@ const rowsOf = (file) =>
 /** The queries for rows of a term and its places. */
 export const typedForms = (rows) =>
   rows
-    .flatMap(([term, ...places], n) => Object.entries(KINDS).map(([kind, type]) => ({ kind, query: type(term, n), places })))
+    .flatMap(([term, ...places], n) =>
+      Object.entries(KINDS).map(([kind, type]) => ({ kind, query: type(term, n), places })),
+    )
     .filter(({ query }) => query);
 
 /** Each query has its kind and the places that answer it. */

@@ -21,7 +21,9 @@ export const changesTo = (stored: Configuration | undefined, update: unknown): u
   typeof update === 'function' ? update(stored) : update;
 
 export const endpointsOf = ({ sinks, proxies, roundWebhook, sessionWebhook, embeddings }: Settings): string[] =>
-  [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook, embeddings.url ?? null].filter((url) => url !== null);
+  [...sinks.map(({ url }) => url), ...proxies, roundWebhook, sessionWebhook, embeddings.url ?? null].filter(
+    (url) => url !== null,
+  );
 
 function check(field: keyof Settings, values: string[], problemOf: (value: string) => string | undefined): void {
   for (const value of values) {

@@ -57,7 +57,9 @@ function view(status: CrawlerStatus, sessions: Period[], location: LocationFlags
   const workers = status.workers.map(({ id, fetched }, i) => [id, fetched, services[i] ?? '']);
   const followers = status['crawl-client-status'].map((one) => [one.name, one.state, one.connected ?? 'not connected']);
   const sinks = status.sinks.map(({ name, behind, rejected, error }) => [name, behind, rejected, error ?? '']);
-  const embeddings = [status.embeddings ?? []].flat().map((one) => [one.model, one.behind, one.rejected, one.error ?? '']);
+  const embeddings = [status.embeddings ?? []]
+    .flat()
+    .map((one) => [one.model, one.behind, one.rejected, one.error ?? '']);
   const failingHooks = status.hooks.flatMap(({ name, error }) => (error ? [[name, error]] : []));
   return [
     `${styled('bold', `${status.collection}: ${states.join(', ')}`)}\n`,

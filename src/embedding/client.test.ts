@@ -38,7 +38,9 @@ test.each([
   [400, "This model's maximum context length is 512 tokens"],
   [500, 'input is too large to process. increase the physical batch size'],
 ])('a text that is too long (%i) is shortened, and the others are not', async (status, message) => {
-  const { endpoint, client, embed } = await open((input) => input.some(({ length }) => length > 500) && [status, { message }]);
+  const { endpoint, client, embed } = await open(
+    (input) => input.some(({ length }) => length > 500) && [status, { message }],
+  );
   const vectors = await embed([...texts, 'long '.repeat(10_000)]);
   expectVectorsOf([...texts, endpoint.texts().at(-1)], vectors);
   expect(endpoint.texts().at(-1).length).toBeGreaterThan(300);

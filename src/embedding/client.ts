@@ -30,7 +30,8 @@ function embeddingsUrl(address: string): string {
 /** JSON has no NaN, so servers write null for it. */
 function normalised(values: number[]): Embedded {
   const length = Math.sqrt(values.reduce((sum, value) => sum + (value ?? Number.NaN) ** 2, 0));
-  if (!(length > 0 && length < Number.POSITIVE_INFINITY)) return { refused: 'The model gave a vector that has no direction.' };
+  if (!(length > 0 && length < Number.POSITIVE_INFINITY))
+    return { refused: 'The model gave a vector that has no direction.' };
   return new Float32Array(values.map((value) => value / length));
 }
 
@@ -75,10 +76,16 @@ export class EmbeddingClient {
    * Yields what becomes of each text, in order, as soon as it is known, so that a later failure does not waste it. The
    * probe goes with the texts, and so each part says which model made it. Throws `SinkUnavailable` to be tried again.
    */
-  async *embed(texts: string[], signal: AbortSignal): AsyncGenerator<{ identity: ModelIdentity; results: Embedded[] }, undefined> {
+  async *embed(
+    texts: string[],
+    signal: AbortSignal,
+  ): AsyncGenerator<{ identity: ModelIdentity; results: Embedded[] }, undefined> {
     if (!texts.length) return;
     let identity: ModelIdentity | undefined;
-    for await (const results of this.#inParts([PROBE, ...texts.map((text) => shortened(text, MAX_CHARACTERS))], signal)) {
+    for await (const results of this.#inParts(
+      [PROBE, ...texts.map((text) => shortened(text, MAX_CHARACTERS))],
+      signal,
+    )) {
       identity ??= this.#identity(results.shift());
       if (results.length) yield { identity, results };
     }
@@ -122,15 +129,21 @@ export class EmbeddingClient {
   async #post(input: string[], signal: AbortSignal): Promise<Embedded[] | { refused: string }> {
     const body = JSON.stringify({ model: this.settings.model, input });
     const began = clock();
-    const response = await this.#endpoint.call({ method: 'POST', body, timeout: this.#timeout, signal }).catch((error) => {
-      // A slow machine may never finish so many in time.
-      if (clock() - began >= 0.9 * this.#timeout) this.#maxInputs = Math.min(this.#maxInputs, Math.ceil(input.length / 2));
-      throw error;
-    });
+    const response = await this.#endpoint
+      .call({ method: 'POST', body, timeout: this.#timeout, signal })
+      .catch((error) => {
+        // A slow machine may never finish so many in time.
+        if (clock() - began >= 0.9 * this.#timeout)
+          this.#maxInputs = Math.min(this.#maxInputs, Math.ceil(input.length / 2));
+        throw error;
+      });
     if (succeeded(response)) {
       const vectors = vectorsIn(response, input.length);
       if (vectors) return vectors;
-      throw this.#endpoint.unavailable(response, 'the reply does not have an embedding for each input, as OpenAI writes them');
+      throw this.#endpoint.unavailable(
+        response,
+        'the reply does not have an embedding for each input, as OpenAI writes them',
+      );
     }
     const { status } = response;
     const failure = this.#endpoint.unavailable(response);

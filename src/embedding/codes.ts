@@ -52,12 +52,13 @@ export function lookupTable(query: Float32Array, centre: Centre): Float32Array {
   const table = new Float32Array((codeSize(query.length) - BITS) * 256);
   for (let at = 0; at < codedDimensions(query.length); at++) {
     const offset = query[at]! - (centre?.[at] ?? 0);
-    for (let value = 0; value < 256; value++) table[(at >> 3) * 256 + value]! += value & (1 << (at & 7)) ? offset : -offset;
+    for (let value = 0; value < 256; value++)
+      table[(at >> 3) * 256 + value]! += value & (1 << (at & 7)) ? offset : -offset;
   }
   return table;
 }
 
-/** Estimates the similarity of the code at an offset, less a constant that is the same for all codes. */
+/** Estimates the similarity of the code at an offset, less the query's similarity to the centre. */
 export function estimate(table: Float32Array, codes: DataView, at: number): number {
   let sum = 0;
   for (let row = 0, place = at + BITS; row < table.length; row += 1024, place += 4) {

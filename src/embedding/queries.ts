@@ -39,7 +39,10 @@ export class QueryEmbedder {
     } catch (error) {
       const asked = (error instanceof SinkUnavailable && error.retryAfter) || PAUSE;
       const cause = signal.aborted ? `it did not answer within ${TIMEOUT / 1000} s` : messageOf(error);
-      this.#failure = { until: clock() + Math.min(asked, MAX_PAUSE), reason: `the embeddings endpoint failed: ${cause}` };
+      this.#failure = {
+        until: clock() + Math.min(asked, MAX_PAUSE),
+        reason: `the embeddings endpoint failed: ${cause}`,
+      };
       return this.#failure.reason;
     }
   }

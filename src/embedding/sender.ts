@@ -85,6 +85,7 @@ export class EmbeddingSender implements Sender {
 
   async #begin(identity: ModelIdentity): Promise<Delivery> {
     await this.#writer.begin(identity);
+    this.#checkAt = clock() + IDLE_CHECK_INTERVAL;
     return { position: 0, error: null };
   }
 

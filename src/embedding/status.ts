@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { countFields } from '../catalog/index.js';
+import type { Db } from '../db/index.js';
 import type { ConsumerProgress } from '../delivery/index.js';
 import type { CrawlState } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
-import type { Db } from '../db/index.js';
 import { CONSUMER, readVectorState } from './tables.js';
 
 /** The backlog of embedding, in documents. Without the setting, status says nothing of it. */

@@ -1,7 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Db } from '../db/index.js';
 import type { Passage } from '../model/index.js';
-import type { Meaning, Neighbour } from '../search/index.js';
+import type { Meaning } from '../search/index.js';
 import { codeSize, estimate, keyAt, lookupTable, viewOf } from './codes.js';
 import { type ModelIdentity, readVectorState, type VectorState } from './tables.js';
 import { dot, isSameModel, keyOf, readVectors, textOf } from './vectors.js';
@@ -10,6 +10,8 @@ import { dot, isSameModel, keyOf, readVectors, textOf } from './vectors.js';
 const SHORTLIST = 300;
 /** A notice that stands on every page must not fill the shortlist. */
 const MAX_COPIES = 5;
+/** One passage, or many alike, have no spread. */
+const MIN_DEVIATION = 0.001;
 const VERSIONS_AT_A_TIME = 2000;
 
 export interface QueryVector {
@@ -17,21 +19,30 @@ export interface QueryVector {
   vector: Float32Array;
 }
 
-/** The passages of these documents whose codes are nearest, with estimates for their similarities. */
+/** The passages of these documents whose codes are nearest, and how the estimates of all are spread. */
 function shortlist(
   codesOf: (document: number) => DataView | undefined,
   documents: Int32Array,
   table: Float32Array,
   size: number,
-): Neighbour[] {
-  const best = new TinyQueue<Neighbour>([], (a, b) => a.similarity - b.similarity);
+) {
+  const best = new TinyQueue<{ document: number; key: number; similarity: number }>(
+    [],
+    (a, b) => a.similarity - b.similarity,
+  );
   const copies = new Map<number, number>();
   let least = Number.NEGATIVE_INFINITY;
+  let scanned = 0;
+  let sum = 0;
+  let squares = 0;
   for (let next = 0; next < documents.length; next++) {
     const document = documents[next]!;
     const codes = codesOf(document);
     for (let at = 0; codes && at + size <= codes.byteLength; at += size) {
       const similarity = estimate(table, codes, at);
+      scanned++;
+      sum += similarity;
+      squares += similarity * similarity;
       if (similarity <= least) continue;
       const key = keyAt(codes, at);
       const count = copies.get(key) ?? 0;
@@ -41,7 +52,12 @@ function shortlist(
       if (best.length > SHORTLIST) least = best.pop()!.similarity;
     }
   }
-  return best.data;
+  const mean = sum / scanned;
+  return {
+    listed: best.data,
+    mean,
+    deviation: Math.max(MIN_DEVIATION, Math.sqrt(Math.abs(squares / scanned - mean * mean))),
+  };
 }
 
 /**
@@ -70,12 +86,25 @@ export class VectorIndex {
       nearest: async ({ numbers, live, liveCount }, documents) => {
         if (this.#codes.size > 1.25 * liveCount) this.#keepOnly(new Set(numbers.filter((_, at) => live[at])));
         const codesOf = (document: number) => this.#codes.get(numbers[document]!);
-        const listed = shortlist(codesOf, documents, lookupTable(vector, state.centre), codeSize(vector.length));
-        const vectors = await readVectors(this.#db, listed.map(({ key }) => key));
+        const { listed, mean, deviation } = shortlist(
+          codesOf,
+          documents,
+          lookupTable(vector, state.centre),
+          codeSize(vector.length),
+        );
+        const vectors = await readVectors(
+          this.#db,
+          listed.map(({ key }) => key),
+        );
+        const usual = mean + (state.centre ? dot(vector, state.centre) : 0);
         return listed
           .filter(({ key }) => vectors.has(key))
-          .map((one) => ({ ...one, similarity: dot(vector, vectors.get(one.key)!) }))
-          .sort((a, b) => b.similarity - a.similarity || numbers[a.document]! - numbers[b.document]!);
+          .map(({ document, key }) => ({
+            document,
+            key,
+            nearness: (dot(vector, vectors.get(key)!) - usual) / deviation,
+          }))
+          .sort((a, b) => b.nearness - a.nearness || numbers[a.document]! - numbers[b.document]!);
       },
       keyOf: (passage) =>
         this.#keys.get(passage) ?? this.#keys.set(passage, keyOf(state.generation, textOf(passage))).get(passage)!,

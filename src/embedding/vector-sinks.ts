@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Db } from '../db/index.js';
-import { type FeedReader, type Sender, type Sink, type SinkChange, SinkUnavailable, sinkSender } from '../delivery/index.js';
+import {
+  type FeedReader,
+  type Sender,
+  type Sink,
+  type SinkChange,
+  SinkUnavailable,
+  sinkSender,
+} from '../delivery/index.js';
 import { CONSUMER, readVectorState, type VectorState } from './tables.js';
 import { keyOf, readVectors, textOf } from './vectors.js';
 
@@ -14,7 +21,9 @@ const readCursor = (db: Db) => db.selectFrom('consumers').selectAll().where('nam
 async function withVectors(db: Db, state: VectorState, changes: SinkChange[]): Promise<SinkChange[] | undefined> {
   const embeddedThrough = (await readCursor(db))?.position ?? 0;
   const keys = new Map(
-    changes.flatMap((change) => ('passage' in change ? [[change.id, keyOf(state.generation, textOf(change.passage))]] : [])),
+    changes.flatMap((change) =>
+      'passage' in change ? [[change.id, keyOf(state.generation, textOf(change.passage))]] : [],
+    ),
   );
   const vectors = await readVectors(db, keys.values());
   // A passage has been refused for good if embedding has passed its document. A passage's id starts with that one's.

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { Passage } from '../model/index.js';
 import type { Db } from '../db/index.js';
+import type { Passage } from '../model/index.js';
 import type { ModelIdentity } from './tables.js';
 
 /** One model on other hardware, or in another precision, agrees with itself this well. Two models come nowhere near. */

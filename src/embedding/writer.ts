@@ -28,7 +28,10 @@ export interface KeyedDocument {
 }
 
 async function findCentre(db: Db): Promise<number[] | null> {
-  const sample = db.selectFrom('vectors').select('vector').limit(5 * CENTRE_SAMPLE);
+  const sample = db
+    .selectFrom('vectors')
+    .select('vector')
+    .limit(5 * CENTRE_SAMPLE);
   if ((await db.count(sample)) < CENTRE_SAMPLE) return null;
   const vectors = (await sample.execute()).map(({ vector }) => vectorOf(vector));
   return Array.from(vectors[0]!, (_, at) =>
@@ -58,14 +61,20 @@ async function writeCodes(db: Db, state: VectorState, documents: KeyedDocument[]
 
   const live = await db.selectFrom('documents').select(['id', 'number']).where('id', 'in', ids).execute();
   const numbers = new Map(live.map(({ id, number }) => [id, number]));
-  const vectors = await readVectors(db, documents.flatMap(({ keys }) => keys));
+  const vectors = await readVectors(
+    db,
+    documents.flatMap(({ keys }) => keys),
+  );
   const rows: Tables['vector_codes'][] = [];
   for (const { id, keys } of documents) {
     const number = numbers.get(id);
     const own = [...new Set(keys)].filter((key) => vectors.has(key));
     if (number === undefined) continue;
     for (const key of own) count(key, 1);
-    const codes = encode(own.map((key) => [key, vectors.get(key)!]), state.centre);
+    const codes = encode(
+      own.map((key) => [key, vectors.get(key)!]),
+      state.centre,
+    );
     rows.push({ id, number, version: state.version, codes });
   }
   await db.put(VECTOR_CODES, rows);
@@ -93,9 +102,15 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
     database.write(async (db, _, now) => {
       if ((await readVectorState(db))?.generation !== generation) return;
       // A worker that stalled may bring what its successor has stored and counted since.
-      const stored = await storedKeys(db, vectors.map(([key]) => key));
+      const stored = await storedKeys(
+        db,
+        vectors.map(([key]) => key),
+      );
       const added = vectors.filter(([key]) => !stored.has(key));
-      await db.put(VECTORS, added.map(([key, vector]) => ({ key, uses: 0, usedAt: now, vector: bytesOf(vector) })));
+      await db.put(
+        VECTORS,
+        added.map(([key, vector]) => ({ key, uses: 0, usedAt: now, vector: bytesOf(vector) })),
+      );
     }),
 
   /** Makes documents searchable by the vectors that have been added. */
@@ -111,7 +126,11 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
         if (keyed.length) await writeCodes(db, state, keyed, now);
       }
       await writeCodes(db, state, documents, now);
-      await db.deleteFrom('vectors').where(UNUSED).where('usedAt', '<', now - KEEP_UNUSED).execute();
+      await db
+        .deleteFrom('vectors')
+        .where(UNUSED)
+        .where('usedAt', '<', now - KEEP_UNUSED)
+        .execute();
       await writeVectorState(db, state);
     }),
 }));

@@ -6,7 +6,10 @@ import type { PassageSearchOptions } from '../model/index.js';
 const MAX_HOSTS_SHOWN = 5;
 
 export async function searchAnswer(collection: Collection, query: string, options: PassageSearchOptions) {
-  const { total, hits, corrected, partial, nextOffset, advice, notice } = await collection.searchPassages(query, options);
+  const { total, hits, corrected, partial, nextOffset, advice, notice } = await collection.searchPassages(
+    query,
+    options,
+  );
   return {
     total,
     ...(corrected && { corrected }),

@@ -6,10 +6,10 @@ import { fieldName } from './facets/values.js';
 import { interpret } from './matching/interpret.js';
 import { MAX_QUERY_LENGTH } from './query/parse.js';
 import { type Meaning, type NearPage, nearPages } from './ranking/meaning.js';
-import { WEIGHTS } from './ranking/weights.js';
 import { findMatches, permitted, type WeightedConcept, weigh } from './ranking/pages.js';
 import { pinnedTo } from './ranking/pins.js';
 import { type RankedPage, rank } from './ranking/rank.js';
+import { WEIGHTS } from './ranking/weights.js';
 import type { Reading } from './reader/reading.js';
 
 export interface SearchRequest {
@@ -48,14 +48,19 @@ export async function findPages(reading: Reading, request: SearchRequest, meanin
     // The filters come first, or the nearest passages could all be among those that they leave out.
     const candidates = permitted(concepts, reading);
     const within = filters.length ? applyFilters(snapshot, candidates, filters).passed : candidates;
-    const weight = coverage || !documents.length ? WEIGHTS.meaning : WEIGHTS.meaningOfKeywords;
-    near = await nearPages(meaning, snapshot, within, weight, boosts);
+    const besideAllWords = isQuestion ? WEIGHTS.maxMeaningOfQuestion : WEIGHTS.maxMeaningOfKeywords;
+    const maxGain = partial || !documents.length ? WEIGHTS.maxMeaning : besideAllWords;
+    near = await nearPages(meaning, snapshot, within, maxGain, boosts);
   }
   const similar = [...near].flatMap(([document, { isMatch }]) => (isMatch ? document : []));
   const lacksWords = partial || (similar.length > 0 && !documents.length);
 
   // 2. Filter.
-  const { passed, facets } = applyFilters(snapshot, joined(asksForSome ? documents : new Int32Array(), [...pins, ...similar]), filters);
+  const { passed, facets } = applyFilters(
+    snapshot,
+    joined(asksForSome ? documents : new Int32Array(), [...pins, ...similar]),
+    filters,
+  );
 
   // 3. Rank.
   if (coverage) for (let at = 0; at < passed.length; at++) coverage[passed[at]!]! *= boosts[passed[at]!]!;

@@ -6,7 +6,7 @@
 
 export type { SearchRequest } from './find-pages.js';
 export { type PassageRequest, searchPassages } from './passages.js';
-export type { Meaning, Neighbour } from './ranking/meaning.js';
+export type { Meaning } from './ranking/meaning.js';
 export { IndexReader } from './reader/index-reader.js';
 export { search } from './search.js';
 export { IndexWriter } from './storage/index-writer.js';

@@ -35,16 +35,24 @@ function adviceFor(
 }
 
 /** Finds the best passages, as many as the limit and the budget allow. None is ever shortened. */
-export const searchPassages = (reader: IndexReader, request: PassageRequest, meaning?: Meaning): Promise<PassageResult> =>
+export const searchPassages = (
+  reader: IndexReader,
+  request: PassageRequest,
+  meaning?: Meaning,
+): Promise<PassageResult> =>
   withReading(reader, async (reading) => {
     const { snapshot } = reading;
     const { offset, limit, budget } = request;
-    const found = await findPages(reading, {
-      ...request,
-      sort: 'relevance',
-      offset: 0,
-      limit: Math.max(MIN_PAGES, offset + limit + 1),
-    }, meaning);
+    const found = await findPages(
+      reading,
+      {
+        ...request,
+        sort: 'relevance',
+        offset: 0,
+        limit: Math.max(MIN_PAGES, offset + limit + 1),
+      },
+      meaning,
+    );
     const { ranked, concepts, total, ...rest } = found;
     const pages = await readPages(
       reader.db,

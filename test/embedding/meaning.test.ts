@@ -7,7 +7,10 @@ import { respond } from '../support/site.js';
 import { embeddedSite, page, wordModel } from './stand-in.js';
 
 const routes = () => ({
-  '/land/cars': page(['Opening', 'We open early on weekdays.'], ['Repairs', 'Bring your car, and a car mechanic mends it.']),
+  '/land/cars': page(
+    ['Opening', 'We open early on weekdays.'],
+    ['Repairs', 'Bring your car, and a car mechanic mends it.'],
+  ),
   '/land/health': page(['Visits', 'A doctor comes weekly. Ask the doctor anything.']),
   '/sea/ferry': page(['Tickets', 'This boat carries one car and eleven walkers across the wide grey sound each hour.']),
 });
@@ -27,7 +30,10 @@ onBothDatabases((newPlace) => {
     await crawl();
     const found = await collection.search('automobile');
     expect(found).toMatchObject({ byMeaning: true, partial: true });
-    expect(found.hits[0]).toMatchObject({ link: site.url('/land/cars#Repairs'), snippet: expect.stringContaining('mechanic') });
+    expect(found.hits[0]).toMatchObject({
+      link: site.url('/land/cars#Repairs'),
+      snippet: expect.stringContaining('mechanic'),
+    });
     expect((await links('automobile'))[0]).toBe('/land/cars#Repairs');
     expect(await links('automobile', { filter: ['folder=/sea/'] })).toEqual(['/sea/ferry#Tickets']);
     expect((await links('automobile -mechanic')).join()).not.toContain('/cars');
@@ -44,9 +50,12 @@ onBothDatabases((newPlace) => {
   });
 
   test('only new text is embedded, and what has gone is not found, even before embedding has caught up', async () => {
-    const { site, endpoint, collection, crawl, links } = await embeddedSite(routes(), await newPlace());
+    const { site, endpoint, collection, crawl, links } = await embeddedSite(
+      { ...filler(20), ...routes() },
+      await newPlace(),
+    );
     await crawl();
-    expect(endpoint.texts()).toHaveLength(4);
+    expect(endpoint.texts()).toHaveLength(204);
     await links('automobile');
     await links('physician');
 
@@ -57,7 +66,10 @@ onBothDatabases((newPlace) => {
     endpoint.fault = (input) => input.join().includes('Rent') && [503, {}];
     const { undelivered } = await crawl({ hostWait: '1s' }, 'refresh');
     expect(undelivered).toEqual([{ name: 'embeddings', error: expect.stringContaining('503') }]);
-    expect((await collection.status()).embeddings).toMatchObject({ model: 'words', error: expect.stringContaining('503') });
+    expect((await collection.status()).embeddings).toMatchObject({
+      model: 'words',
+      error: expect.stringContaining('503'),
+    });
     expect((await collection.status()).embeddings.behind).toBeGreaterThan(0);
     expect([...(await links('physician')), ...(await links('automobile'))].join()).not.toMatch(/health|ferry|Repairs/);
 
@@ -78,7 +90,11 @@ onBothDatabases((newPlace) => {
     };
     for (const [query, change] of Object.entries(changes)) {
       await change();
-      expect(await collection.search(query)).toMatchObject({ total: 0, byMeaning: false, notice: expect.stringContaining('another model') });
+      expect(await collection.search(query)).toMatchObject({
+        total: 0,
+        byMeaning: false,
+        notice: expect.stringContaining('another model'),
+      });
       endpoint.embedded.length = 0;
       await crawl();
       expect(endpoint.texts()).toHaveLength(4);
@@ -106,7 +122,10 @@ test('a real model finds answers that share no word with the question', async ()
   const pages = {
     '/billing': page(['Refunds', 'Payments are returned to your bank card within five days of cancelling.']),
     '/account': page(['Credentials', 'If you have forgotten your password, we email you a reset link.']),
-    '/pets': page(['Animals', 'Dogs and cats are welcome in all rooms.'], ['Meals', 'Breakfast and dinner are served in the restaurant.']),
+    '/pets': page(
+      ['Animals', 'Dogs and cats are welcome in all rooms.'],
+      ['Meals', 'Breakfast and dinner are served in the restaurant.'],
+    ),
   };
   const { crawl, links } = await embeddedSite(pages, { embed: await loadModel() });
   await crawl();
@@ -120,9 +139,14 @@ test('a real model finds answers that share no word with the question', async ()
 });
 
 test('a 429 is waited out, and a passage that the endpoint refuses is counted and skipped', async () => {
-  const { site, endpoint, collection, crawl, links } = await embeddedSite({ ...routes(), '/bad': page(['Poison', 'No.']) });
+  const { site, endpoint, collection, crawl, links } = await embeddedSite({
+    ...routes(),
+    '/bad': page(['Poison', 'No.']),
+  });
   endpoint.fault = (input) =>
-    endpoint.requests.length === 2 ? [429, {}, { 'retry-after': '1' }] : input.join().includes('Poison') && [400, { error: 'filtered' }];
+    endpoint.requests.length === 2
+      ? [429, {}, { 'retry-after': '1' }]
+      : input.join().includes('Poison') && [400, { error: 'filtered' }];
   expect((await crawl()).undelivered).toEqual([]);
   expect(endpoint.requests[2].at - endpoint.requests[1].at).toBeGreaterThan(990);
   expect((await collection.status()).embeddings).toMatchObject({ behind: 0, rejected: 1, error: null });
@@ -136,11 +160,17 @@ test('with a dead endpoint a search goes by words and says so, but not why to th
   endpoint.stop();
   expect((await crawl()).undelivered).toEqual([]);
   const seine = commandsOn(['--data', options.data]);
-  expect(await seine.text('search', 'doctor')).toMatch(/^Searched by words alone, because the embeddings endpoint failed.*health/s);
+  expect(await seine.text('search', 'doctor')).toMatch(
+    /^Searched by words alone, because the embeddings endpoint failed.*health/s,
+  );
 
   const server = await startServer({ data: options.data });
   const docs = server.collection('default');
-  expect(await docs.get('/search?q=doctor')).toMatchObject({ total: 1, byMeaning: false, notice: expect.stringContaining('127.0.0.1') });
+  expect(await docs.get('/search?q=doctor')).toMatchObject({
+    total: 1,
+    byMeaning: false,
+    notice: expect.stringContaining('127.0.0.1'),
+  });
   const { key } = (await docs.call('PUT', '/search-key', { origins: ['https://www.example.com'] })).body;
   const reply = await (await fetch(`${server.origin}/api/collections/default/search?q=doctor&key=${key}`)).json();
   expect([reply.total, reply.byMeaning, reply.notice]).toEqual([1, false, undefined]);
@@ -148,7 +178,9 @@ test('with a dead endpoint a search goes by words and says so, but not why to th
 
 test('the token is sent and masked, and the API can send neither it nor a query to a new private address', async () => {
   const { site, endpoint, collection, embeddings, crawl } = await embeddedSite(routes());
-  await crawl({ embeddings: { ...embeddings, token: 'sk-secret', queryPrefix: 'query: ', passagePrefix: 'passage: ' } });
+  await crawl({
+    embeddings: { ...embeddings, token: 'sk-secret', queryPrefix: 'query: ', passagePrefix: 'passage: ' },
+  });
   await collection.search('automobile');
   expect(endpoint.requests.at(-1).headers.authorization).toBe('Bearer sk-secret');
   expect(endpoint.texts().map((text) => text.split(' ')[0])).toEqual([...Array(4).fill('passage:'), 'query:']);

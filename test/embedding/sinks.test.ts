@@ -44,9 +44,14 @@ describe.skipIf(!hasService('meilisearch'))('Meilisearch', () => {
 
   test('finds a passage by its vector', async () => {
     await json(`${engine.url}/experimental-features`, 'PATCH', { vectorStore: true });
-    const { crawl } = await embeddedSite(routes(), { settings: { sinks: [withVectors('meilisearch', `${engine.url}/passages`)] } });
+    const { crawl } = await embeddedSite(routes(), {
+      settings: { sinks: [withVectors('meilisearch', `${engine.url}/passages`)] },
+    });
     expect((await crawl()).undelivered).toEqual([]);
-    for (const [word, heading] of [['physician', 'Visits'], ['automobile', 'Repairs']]) {
+    for (const [word, heading] of [
+      ['physician', 'Visits'],
+      ['automobile', 'Repairs'],
+    ]) {
       const { hits } = await json(`${engine.url}/indexes/passages/search`, 'POST', { vector: unitVector(word) });
       expect(hits[0].headings).toEqual([heading]);
     }
@@ -62,7 +67,9 @@ describe.skipIf(!hasService('opensearch'))('OpenSearch', () => {
 
   test("holds one model's vectors, and is filled with another's once the index has been deleted", async () => {
     const index = `${engine.url}/passages`;
-    const { embeddings, crawl } = await embeddedSite(routes(), { settings: { sinks: [withVectors('opensearch', index)] } });
+    const { embeddings, crawl } = await embeddedSite(routes(), {
+      settings: { sinks: [withVectors('opensearch', index)] },
+    });
     async function vector() {
       await json(`${index}/_refresh`, 'POST');
       return (await json(`${index}/_search?q=mend`)).hits.hits[0]._source.vector;
@@ -82,7 +89,8 @@ test('a Meilisearch that has embedders gets one for the model, and the vectors u
   const send = async ({ method, url, body }) => {
     const path = new URL(url).pathname;
     if (method !== 'GET') written[path] = JSON.parse(body);
-    const reply = method !== 'GET' ? { taskUid: 1 } : path.startsWith('/tasks') ? { status: 'succeeded' } : (written[path] ?? {});
+    const reply =
+      method !== 'GET' ? { taskUid: 1 } : path.startsWith('/tasks') ? { status: 'succeeded' } : (written[path] ?? {});
     return { status: 200, headers: {}, body: JSON.stringify(reply) };
   };
   const sink = openSink(withVectors('meilisearch', 'http://127.0.0.1:7700/p'), 'default', send);

@@ -33,7 +33,10 @@ export const page = (...sections: [string, string][]) =>
     .join('')}</main>`;
 
 /** A collection of a site's routes, which has not been crawled yet. */
-export async function embeddedSite(routes, { options = { data: scratchFolder() }, settings = {}, embed = wordModel() } = {}) {
+export async function embeddedSite(
+  routes,
+  { options = { data: scratchFolder() }, settings = {}, embed = wordModel() } = {},
+) {
   const [site, endpoint] = [await startSite(routes), await startEndpoint(embed)];
   const collection = await Collection.open(options, true);
   onTestFinished(() => collection.close());

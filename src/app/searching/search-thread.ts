@@ -61,7 +61,11 @@ async function run(job: Job): Promise<Report> {
     const [oldest] = open.keys();
     if (oldest !== undefined && open.size >= MAX_OPEN) await close(oldest);
     const connection = await connect(job.source);
-    index = { reader: new IndexReader(connection.db), vectors: new VectorIndex(connection.db), close: () => connection.close() };
+    index = {
+      reader: new IndexReader(connection.db),
+      vectors: new VectorIndex(connection.db),
+      close: () => connection.close(),
+    };
   }
   open.delete(job.collection);
   open.set(job.collection, index);

@@ -4,7 +4,15 @@ import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { otherVectors, type VectorSpace, type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
+import {
+  otherVectors,
+  type Rejection,
+  type Sink,
+  type SinkChange,
+  type SinkType,
+  SinkUnavailable,
+  type VectorSpace,
+} from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {

@@ -42,7 +42,11 @@ export function vectorIndex({ model, dimensions }: VectorSpace, kind: 'opensearc
     elasticsearch: { type: 'dense_vector', dims: dimensions, index: true, similarity: 'cosine' },
     stored: { type: 'float', index: false, doc_values: false },
   }[kind];
-  const mappings = { ...PASSAGE_MAPPING, _meta: { model, dimensions }, properties: { ...PASSAGE_MAPPING.properties, vector } };
+  const mappings = {
+    ...PASSAGE_MAPPING,
+    _meta: { model, dimensions },
+    properties: { ...PASSAGE_MAPPING.properties, vector },
+  };
   return { ...(kind === 'opensearch' && { settings: { 'index.knn': true } }), mappings };
 }
 

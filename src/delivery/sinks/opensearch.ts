@@ -3,8 +3,23 @@ import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
 import { Endpoint, excerpt, type HttpResponse, jsonOf, succeeded } from './endpoint.js';
 import { indexAddress, indexUrlProblem } from './index-address.js';
-import { type FieldMapping, MAPPING, PASSAGE_MAPPING, takesAnyData, takesVectors, vectorIndex } from './opensearch-mapping.js';
-import { otherVectors, type VectorSpace, type Rejection, type Sink, type SinkChange, type SinkType, SinkUnavailable } from './sink.js';
+import {
+  type FieldMapping,
+  MAPPING,
+  PASSAGE_MAPPING,
+  takesAnyData,
+  takesVectors,
+  vectorIndex,
+} from './opensearch-mapping.js';
+import {
+  otherVectors,
+  type Rejection,
+  type Sink,
+  type SinkChange,
+  type SinkType,
+  SinkUnavailable,
+  type VectorSpace,
+} from './sink.js';
 import { toJson, withOpaqueData } from './wire-format.js';
 
 interface ServerError {
@@ -38,7 +53,12 @@ function blamesDocument({ type = '', reason = '' }: ServerError): boolean {
 
 function bulkLines(change: SinkChange, anyData: boolean): string {
   if (change.type === 'delete') return `${toJson({ delete: { _id: change.id } })}\n`;
-  const source = 'passage' in change ? { ...change.passage, vector: change.vector ?? undefined } : anyData ? change.document : withOpaqueData(change.document);
+  const source =
+    'passage' in change
+      ? { ...change.passage, vector: change.vector ?? undefined }
+      : anyData
+        ? change.document
+        : withOpaqueData(change.document);
   return `${toJson({ index: { _id: change.id } })}\n${toJson(source)}\n`;
 }
 
@@ -87,9 +107,11 @@ class OpenSearchSink implements Sink {
   }
 
   async #create(signal: AbortSignal, space: VectorSpace | undefined): Promise<void> {
-    const put = (index: object) => this.#server.call({ method: 'PUT', path: this.#index, body: JSON.stringify(index), signal });
+    const put = (index: object) =>
+      this.#server.call({ method: 'PUT', path: this.#index, body: JSON.stringify(index), signal });
     let response = await put(space ? vectorIndex(space, this.#kind) : { mappings: this.#mapping });
-    if (space && NO_VECTOR_TYPE.test(errorOf(response)?.reason ?? '')) response = await put(vectorIndex(space, 'stored'));
+    if (space && NO_VECTOR_TYPE.test(errorOf(response)?.reason ?? ''))
+      response = await put(vectorIndex(space, 'stored'));
     if (succeeded(response) || errorOf(response)?.type === 'resource_already_exists_exception') return;
     throw this.#unavailable(response);
   }

@@ -40,7 +40,9 @@ export class SinkUnavailable extends Error {
 
 /** Seine never removes an index itself, since it may hold more than Seine has sent. */
 export const otherVectors = ({ model }: VectorSpace): SinkUnavailable =>
-  new SinkUnavailable(`The index was not made for the vectors of ${model}. Delete it, and Seine makes and fills it again`);
+  new SinkUnavailable(
+    `The index was not made for the vectors of ${model}. Delete it, and Seine makes and fills it again`,
+  );
 
 /** One kind of sink. To add a kind, name it in `SINK_KINDS` in the settings and list it in `open-sink.ts`. */
 export interface SinkType {

@@ -1,7 +1,8 @@
 /*
- * Meaning adds to the score that words give. Models differ in the range of their similarities, so those of one query
- * are scaled: the nearest passage gains the full weight, and the one at `DEPTH` nothing. Words are not scaled, so a
- * heading that the query names stays ahead of whatever is merely similar.
+ * Meaning adds to the score that words give. Models differ in the range of their similarities, so those of one query are
+ * scaled from the nearest passage down to the one at `DEPTH`. What the nearest gains grows with how far it stands out, by
+ * the square of its standard score as in a likelihood ratio, so a model that is sure counts for more than one that is
+ * guessing. The gain is bounded, so a heading that the query names stays ahead of whatever is merely similar.
  */
 
 import type { Passage } from '../../model/index.js';
@@ -11,12 +12,14 @@ import { FIRST_SECTION } from '../segments/outline.js';
 import type { ScoredPassage } from './passages.js';
 import type { RankedPage } from './rank.js';
 import type { ScoredRegion } from './sections.js';
+import { WEIGHTS } from './weights.js';
 
-export interface Neighbour {
+interface Neighbour {
   document: number;
   /** It stands for the passage's text. */
   key: number;
-  similarity: number;
+  /** How many standard deviations nearer to the query it is than the mean passage. */
+  nearness: number;
 }
 
 /** What one query means, as an index of vectors knows it. */
@@ -34,23 +37,30 @@ export interface NearPage {
   isMatch: boolean;
 }
 
-const DEPTH = 100;
+const DEPTH = 250;
 /** A page needs this share of the nearest one's gain to match by meaning alone. */
-const MIN_STRENGTH = 0.4;
+const MIN_STRENGTH = 0.5;
+/** Among a few passages none can stand out, and the nearest still gains this. */
+const MIN_GAIN = 0.05;
+/** Passages that differ by less than this are equally near. */
+const TIE = 0.01;
 
 export async function nearPages(
   meaning: Meaning,
   snapshot: Snapshot,
   documents: Int32Array,
-  weight: number,
+  maxGain: number,
   boosts: Float32Array,
 ): Promise<Map<number, NearPage>> {
   const neighbours = (await meaning.nearest(snapshot, documents)).slice(0, DEPTH);
-  const [most, least] = [neighbours[0]?.similarity ?? 0, neighbours.at(-1)?.similarity ?? 0];
+  // Even among unrelated passages some are nearest, so only what lies beyond a good many others counts.
+  const least = neighbours.length === DEPTH ? Math.max(0, neighbours.at(-1)!.nearness) : 0;
+  const most = Math.max(least, neighbours[0]?.nearness ?? 0);
+  const weight = Math.min(maxGain, Math.max(MIN_GAIN, WEIGHTS.meaning * (most ** 2 - least ** 2)));
   const strengths = new Map<number, number>();
   const pages = new Map<number, NearPage>();
-  for (const { document, key, similarity } of neighbours) {
-    const strength = most > least ? (similarity - least) / (most - least) : 1;
+  for (const { document, key, nearness } of neighbours) {
+    const strength = most - least > TIE ? Math.max(0, nearness - least) / (most - least) : 1;
     const factor = weight * boosts[document]!;
     strengths.set(key, strength);
     if (!pages.has(document))

@@ -42,6 +42,8 @@ export async function rank(
   if (!limit) return [];
   const { numbers, dates, size } = matcher.snapshot;
   const scores = await scorePages(matcher, concepts, documents, factors, SCORED_IN_FULL);
+  // Without any known word every page gets the same score, which says nothing beside meaning.
+  if (near.size && !concepts.length) scores.fill(0);
   for (const [document, { gain }] of near) scores[document]! += gain;
   const pages = new Map<number, PageEvidence & { regions: ScoredRegion[]; gain: number }>();
   const examine = async (wanted: number[]): Promise<void> => {
@@ -70,6 +72,11 @@ export async function rank(
   const shown = [...new Set([...pinned, ...order])].slice(offset, offset + limit);
   await examine(shown);
   return shown.map((document) =>
-    Object.assign(pages.get(document)!, { score: scores[document]!, wordScore: scores[document]! - Math.fround(near.get(document)?.gain ?? 0), near: near.get(document), isPinned: pinned.includes(document) }),
+    Object.assign(pages.get(document)!, {
+      score: scores[document]!,
+      wordScore: scores[document]! - Math.fround(near.get(document)?.gain ?? 0),
+      near: near.get(document),
+      isPinned: pinned.includes(document),
+    }),
   );
 }

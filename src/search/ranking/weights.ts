@@ -50,10 +50,12 @@ export const WEIGHTS = {
   sectionHalfCount: 1,
   sectionHalfCountPerLength: 3,
 
-  // What the passage that is nearest in meaning adds. These go by the questions of `bench/meaning.mjs` too.
-  meaning: Number(process.env.WM ?? 1),
-  /** Where the query is no question, and some page has all of its words. */
-  meaningOfKeywords: Number(process.env.WK ?? 0.3),
+  // What meaning adds. These go by the questions of `bench/meaning.mjs` too.
+  meaning: 0.025,
+  /** The most that it adds where no page has all the words, and otherwise to a question and to any other query. */
+  maxMeaning: 1.2,
+  maxMeaningOfQuestion: 0.4,
+  maxMeaningOfKeywords: 0.1,
 };
 
 /** A word's weight in a text is `count / (count + saturation)`. Lengths are not relative to the collection's mean, so a score does not depend on other pages' lengths. */
