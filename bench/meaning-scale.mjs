@@ -28,7 +28,7 @@ function embed(text) {
   return vector;
 }
 
-const text = await readManuals(manuals);
+const text = await readManuals(manuals, ['postgresql', 'python', 'django']);
 const site = createServer((request, response) => {
   const n = Number(/(\d+)\.html$/.exec(request.url)?.[1] ?? 0);
   if (request.url !== pathOf(n)) response.writeHead(404).end();
@@ -36,7 +36,8 @@ const site = createServer((request, response) => {
 });
 await once(site.listen(SITE_PORT, '127.0.0.1'), 'listening');
 const endpoint = await serveEmbeddings(embed);
-endpoint.fault = () => void (endpoint.requests.length = endpoint.embedded.length = 0);
+// The endpoint's record of what it was sent would fill the memory.
+endpoint.fault = () => void Object.assign(endpoint, { requests: [], embedded: [] });
 
 const collection = await openCollection(database ? { data, database } : { data });
 const seeds = Array.from({ length: Number(pages) }, (_, n) => `http://127.0.0.1:${SITE_PORT}${pathOf(n)}`);
@@ -50,10 +51,11 @@ async function timed(method, { q, filter }) {
   const options = { filter: filter ? [filter] : [] };
   // This has the query's vector fetched and kept, and nothing else.
   await collection.search(q, { filter: ['no field=at all'] }).catch(() => {});
-  const began = performance.now();
+  const [began, used] = [performance.now(), process.cpuUsage()];
   const { notice } = await collection[method](q, options);
   if (notice) throw new Error(notice);
-  return performance.now() - began;
+  const { user, system } = process.cpuUsage(used);
+  return { elapsed: performance.now() - began, cpu: (user + system) / 1000 };
 }
 
 const table = {};
@@ -62,7 +64,12 @@ for (const [seed, method] of ['search', 'searchPassages'].entries()) {
   const times = [];
   for (let round = 0; round < QUERIES; round++) for (const make of makers) times.push(await timed(method, make()));
   const figures = Object.entries({ median: 0.5, p95: 0.95, most: 1 });
-  table[method] = Object.fromEntries(figures.map(([name, share]) => [name, Math.round(quantile(times, share))]));
+  for (const clock of ['elapsed', 'cpu']) {
+    const own = times.map((time) => time[clock]);
+    table[`${method}, ${clock}`] = Object.fromEntries(
+      figures.map(([name, share]) => [name, Math.round(quantile(own, share))]),
+    );
+  }
 }
 console.log(`Milliseconds for a search among ${passages} passages of ${DIMENSIONS} dimensions:`);
 console.table(table);

@@ -33,7 +33,10 @@ const answers = ({ places }, { url, headings }) =>
 /** Each row of a table holds lists of values, and is shown with their means. */
 const tables = { questions: {}, terms: {} };
 function record(table, rows, column, value) {
-  for (const row of rows) ((tables[table][row] ??= {})[column] ??= []).push(Number(value));
+  for (const row of rows) {
+    const columns = tables[table][row] ?? {};
+    tables[table][row] = { ...columns, [column]: [...(columns[column] ?? []), Number(value)] };
+  }
 }
 
 async function ask(manual, column, find) {

@@ -106,7 +106,10 @@ onBothDatabases((newPlace) => {
     const place = await newPlace();
     const { endpoint, crawl, links } = await embeddedSite({ ...filler(10), ...routes() }, place);
     let isStuck = false;
-    endpoint.fault = () => (isStuck = endpoint.texts().length > 40) && new Promise(() => {});
+    endpoint.fault = () => {
+      isStuck = endpoint.texts().length > 40;
+      return isStuck && new Promise(() => {});
+    };
     const { child, done } = commandsOn(place.flags).start('crawl');
     await expect.poll(() => isStuck).toBe(true);
     child.kill('SIGKILL');

@@ -4,6 +4,7 @@ import { startReceiver } from '../support/hook-receiver.js';
 import { hasService } from '../support/services.js';
 import { startMeilisearch } from '../support/services-meilisearch.js';
 import { startOpenSearch } from '../support/services-opensearch.js';
+import type { Service } from '../support/services-process.js';
 import { never } from '../support/sink-cases.js';
 import { embeddedSite, page, wordModel } from './stand-in.js';
 
@@ -36,7 +37,7 @@ test('a sink with vectors waits for them while another goes on, and gets them al
 });
 
 describe.skipIf(!hasService('meilisearch'))('Meilisearch', () => {
-  let engine;
+  let engine: Service;
   beforeAll(async () => {
     engine = await startMeilisearch();
   });
@@ -59,7 +60,7 @@ describe.skipIf(!hasService('meilisearch'))('Meilisearch', () => {
 });
 
 describe.skipIf(!hasService('opensearch'))('OpenSearch', () => {
-  let engine;
+  let engine: Service;
   beforeAll(async () => {
     engine = await startOpenSearch();
   });

@@ -1,7 +1,7 @@
 import type { Configuration } from '../../catalog/index.js';
 import type { QueryEmbedder, QueryVector } from '../../embedding/index.js';
 import { UsageError } from '../../model/index.js';
-import { embeddingSettings, expandSecrets, type Settings } from '../../settings/index.js';
+import { type EmbeddingSettings, embeddingSettings, expandSecrets, type Settings } from '../../settings/index.js';
 import { endpointSend } from '../endpoint-send.js';
 
 /** A configuration is read anew when the settings change, and so gets a new embedder. */
@@ -11,7 +11,7 @@ async function openEmbedder(configuration: Configuration, allowPrivate: string[]
   const { embeddings } = configuration.settings;
   try {
     // A search needs no other secret, so it must not fail for the lack of one.
-    const settings = embeddingSettings(expandSecrets({ embeddings } as Settings, process.env))!;
+    const settings = embeddingSettings(expandSecrets({ embeddings } as Settings, process.env)) as EmbeddingSettings;
     const { send } = await endpointSend(configuration, embeddings.url ?? '', allowPrivate);
     return new (await import('../../embedding/index.js')).QueryEmbedder(settings, send);
   } catch (error) {
@@ -27,7 +27,8 @@ export async function embedQuery(
   query: string,
 ): Promise<QueryVector | string | undefined> {
   if (!embeddingSettings(configuration.settings) || !/[\p{L}\p{N}]/u.test(query)) return undefined;
-  if (!embedders.has(configuration)) embedders.set(configuration, openEmbedder(configuration, allowPrivate));
-  const embedder = await embedders.get(configuration)!;
+  const opening = embedders.get(configuration) ?? openEmbedder(configuration, allowPrivate);
+  embedders.set(configuration, opening);
+  const embedder = await opening;
   return typeof embedder === 'string' ? embedder : embedder.embed(query);
 }
