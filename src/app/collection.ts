@@ -8,7 +8,6 @@ import type {
   OpenCollection,
   SettingsChange,
   SettingsUpdate,
-  Store,
 } from '../crawl/index.js';
 import { anyUrl, type CrawlEvent, JobError, Semaphore, urlKey } from '../model/index.js';
 import { effectsOfChange, type Settings, type SettingsInput } from '../settings/index.js';

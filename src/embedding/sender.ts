@@ -1,10 +1,11 @@
 import { selectFeed } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
+import { EMBEDDING_CONSUMER } from '../settings/index.js';
 import { type Delivery, type Sender, SinkUnavailable } from '../delivery/index.js';
 import { clock } from '../model/index.js';
 import { passagesOf } from '../passages/index.js';
 import type { EmbeddingClient } from './client.js';
-import { CONSUMER, type ModelIdentity, readVectorState, type VectorState } from './tables.js';
+import { type ModelIdentity, readVectorState, type VectorState } from './tables.js';
 import { isSameModel, keyOf, storedKeys, textOf } from './vectors.js';
 import type { KeyedDocument, VectorWriter } from './writer.js';
 
@@ -49,15 +50,16 @@ async function readBatch(db: Db, generation: string, after: number): Promise<Bat
 }
 
 /**
- * Follows the change feed like a sink, and gives each passage a vector. A delivery is one request to the endpoint, whose
- * vectors are stored at once, so a kill or a failure repeats no more than that. The cursor moves when a batch is whole.
+ * Follows the change feed like a sink, and gives each passage a vector. Each reply's vectors are stored as they come,
+ * so a kill or a failure does not waste them. The cursor moves when a batch is whole.
  */
 export class EmbeddingSender implements Sender {
-  readonly name = CONSUMER;
+  readonly name = EMBEDDING_CONSUMER;
   readonly #db: Db;
   readonly #writer: VectorWriter;
   readonly #client: EmbeddingClient;
   #batch: Batch | undefined;
+  #failure: unknown;
   #checkAt = 0;
   #beganAt = Number.NEGATIVE_INFINITY;
 
@@ -97,32 +99,59 @@ export class EmbeddingSender implements Sender {
   }
 
   async #deliver(state: VectorState, position: number, signal: AbortSignal): Promise<Delivery> {
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw failure;
     const { generation } = state;
     if (this.#batch?.generation !== generation || this.#batch.after !== position)
       this.#batch = await readBatch(this.#db, generation, position);
     const { through, documents, missing, refused } = this.#batch;
 
-    const keys = [...missing.keys()].slice(0, this.#client.batchSize);
-    const texts = keys.map((key) => state.passagePrefix + missing.get(key));
-    for await (const { identity, results } of this.#client.embed(texts, signal)) {
-      if (!isSameModel(identity, state)) return this.#replace(identity);
-      const own = keys.splice(0, results.length);
-      const vectors: [number, Float32Array][] = [];
-      for (const [at, result] of results.entries())
-        if (result instanceof Float32Array) vectors.push([own[at]!, result]);
-        else refused.set(own[at]!, result.refused);
-      await this.#writer.add(generation, vectors);
-      for (const key of own) missing.delete(key);
-      this.#checkAt = clock() + IDLE_CHECK_INTERVAL;
+    const wanted = missing.size;
+    try {
+      const other = await this.#embedMissing(state, this.#batch, signal);
+      if (other) return await this.#replace(other);
+    } catch (error) {
+      if (missing.size === wanted) throw error;
+      // An endpoint that limits its rate is slow and not down, so the progress is reported before the failure.
+      this.#failure = error;
+      return { position, error: null };
     }
-    if (missing.size) return { position, error: null };
 
     await this.#writer.index(generation, documents);
     this.#batch = undefined;
-    const rejected = documents.flatMap(({ id, url, keys: own }) => {
-      const reason = own.map((key) => refused.get(key)).find(Boolean);
+    const rejected = documents.flatMap(({ id, url, keys }) => {
+      const reason = keys.map((key) => refused.get(key)).find(Boolean);
       return reason ? { id, url, reason } : [];
     });
     return { position: through, error: null, sent: documents.map(({ id }) => id), rejected };
+  }
+
+  /** Stops and returns the endpoint's model if that is no longer the collection's. */
+  async #embedMissing(state: VectorState, { missing, refused }: Batch, signal: AbortSignal): Promise<ModelIdentity | undefined> {
+    // A write may wait for a crawl's large commit, so the next request does not wait for the write.
+    const writes: Promise<void>[] = [];
+    try {
+      for (const waiting = [...missing.keys()]; waiting.length; ) {
+        const keys = waiting.splice(0, this.#client.batchSize);
+        const texts = keys.map((key) => state.passagePrefix + missing.get(key));
+        for await (const { identity, results } of this.#client.embed(texts, signal)) {
+          if (!isSameModel(identity, state)) return identity;
+          this.#checkAt = clock() + IDLE_CHECK_INTERVAL;
+          const own = keys.splice(0, results.length);
+          const vectors: [number, Float32Array][] = [];
+          for (const [at, result] of results.entries())
+            if (result instanceof Float32Array) vectors.push([own[at]!, result]);
+            else refused.set(own[at]!, result.refused);
+          const write = this.#writer.add(state.generation, vectors).then(() => {
+            for (const key of own) missing.delete(key);
+          });
+          write.catch(() => {});
+          writes.push(write);
+        }
+      }
+    } finally {
+      await Promise.all(writes);
+    }
   }
 }

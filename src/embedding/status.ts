@@ -3,14 +3,14 @@ import { countFields } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
 import type { ConsumerProgress } from '../delivery/index.js';
 import type { CrawlState } from '../model/index.js';
-import type { Settings } from '../settings/index.js';
-import { CONSUMER, readVectorState } from './tables.js';
+import { EMBEDDING_CONSUMER, type Settings } from '../settings/index.js';
+import { readVectorState } from './tables.js';
 
 /** The backlog of embedding, in documents. Without the setting, status says nothing of it. */
 export async function embeddingStatus(db: Db, consumers: ConsumerProgress[], state: CrawlState, settings: Settings) {
   const { model } = settings.embeddings;
   if (model === undefined) return {};
-  const consumer = consumers.find(({ name }) => name === CONSUMER);
+  const consumer = consumers.find(({ name }) => name === EMBEDDING_CONSUMER);
   const { behind = 0, rejected = 0, error = null } = consumer ?? {};
   // Until a crawler has taken up a new model, the cursor is that of the old one.
   const isBegun = consumer && (await readVectorState(db))?.model === model;

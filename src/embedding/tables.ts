@@ -27,9 +27,6 @@ export const VECTOR_CODES = defineTable(
   { key: ['id'], indexes: { vector_codes_version: { on: ['version'] } } },
 );
 
-/** The name of the cursor with which embedding follows the change feed. */
-export const CONSUMER = 'embeddings';
-
 /** What tells one model's vectors from another's. */
 export interface ModelIdentity {
   model: string;

@@ -8,14 +8,15 @@ import {
   SinkUnavailable,
   sinkSender,
 } from '../delivery/index.js';
-import { CONSUMER, readVectorState, type VectorState } from './tables.js';
+import { EMBEDDING_CONSUMER } from '../settings/index.js';
+import { readVectorState, type VectorState } from './tables.js';
 import { keyOf, readVectors, textOf } from './vectors.js';
 
 const WAIT = 250;
 /** What a vector's number takes in JSON, and what a short passage does. */
 const [NUMBER_BYTES, PASSAGE_BYTES] = [12, 500];
 
-const readCursor = (db: Db) => db.selectFrom('consumers').selectAll().where('name', '=', CONSUMER).executeTakeFirst();
+const readCursor = (db: Db) => db.selectFrom('consumers').selectAll().where('name', '=', EMBEDDING_CONSUMER).executeTakeFirst();
 
 /** Returns the changes with their vectors, or undefined if some are still to come. */
 async function withVectors(db: Db, state: VectorState, changes: SinkChange[]): Promise<SinkChange[] | undefined> {

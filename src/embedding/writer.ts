@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { defineWriter, type StoreFeature } from '../catalog/index.js';
 import type { Db, Tables } from '../db/index.js';
-import { VECTOR_SINK } from '../settings/index.js';
+import { EMBEDDING_CONSUMER, VECTOR_SINK } from '../settings/index.js';
 import { encode, keysIn } from './codes.js';
 import {
-  CONSUMER,
   type ModelIdentity,
   readVectorState,
   UNUSED,
@@ -93,7 +92,7 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
       for (const { name } of [VECTORS, VECTOR_CODES]) await db.deleteFrom(name).execute();
       await writeVectorState(db, { ...identity, generation: randomUUID(), version: 0, centre: null });
       const rewind = db.updateTable('consumers').set({ position: 0 });
-      await rewind.where('name', '=', CONSUMER).execute();
+      await rewind.where('name', '=', EMBEDDING_CONSUMER).execute();
       await rewind.where('name', 'like', `%${VECTOR_SINK}`).execute();
     }),
 

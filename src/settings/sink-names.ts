@@ -12,3 +12,6 @@ export const sinkNames = ({ sinks }: Pick<Settings, 'sinks'>): string[] =>
 
 /** A program's own sinks are not in the settings, so their names are known only by this prefix. */
 export const CUSTOM_SINK = 'custom=';
+
+/** Embedding follows the change feed as a sink does, under this name. */
+export const EMBEDDING_CONSUMER = 'embeddings';

@@ -4,6 +4,7 @@ import { commandsOn } from '../support/command.js';
 import { onBothDatabases } from '../support/databases.js';
 import { startServer } from '../support/server.js';
 import { respond } from '../support/site.js';
+import { rowsOf } from '../support/stores.js';
 import { embeddedSite, page, wordModel } from './stand-in.js';
 
 const routes = () => ({
@@ -62,7 +63,6 @@ onBothDatabases((newPlace) => {
     site.routes['/land/moved'] = site.routes['/sea/ferry'];
     site.routes['/land/health'] = site.routes['/sea/ferry'] = respond(410);
     site.routes['/land/cars'] = page(['Opening', 'We open early on weekdays.'], ['Hire', 'Rent a boat, any boat.']);
-    endpoint.embedded.length = 0;
     endpoint.fault = (input) => input.join().includes('Rent') && [503, {}];
     const { undelivered } = await crawl({ hostWait: '1s' }, 'refresh');
     expect(undelivered).toEqual([{ name: 'embeddings', error: expect.stringContaining('503') }]);
@@ -74,6 +74,7 @@ onBothDatabases((newPlace) => {
     expect([...(await links('physician')), ...(await links('automobile'))].join()).not.toMatch(/health|ferry|Repairs/);
 
     endpoint.fault = undefined;
+    endpoint.embedded.length = 0;
     await collection.configure({ seeds: [site.url('/land/moved')] }, 'operator', true);
     await crawl();
     expect(endpoint.texts()).toEqual(['Hire\nRent a boat, any boat.']);
@@ -104,7 +105,7 @@ onBothDatabases((newPlace) => {
 
   test('after a kill, only the request that was open is made again', async () => {
     const place = await newPlace();
-    const { endpoint, crawl, links } = await embeddedSite({ ...filler(10), ...routes() }, place);
+    const { endpoint, collection, crawl, links } = await embeddedSite({ ...filler(10), ...routes() }, place);
     let isStuck = false;
     endpoint.fault = () => {
       isStuck = endpoint.texts().length > 40;
@@ -112,6 +113,7 @@ onBothDatabases((newPlace) => {
     };
     const { child, done } = commandsOn(place.flags).start('crawl');
     await expect.poll(() => isStuck).toBe(true);
+    await expect.poll(() => rowsOf(collection.store.db, 'SELECT key FROM vectors')).toHaveLength(endpoint.texts().length);
     child.kill('SIGKILL');
     await done;
     endpoint.fault = undefined;

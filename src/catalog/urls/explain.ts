@@ -14,7 +14,7 @@ import {
   waitsADay,
 } from '../../model/index.js';
 import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../../policy/index.js';
-import { CUSTOM_SINK, type Settings, sinkNames } from '../../settings/index.js';
+import { CUSTOM_SINK, EMBEDDING_CONSUMER, type Settings, sinkNames } from '../../settings/index.js';
 import { incidentView } from '../incident-view.js';
 import type { UrlFacts } from '../reports.js';
 import { causeOf } from './cause.js';
@@ -106,7 +106,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
   const { record, host, ancestors, targets, visits } = facts;
   const sinks = sinkNames(rules.settings);
   const rejections = facts.rejections.filter(
-    ({ consumer }) => sinks.includes(consumer) || consumer.startsWith(CUSTOM_SINK),
+    ({ consumer }) => sinks.includes(consumer) || consumer.startsWith(CUSTOM_SINK) || (consumer === EMBEDDING_CONSUMER && rules.settings.embeddings.url),
   );
   const origin = isWebUrl(url) ? `${new URL(url).origin}/` : undefined;
   const short = (other: string): string =>
@@ -138,7 +138,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
       sentence(`Its host ${host.health === 'dead' ? 'is down' : 'has asked for a pause'}: ${host.reason}`),
     );
   for (const { consumer, reason } of rejections)
-    sentences.push(sentence(`The sink ${consumer} refused its document: ${reason}`));
+    sentences.push(sentence(consumer === EMBEDDING_CONSUMER ? `The embeddings endpoint refused a passage of it: ${reason}` : `The sink ${consumer} refused its document: ${reason}`));
 
   return {
     url: record?.url ?? url,
