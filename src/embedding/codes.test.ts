@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { randomNumbers } from '../../bench/test-web.mjs';
-import { codeSize, encode, estimate, keysIn, lookupTable, viewOf } from './codes.js';
+import { codeSize, encode, estimate, keysIn, lookupTable, wordsOf } from './codes.js';
 import { dot, textOf } from './vectors.js';
 
 test.each([100, 384, 1536])(
@@ -18,6 +18,7 @@ test.each([100, 384, 1536])(
     const vectors = Array.from({ length: 600 }, (_, n) => vector(n));
     const centre = common.map((_, at) => vectors.reduce((sum, one) => sum + one[at], 0) / vectors.length);
     const codes = encode([...vectors.entries()], centre);
+    const words = wordsOf(codes);
     expect(keysIn(codes, dimensions)).toEqual([...vectors.keys()]);
     const best = (count, score) =>
       vectors
@@ -28,7 +29,7 @@ test.each([100, 384, 1536])(
     for (let n = 0; n < 10; n++) {
       const query = vector(n);
       const table = lookupTable(query, centre);
-      const listed = best(40, (at) => estimate(table, viewOf(codes), at * codeSize(dimensions)));
+      const listed = best(40, (at) => estimate(table, words, at * codeSize(dimensions)));
       expect(listed).toEqual(expect.arrayContaining(best(5, (at) => dot(query, vectors[at]))));
     }
   },

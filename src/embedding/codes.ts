@@ -2,33 +2,37 @@
  * A code keeps one bit for each dimension of a vector: on which side of the centre it lies. With two numbers that undo
  * the loss on average, it gives an estimate of the vector's similarity to a query, as in RaBitQ (Gao and Long, 2024).
  *
- * Layout, little-endian: the key (float64), the scale and the bias (float32), and then the bits in 32-bit words.
+ * Its 32-bit words are the key in two halves, the scale and the bias in fixed point, and then the bits.
  */
 
-const [SCALE, BIAS, BITS] = [8, 12, 16];
+const [SCALE, BIAS, BITS] = [2, 3, 4];
+const ONE = 2 ** 28;
+const HALF_KEY = 2 ** 26;
 /** Further dimensions would slow the scan, and these are enough to choose what is compared exactly. */
-const MAX_CODED_DIMENSIONS = 1024;
+const MAX_CODED_DIMENSIONS = 768;
+/** The table has integers of 16 bits, so that it fits the processor's fastest cache. No entry exceeds 2√8 before this. */
+const TABLE_ONE = 4096;
 
 type Centre = readonly number[] | null;
 
 const codedDimensions = (dimensions: number): number => Math.min(dimensions, MAX_CODED_DIMENSIONS);
-export const codeSize = (dimensions: number): number => BITS + 4 * Math.ceil(codedDimensions(dimensions) / 32);
+/** In words. */
+export const codeSize = (dimensions: number): number => BITS + Math.ceil(codedDimensions(dimensions) / 32);
 
-export const viewOf = (codes: Uint8Array): DataView => new DataView(codes.buffer, codes.byteOffset, codes.byteLength);
-export const keyAt = (codes: DataView, at: number): number => codes.getFloat64(at, true);
+/** The bytes are copied, because a driver's may lie at any offset. */
+export const wordsOf = (codes: Uint8Array): Int32Array => new Int32Array(new Uint8Array(codes).buffer);
+export const keyAt = (words: Int32Array, at: number): number => words[at]! * HALF_KEY + words[at + 1]!;
 
 export function keysIn(codes: Uint8Array, dimensions: number): number[] {
-  const [view, size] = [viewOf(codes), codeSize(dimensions)];
-  return Array.from({ length: Math.floor(codes.length / size) }, (_, index) => keyAt(view, index * size));
+  const [words, size] = [wordsOf(codes), codeSize(dimensions)];
+  return Array.from({ length: Math.floor(words.length / size) }, (_, index) => keyAt(words, index * size));
 }
 
-/** The codes of vectors, one after another. A blob is never empty, so no vectors give one byte. */
+/** The codes of vectors, one after another. A blob is never empty, so no vectors give one word. */
 export function encode(vectors: [key: number, vector: Float32Array][], centre: Centre): Uint8Array {
-  const dimensions = vectors[0]?.[1].length;
-  if (!dimensions) return new Uint8Array(1);
+  const dimensions = vectors[0]?.[1].length ?? 0;
   const [size, coded] = [codeSize(dimensions), codedDimensions(dimensions)];
-  const codes = new Uint8Array(size * vectors.length);
-  const view = viewOf(codes);
+  const words = new Int32Array(size * vectors.length || 1);
   vectors.forEach(([key, vector], index) => {
     const start = index * size;
     let [squares, magnitudes, bias] = [0, 0, 0];
@@ -38,20 +42,21 @@ export function encode(vectors: [key: number, vector: Float32Array][], centre: C
       bias += offset * (centre?.[at] ?? 0);
       if (at >= coded) continue;
       magnitudes += Math.abs(offset);
-      if (offset > 0) codes[start + BITS + (at >> 3)]! |= 1 << (at & 7);
+      if (offset > 0) words[start + BITS + (at >> 5)]! |= 1 << (at & 31);
     }
-    view.setFloat64(start, key, true);
-    view.setFloat32(start + SCALE, magnitudes && squares / magnitudes, true);
-    view.setFloat32(start + BIAS, bias, true);
+    words.set(
+      [key / HALF_KEY, key % HALF_KEY, ONE * Math.min(2, magnitudes && squares / magnitudes), ONE * bias],
+      start,
+    );
   });
-  return codes;
+  return new Uint8Array(words.buffer);
 }
 
 /** For each byte of a code's bits, what each of its 256 values adds to the similarity to this query. */
-export function lookupTable(query: Float32Array, centre: Centre): Float32Array {
-  const table = new Float32Array((codeSize(query.length) - BITS) * 256);
+export function lookupTable(query: Float32Array, centre: Centre): Int16Array {
+  const table = new Int16Array((codeSize(query.length) - BITS) * 1024);
   for (let at = 0; at < codedDimensions(query.length); at++) {
-    const offset = query[at]! - (centre?.[at] ?? 0);
+    const offset = Math.round(TABLE_ONE * (query[at]! - (centre?.[at] ?? 0)));
     for (let value = 0; value < 256; value++)
       table[(at >> 3) * 256 + value]! += value & (1 << (at & 7)) ? offset : -offset;
   }
@@ -59,14 +64,17 @@ export function lookupTable(query: Float32Array, centre: Centre): Float32Array {
 }
 
 /** Estimates the similarity of the code at an offset, less the query's similarity to the centre. */
-export function estimate(table: Float32Array, codes: DataView, at: number): number {
+export function estimate(table: Int16Array, words: Int32Array, at: number): number {
   let sum = 0;
-  for (let row = 0, place = at + BITS; row < table.length; row += 1024, place += 4) {
-    const word = codes.getInt32(place, true);
-    sum +=
-      table[row + (word & 255)]! +
-      table[row + 256 + ((word >> 8) & 255)]! +
-      (table[row + 512 + ((word >> 16) & 255)]! + table[row + 768 + (word >>> 24)]!);
+  for (let row = 0, place = at + BITS; row < table.length; row += 1024, place++) {
+    const word = words[place]!;
+    sum =
+      (sum +
+        table[row | (word & 255)]! +
+        table[row | 256 | ((word >> 8) & 255)]! +
+        table[row | 512 | ((word >> 16) & 255)]! +
+        table[row | 768 | (word >>> 24)]!) |
+      0;
   }
-  return sum * codes.getFloat32(at + SCALE, true) + codes.getFloat32(at + BIAS, true);
+  return ((sum / TABLE_ONE) * words[at + SCALE]! + words[at + BIAS]!) / ONE;
 }

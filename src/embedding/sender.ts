@@ -1,9 +1,9 @@
 import { selectFeed } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
-import { EMBEDDING_CONSUMER } from '../settings/index.js';
 import { type Delivery, type Sender, SinkUnavailable } from '../delivery/index.js';
 import { clock } from '../model/index.js';
 import { passagesOf } from '../passages/index.js';
+import { EMBEDDING_CONSUMER } from '../settings/index.js';
 import type { EmbeddingClient } from './client.js';
 import { type ModelIdentity, readVectorState, type VectorState } from './tables.js';
 import { isSameModel, keyOf, storedKeys, textOf } from './vectors.js';
@@ -128,7 +128,11 @@ export class EmbeddingSender implements Sender {
   }
 
   /** Stops and returns the endpoint's model if that is no longer the collection's. */
-  async #embedMissing(state: VectorState, { missing, refused }: Batch, signal: AbortSignal): Promise<ModelIdentity | undefined> {
+  async #embedMissing(
+    state: VectorState,
+    { missing, refused }: Batch,
+    signal: AbortSignal,
+  ): Promise<ModelIdentity | undefined> {
     // A write may wait for a crawl's large commit, so the next request does not wait for the write.
     const writes: Promise<void>[] = [];
     try {

@@ -2,7 +2,7 @@ import TinyQueue from 'tinyqueue';
 import type { Db } from '../db/index.js';
 import type { Passage } from '../model/index.js';
 import type { Meaning } from '../search/index.js';
-import { codeSize, estimate, keyAt, lookupTable, viewOf } from './codes.js';
+import { codeSize, estimate, keyAt, lookupTable, wordsOf } from './codes.js';
 import { type ModelIdentity, readVectorState, type VectorState } from './tables.js';
 import { dot, isSameModel, keyOf, readVectors, textOf } from './vectors.js';
 
@@ -19,13 +19,25 @@ export interface QueryVector {
   vector: Float32Array;
 }
 
+/** One document's codes. */
+interface Codes {
+  words: Int32Array;
+  start: number;
+  end: number;
+}
+
+interface Loaded extends Pick<VectorState, 'generation' | 'version'> {
+  /** Replaced and deleted codes keep their memory, so all are read anew once the rows that were read have doubled. */
+  rows: number;
+  maxRows: number;
+  byNumber: Map<number, Codes>;
+  /** The same in the order of a snapshot's documents. */
+  placed?: { numbers: Float64Array; codes: (Codes | undefined)[] };
+  keys: WeakMap<Passage, number>;
+}
+
 /** The passages of these documents whose codes are nearest, and how the estimates of all are spread. */
-function shortlist(
-  codesOf: (document: number) => DataView | undefined,
-  documents: Int32Array,
-  table: Float32Array,
-  size: number,
-) {
+function shortlist(codes: (Codes | undefined)[], documents: Int32Array, table: Int16Array, size: number) {
   const best = new TinyQueue<{ document: number; key: number; similarity: number }>(
     [],
     (a, b) => a.similarity - b.similarity,
@@ -37,14 +49,16 @@ function shortlist(
   let squares = 0;
   for (let next = 0; next < documents.length; next++) {
     const document = documents[next]!;
-    const codes = codesOf(document);
-    for (let at = 0; codes && at + size <= codes.byteLength; at += size) {
-      const similarity = estimate(table, codes, at);
+    const own = codes[document];
+    if (!own) continue;
+    const { words, end } = own;
+    for (let at = own.start; at + size <= end; at += size) {
+      const similarity = estimate(table, words, at);
       scanned++;
       sum += similarity;
       squares += similarity * similarity;
       if (similarity <= least) continue;
-      const key = keyAt(codes, at);
+      const key = keyAt(words, at);
       const count = copies.get(key) ?? 0;
       if (count === MAX_COPIES) continue;
       copies.set(key, count + 1);
@@ -66,10 +80,7 @@ function shortlist(
  */
 export class VectorIndex {
   readonly #db: Db;
-  /** By the number of their document. */
-  #codes = new Map<number, DataView>();
-  #keys = new WeakMap<Passage, number>();
-  #loaded: Pick<VectorState, 'generation' | 'version'> | undefined;
+  #loaded: Loaded | undefined;
 
   constructor(db: Db) {
     this.#db = db;
@@ -81,17 +92,13 @@ export class VectorIndex {
     if (!state?.version) return 'no passage has been embedded yet. A crawl does that';
     if (!isSameModel(identity, state))
       return 'the passages were embedded by another model than the endpoint has now. A crawl embeds them again';
-    await this.#load(state);
+    const loaded = await this.#load(state);
     return {
-      nearest: async ({ numbers, live, liveCount }, documents) => {
-        if (this.#codes.size > 1.25 * liveCount) this.#keepOnly(new Set(numbers.filter((_, at) => live[at])));
-        const codesOf = (document: number) => this.#codes.get(numbers[document]!);
-        const { listed, mean, deviation } = shortlist(
-          codesOf,
-          documents,
-          lookupTable(vector, state.centre),
-          codeSize(vector.length),
-        );
+      nearest: async ({ numbers }, documents) => {
+        if (loaded.placed?.numbers !== numbers)
+          loaded.placed = { numbers, codes: Array.from(numbers, (number) => loaded.byNumber.get(number)) };
+        const table = lookupTable(vector, state.centre);
+        const { listed, mean, deviation } = shortlist(loaded.placed.codes, documents, table, codeSize(vector.length));
         const vectors = await readVectors(
           this.#db,
           listed.map(({ key }) => key),
@@ -107,18 +114,17 @@ export class VectorIndex {
           .sort((a, b) => b.nearness - a.nearness || numbers[a.document]! - numbers[b.document]!);
       },
       keyOf: (passage) =>
-        this.#keys.get(passage) ?? this.#keys.set(passage, keyOf(state.generation, textOf(passage))).get(passage)!,
+        loaded.keys.get(passage) ?? loaded.keys.set(passage, keyOf(state.generation, textOf(passage))).get(passage)!,
     };
   }
 
   /** A row that is replaced meanwhile gets a later version, and so is read by the next search. */
-  async #load({ generation, version }: VectorState): Promise<void> {
-    if (this.#loaded?.generation !== generation || this.#loaded.version > version) {
-      this.#codes = new Map();
-      this.#keys = new WeakMap();
-      this.#loaded = { generation, version: 0 };
+  async #load({ generation, version }: VectorState): Promise<Loaded> {
+    let loaded = this.#loaded;
+    if (loaded?.generation !== generation || loaded.version > version || loaded.rows > loaded.maxRows) {
+      loaded = this.#loaded = { generation, version: 0, rows: 0, maxRows: 0, byNumber: new Map(), keys: new WeakMap() };
     }
-    for (const loaded = this.#loaded; loaded.version < version; ) {
+    while (loaded.version < version) {
       const through = Math.min(version, loaded.version + VERSIONS_AT_A_TIME);
       const rows = await this.#db
         .selectFrom('vector_codes')
@@ -126,13 +132,14 @@ export class VectorIndex {
         .where('version', '>', loaded.version)
         .where('version', '<=', through)
         .execute();
-      // The bytes are copied, because a driver's may keep a much larger buffer alive.
-      for (const { number, codes } of rows) this.#codes.set(number, viewOf(new Uint8Array(codes)));
-      loaded.version = through;
+      // Codes that lie together are scanned much faster.
+      const words = wordsOf(Buffer.concat(rows.map(({ codes }) => codes)));
+      let end = 0;
+      for (const { number, codes } of rows)
+        loaded.byNumber.set(number, { words, start: end, end: (end += codes.length / 4) });
+      Object.assign(loaded, { version: through, rows: loaded.rows + rows.length, placed: undefined });
     }
-  }
-
-  #keepOnly(numbers: Set<number>): void {
-    for (const number of this.#codes.keys()) if (!numbers.has(number)) this.#codes.delete(number);
+    loaded.maxRows ||= 2 * loaded.rows + 1000;
+    return loaded;
   }
 }

@@ -16,7 +16,8 @@ const WAIT = 250;
 /** What a vector's number takes in JSON, and what a short passage does. */
 const [NUMBER_BYTES, PASSAGE_BYTES] = [12, 500];
 
-const readCursor = (db: Db) => db.selectFrom('consumers').selectAll().where('name', '=', EMBEDDING_CONSUMER).executeTakeFirst();
+const readCursor = (db: Db) =>
+  db.selectFrom('consumers').selectAll().where('name', '=', EMBEDDING_CONSUMER).executeTakeFirst();
 
 /** Returns the changes with their vectors, or undefined if some are still to come. */
 async function withVectors(db: Db, state: VectorState, changes: SinkChange[]): Promise<SinkChange[] | undefined> {

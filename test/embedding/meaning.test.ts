@@ -113,7 +113,9 @@ onBothDatabases((newPlace) => {
     };
     const { child, done } = commandsOn(place.flags).start('crawl');
     await expect.poll(() => isStuck).toBe(true);
-    await expect.poll(() => rowsOf(collection.store.db, 'SELECT key FROM vectors')).toHaveLength(endpoint.texts().length);
+    await expect
+      .poll(() => rowsOf(collection.store.db, 'SELECT key FROM vectors'))
+      .toHaveLength(endpoint.texts().length);
     child.kill('SIGKILL');
     await done;
     endpoint.fault = undefined;

@@ -106,7 +106,10 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
   const { record, host, ancestors, targets, visits } = facts;
   const sinks = sinkNames(rules.settings);
   const rejections = facts.rejections.filter(
-    ({ consumer }) => sinks.includes(consumer) || consumer.startsWith(CUSTOM_SINK) || (consumer === EMBEDDING_CONSUMER && rules.settings.embeddings.url),
+    ({ consumer }) =>
+      sinks.includes(consumer) ||
+      consumer.startsWith(CUSTOM_SINK) ||
+      (consumer === EMBEDDING_CONSUMER && rules.settings.embeddings.url),
   );
   const origin = isWebUrl(url) ? `${new URL(url).origin}/` : undefined;
   const short = (other: string): string =>
@@ -138,7 +141,13 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
       sentence(`Its host ${host.health === 'dead' ? 'is down' : 'has asked for a pause'}: ${host.reason}`),
     );
   for (const { consumer, reason } of rejections)
-    sentences.push(sentence(consumer === EMBEDDING_CONSUMER ? `The embeddings endpoint refused a passage of it: ${reason}` : `The sink ${consumer} refused its document: ${reason}`));
+    sentences.push(
+      sentence(
+        consumer === EMBEDDING_CONSUMER
+          ? `The embeddings endpoint refused a passage of it: ${reason}`
+          : `The sink ${consumer} refused its document: ${reason}`,
+      ),
+    );
 
   return {
     url: record?.url ?? url,

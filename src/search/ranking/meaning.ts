@@ -25,7 +25,7 @@ interface Neighbour {
 /** What one query means, as an index of vectors knows it. */
 export interface Meaning {
   /** The passages of these documents that are nearest to the query, nearest first. */
-  nearest(snapshot: Pick<Snapshot, 'numbers' | 'live' | 'liveCount'>, documents: Int32Array): Promise<Neighbour[]>;
+  nearest(snapshot: Pick<Snapshot, 'numbers'>, documents: Int32Array): Promise<Neighbour[]>;
   keyOf(passage: Passage): number;
 }
 
