@@ -125,6 +125,15 @@ onBothDatabases((newPlace) => {
   });
 });
 
+test('an exclusion holds in a collection so large that common words are not read in full', async () => {
+  const common = Array.from({ length: 2000 }, (_, n) => [`/${n}`, page([`h${n}`, `a${n} b${n} c${n} mechanic`])]);
+  const pages = { ...Object.fromEntries(common), ...routes(), '/word': page(['Sales', 'Buy an automobile.']) };
+  const { crawl, links } = await embeddedSite(pages, { settings: { perHost: 16 } });
+  await crawl();
+  expect(await links('automobile')).toContain('/land/cars#Repairs');
+  expect((await links('automobile -mechanic')).join()).not.toContain('/cars');
+});
+
 test('a real model finds answers that share no word with the question', async () => {
   const pages = {
     '/billing': page(['Refunds', 'Payments are returned to your bank card within five days of cancelling.']),

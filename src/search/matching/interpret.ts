@@ -110,7 +110,8 @@ async function respell(query: string, concepts: MatchedConcept[], matcher: Match
   );
 }
 
-export async function interpret(typed: string, synonyms: string[][], reading: Reading): Promise<Interpretation> {
+/** With `byMeaning`, pages without the words may be hits, so phrases and exclusions must be known for every page. */
+export async function interpret(typed: string, synonyms: string[][], reading: Reading, byMeaning: boolean): Promise<Interpretation> {
   const { snapshot } = reading;
   const separate = new Set<string>();
   const attempt = async (query: string) => {
@@ -133,7 +134,8 @@ export async function interpret(typed: string, synonyms: string[][], reading: Re
       reading,
       asked.reduce((sum, { words }) => sum + words.length, 0),
     );
-    const mayNarrow = !isQuestion && concepts.length > 1 && snapshot.liveCount >= MIN_NARROWED;
+    const needsAll = byMeaning && concepts.some(({ role }) => role === 'phrase' || role === 'excluded');
+    const mayNarrow = !isQuestion && !needsAll && concepts.length > 1 && snapshot.liveCount >= MIN_NARROWED;
     return {
       matcher,
       isQuestion,
