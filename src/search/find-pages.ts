@@ -37,7 +37,12 @@ export async function findPages(reading: Reading, request: SearchRequest, meanin
   ]);
 
   // 1. Match.
-  const { matcher, concepts, isQuestion, corrected } = await interpret(query, settings.synonyms, reading, Boolean(meaning));
+  const { matcher, concepts, isQuestion, corrected } = await interpret(
+    query,
+    settings.synonyms,
+    reading,
+    Boolean(meaning),
+  );
   const weighted = weigh(concepts, snapshot);
   const { documents, partial, coverage } = findMatches(concepts, weighted, isQuestion, reading);
   const asksForSome = concepts.length > 0 || (filters.length > 0 && !query.trim());

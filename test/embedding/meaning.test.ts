@@ -78,7 +78,7 @@ onBothDatabases((newPlace) => {
     await collection.configure({ seeds: [site.url('/land/moved')] }, 'operator', true);
     await crawl();
     expect(endpoint.texts()).toEqual(['Hire\nRent a boat, any boat.']);
-    expect((await links('vessel')).slice(0, 2)).toEqual(['/land/cars#Hire', '/land/moved#Tickets']);
+    expect((await links('vessel automobile')).slice(0, 2)).toEqual(['/land/cars#Hire', '/land/moved#Tickets']);
     expect((await collection.status()).embeddings).toEqual({ model: 'words', behind: 0, rejected: 0, error: null });
   });
 

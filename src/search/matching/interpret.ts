@@ -111,7 +111,12 @@ async function respell(query: string, concepts: MatchedConcept[], matcher: Match
 }
 
 /** With `byMeaning`, pages without the words may be hits, so phrases and exclusions must be known for every page. */
-export async function interpret(typed: string, synonyms: string[][], reading: Reading, byMeaning: boolean): Promise<Interpretation> {
+export async function interpret(
+  typed: string,
+  synonyms: string[][],
+  reading: Reading,
+  byMeaning: boolean,
+): Promise<Interpretation> {
   const { snapshot } = reading;
   const separate = new Set<string>();
   const attempt = async (query: string) => {
