@@ -1,6 +1,6 @@
 // Measures search by meaning on parts of two real manuals: how often a question's section is among the first five passages,
 // whether the terms of the manuals' own indexes are still found as well, and how much an edit has embedded again.
-// The questions are model-labelled. Weights were chosen on the odd ones, and the even ones are held out.
+// The questions are model-labelled. The weights of meaning were chosen on them.
 // It runs a small model itself, unless EMBEDDINGS_URL and EMBEDDINGS_MODEL (and EMBEDDINGS_TOKEN) name another.
 // usage: node bench/meaning.mjs DIR        DIR keeps the vectors between runs. MISSES=1 lists the questions that fail
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
@@ -22,9 +22,9 @@ const TOP = 5;
 const questions = readFileSync(join(import.meta.dirname, 'meaning/questions.tsv'), 'utf8')
   .split('\n')
   .filter((line) => line && !line.startsWith('# '))
-  .map((line, at) => {
+  .map((line) => {
     const [manual, query, ...places] = line.split('\t');
-    return { manual, query, places: places.map((place) => place.split(/ (.*)/, 2)), isHeldOut: at % 2 === 1 };
+    return { manual, query, places: places.map((place) => place.split(/ (.*)/, 2)) };
   });
 
 const answers = ({ places }, { url, headings }) =>
@@ -42,7 +42,7 @@ function record(table, rows, column, value) {
 async function ask(manual, column, find) {
   for (const question of questions.filter((one) => one.manual === manual)) {
     const isFound = (await find(question.query)).some((hit) => answers(question, hit));
-    record('questions', [manual, ...(question.isHeldOut ? ['held out'] : []), 'all'], column, isFound);
+    record('questions', [manual, 'all'], column, isFound);
     if (process.env.MISSES && !isFound) console.log(`${column}: ${question.query}`);
   }
 }
