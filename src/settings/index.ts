@@ -4,6 +4,7 @@
  */
 
 export { parseAssignments, parseSink } from './assignments.js';
+export { type EmbeddingSettings, embeddingSettings } from './embeddings.js';
 export { readSettingsFile } from './file.js';
 export type { SettingEffect } from './groups/builders.js';
 export { readHostsFile } from './hosts-file.js';
@@ -12,5 +13,5 @@ export * from './schema.js';
 export * from './secrets.js';
 export { isRecord } from './shape.js';
 export { SINK_KINDS, type SinkKind } from './sink-kinds.js';
-export { CUSTOM_SINK, sinkNames } from './sink-names.js';
+export { CUSTOM_SINK, EMBEDDING_CONSUMER, sinkNames, VECTOR_SINK } from './sink-names.js';
 export { checkEachSetting, resolveSettings } from './validate.js';

@@ -49,6 +49,13 @@ export const WEIGHTS = {
   titleName: 1,
   sectionHalfCount: 1,
   sectionHalfCountPerLength: 3,
+
+  // What meaning adds. These go by the questions of `bench/meaning.mjs` too.
+  meaning: 0.025,
+  /** The most that it adds where no page has all the words, and otherwise to a question and to any other query. */
+  maxMeaning: 1.2,
+  maxMeaningOfQuestion: 0.4,
+  maxMeaningOfKeywords: 0.1,
 };
 
 /** A word's weight in a text is `count / (count + saturation)`. Lengths are not relative to the collection's mean, so a score does not depend on other pages' lengths. */
