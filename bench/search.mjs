@@ -54,7 +54,7 @@ while (!(await call('status').catch(() => false))) await sleep(200);
 const documents = async () => (await call('status'))['n-documents'];
 console.log(`${await documents()} documents. The first search took ${Math.round(await timed({ q: 'first' }))} ms.`);
 
-/** The kinds take turns, so that each meets the same conditions. No query is repeated to warm a cache. */
+/** The kinds take turns, so that each meets the same conditions. Nothing is run first to warm the caches. */
 async function timeEachKind(seed) {
   const makers = Object.entries(queryMakers(text, seed));
   const times = makers.map(() => []);

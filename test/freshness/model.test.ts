@@ -115,7 +115,7 @@ it.each(SEEDS)('a crawler that stays up catches up with a changing site, and the
   const { site, model, driven } = await begin(seed, undefined);
   await driven.set({ refetchInterval: '200ms', refetchMax: '300ms' });
   await driven.stayUp();
-  
+
   const faults = async () => {
     await driven.collection.act('release', {});
     return faultsIn(titles(await driven.documents()), model.candidates());

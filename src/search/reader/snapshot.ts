@@ -26,8 +26,12 @@ function factorsOf(reader: SegmentReader, boosts: Settings['boosts'], key: strin
   return boosted.get(reader)!.factors;
 }
 
+let made = 0;
+
 /** The index as of one commit. Its documents, deleted ones too, are numbered through all segments from 0. */
 export class Snapshot {
+  /** No other snapshot in the thread has the same. */
+  readonly serial = ++made;
   readonly segments: PlacedSegment[];
   readonly valueTable: ValueTable;
   readonly size: number;
