@@ -118,7 +118,8 @@ async function memoryStore() {
   const connection = await memoryDatabase();
   const reading = sqliteDatabase(connection);
   const writers = createWriters(reading, { take() {}, release() {} });
-  return Object.assign(createStore({ reading, writer: (name) => writers[name] }, keyring(scratchFolder(), false)), {
+  const backend = { reading, writer: (name) => writers[name], ready: Promise.resolve(), isUpgrading: () => false };
+  return Object.assign(await createStore(backend, keyring(scratchFolder(), false)), {
     connection,
   });
 }

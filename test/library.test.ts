@@ -30,7 +30,10 @@ test('the surface is only what is documented', async () => {
     'crawl',
     'enqueue',
     'explain',
+    'passageChanges',
+    'passages',
     'search',
+    'searchPassages',
     'status',
   ]);
 });

@@ -231,9 +231,9 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   it('reports a full disk, and loses nothing', async () => {
     const crawler = await start('full', {}, []);
     await query(`CREATE FUNCTION seine_full.fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
-      CREATE TRIGGER fail BEFORE INSERT ON seine_full.words EXECUTE FUNCTION seine_full.fail()`);
+      CREATE TRIGGER fail BEFORE INSERT ON seine_full.search_blocks EXECUTE FUNCTION seine_full.fail()`);
     await expect(crawler.enqueue(push('/a', 'a'))).rejects.toMatchObject({ code: 'disk-full' });
-    await query('DROP TRIGGER fail ON seine_full.words');
+    await query('DROP TRIGGER fail ON seine_full.search_blocks');
     expect(await crawler.enqueue(push('/b', 'b'))).toMatchObject([{ state: 'success', cursor: 1 }]);
   });
 
