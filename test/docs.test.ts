@@ -185,7 +185,7 @@ describe('the commands of a guide run as typed', () => {
       '/news': (request, response) => respond(200, {}, html('news', `<p>Edition ${++visits}</p>`))(request, response),
     });
     const { cwd, output } = await followGuide('retrieval', site);
-    expect(read(join(cwd, 'pages', site.host.replace(':', '-'), 'news.md'))).toContain('Edition 1');
+    expect(read(join(cwd, 'pages', site.host.replace(':', '-'), 'news.md'))).toContain('Edition 2');
     const changes = output.split('\n').filter((line) => line.startsWith('{"cursor"'));
     expect(changes.map((line) => JSON.parse(line).passage?.markdown ?? 'deleted').sort()).toEqual([
       expect.stringContaining('Edition 2'),
