@@ -9,10 +9,10 @@ describe.skipIf(!hasService('chromium'))('the console: settings', () => {
 
   test("every setting is in its group with its help and default, and only the operator's are locked", async () => {
     const { server } = await crawledShop();
-    const { page, press } = await openConsole(server, '#/collections/shop/settings');
+    const { page } = await openConsole(server, '#/collections/shop/settings');
     const locked = [];
     for (const [group, settings] of Object.entries(SETTING_GROUPS)) {
-      await press(group, 'link');
+      await page.getByRole('navigation', { name: 'Groups' }).getByRole('link', { name: group }).click();
       const card = page.getByRole('region', { name: group });
       await card.waitFor();
       const rows = await card
@@ -28,6 +28,20 @@ describe.skipIf(!hasService('chromium'))('the console: settings', () => {
       }
     }
     expect(locked.sort()).toEqual(settingsWith('operator-only').sort());
+  });
+
+  test('synonyms are typed as one group on each line, and apply at once', async () => {
+    const { server, shop } = await crawledShop();
+    const { page } = await openConsole(server, '#/collections/shop/settings?group=Search');
+    await page.locator('#setting-synonyms').fill('vessels, boats\n time off ,leave');
+    await page.getByRole('button', { name: /^Save/ }).click();
+    await expect
+      .poll(async () => (await shop.get()).settings.synonyms)
+      .toEqual([
+        ['vessels', 'boats'],
+        ['time off', 'leave'],
+      ]);
+    expect((await shop.get('/search?q=vessels')).total).toBeGreaterThan(0);
   });
 
   test('drafts are tested and estimated as they are typed, refused at their field, saved and reset', async () => {

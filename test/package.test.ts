@@ -89,7 +89,7 @@ test('the dependencies are exactly the packages that the source imports', () => 
     .map((file) => readFileSync(join(ROOT, 'src', file), 'utf8'))
     .flatMap((source) => [
       ...source.matchAll(
-        /(?:\bfrom |\bimport\(|\b(?:load|require)\(|import\.meta\.url\)\()['`]((?:@[\w-]+\/)?\w[\w.-]*)(?:\/[^'` ]*)?['`]/g,
+        /(?:\bfrom (?=')|\bimport\(|\b(?:load|require)\(|import\.meta\.url\)\()['`]((?:@[\w-]+\/)?\w[\w.-]*)(?:\/[^'` ]*)?['`]/g,
       ),
     ]);
   const { dependencies, peerDependencies, imports } = readJson(ROOT, 'package.json');

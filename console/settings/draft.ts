@@ -38,7 +38,9 @@ export function draftOf(schema: Schema, value: unknown): Draft {
       .join('\n');
   if (kind === 'text') return value === null && nullIsOwnValue(schema) ? 'null' : String(value ?? '');
   const items: Record<string, unknown>[] = Array.isArray(value) ? value : [];
-  return kind === 'lines' ? items.join('\n') : items.map((item) => entryOf(schema, item));
+  return kind === 'lines'
+    ? items.map((item) => [item].flat().join(', ')).join('\n')
+    : items.map((item) => entryOf(schema, item));
 }
 
 export const entryOf = (list: Schema, item: Record<string, unknown>): Record<string, string> =>
@@ -59,7 +61,9 @@ export function valueFrom(schema: Schema, draft: Draft): unknown {
   const kind = kindOf(schema);
   const text = draft.trim();
   if (kind === 'switch') return text === 'true';
-  if (kind === 'lines') return linesOf(text);
+  // A list of lists has one on each line, with commas between its items.
+  const isNested = schema.items !== undefined && accepts(schema.items, 'array');
+  if (kind === 'lines') return linesOf(text).map((line) => (isNested ? linesOf(line.replaceAll(',', '\n')) : line));
   if (kind === 'pairs')
     return Object.fromEntries(
       linesOf(text).map((line) => [line.split(':', 1)[0]?.trim(), line.replace(/^[^:]*:?\s*/, '')]),

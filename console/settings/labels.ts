@@ -33,6 +33,7 @@ export const GROUP_INTROS: Record<string, string> = {
   Identity: 'How the crawler introduces itself to sites.',
   Network: 'Logins, proxies and certificates.',
   Content: 'What is kept of each page.',
+  Search: 'How hits are found and ranked. Changes apply with no new crawl.',
   Freshness: 'How often pages are checked for changes.',
   Sessions: 'The batches in which a round is worked.',
   Service: 'Where documents go, and how applications add work.',
@@ -67,4 +68,6 @@ export const LIST_EXAMPLES: Record<string, string> = {
   contentSelectors: 'article.post',
   dropSelectors: '.cookie-banner',
   fields: 'price: .price',
+  synonyms: 'k8s, kubernetes',
+  embeddings: 'url: http://127.0.0.1:11434/v1\nmodel: all-minilm',
 };

@@ -20,7 +20,7 @@ export const searchSettings = {
       .array(z.array(text).min(2, 'expected two or more words or phrases that mean the same').max(20))
       .max(5000)
       .default([]),
-    'Groups of words or phrases that find each other, such as [[k8s, kubernetes], [time off, leave]].',
+    'Groups of words or phrases that find each other, such as k8s and kubernetes.',
   ),
   boosts: setting(
     z
