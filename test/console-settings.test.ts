@@ -33,15 +33,15 @@ describe.skipIf(!hasService('chromium'))('the console: settings', () => {
   test('synonyms are typed as one group on each line, and apply at once', async () => {
     const { server, shop } = await crawledShop();
     const { page } = await openConsole(server, '#/collections/shop/settings?group=Search');
-    await page.locator('#setting-synonyms').fill('vessels, boats\n time off ,leave');
+    await page.locator('#setting-synonyms').fill('trawls, nets\n time off ,leave');
     await page.getByRole('button', { name: /^Save/ }).click();
     await expect
       .poll(async () => (await shop.get()).settings.synonyms)
       .toEqual([
-        ['vessels', 'boats'],
+        ['trawls', 'nets'],
         ['time off', 'leave'],
       ]);
-    expect((await shop.get('/search?q=vessels')).total).toBeGreaterThan(0);
+    expect((await shop.get('/search?q=trawls')).total).toBeGreaterThan(0);
   });
 
   test('drafts are tested and estimated as they are typed, refused at their field, saved and reset', async () => {
