@@ -38,8 +38,8 @@ interface Calls {
   finishSegment(): number;
 }
 
-/** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. About half of it is in use. */
-const MAX_KEPT_BYTES = 192 << 20;
+/** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
+const MAX_KEPT_BYTES = 64 << 20;
 
 let compiled: object | undefined;
 let kept: Kernel | undefined;

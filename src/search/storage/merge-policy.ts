@@ -4,8 +4,10 @@ import type { SegmentInfo } from './tables.js';
 const FACTOR = 8;
 /** Segments below this size all count as alike. */
 const MIN_BYTES = 2 ** 15;
-/** A merge is done in memory and within a commit, so this bounds both its memory and the wait for it. */
-export const MAX_MERGED_BYTES = 48 * 2 ** 20;
+/** A merge takes about five times this in memory, and is done within a commit. */
+export const MAX_MERGED_BYTES = 8 * 2 ** 20;
+/** Fewer segments are searched faster, and a vacuum need not share its memory with a crawl. */
+const MAX_VACUUMED_BYTES = 48 * 2 ** 20;
 /** A segment with this share of deleted documents is written again without them. */
 const MAX_DELETED_SHARE = 0.35;
 
@@ -33,7 +35,7 @@ export function nextMerge(segments: SegmentInfo[]): SegmentInfo[] {
 export function nextFullMerge(segments: SegmentInfo[]): SegmentInfo[] {
   for (let first = 0; first < segments.length; first++) {
     let end = first + 1;
-    while (end < segments.length && totalBytes(segments.slice(first, end + 1)) <= MAX_MERGED_BYTES) end++;
+    while (end < segments.length && totalBytes(segments.slice(first, end + 1)) <= MAX_VACUUMED_BYTES) end++;
     if (end > first + 1 || segments[first]!.deleted) return segments.slice(first, end);
   }
   return [];
