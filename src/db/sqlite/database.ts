@@ -10,7 +10,7 @@ export async function migrateSqlite(connection: Connection, file: string, schema
   refuseNewer(sqliteFormat(connection), file);
   connection.exec(`
     PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 100000000;
+    PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 100000000;
   `);
   if (sqliteFormat(connection) === FORMAT) return;
   connection.exec('BEGIN IMMEDIATE');
