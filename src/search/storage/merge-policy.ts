@@ -6,6 +6,7 @@ const FACTOR = 8;
 const MIN_BYTES = 2 ** 15;
 /** A merge takes about five times this in memory, and is done within a commit. */
 export const MAX_MERGED_BYTES = 8 * 2 ** 20;
+const FULL_BYTES = MAX_MERGED_BYTES / 2;
 /** Fewer segments are searched faster, and a vacuum need not share its memory with a crawl. */
 const MAX_VACUUMED_BYTES = 48 * 2 ** 20;
 /** A segment with this share of deleted documents is written again without them. */
@@ -24,7 +25,9 @@ export function nextMerge(segments: SegmentInfo[]): SegmentInfo[] {
       const count = last - first + 1;
       // A merge must grow its largest segment by much, or that one would be copied again and again.
       const isDue = count >= FACTOR && (largest <= MIN_BYTES || bytes >= (largest * FACTOR) / 2);
-      const isFinal = count > 1 && bytes > MAX_MERGED_BYTES * 0.7 && bytes >= largest * 2;
+      // All that follows the last full segment is merged once it makes another, so that no small one is left between.
+      const isFinal =
+        count > 1 && bytes > FULL_BYTES && largest <= FULL_BYTES && (segments[first - 1]?.bytes ?? bytes) > FULL_BYTES;
       if (isDue || isFinal) return segments.slice(first, last + 1);
     }
   }
