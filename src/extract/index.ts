@@ -9,4 +9,3 @@ export { formatOf } from './formats.js';
 export { selectorProblem } from './html/selectors.js';
 export { wantsType } from './media-type.js';
 export { fileLimit, fileTooLarge, sizeProblem } from './size-limits.js';
-export { yieldToSearches } from './workers/priority.js';

@@ -1,6 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { Connection, checkpointIfDue, crawlLock, migrateSqlite, sqliteDatabase } from '../../db/index.js';
-import { yieldToSearches } from '../../extract/index.js';
 import { JobError, type JobErrorCode, messageOf, Semaphore } from '../../model/index.js';
 import { createWriters, FEATURES } from './features.js';
 
@@ -61,5 +60,4 @@ function answer({ id, role, method, args }: Call): void {
   });
 }
 
-yieldToSearches();
 parentPort?.on('message', answer);

@@ -8,11 +8,9 @@ import type { ExtractSettings } from '../extraction.js';
 import { FORMATS, type Format } from '../formats.js';
 import { readHtml } from '../html/read-html.js';
 import { convert, withCharset } from './convert.js';
-import { yieldToSearches } from './priority.js';
 import type { Report, Task } from './task.js';
 
 const port = parentPort;
-yieldToSearches();
 if (!port) throw new Error('This file runs only as a worker thread.');
 const report = (message: Report): void => port.postMessage(message);
 const loaded = new Map<Format, Converter>([['html', readHtml]]);
