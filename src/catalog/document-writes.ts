@@ -6,9 +6,11 @@ import {
   docId,
   documentIds,
   type PackedContent,
+  packBody,
   type SectionedContent,
   type UrlRecord,
   type Utf8Text,
+  withBody,
 } from '../model/index.js';
 import { cutOf, outlineOf, sizeOf } from '../passages/index.js';
 import { IndexWriter } from '../search/index.js';
@@ -35,8 +37,14 @@ export const sectionedContentOf = (row: DocumentRow): SectionedContent => ({
 
 const PAGE = 200;
 
-const selectDocuments = (db: Db, ids: string[]): Promise<DocumentRow[]> =>
-  db.selectFrom('documents').selectAll().where('id', 'in', ids).execute();
+export const selectDocuments = async (db: Db, ids: string[]): Promise<DocumentRow[]> =>
+  (await db.selectFrom('documents').selectAll().where('id', 'in', ids).execute()).map(withBody);
+
+const putDocuments = (db: Db, rows: NewRow[]): Promise<void> =>
+  db.put(
+    DOCUMENTS,
+    rows.map((row) => Object.assign(row, { body: packBody(row) })),
+  );
 
 /** A document's sections without their anchors. */
 const shapeOf = (row: DocumentRow): string =>
@@ -152,11 +160,12 @@ export class DocumentWrites {
     const replaced = [...new Set(this.#replaced)];
     // A commit may replace any number of documents, so they are read a few at a time.
     for (let at = 0; at < replaced.length; at += PAGE) {
-      const old = await db
+      const deleted = await db
         .deleteFrom('documents')
         .where('id', 'in', replaced.slice(at, at + PAGE))
         .returningAll()
         .execute();
+      const old = deleted.map(withBody);
       for (const row of old) {
         numbers.set(row.id, row.number);
         this.#changes.compare(row, this.unflushed(row.id));
@@ -179,7 +188,7 @@ export class DocumentWrites {
     );
     for (const document of documents) document.number = numbers.get(document.id) ?? ++this.#state.last.document;
     await db.put(TOMBSTONES, tombstones);
-    await db.put(DOCUMENTS, documents);
+    await putDocuments(db, documents);
     await index.add(await indexablesOf(db, documents, this.#links));
     await index.finish();
     await this.#changes.write(db, this.#state);
@@ -197,20 +206,16 @@ export class DocumentWrites {
     const wanted = new Map([...this.#sections].filter(([id]) => !this.#rows.has(id)));
     this.#sections.clear();
     if (!wanted.size) return;
-    const stored = await db
-      .selectFrom('documents')
-      .select(['id', 'sections'])
-      .where('id', 'in', [...wanted.keys()])
-      .execute();
-    const ids = stored.filter(({ id, sections }) => sections !== wanted.get(id)).map(({ id }) => id);
-    if (!ids.length) return;
+
     const rows: DocumentRow[] = [];
-    for (const old of await selectDocuments(db, ids)) {
+    for (const old of await selectDocuments(db, [...wanted.keys()])) {
       const row = { ...old, sections: wanted.get(old.id) ?? null };
+      if (row.sections === old.sections) continue;
       if (shapeOf(old) === shapeOf(row)) rows.push(row);
       else this.#rewrite(row);
     }
-    await db.put(DOCUMENTS, rows);
+    if (!rows.length) return;
+    await putDocuments(db, rows);
     const index = await IndexWriter.open(db);
     await index.remove(rows.map(({ number }) => number));
     await index.add(await indexablesOf(db, rows, this.#links));
@@ -220,7 +225,7 @@ export class DocumentWrites {
 
 /** Deletes every document, and leaves a tombstone for each in the change feed. */
 export async function deleteAllDocuments(db: Db, { last }: CrawlState): Promise<void> {
-  const pages = batchesOf<DocumentRow>((previous) =>
+  const pages = batchesOf<Tables['documents']>((previous) =>
     db
       .selectFrom('documents')
       .selectAll()
@@ -231,7 +236,7 @@ export async function deleteAllDocuments(db: Db, { last }: CrawlState): Promise<
   );
   for await (const page of pages) {
     const deletions = page.map((row): [DocumentRow, Tombstone] => [
-      row,
+      withBody(row),
       { seq: ++last.change, id: row.id, url: row.url, batch: null },
     ]);
     await recordPassageChanges(db, deletions, 0);

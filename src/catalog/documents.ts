@@ -1,13 +1,13 @@
 import { sql } from 'kysely';
 import type { Db, Tables } from '../db/index.js';
-import type { Change, Document } from '../model/index.js';
-import type { DocumentRow } from './tables.js';
+import { type Change, type Document, withBody } from '../model/index.js';
 
 const MAX_CHARACTERS = 4_000_000;
 
-type Stored = DocumentRow & { fetchedAt: number | null };
+type Stored = Tables['documents'] & { fetchedAt: number | null };
 
-function toDocument({ id, url, title, text, markdown, details, changedAt, fetchedAt }: Stored): Document {
+function toDocument(row: Stored): Document {
+  const { id, url, title, text, markdown, details, changedAt, fetchedAt } = withBody(row);
   const { description, language, contentType, type, author, publishedAt, data } = JSON.parse(details) as Document;
   return {
     id,

@@ -4,9 +4,10 @@ export { editsOf, listRoundChanges, type RoundChange } from './changes/change-li
 export { blankUrl, CommitBatch } from './commit-batch.js';
 export * from './conditions.js';
 export { type Configuration, readConfiguration, rulesCache, writeConfiguration } from './configuration.js';
-export { contentOf, deleteAllDocuments, sectionedContentOf } from './document-writes.js';
+export { contentOf, deleteAllDocuments, sectionedContentOf, selectDocuments } from './document-writes.js';
 export { createDocuments, type Documents, type FeedRow, selectFeed, withinSize, withUrls } from './documents.js';
 export { defineWriter, type StoreFeature, type Writer } from './feature.js';
+export { moveNextDocuments } from './format-2-documents.js';
 export { incidentView } from './incident-view.js';
 export { linkCsv } from './links/csv.js';
 export { LINK_PROBLEMS, type LinkProblem } from './links/destinations.js';

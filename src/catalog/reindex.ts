@@ -1,18 +1,15 @@
 import type { Db } from '../db/index.js';
-import { decodeSections, type Utf8Text } from '../model/index.js';
+import { type DocumentBody, decodeSections, type Utf8Text, unpackBody } from '../model/index.js';
 import { type Indexable, IndexWriter, liveDocuments, type Manifest } from '../search/index.js';
 import { LinkWrites } from './links/link-writes.js';
 
-const MAX_DOCUMENTS = 2000;
+export const MAX_REINDEXED = 2000;
 const MAX_BYTES = 16 * 2 ** 20;
 
-interface StoredDocument extends Pick<Indexable, 'number' | 'url' | 'title'> {
+interface StoredDocument extends Pick<Indexable, 'number' | 'url' | 'title'>, DocumentBody<Utf8Text> {
   id: string;
   urlId: number;
-  text: Utf8Text;
-  markdown: Utf8Text;
   details: string;
-  sections: string | null;
 }
 
 /** Joins documents with their links. One whose links are not stored gets those of its Markdown. */
@@ -28,6 +25,18 @@ export async function indexablesOf(db: Db, documents: StoredDocument[], writes: 
     sections: sections ? decodeSections(sections) : undefined,
     links: links[at] as Indexable['links'],
   }));
+}
+
+/** The numbers of as many of the first documents as one commit indexes. */
+export function firstToIndex(documents: { number: number; size: number }[]): number[] {
+  let bytes = 0;
+  const numbers: number[] = [];
+  for (const { number, size } of documents) {
+    if (bytes >= MAX_BYTES) break;
+    numbers.push(number);
+    bytes += size;
+  }
+  return numbers;
 }
 
 /** How many documents an unfinished index has, or null if it is whole. */
@@ -47,34 +56,18 @@ export async function continueRebuild(db: Db): Promise<number | null> {
     .select(['number', 'size'])
     .where('number', '>', manifest.builtThrough)
     .orderBy('number')
-    .limit(MAX_DOCUMENTS)
+    .limit(MAX_REINDEXED)
     .execute();
-  let bytes = 0;
-  const numbers: number[] = [];
-  for (const { number, size } of next) {
-    if (bytes >= MAX_BYTES) break;
-    numbers.push(number);
-    bytes += size;
-  }
+  const numbers = firstToIndex(next);
   const rows = await db
     .selectFrom('documents')
-    .select([
-      'id',
-      'urlId',
-      'number',
-      'url',
-      'title',
-      'details',
-      'sections',
-      db.bytesOf('text').as('text'),
-      db.bytesOf('markdown').as('markdown'),
-    ])
+    .select(['id', 'urlId', 'number', 'url', 'title', 'details', 'body'])
     .where('number', 'in', numbers)
     .orderBy('number')
     .execute();
-  // Another process may have written some of them meanwhile, and indexed them as usual.
+  // A process that was already running may have written some of them, and indexed them as usual.
   await index.remove(numbers);
-  const documents = rows.map((row) => ({ ...row, text: row.text ?? '', markdown: row.markdown ?? '' }));
+  const documents = rows.map((row) => ({ ...row, ...unpackBody(row.body) }));
   const links = new LinkWrites();
   await index.add(await indexablesOf(db, documents, links));
   await links.write(db);

@@ -4,6 +4,7 @@ import { addColumns, renameColumns, type Schema } from '../db/index.js';
 import { type CrawlState, Flag, newCrawlState } from '../model/index.js';
 import { ROUND_CHANGES } from './changes/tables.js';
 import { UNCOMMON_OUTCOME } from './conditions.js';
+import { setDocumentsAside } from './format-2-documents.js';
 import { LINK_CHECKS, LINKS, SHARED_LINKS } from './links/tables.js';
 import { PASSAGE_CHANGES } from './passages/history.js';
 import { readState } from './state.js';
@@ -43,8 +44,7 @@ export const catalogSchema: Schema = {
         .where(validated)
         .execute();
 
-      await addColumns(db, DOCUMENTS, 'number', 'sections', 'cut');
-      await db.updateTable('documents').set('number', sql.ref('seq')).execute();
+      await setDocumentsAside(db);
       const { epoch, last, ...state } = (await readState(db)) as CrawlState & {
         epoch: number;
         last: { token: number };

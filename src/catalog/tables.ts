@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { defineTable, type Table } from '../db/index.js';
-import { Flag, type HostRecord, type UrlRecord, type VisitRecord } from '../model/index.js';
+import { type DocumentBody, Flag, type HostRecord, type UrlRecord, type VisitRecord } from '../model/index.js';
 import { HAS_FAILED, HAS_PENDING, hasFlag, IS_TROUBLED, UNCOMMON_OUTCOME } from './conditions.js';
 
 declare module '../db/index.js' {
@@ -9,7 +9,7 @@ declare module '../db/index.js' {
     hosts: HostRecord;
     visits: VisitRecord & { urlId: number; slot: number };
     history: RoundResult;
-    documents: DocumentRow;
+    documents: Omit<DocumentRow, keyof DocumentBody> & { body: Uint8Array };
     tombstones: Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'>;
   }
 }
@@ -33,7 +33,8 @@ export type RoundResult = Pick<
   | 'documents'
 >;
 
-export interface DocumentRow {
+/** A stored document, as `withBody` gives it. */
+export interface DocumentRow extends DocumentBody {
   /** Its position in the change feed, which moves with every change. */
   seq: number;
   /** Its id for other tables, which stays the same until it is deleted. */
@@ -49,10 +50,7 @@ export interface DocumentRow {
   title: string;
   /** The rest of its `Content`, as JSON. */
   details: string;
-  text: string;
-  markdown: string;
-  /** Its sections as JSON. Null means that they are those of its Markdown's headings. */
-  sections: string | null;
+
   /** How it divides into passages. */
   cut: string | null;
 }
@@ -215,10 +213,8 @@ export const DOCUMENTS = defineTable(
     url: 'text',
     title: 'text',
     details: 'text',
-    sections: 'text?',
     cut: 'text?',
-    text: 'utf8',
-    markdown: 'utf8',
+    body: 'blob',
   },
   {
     key: ['seq'],

@@ -55,8 +55,6 @@ class PostgresCompiler extends PostgresQueryCompiler {
   }
 }
 
-type Writable<Row> = { [Column in keyof Row]: Row[Column] | Uint8Array };
-
 /** Kysely's typed queries on one collection, in either database. Rows are inserted with `put`. */
 export class Db extends Kysely<Tables> {
   readonly #session: Session;
@@ -84,15 +82,8 @@ export class Db extends Kysely<Tables> {
   }
 
   /** Inserts or replaces many rows with a statement that is built once for each table. No two rows may share a key. */
-  async put<Name extends keyof Tables>(table: Table<Name>, rows: readonly Writable<Tables[Name]>[]): Promise<void> {
+  async put<Name extends keyof Tables>(table: Table<Name>, rows: readonly Tables[Name][]): Promise<void> {
     if (rows.length) await this.#session.put(table, rows);
-  }
-
-  /** Reads a text column as UTF-8, which spares decoding it. SQLite's driver gives null for no bytes. */
-  bytesOf(column: string): RawBuilder<Uint8Array | null> {
-    return this.dialect === 'sqlite'
-      ? sql`CAST(${sql.ref(column)} AS BLOB)`
-      : sql`convert_to(${sql.ref(column)}, 'UTF8')`;
   }
 
   /** The condition that a column holds this text or these bytes. */

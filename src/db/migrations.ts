@@ -30,12 +30,11 @@ export function refuseNewer(format: number, where: string): void {
 
 /** With the collation "C", PostgreSQL orders and compares text by its bytes, as SQLite does. */
 const TYPES = {
-  sqlite: { integer: 'integer', real: 'real', text: 'text', utf8: 'text', blob: 'blob' },
+  sqlite: { integer: 'integer', real: 'real', text: 'text', blob: 'blob' },
   postgres: {
     integer: 'bigint',
     real: 'double precision',
     text: 'text collate "C"',
-    utf8: 'text collate "C"',
     blob: 'bytea',
   },
 };

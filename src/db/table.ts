@@ -5,10 +5,10 @@ export interface Tables {
   meta: { name: string; value: string };
 }
 
-/** A `utf8` column holds text that may be written as UTF-8 bytes. A `blob` is never empty. A type that ends in `?` allows null. */
-export type ColumnType = 'integer' | 'real' | 'text' | 'utf8' | 'blob';
+/** A `blob` is never empty. A type that ends in `?` allows null. */
+export type ColumnType = 'integer' | 'real' | 'text' | 'blob';
 type Columns<Row> = {
-  [Name in keyof Row]: `${Row[Name] extends number | null ? 'integer' | 'real' : Row[Name] extends Uint8Array | null ? 'blob' : 'text' | 'utf8'}${null extends Row[Name] ? '?' : ''}`;
+  [Name in keyof Row]: `${Row[Name] extends number | null ? 'integer' | 'real' : Row[Name] extends Uint8Array | null ? 'blob' : 'text'}${null extends Row[Name] ? '?' : ''}`;
 };
 
 interface Index<Column> {

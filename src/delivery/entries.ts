@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '../db/index.js';
+import { withBody } from '../model/index.js';
 import { passagesOf } from '../passages/index.js';
 import type { SinkSettings } from '../settings/index.js';
 import type { SinkChange } from './sinks/sink.js';
@@ -40,7 +41,7 @@ async function urlsOf(db: Db, ids: string[]): Promise<Map<string, string>> {
 
 async function passageIds(db: Db, key: 'id' | 'seq', value: string | number): Promise<string[]> {
   const rows = await db.selectFrom('documents').selectAll().where(key, '=', value).execute();
-  return rows.flatMap((row) => passagesOf(row).map(({ passage }) => passage.id));
+  return rows.flatMap((row) => passagesOf(withBody(row)).map(({ passage }) => passage.id));
 }
 
 const documentEntries = (db: Db, consumer: string): Entries => ({

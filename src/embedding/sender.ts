@@ -1,7 +1,7 @@
 import { selectFeed } from '../catalog/index.js';
 import type { Db } from '../db/index.js';
 import { type Delivery, type Sender, SinkUnavailable } from '../delivery/index.js';
-import { clock } from '../model/index.js';
+import { clock, withBody } from '../model/index.js';
 import { passagesOf } from '../passages/index.js';
 import { EMBEDDING_CONSUMER } from '../settings/index.js';
 import type { EmbeddingClient } from './client.js';
@@ -33,7 +33,7 @@ async function readBatch(db: Db, generation: string, after: number): Promise<Bat
     ({ size }, at) => (characters += size ?? 0) <= MAX_CHARACTERS || at === 0,
   );
   const positions = entries.map(({ seq }) => seq);
-  const rows = await db.selectFrom('documents').selectAll().where('seq', 'in', positions).execute();
+  const rows = (await db.selectFrom('documents').selectAll().where('seq', 'in', positions).execute()).map(withBody);
   const missing = new Map<number, string>();
   const documents = entries.flatMap(({ seq, id, url, size }) => {
     if (size === null) return { id, url, keys: [] };

@@ -9,6 +9,7 @@ export { clock, MAX_TIMER_MS, WakeTimer } from './clock.js';
 export { compress, decompress } from './compression.js';
 export * from './crawl-state.js';
 export * from './document.js';
+export { type DocumentBody, packBody, unpackBody, withBody } from './document-body.js';
 export * from './edge-blocks.js';
 export { errorCode, JobError, type JobErrorCode, messageOf, SiteTrouble, UsageError } from './errors.js';
 export type { CrawlEvent } from './events.js';

@@ -5,6 +5,7 @@ import {
   type DocumentRow,
   pageAfter,
   sectionedContentOf,
+  selectDocuments,
   tally,
   withinSize,
 } from '../catalog/index.js';
@@ -119,11 +120,7 @@ async function applyUrls(commit: CommitBatch, heads: Omit<Staged, 'body'>[]): Pr
   const copies = new Map(rows.map(({ id, body }) => [id, JSON.parse(body ?? '') as Copy]));
   const counts = new Map<string, number>();
   for (const row of rows) counts.set(row.docId, (counts.get(row.docId) ?? 0) + 1);
-  const old = await db
-    .selectFrom('documents')
-    .selectAll()
-    .where('id', 'in', [...docIds, ...copies.keys()])
-    .execute();
+  const old = await selectDocuments(db, [...docIds, ...copies.keys()]);
   const stored = new Map(old.map((row) => [row.id, row]));
   await commit.load([...copies.values()].map(({ record }) => record.key));
   const deletedIds = docIds.flatMap((id) => (copies.has(id) ? [] : (stored.get(id)?.urlId ?? [])));

@@ -11,7 +11,7 @@ import {
 } from '../catalog/index.js';
 import { CREDENTIAL_HISTORY, transformState } from '../crawl/index.js';
 import type { Db } from '../db/index.js';
-import type { CrawlState } from '../model/index.js';
+import { type CrawlState, withBody } from '../model/index.js';
 import type { FeedEntry, FeedMark, FeedPage } from './protocol.js';
 
 const MAX_ENTRIES = 1000;
@@ -63,7 +63,7 @@ export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedP
     if (!row) return [];
     const { url, changedAt, key, flags, hops, fetchedAt, bytes, characters, sourceHash, contentHash, vseKey } = row;
     const record = { key, flags, hops, fetchedAt, bytes, characters, sourceHash, contentHash, vseKey };
-    return [{ seq, id, batch, document: { url, changedAt, content: sectionedContentOf(row), record } }];
+    return [{ seq, id, batch, document: { url, changedAt, content: sectionedContentOf(withBody(row)), record } }];
   });
   const last = taken.at(-1);
   const whole = entries.length === listed.length && listed.length < MAX_ENTRIES;

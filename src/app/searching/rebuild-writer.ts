@@ -1,6 +1,10 @@
-import { continueRebuild, defineWriter } from '../../catalog/index.js';
+import { continueRebuild, defineWriter, moveNextDocuments } from '../../catalog/index.js';
 
-/** Builds the search index of an upgraded collection. That changes no content, so a read-only collection allows it too. */
+/** Finishes an upgrade, a batch of documents at a time. That changes no content, so a read-only collection allows it too. */
 export const rebuildWriter = defineWriter('search-rebuild', ({ database }) => ({
-  next: () => database.write(continueRebuild),
+  next: () =>
+    database.write(async (db) => {
+      await moveNextDocuments(db);
+      return continueRebuild(db);
+    }),
 }));

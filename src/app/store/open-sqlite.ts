@@ -65,7 +65,9 @@ export async function openSqlite(folder: string, create: boolean): Promise<Backe
     throw error;
   }
   const upgrade = async (): Promise<void> => {
-    if (format < FORMAT) await writer.call('thread', 'open');
+    if (format === FORMAT) return;
+    await writer.call('thread', 'open');
+    connection.reloadSchema();
     format = FORMAT;
   };
   const ready = upgrade();

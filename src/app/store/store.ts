@@ -36,7 +36,8 @@ export async function createStore(backend: Backend, cipher: Cipher, cookieFile: 
   const reports = createReports(reading);
   const searcher = createSearcher(backend.source);
 
-  // An upgrade ends with building the search index, which any later process continues if this one is stopped.
+  // An upgrade ends with a pass over the documents, which any later process continues if this one is stopped. Some are
+  // not in place until it is over, so every reader and writer of documents waits for `ready`.
   let indexed = backend.isUpgrading() ? 0 : rebuiltSoFar(await readManifest(reading.db));
   const ready = backend.ready.then(async () => {
     while (indexed !== null) indexed = await use(rebuildWriter).next();

@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import type { Db } from '../../db/index.js';
-import type { PassageChange } from '../../model/index.js';
+import { type PassageChange, withBody } from '../../model/index.js';
 import { passagesOf } from '../../passages/index.js';
+import { selectDocuments } from '../document-writes.js';
 import { selectFeed } from '../documents.js';
 import { IS_LIVE } from './history.js';
 
@@ -69,7 +70,7 @@ async function changesBetween(db: Db, after: number, through: number): Promise<P
     )
     .execute();
   const ids = [...new Set(entries.filter(({ deleted }) => !deleted).map(({ documentId }) => documentId))];
-  const rows = await db.selectFrom('documents').selectAll().where('id', 'in', ids).execute();
+  const rows = await selectDocuments(db, ids);
   const documents = new Map(
     rows.map((row) => [
       row.id,
@@ -131,9 +132,9 @@ export const createPassageReader = (db: Db) => ({
       .orderBy('id')
       .limit(limit)
       .execute();
-    return rows.map((row) => ({ id: row.id, passages: passagesOf(row).map(({ passage }) => passage) }));
+    return rows.map((row) => ({ id: row.id, passages: passagesOf(withBody(row)).map(({ passage }) => passage) }));
   },
 
   /** A document as it is stored, from which its outline and passages follow. */
-  source: (id: string) => db.selectFrom('documents').selectAll().where('id', '=', id).executeTakeFirst(),
+  source: async (id: string) => (await selectDocuments(db, [id]))[0],
 });

@@ -1,4 +1,4 @@
-import type { CommitBatch } from '../../catalog/index.js';
+import { type CommitBatch, selectDocuments } from '../../catalog/index.js';
 import {
   docId,
   Flag,
@@ -7,6 +7,7 @@ import {
   takeFingerprint,
   textOf,
   type UrlRecord,
+  unpackBody,
 } from '../../model/index.js';
 import type { PageVersion } from '../../policy/index.js';
 import { PageWrites } from '../templates/page-writes.js';
@@ -27,9 +28,7 @@ export const traitsOfStored = ({ title, text }: PackedContent): PageTraits => ({
 export async function storedVersion(commit: CommitBatch, record: UrlRecord): Promise<PageVersion | undefined> {
   const { key, url } = record;
   const id = docId(key);
-  const row =
-    commit.documents.unflushed(id) ??
-    (await commit.db.selectFrom('documents').selectAll().where('id', '=', id).executeTakeFirst());
+  const row = commit.documents.unflushed(id) ?? (await selectDocuments(commit.db, [id]))[0];
   if (!row) return;
   const { title, details, changedAt } = row;
   const { text, markdown } = await PageWrites.of(commit).whole(record, {
@@ -58,11 +57,11 @@ export async function addFingerprints({ db }: CommitBatch, records: UrlRecord[])
     const byId = new Map(lacking.slice(at, at + BATCH_SIZE).map((record) => [docId(record.key), record]));
     const rows = await db
       .selectFrom('documents')
-      .select(['id', 'title', 'text'])
+      .select(['id', 'title', 'body'])
       .where('id', 'in', [...byId.keys()])
       .execute();
-    for (const { id, title, text } of rows)
-      (byId.get(id) as UrlRecord).fingerprint = takeFingerprint(title, Buffer.from(text)).fingerprint;
+    for (const { id, title, body } of rows)
+      (byId.get(id) as UrlRecord).fingerprint = takeFingerprint(title, unpackBody(body).text).fingerprint;
   }
   return lacking;
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type CommitBatch, contentOf, type StoreFeature } from '../../catalog/index.js';
+import { type CommitBatch, contentOf, type StoreFeature, selectDocuments } from '../../catalog/index.js';
 import {
   decodeEdges,
   docId,
@@ -154,7 +154,7 @@ export class PageWrites {
     const { db, documents } = this.#commit;
     const id = docId(key);
     if (documents.unflushed(id)) return true;
-    const row = await db.selectFrom('documents').selectAll().where('id', '=', id).executeTakeFirst();
+    const [row] = await selectDocuments(db, [id]);
     const { sections, ...fresh } = unpack(content);
     return !row || !isDeepStrictEqual(contentOf(row), JSON.parse(JSON.stringify(fresh)));
   }

@@ -1,5 +1,5 @@
 import { type CommitBatch, sectionedContentOf, withinSize } from '../../catalog/index.js';
-import { decodeEdges, docId, Lane } from '../../model/index.js';
+import { decodeEdges, docId, Lane, withBody } from '../../model/index.js';
 import { findTemplate, openLanes, templateBlocks } from '../../policy/index.js';
 import { anyWork } from '../frontier/leases.js';
 import type { SyncRequest } from '../frontier/sync.js';
@@ -84,7 +84,7 @@ async function mend(commit: CommitBatch, template: TemplateRow, after: number): 
     );
   const sizes = new Map((await ofPages(stale).select(['id', 'size']).execute()).map(({ id, size }) => [id, size]));
   const taken = withinSize(stale.map((each) => ({ ...each, size: sizes.get(each.id) ?? null })));
-  const stored = new Map((await ofPages(taken).selectAll().execute()).map((row) => [row.id, row]));
+  const stored = new Map((await ofPages(taken).selectAll().execute()).map((row) => [row.id, withBody(row)]));
   const mended: PageRow[] = [];
   for (const { id, page, blocks, dropped } of taken) {
     const row = stored.get(id);

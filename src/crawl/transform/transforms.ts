@@ -12,7 +12,7 @@ import {
   withUrls,
 } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
-import { type Content, Flag, sectionsAfterEdit, type UrlRecord } from '../../model/index.js';
+import { type Content, Flag, sectionsAfterEdit, type UrlRecord, withBody } from '../../model/index.js';
 import { startSweep } from '../frontier/sweep.js';
 
 /** A program's transform, which every fetched page of the collection must pass through. */
@@ -46,14 +46,15 @@ const TRANSFORMED_HASH_LENGTH = 43;
 
 const isTransformed = (row: Stored): boolean => row.contentHash === transformedHash(contentOf(row));
 
-function documentsAt(db: Db, rows: { seq: number }[]): Promise<Stored[]> {
+async function documentsAt(db: Db, rows: { seq: number }[]): Promise<Stored[]> {
   const seqs = rows.map(({ seq }) => seq);
-  return withUrls(db)
+  const stored = await withUrls(db)
     .selectAll('documents')
     .select(['flags', 'contentHash'])
     .where('seq', 'in', seqs)
     .orderBy('seq')
     .execute();
+  return stored.map(withBody);
 }
 
 async function hasTransformedDocument(db: Db): Promise<boolean> {

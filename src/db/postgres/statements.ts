@@ -10,7 +10,6 @@ const ARRAY_TYPES = {
   integer: 'bigint[]',
   real: 'double precision[]',
   text: 'text[]',
-  utf8: 'text[]',
   blob: 'bytea[]',
 };
 

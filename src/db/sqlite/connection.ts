@@ -36,8 +36,7 @@ function named(columns: string[], values: unknown[]): object {
 }
 
 function insertion(table: Table): string {
-  // The driver binds an empty array of bytes as null.
-  const slots = table.columns.map(({ type }) => (type === 'utf8' ? `COALESCE(CAST(? AS TEXT), '')` : '?'));
+  const slots = table.columns.map(() => '?');
   return `INSERT INTO ${table.name} (${table.columns.map(({ name }) => `"${name}"`)}) VALUES (${slots}) ${onConflict(table)}`;
 }
 
@@ -77,6 +76,12 @@ export class Connection {
       if (done) return;
       yield named(columns, value as unknown as unknown[]);
     }
+  }
+
+  /** Call it once another connection has changed the tables. A statement keeps the columns that it was prepared with. */
+  reloadSchema(): void {
+    this.#statements.clear();
+    this.exec('SELECT 1 FROM sqlite_master LIMIT 1');
   }
 
   rollBack(): void {

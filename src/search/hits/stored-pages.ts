@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import type { Db } from '../../db/index.js';
+import { unpackBody } from '../../model/index.js';
 import { type Outline, outlineOf, type Passages, passagesOf } from '../../passages/index.js';
 import { IndexChanged } from '../reader/lists.js';
 import type { Snapshot } from '../reader/snapshot.js';
@@ -39,10 +40,7 @@ export async function readPages(
   const rows = missing.size
     ? await db
         .selectFrom('documents')
-        .select(['id', 'url', 'title', 'sections', 'cut', db.bytesOf('text').as('text')])
-        .select(
-          sql<string | null>`CASE WHEN sections IS NULL OR ${sql.lit(withPassages)} THEN markdown END`.as('markdown'),
-        )
+        .select(['id', 'url', 'title', 'cut', 'body'])
         .select(
           sql<number>`(SELECT entry FROM search_entries WHERE search_entries.number = documents.number)`.as('entry'),
         )
@@ -56,7 +54,9 @@ export async function readPages(
   for (const row of rows) {
     const one = missing.get(row.entry);
     if (!one) continue;
-    const document = { ...row, text: row.text ?? '', markdown: row.markdown ?? '' };
+    const document = { ...row, ...unpackBody(row.body) };
+    // A copy, so that the cache does not hold the Markdown as well.
+    document.text = new Uint8Array(document.text);
     one.page = { ...outlineOf(document), title: row.title, ...(withPassages && { passages: passagesOf(document) }) };
     cache.set(one.key, one.page);
   }

@@ -6,7 +6,7 @@
  * in blocks, and no list is split between two.
  */
 
-import { asBuffer } from '../../model/index.js';
+import { compress, decompress } from '../../model/index.js';
 import { ByteReader, ByteWriter } from './bytes.js';
 
 /** What ranking and filters need to know of a document. */
@@ -76,7 +76,7 @@ export function blockStarts(offsets: Uint32Array): number[] {
 
 type StoredFacts = [number, number, string, number, number, number, number | null, number[]];
 
-/** A head is the number of lists and their lengths as varints, and then a line of JSON and the terms in UTF-8. */
+/** A head is the number of lists and their lengths as varints, and then a line of JSON and the terms in UTF-8, all compressed. */
 export function encodeHead({ terms, offsets, documents }: SegmentHead): Uint8Array {
   const lengths = new ByteWriter(2 * offsets.length);
   lengths.varint(offsets.length - 1);
@@ -95,16 +95,14 @@ export function encodeHead({ terms, offsets, documents }: SegmentHead): Uint8Arr
       values.map(idOf),
     ],
   );
-  return Buffer.concat([
-    lengths.written(),
-    Buffer.from(`${JSON.stringify([[...ids.keys()], rows])}\n`),
-    Buffer.from(terms),
-  ]);
+  return compress(
+    Buffer.concat([lengths.written(), Buffer.from(`${JSON.stringify([[...ids.keys()], rows])}\n`), Buffer.from(terms)]),
+  );
 }
 
 export function decodeHead(stored: Uint8Array): SegmentHead {
-  const bytes = asBuffer(stored);
-  const reader = new ByteReader(stored);
+  const bytes = decompress(stored);
+  const reader = new ByteReader(bytes);
   const offsets = new Uint32Array(reader.varint() + 1);
   for (let list = 1; list < offsets.length; list++) offsets[list] = offsets[list - 1]! + reader.varint();
   const lineEnd = bytes.indexOf('\n', reader.at);
