@@ -13,7 +13,7 @@ import { ByteWriter } from './bytes.js';
 import { IS_ENTRY, MAX_NAME_WORDS, TITLE_SHIFT } from './format.js';
 import { type Kernel, withKernel } from './kernel.js';
 import { REGION_GAP, writeRegion } from './outline.js';
-import { assemble, type DocumentFacts, type Segment } from './segment.js';
+import type { DocumentFacts, Segment } from './segment.js';
 
 /** A document as the index takes it. `number` is its stable integer id. */
 export interface Indexable {
@@ -100,13 +100,5 @@ export const buildSegment = (indexables: Indexable[], firstEntry: number): Segme
       outlineEnds.push(outlines.length);
       return facts;
     });
-    const result = kernel.calls.finishSegment();
-    const vector = (index: number): Buffer => kernel.vectorAt(result + 4 * index);
-    const numbers = ({ buffer, byteOffset, length }: Buffer): Int32Array =>
-      new Int32Array(buffer, byteOffset, length / 4);
-    return assemble(vector(0).toString('utf16le'), documents, [
-      [vector(1), numbers(vector(3))],
-      [vector(2), numbers(vector(4))],
-      [outlines.written(), outlineEnds],
-    ]);
+    return kernel.segmentAt(kernel.calls.finishSegment(), documents, [outlines.written(), outlineEnds]);
   });

@@ -1,8 +1,9 @@
-// Runs the WebAssembly that is built from `kernel/`. Each thread keeps one instance, which remembers the words it has met.
+// Runs the WebAssembly that is built from `kernel/`.
 
 import { readFileSync } from 'node:fs';
 import { builtFile, type Utf8Text } from '../../model/index.js';
 import { CHUNKS, isWord, tokenize } from '../text/tokenizer.js';
+import { assemble, type DocumentFacts, type Segment } from './segment.js';
 
 // TypeScript has these types only together with the browser's.
 declare const WebAssembly: {
@@ -36,13 +37,15 @@ interface Calls {
   markUrl(from: number, to: number): void;
   addLinks(from: number, to: number, own: number): void;
   finishSegment(): number;
+  beginMerge(): void;
+  addSource(terms: number, termBytes: number, listBytes: number, documents: number): number;
+  finishMerge(termBytes: number, postingBytes: number, positionBytes: number): number;
 }
 
 /** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
 const MAX_KEPT_BYTES = 64 << 20;
 
 let compiled: object | undefined;
-let kept: Kernel | undefined;
 
 export class Kernel {
   readonly calls: Calls;
@@ -70,8 +73,20 @@ export class Kernel {
     return [from, from + text.length];
   }
 
+  /** Copies out the `Lists` at an address, and makes a segment of them. */
+  segmentAt(address: number, documents: DocumentFacts[], outlines: [Uint8Array, number[]]): Segment {
+    const vector = (index: number): Buffer => this.#vectorAt(address + 4 * index);
+    const numbers = ({ buffer, byteOffset, length }: Buffer): Int32Array =>
+      new Int32Array(buffer, byteOffset, length / 4);
+    return assemble(vector(0).toString('utf16le'), documents, [
+      [vector(1), numbers(vector(3))],
+      [vector(2), numbers(vector(4))],
+      outlines,
+    ]);
+  }
+
   /** The bytes of the vector that an address refers to. */
-  vectorAt(address: number): Buffer {
+  #vectorAt(address: number): Buffer {
     const { bytes } = this;
     const vector = bytes.readUInt32LE(address);
     const start = bytes.readUInt32LE(vector);
@@ -93,11 +108,17 @@ export class Kernel {
   }
 }
 
-/** Lends out the thread's kernel. If `work` throws, the kernel may be in any state, so it is not kept. */
-export function withKernel<T>(work: (kernel: Kernel) => T): T {
-  const kernel = kept ?? new Kernel();
-  kept = undefined;
-  const result = work(kernel);
-  if (kernel.bytes.length <= MAX_KEPT_BYTES) kept = kernel;
-  return result;
+/** Returns a function that lends out one kernel. If `work` throws, the kernel may be in any state, so it is not kept. */
+export function kernelLender(): <T>(work: (kernel: Kernel) => T) => T {
+  let kept: Kernel | undefined;
+  return (work) => {
+    const kernel = kept ?? new Kernel();
+    kept = undefined;
+    const result = work(kernel);
+    if (kernel.bytes.length <= MAX_KEPT_BYTES) kept = kernel;
+    return result;
+  };
 }
+
+/** Lends out the thread's kernel for inverting, which remembers the words that it has met. */
+export const withKernel = kernelLender();

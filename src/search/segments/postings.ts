@@ -8,54 +8,11 @@
  *
  * A long list that a merge has written starts with a zero, the length of its skips, and the skips. A skip is three
  * varints that pass over a run of postings: how far the document, the postings and the positions advance.
+ *
+ * `kernel/segment.ts` and `kernel/merge.ts` write the lists, and this file reads them.
  */
 
-import { ByteReader, ByteWriter } from './bytes.js';
-
-const SKIPPED_POSTINGS = 64;
-const MIN_SKIPS = 3;
-
-/** Writes one list after another. `kernel/segment.ts` writes a new segment's in the same way, without skips. */
-export class PostingsWriter {
-  readonly #postings = new ByteWriter();
-  readonly #skips = new ByteWriter();
-  #count = 0;
-  #document = -1;
-  #runDocument = -1;
-  #runStart = 0;
-  #runPositions = 0;
-
-  add(document: number, count: number, positionBytes: number, fields: number): void {
-    const out = this.#postings;
-    out.varint(document - this.#document);
-    out.varint((count << 1) | (fields ? 1 : 0));
-    out.varint(positionBytes);
-    if (fields) out.byte(fields);
-    this.#document = document;
-    this.#runPositions += positionBytes;
-    if (++this.#count % SKIPPED_POSTINGS) return;
-    this.#skips.varint(document - this.#runDocument);
-    this.#skips.varint(out.length - this.#runStart);
-    this.#skips.varint(this.#runPositions);
-    this.#runDocument = document;
-    this.#runStart = out.length;
-    this.#runPositions = 0;
-  }
-
-  /** Appends the list to `out`, and returns whether it has any postings. */
-  finish(out: ByteWriter): boolean {
-    const count = this.#count;
-    if (count >= MIN_SKIPS * SKIPPED_POSTINGS) {
-      out.byte(0);
-      out.varint(this.#skips.length);
-      out.copy(this.#skips.bytes, 0, this.#skips.length);
-    }
-    out.copy(this.#postings.bytes, 0, this.#postings.length);
-    this.#postings.length = this.#skips.length = this.#count = this.#runStart = this.#runPositions = 0;
-    this.#document = this.#runDocument = -1;
-    return count > 0;
-  }
-}
+import { ByteReader } from './bytes.js';
 
 /** Greater than any document's index or any position. */
 export const END = 0x3fffffff;
@@ -107,9 +64,9 @@ export class Postings {
   /** The offsets of the document's positions in the term's list. */
   positionsStart = 0;
   positionsEnd = 0;
-  #bytes: Uint8Array;
-  #at = 0;
-  #end = 0;
+  readonly #bytes: Uint8Array;
+  #at: number;
+  readonly #end: number;
   readonly #skips: ByteReader;
   /** Where the next skip leads. */
   #skipDocument = END;
@@ -119,23 +76,13 @@ export class Postings {
   constructor({ bytes, at, end }: ByteReader) {
     this.#bytes = bytes;
     this.#skips = new ByteReader(bytes);
-    this.open(bytes, at, end);
-  }
-
-  /** Starts on another list. A merge reads very many, so it uses one object for all. */
-  open(bytes: Uint8Array, at: number, end: number): void {
-    this.#bytes = bytes;
     this.#at = firstPosting(bytes, at);
     this.#end = end;
-    this.document = -1;
-    this.positionsEnd = 0;
-    this.#skipDocument = END;
+
     if (this.#at === at) return;
-    this.#skips.bytes = bytes;
     this.#skips.at = long.at;
     this.#skips.end = this.#skipAt = this.#at;
     this.#skipDocument = -1;
-    this.#skipPositions = 0;
   }
 
   next(): boolean {

@@ -3,6 +3,7 @@
 
 export { addSeparator, countWords, defineChunk } from './chunks';
 export { addLinks, anchorHash, pageHash } from './links';
+export { addSource, beginMerge, finishMerge } from './merge';
 export { addRegion, beginDocument, beginSegment, markUrl, skipLines } from './occurrences';
 export { finishSegment } from './segment';
 export { reserveInput, reserveTerms } from './transfer';

@@ -1,26 +1,14 @@
 // Sorts the occurrences by term, and writes the lists that `../postings.ts` describes.
 
 import { HEADING_WORDS, IS_ENTRY, LINK_CODE, TARGET_BYTES } from '../format';
+import { Lists, writeVarint } from './lists';
 import { documents, NOWHERE, occurrences, targets, usedTerms } from './occurrences';
 import { counts, firstCodeOf, sortTerms, termAt, textOf } from './terms';
 import { newVector } from './vector';
 
 /** An occurrence here is its document above eight bits of fields, and its position. */
 const sorted = newVector();
-const dictionary = newVector();
-const postings = newVector();
-const positions = newVector();
-const postingEnds = newVector();
-const positionEnds = newVector();
-const RESULT = memory.data(5 * 4);
-
-function writeVarint(start: usize, value: i32): usize {
-  let place = start;
-  let rest = value;
-  for (; rest > 0x7f; rest >>>= 7) store<u8>(place++, rest | 0x80);
-  store<u8>(place, rest);
-  return place + 1;
-}
+const lists = new Lists();
 
 /** The shorter heading stands, and a real heading before an entry. */
 function rankOf(fields: i32): i32 {
@@ -34,6 +22,8 @@ function joinFields(a: i32, b: i32): i32 {
 }
 
 function writeLists(from: usize, to: usize, isLink: bool): void {
+  const postings = lists.postings;
+  const positions = lists.positions;
   const most = i32(to - from);
   let posting = postings.reserve(most * 2);
   let place = positions.reserve(most);
@@ -85,30 +75,18 @@ function sortOccurrences(): void {
   }
 }
 
-/** Returns the address of five vectors: the dictionary, the postings, the positions, and where each term's two lists end. */
-export function finishSegment(): usize {
-  dictionary.length = postings.length = positions.length = postingEnds.length = positionEnds.length = 0;
+export function finishSegment(): Lists {
+  lists.clear();
   sortTerms(usedTerms.start, usedTerms.length / 4);
   sortOccurrences();
   for (let at = 0, start = 0; at < usedTerms.length; at += 4) {
     const id = load<i32>(usedTerms.start + at);
     const end = load<i32>(counts.start + id * 4);
     store<i32>(counts.start + id * 4, 0);
-    const before = postings.length;
+    const before = lists.postings.length;
     writeLists(sorted.start + start, sorted.start + end, firstCodeOf(id) === LINK_CODE);
     start = end;
-    if (postings.length === before) continue;
-    const term = termAt(id);
-    const text = dictionary.extend(term.bytes + 2);
-    memory.copy(text, textOf(term), term.bytes);
-    store<u16>(text + term.bytes, 10);
-    postingEnds.push(postings.length);
-    positionEnds.push(positions.length);
+    if (lists.postings.length > before) lists.endTerm(textOf(termAt(id)), termAt(id).bytes);
   }
-  store<usize>(RESULT, changetype<usize>(dictionary));
-  store<usize>(RESULT, changetype<usize>(postings), 4);
-  store<usize>(RESULT, changetype<usize>(positions), 8);
-  store<usize>(RESULT, changetype<usize>(postingEnds), 12);
-  store<usize>(RESULT, changetype<usize>(positionEnds), 16);
-  return RESULT;
+  return lists;
 }
