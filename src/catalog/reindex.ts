@@ -9,7 +9,6 @@ const MAX_BYTES = 16 * 2 ** 20;
 interface StoredDocument extends Pick<Indexable, 'number' | 'url' | 'title'>, DocumentBody<Utf8Text> {
   id: string;
   urlId: number;
-  details: string;
 }
 
 /** Joins documents with their links. One whose links are not stored gets those of its Markdown. */
@@ -61,7 +60,7 @@ export async function continueRebuild(db: Db): Promise<number | null> {
   const numbers = firstToIndex(next);
   const rows = await db
     .selectFrom('documents')
-    .select(['id', 'urlId', 'number', 'url', 'title', 'details', 'body'])
+    .select(['id', 'urlId', 'number', 'url', 'title', 'body'])
     .where('number', 'in', numbers)
     .orderBy('number')
     .execute();

@@ -48,8 +48,6 @@ export interface DocumentRow extends DocumentBody {
   size: number;
   url: string;
   title: string;
-  /** The rest of its `Content`, as JSON. */
-  details: string;
 
   /** How it divides into passages. */
   cut: string | null;
@@ -212,7 +210,6 @@ export const DOCUMENTS = defineTable(
     size: 'integer',
     url: 'text',
     title: 'text',
-    details: 'text',
     cut: 'text?',
     body: 'blob',
   },

@@ -1,45 +1,54 @@
-// A document's text, Markdown and sections are stored as one compressed value. They repeat each other's words, so
-// together they take little more than the Markdown would alone.
+// A document's content is stored once, as one compressed value: its Markdown, and what it takes to get the rest from that.
 
 import { compress, decompress } from './compression.js';
 import { textOf, type Utf8Text } from './packed-content.js';
+import { applyDelta, maxDeltaBytes, writeDelta } from './text-delta.js';
 
 export interface DocumentBody<Text = string> {
   text: Text;
   markdown: Text;
+  /** The rest of its `Content` but for the title, as JSON. */
+  details: string;
   /** As JSON. Null means that they are those of the Markdown's headings. */
   sections: string | null;
 }
 
-/** The lengths of the text and of the Markdown come first, in four bytes each. */
-const HEADER = 8;
+/** It starts with four numbers of four bytes: the text's length, and where the Markdown, details and sections end. */
+const HEADER = 16;
+/** Most documents are put together here, which spares the collector a buffer for each. */
+const scratch = Buffer.allocUnsafeSlow(2 ** 18);
 
-/** The readers of documents include databases, which refuse a NUL in text. */
+/** Sinks include databases, which refuse a NUL in text. */
 const bytesOf = (text: Utf8Text): Uint8Array =>
   typeof text === 'string' ? Buffer.from(text.replaceAll('\0', '\ufffd')) : text;
 
 export function packBody(body: DocumentBody<Utf8Text>): Uint8Array {
-  const [text, markdown] = [bytesOf(body.text), bytesOf(body.markdown)];
-  const bytes = Buffer.concat([Buffer.alloc(HEADER), text, markdown, Buffer.from(body.sections ?? '')]);
-  bytes.writeUInt32LE(text.length, 0);
-  bytes.writeUInt32LE(markdown.length, 4);
-  return compress(bytes);
+  const [text, markdown, sections] = [bytesOf(body.text), bytesOf(body.markdown), body.sections ?? ''];
+  const most = HEADER + markdown.length + 3 * (body.details.length + sections.length) + maxDeltaBytes(text, markdown);
+  const bytes = most <= scratch.length ? scratch : Buffer.allocUnsafeSlow(most);
+  bytes.set(markdown, HEADER);
+  const markdownEnd = HEADER + markdown.length;
+  const detailsEnd = markdownEnd + bytes.write(body.details, markdownEnd);
+  const sectionsEnd = detailsEnd + bytes.write(sections, detailsEnd);
+  [text.length, markdownEnd, detailsEnd, sectionsEnd].forEach((value, at) => void bytes.writeUInt32LE(value, 4 * at));
+  return compress(bytes.subarray(0, writeDelta(text, markdown, bytes, sectionsEnd)));
 }
 
 /** The text and the Markdown stay UTF-8, for a reader that needs no strings. */
 export function unpackBody(body: Uint8Array): DocumentBody<Uint8Array> {
   const bytes = decompress(body);
-  const textEnd = HEADER + bytes.readUInt32LE(0);
-  const markdownEnd = textEnd + bytes.readUInt32LE(4);
+  const field = (at: number): number => bytes.readUInt32LE(4 * at);
+  const markdown = bytes.subarray(HEADER, field(1));
   return {
-    text: bytes.subarray(HEADER, textEnd),
-    markdown: bytes.subarray(textEnd, markdownEnd),
-    sections: bytes.toString('utf8', markdownEnd) || null,
+    text: applyDelta(bytes.subarray(field(3)), markdown, field(0)),
+    markdown,
+    details: bytes.toString('utf8', field(1), field(2)),
+    sections: bytes.toString('utf8', field(2), field(3)) || null,
   };
 }
 
-/** Gives a stored row its text, Markdown and sections in place of its `body`. */
+/** Gives a stored row its content in place of its `body`. */
 export function withBody<Row extends { body: Uint8Array }>({ body, ...row }: Row): Omit<Row, 'body'> & DocumentBody {
-  const { text, markdown, sections } = unpackBody(body);
-  return { ...row, text: textOf(text), markdown: textOf(markdown), sections };
+  const content = unpackBody(body);
+  return { ...row, ...content, text: textOf(content.text), markdown: textOf(content.markdown) };
 }

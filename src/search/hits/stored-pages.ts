@@ -55,8 +55,7 @@ export async function readPages(
     const one = missing.get(row.entry);
     if (!one) continue;
     const document = { ...row, ...unpackBody(row.body) };
-    // A copy, so that the cache does not hold the Markdown as well.
-    document.text = new Uint8Array(document.text);
+
     one.page = { ...outlineOf(document), title: row.title, ...(withPassages && { passages: passagesOf(document) }) };
     cache.set(one.key, one.page);
   }
