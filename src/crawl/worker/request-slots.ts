@@ -27,6 +27,8 @@ export class RequestSlots {
   wireBytes = 0;
   readonly #scheduler: Scheduler;
   readonly #get: Get;
+  /** A new signal is one of the larger costs of a request, so one that has not been aborted is used again. */
+  readonly #spareControllers: AbortController[] = [];
   #usualLatency = 0;
 
   constructor({ bandwidth, throttlePeriod, initialSlots, concurrency }: Settings, scheduler: Scheduler, get: Get) {
@@ -53,7 +55,7 @@ export class RequestSlots {
   ): Promise<T | undefined> {
     const startedAt = clock();
     const slot = this.#scheduler.begin(host, startedAt);
-    const controller = new AbortController();
+    const controller = this.#spareControllers.pop() ?? new AbortController();
     const shown = { url, state, startedAt: Date.now() };
     const open = { host, startedAt, shown, controller, mayStall: !host.health.hangs };
     this.open.add(open);
@@ -63,6 +65,7 @@ export class RequestSlots {
       if (!controller.signal.aborted) throw error;
     } finally {
       this.open.delete(open);
+      if (!controller.signal.aborted) this.#spareControllers.push(controller);
       this.#scheduler.end(slot, clock());
     }
   }
