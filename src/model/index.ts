@@ -3,13 +3,13 @@
 export { abortWatchers } from './abort-watchers.js';
 export { anyUrl, checkCount, checkSearchMode, checkString, parseCursor, seedUrl } from './arguments.js';
 export { batchesOf, firstBatch, mapBatches, upTo } from './batches.js';
+export { type DocumentBody, packBody, unpackBody, withBody } from './body/document-body.js';
 export { charsetLabel, charsetOf } from './charset.js';
 export { childEnvironment } from './child-environment.js';
 export { clock, MAX_TIMER_MS, WakeTimer } from './clock.js';
 export { compress, decompress } from './compression.js';
 export * from './crawl-state.js';
 export * from './document.js';
-export { type DocumentBody, packBody, unpackBody, withBody } from './document-body.js';
 export * from './edge-blocks.js';
 export { errorCode, JobError, type JobErrorCode, messageOf, SiteTrouble, UsageError } from './errors.js';
 export type { CrawlEvent } from './events.js';

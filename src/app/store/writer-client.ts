@@ -73,7 +73,7 @@ export class WriterClient {
     const thread = new Worker(builtFile('app/store/writer-thread.js'), {
       workerData: this.#file,
       execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 6 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });
     thread.on('message', ({ id, locked, result, error }: Answer) => {
       const waiting = this.#waiting.get(id);

@@ -1,8 +1,8 @@
 // A document's content is stored once, as one compressed value: its Markdown, and what it takes to get the rest from that.
 
-import { compress, decompress } from './compression.js';
-import { textOf, type Utf8Text } from './packed-content.js';
-import { applyDelta, maxDeltaBytes, writeDelta } from './text-delta.js';
+import { compress, decompress } from '../compression.js';
+import { textOf, type Utf8Text } from '../packed-content.js';
+import { applyDelta, deltaOf } from './delta.js';
 
 export interface DocumentBody<Text = string> {
   text: Text;
@@ -13,7 +13,7 @@ export interface DocumentBody<Text = string> {
   sections: string | null;
 }
 
-/** It starts with four numbers of four bytes: the text's length, and where the Markdown, details and sections end. */
+/** It starts with four numbers of four bytes: the text's length, and where the Markdown, details and sections end. The delta is last. */
 const HEADER = 16;
 /** Most documents are put together here, which spares the collector a buffer for each. */
 const scratch = Buffer.allocUnsafeSlow(2 ** 18);
@@ -24,14 +24,16 @@ const bytesOf = (text: Utf8Text): Uint8Array =>
 
 export function packBody(body: DocumentBody<Utf8Text>): Uint8Array {
   const [text, markdown, sections] = [bytesOf(body.text), bytesOf(body.markdown), body.sections ?? ''];
-  const most = HEADER + markdown.length + 3 * (body.details.length + sections.length) + maxDeltaBytes(text, markdown);
+  const delta = deltaOf(text, markdown);
+  const most = HEADER + markdown.length + 3 * (body.details.length + sections.length) + delta.length;
   const bytes = most <= scratch.length ? scratch : Buffer.allocUnsafeSlow(most);
   bytes.set(markdown, HEADER);
   const markdownEnd = HEADER + markdown.length;
   const detailsEnd = markdownEnd + bytes.write(body.details, markdownEnd);
   const sectionsEnd = detailsEnd + bytes.write(sections, detailsEnd);
   [text.length, markdownEnd, detailsEnd, sectionsEnd].forEach((value, at) => void bytes.writeUInt32LE(value, 4 * at));
-  return compress(bytes.subarray(0, writeDelta(text, markdown, bytes, sectionsEnd)));
+  bytes.set(delta, sectionsEnd);
+  return compress(bytes.subarray(0, sectionsEnd + delta.length));
 }
 
 /** The text and the Markdown stay UTF-8, for a reader that needs no strings. */
