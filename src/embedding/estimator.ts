@@ -3,8 +3,7 @@
  * holds one bit of every dimension's level. The sum over a code's set bits is then a few counts of the bits that it shares.
  */
 
-import { readFileSync } from 'node:fs';
-import { builtFile } from '../model/index.js';
+import { instantiate } from '../model/index.js';
 import { type Centre, codedDimensions, codeSize } from './codes.js';
 
 interface Kernel {
@@ -12,12 +11,6 @@ interface Kernel {
   /** `kernel/index.ts` names the parameters. */
   estimate(...addressesAndNumbers: number[]): void;
 }
-
-// TypeScript has these types only together with the browser's.
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { exports: Kernel };
-};
 
 const PLANES = 6;
 const CODES_AT_A_TIME = 512;
@@ -27,11 +20,9 @@ const [ESTIMATES, CODES] = [1024, 4096];
 let kernel: Kernel | undefined;
 
 function loadKernel(): Kernel {
-  const { exports } = new WebAssembly.Instance(
-    new WebAssembly.Module(readFileSync(builtFile('embedding/kernel.wasm'))),
-  );
-  exports.memory.grow(1);
-  return exports;
+  const kernel = instantiate<Kernel>('embedding/kernel.wasm');
+  kernel.memory.grow(1);
+  return kernel;
 }
 
 /** Returns a function that writes, for each of some codes, its similarity to the query less that of the centre. */

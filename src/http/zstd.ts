@@ -1,8 +1,7 @@
 // Decodes Zstandard with the reference library, compiled to WebAssembly. Node 20 has no decoder, and the decoders that are
 // written in JavaScript do not check their input, so a few damaged bytes could occupy the main thread for minutes.
 
-import { readFileSync } from 'node:fs';
-import { builtFile } from '../model/index.js';
+import { instantiate } from '../model/index.js';
 import { FetchError } from './fetch-error.js';
 
 interface Library {
@@ -14,11 +13,6 @@ interface Library {
   /** Returns 0 at the end of a frame, and a negative number for damaged data. */
   ZSTD_decompressStream(context: number, output: number, input: number): number;
 }
-
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: Library };
-};
 
 const FRAME = 0xfd2fb528;
 const SKIPPABLE_FRAME = 0x184d2a5;
@@ -33,14 +27,12 @@ const DESCRIPTOR_BYTES = 12;
 /** WebAssembly's memory never shrinks, so a library that has grown past this is dropped once it is idle. */
 const MAX_KEPT_BYTES = 64 * 2 ** 20;
 
-let compiled: object | undefined;
 let shared: Library | undefined;
 let users = 0;
 
 function loadLibrary(): Library {
-  compiled ??= new WebAssembly.Module(readFileSync(builtFile('http/zstd.wasm')));
   const imports = { env: { emscripten_notify_memory_growth() {} } };
-  return new WebAssembly.Instance(compiled, imports).exports;
+  return instantiate('http/zstd.wasm', imports);
 }
 
 export const startsFrame = (bytes: Buffer): boolean =>

@@ -1,13 +1,6 @@
 // Runs the WebAssembly that is built from `kernel/`, which makes a document's text from its Markdown.
 
-import { readFileSync } from 'node:fs';
-import { builtFile } from '../package.js';
-
-// TypeScript has these types only together with the browser's.
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { exports: Calls };
-};
+import { instantiate } from '../wasm.js';
 
 /** `kernel/index.ts` exports these functions, which take addresses. */
 interface Calls {
@@ -23,7 +16,6 @@ const GAP = 32;
 /** WebAssembly's memory never shrinks, so an instance that has needed more than this is not kept. */
 const MAX_KEPT_BYTES = 16 * 2 ** 20;
 
-let compiled: object | undefined;
 let kept: Calls | undefined;
 
 /** Returns a kernel whose memory has areas of these sizes, and their addresses. */
@@ -33,8 +25,7 @@ function layOut<Sizes extends number[]>(...sizes: Sizes) {
     end += size + GAP;
     return end - size - GAP;
   }) as { [Area in keyof Sizes]: number };
-  compiled ??= new WebAssembly.Module(readFileSync(builtFile('model/body/kernel.wasm')));
-  const calls = kept ?? new WebAssembly.Instance(compiled).exports;
+  const calls = kept ?? instantiate<Calls>('model/body/kernel.wasm');
   kept = end <= MAX_KEPT_BYTES ? calls : undefined;
   const lacking = end - calls.memory.buffer.byteLength;
   if (lacking > 0) calls.memory.grow(Math.ceil(lacking / PAGE));

@@ -1,15 +1,8 @@
 // Runs the WebAssembly that is built from `kernel/`.
 
-import { readFileSync } from 'node:fs';
-import { builtFile, type Utf8Text } from '../../model/index.js';
+import { instantiate, type Utf8Text } from '../../model/index.js';
 import { CHUNKS, isWord, tokenize } from '../text/tokenizer.js';
 import { assemble, type DocumentFacts, type Segment } from './segment.js';
-
-// TypeScript has these types only together with the browser's.
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object, imports: object) => { exports: Calls };
-};
 
 /** `kernel/index.ts` exports these functions. `from` and `to` are addresses. */
 interface Calls {
@@ -45,16 +38,13 @@ interface Calls {
 /** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
 const MAX_KEPT_BYTES = 64 << 20;
 
-let compiled: object | undefined;
-
 export class Kernel {
   readonly calls: Calls;
   #bytes = Buffer.alloc(0);
 
   constructor() {
-    compiled ??= new WebAssembly.Module(readFileSync(builtFile('search/segments/kernel.wasm')));
     const transfer = { tokenize: (from: number, to: number) => this.#tokenize(from, to) };
-    this.calls = new WebAssembly.Instance(compiled, { transfer }).exports;
+    this.calls = instantiate('search/segments/kernel.wasm', { transfer });
     for (let byte = 0; byte < 0x80; byte++)
       if (String.fromCharCode(byte).search(CHUNKS) < 0) this.calls.addSeparator(byte);
   }
