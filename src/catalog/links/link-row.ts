@@ -15,20 +15,23 @@ export const digestOf = (bytes: Uint8Array): string => hash('sha256', bytes, 'ba
 
 type Packed = Pick<Tables['links'], 'targets' | 'lines'>;
 
+type Range = [from: number, to: number];
+
+function pack({ targetOf, lines }: ReturnType<typeof openLinkList>, ranges: Range[]): Packed {
+  const targets = new Set<number>();
+  for (const [from, to] of ranges) for (let link = from; link < to; link++) targets.add(targetOf(link));
+  if (!targets.size) return { targets: null, lines: null };
+  return {
+    targets: new Uint8Array(new Int32Array([...targets]).buffer),
+    lines: compress(Buffer.concat(ranges.map(([from, to]) => lines(from, to)))),
+  };
+}
+
 /** Divides a page's links into its own row, and the runs that it shares. Those are packed only on demand. */
 export function linkRowOf(urlId: number, list: LinkList, digest: string, partial: boolean) {
-  const { count, around, linkedLength, anchors, targetOf, lines } = openLinkList(list);
-  function pack(ranges: [from: number, to: number][]): Packed {
-    const targets = new Set<number>();
-    for (const [from, to] of ranges) for (let link = from; link < to; link++) targets.add(targetOf(link));
-    if (!targets.size) return { targets: null, lines: null };
-    return {
-      targets: new Uint8Array(new Int32Array([...targets]).buffer),
-      lines: compress(Buffer.concat(ranges.map(([from, to]) => lines(from, to)))),
-    };
-  }
-
-  const own: [number, number][] = [];
+  const links = openLinkList(list);
+  const { count, around, linkedLength, anchors, targetOf, lines } = links;
+  const own: Range[] = [];
   const runs = new Map<string, () => Packed>();
   let contentAt = 0;
   for (let next = 0, to = 1; to <= around; to++) {
@@ -37,7 +40,7 @@ export function linkRowOf(urlId: number, list: LinkList, digest: string, partial
     next = to;
     const id = to - from >= MIN_SHARED && digestOf(lines(from, to));
     if (id && sighted.get(id)) {
-      runs.set(id, () => pack([[from, to]]));
+      runs.set(id, () => pack(links, [[from, to]]));
       continue;
     }
     if (id) sighted.set(id, true);
@@ -52,7 +55,7 @@ export function linkRowOf(urlId: number, list: LinkList, digest: string, partial
     contentAt,
     linkedLength,
     anchors: anchors && Buffer.concat([ANCHORS_MARK, anchors]),
-    ...pack([...own, [around, count]]),
+    ...pack(links, [...own, [around, count]]),
   };
   return { row, runs };
 }

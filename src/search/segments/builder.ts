@@ -32,44 +32,64 @@ export interface Indexable {
 const wordsOfUrl = (url: string): string =>
   percentDecode(url.replace(/^[^/]*\/\/[^/]*|\.\w{1,5}$/g, '')).replaceAll('/', ' ');
 
+/** The text before the first section. */
+const OPENING = { level: 1, heading: '' };
+
+/** A title, or a section's lines in the kernel's memory. */
+interface RegionText {
+  from: number;
+  to: number;
+  level: number;
+  /** The text starts with this. */
+  heading: string;
+  /** The offsets of the heading's name within it. */
+  name: [start: number, end: number];
+  anchor: number;
+}
+
+const wordsBefore = ({ calls }: Kernel, { from, to, heading }: RegionText, end: number): number =>
+  end && calls.countWords(from, Math.min(to, from + Buffer.byteLength(heading.slice(0, end))));
+
+const fieldsOf = (level: number, nameWords: number): number =>
+  level === 0 ? nameWords << TITLE_SHIFT : nameWords | (level >= ENTRY_LEVEL ? IS_ENTRY : 0);
+
+/** Gives one region to the kernel, adds it to the outline, and returns the position at which the next one starts. */
+function addRegion(kernel: Kernel, outlines: ByteWriter, region: RegionText, start: number): number {
+  const { from, to, level, heading: written, name, anchor } = region;
+  const heading = wordsBefore(kernel, region, written.length);
+  const nameStart = wordsBefore(kernel, region, name[0]);
+  const nameEnd = Math.max(nameStart, name[1] === written.length ? heading : wordsBefore(kernel, region, name[1]));
+  const ofName = fieldsOf(level, Math.min(nameEnd - nameStart, MAX_NAME_WORDS));
+  // The rest of a heading counts as a long name. That of an entry is its parameters, which count as text.
+  const ofRest = level >= ENTRY_LEVEL ? 0 : fieldsOf(level, MAX_NAME_WORDS);
+  const words = kernel.calls.addRegion(from, to, start, heading, nameStart, nameEnd, ofName, ofRest);
+  writeRegion(outlines, { start, words, level, heading, nameStart, nameWords: nameEnd - nameStart, anchor });
+  return start + words + REGION_GAP;
+}
+
 /** Gives one document to the kernel, and writes its outline. */
 function addDocument(kernel: Kernel, outlines: ByteWriter, document: Indexable, entry: number): DocumentFacts {
   const { calls } = kernel;
   const { number, url, title, text, details, links } = document;
   const sections = document.sections ?? sectionsFromMarkdown(textOf(text), textOf(document.markdown));
   const anchors = sections.map(({ anchor }) => (anchor ? calls.anchorHash(...kernel.input(anchor)) : 0));
-  let start = 0;
-
-  function addRegion(
-    from: number,
-    to: number,
-    level: number,
-    written: string,
-    anchor: number,
-    name = nameIn(written),
-  ): void {
-    const wordsBefore = (end: number): number =>
-      end && calls.countWords(from, Math.min(to, from + Buffer.byteLength(written.slice(0, end))));
-    const heading = wordsBefore(written.length);
-    const nameStart = wordsBefore(name[0]);
-    const nameEnd = Math.max(nameStart, name[1] === written.length ? heading : wordsBefore(name[1]));
-    const fieldsFor = (size: number): number =>
-      level === 0 ? size << TITLE_SHIFT : size | (level >= ENTRY_LEVEL ? IS_ENTRY : 0);
-    const ofName = fieldsFor(Math.min(nameEnd - nameStart, MAX_NAME_WORDS));
-    // The rest of a heading counts as a long name. That of an entry is its parameters, which count as text.
-    const ofRest = level >= ENTRY_LEVEL ? 0 : fieldsFor(MAX_NAME_WORDS);
-    const words = calls.addRegion(from, to, start, heading, nameStart, nameEnd, ofName, ofRest);
-    writeRegion(outlines, { start, words, level, heading, nameStart, nameWords: nameEnd - nameStart, anchor });
-    start += words + REGION_GAP;
-  }
 
   calls.beginDocument();
-  addRegion(...kernel.input(title), 0, title, 0, nameInTitle(title, sections[0]?.heading));
+  const [titleStart, titleEnd] = kernel.input(title);
+  const titleName = nameInTitle(title, sections[0]?.heading);
+  let start = addRegion(
+    kernel,
+    outlines,
+    { from: titleStart, to: titleEnd, level: 0, heading: title, name: titleName, anchor: 0 },
+    0,
+  );
   const [first, end] = kernel.input(text);
   for (let at = -1, from = first, line = 0; at < sections.length; at++) {
     const next = sections[at + 1];
     const to = next ? calls.skipLines(from, end, next.line - line) : end;
-    addRegion(from, to, sections[at]?.level ?? 1, sections[at]?.heading ?? '', anchors[at] ?? 0);
+    const { level, heading } = at < 0 ? OPENING : (sections[at] as Section);
+    const anchor = at < 0 ? 0 : (anchors[at] as number);
+    start = addRegion(kernel, outlines, { from, to, level, heading, name: nameIn(heading), anchor }, start);
     from = to;
     line = Math.max(line, next?.line ?? 0);
   }
