@@ -1,10 +1,13 @@
-import { hash } from 'node:crypto';
-import { type CaptureRow, captureWriter, readCapture, type Store, type WithRetries } from '../crawl/index.js';
+import {
+  type CaptureRow,
+  captureDigest,
+  captureWriter,
+  readCapture,
+  type Store,
+  type WithRetries,
+} from '../crawl/index.js';
 import { type Original, WarcWriter } from '../export/index.js';
 import type { Exchange, FetchRequest } from '../model/index.js';
-
-const digestOf = (...parts: (string | null | undefined)[]): string =>
-  hash('sha256', parts.map((part) => part ?? '').join('\n'), 'base64url').slice(0, 22);
 
 /**
  * Writes a crawl's exchanges to WARC files. A 304 can be replayed only if its record names the one with the body, so a
@@ -50,8 +53,8 @@ export class Archive {
     const original = await this.#writer.write(url, reply, Date.now(), confirmed);
     const { etag, 'last-modified': lastModified } = reply.headers;
     if (reply.status < 300 && (etag || lastModified)) {
-      const id = digestOf(url);
-      const version = digestOf(this.#folder, etag, lastModified);
+      const id = captureDigest(url);
+      const version = captureDigest(this.#folder, etag, lastModified);
       this.#unsaved.set(id, { id, version, original: JSON.stringify(original) });
     }
     return exchange;
@@ -71,7 +74,7 @@ export class Archive {
 
   async #originalOf({ url, etag, lastModified }: FetchRequest): Promise<Original | undefined> {
     if (!etag && !lastModified) return;
-    const row = await this.#withRetries(() => readCapture(this.#store.db, digestOf(url)));
-    return row?.version === digestOf(this.#folder, etag, lastModified) ? JSON.parse(row.original) : undefined;
+    const row = await this.#withRetries(() => readCapture(this.#store.db, captureDigest(url)));
+    return row?.version === captureDigest(this.#folder, etag, lastModified) ? JSON.parse(row.original) : undefined;
   }
 }

@@ -3,6 +3,7 @@ import {
   type Explanation,
   editsOf,
   explain,
+  FeedReading,
   type LinkFilter,
   type LinkView,
   listLinks,
@@ -134,10 +135,13 @@ export class CollectionReader {
 
   /** The change feed after a cursor, to its present end, in batches. */
   async *changes(cursor?: string, batchSize = BATCH_SIZE): AsyncGenerator<Change[]> {
-    await this.#checkCursor(cursor);
-    yield* batchesOf<Change>((last) =>
-      this.store.documents.changes(parseCursor(last?.cursor ?? cursor), batchSize, MAX_BATCH_BYTES),
-    );
+    await this.store.ready;
+    const reading = new FeedReading(this.store.db, 'documents', cursor);
+    const start = await reading.start(reading.cursor);
+    yield* batchesOf<Change>(async (last) => {
+      const after = last ? Number.parseInt(last.cursor, 10) : start;
+      return reading.checked(after, await this.store.documents.changes(after, batchSize, MAX_BATCH_BYTES));
+    });
   }
 
   /** The passages of every live document after the one with this id. A batch has those of whole documents. */
@@ -159,25 +163,17 @@ export class CollectionReader {
 
   /** The passages' change feed after a cursor, to its present end, in batches. */
   async *passageChanges(cursor?: string, batchSize = BATCH_SIZE): AsyncGenerator<PassageChange[]> {
-    const [position, hash] = splitCursor(cursor);
-    await this.#checkCursor(position);
-    const start = parseCursor(position);
+    await this.store.ready;
+    const reading = new FeedReading(this.store.db, 'passages', cursor);
+    const [position, hash] = splitCursor(reading.cursor);
+    const start = await reading.start(position);
     for (let after = start; ; ) {
       const batch = await this.store.passages.changes(after, batchSize, MAX_BATCH_BYTES);
+      const changes = await reading.checked(after, notYetRead(batch?.changes ?? [], start, hash));
       if (!batch) return;
-      const changes = notYetRead(batch.changes, start, hash);
       if (changes.length) yield changes;
       after = batch.through;
     }
-  }
-
-  async #checkCursor(cursor: string | undefined): Promise<void> {
-    await this.store.ready;
-    if (parseCursor(cursor) > (await this.state()).last.change)
-      throw new UsageError(
-        `after: ${cursor} is beyond the end of the feed, so it is another collection's. Read from the start.`,
-        'after',
-      );
   }
 
   async *report({ round }: { round?: number | undefined } = {}): AsyncGenerator<string> {

@@ -82,7 +82,7 @@ export class DocumentWrites {
       this.#rows.delete(id);
       for (const period of [round, session]) period[content ? 'changed' : 'deleted']++;
       if (!content) {
-        this.#rows.set(id, { seq, id, url, batch: this.batch });
+        this.#rows.set(id, { seq, firstSeq: seq, id, url, batch: this.batch });
         return;
       }
       const { title, text, markdown, description, language, contentType, type, author, publishedAt, data } = content;
@@ -91,6 +91,7 @@ export class DocumentWrites {
       const urlId = record.id;
       this.#rows.set(id, {
         seq,
+        firstSeq: seq,
         number: 0,
         id,
         urlId,
@@ -168,6 +169,7 @@ export class DocumentWrites {
       const old = deleted.map(withBody);
       for (const row of old) {
         numbers.set(row.id, row.number);
+        this.#succeed(row);
         this.#changes.compare(row, this.unflushed(row.id));
       }
       await recordPassageChanges(
@@ -180,8 +182,9 @@ export class DocumentWrites {
     const revived = await db
       .deleteFrom('tombstones')
       .where('id', 'in', [...this.#rows.keys()])
-      .returning('id')
+      .returning(['id', 'firstSeq'])
       .execute();
+    for (const tombstone of revived) this.#succeed(tombstone);
     await forgetDeletedPassages(
       db,
       revived.flatMap(({ id }) => this.unflushed(id) ?? []),
@@ -194,6 +197,11 @@ export class DocumentWrites {
     await this.#changes.write(db, this.#state);
     this.#rows.clear();
     this.#replaced.length = 0;
+  }
+
+  /** An id's new row takes over from its stored one, because a reader may still hold any earlier version. */
+  #succeed({ id, firstSeq }: Pick<Tombstone, 'id' | 'firstSeq'>): void {
+    (this.#rows.get(id) as Tombstone).firstSeq = firstSeq;
   }
 
   /** Gives a stored document a new position in the feed. */
@@ -237,7 +245,7 @@ export async function deleteAllDocuments(db: Db, { last }: CrawlState): Promise<
   for await (const page of pages) {
     const deletions = page.map((row): [DocumentRow, Tombstone] => [
       withBody(row),
-      { seq: ++last.change, id: row.id, url: row.url, batch: null },
+      { seq: ++last.change, firstSeq: row.firstSeq, id: row.id, url: row.url, batch: null },
     ]);
     await recordPassageChanges(db, deletions, 0);
     await db.put(

@@ -28,7 +28,7 @@ function toDocument(row: Stored): Document {
 }
 
 /** An entry of the change feed, without its document. `size` and `changedAt` are null for a deletion. */
-export type FeedRow = Tables['tombstones'] & { size: number | null; changedAt: number | null };
+export type FeedRow = Omit<Tables['tombstones'], 'firstSeq'> & { size: number | null; changedAt: number | null };
 
 /** The entries after a position. It is one statement, so that both tables are read as of the same commit. */
 export function selectFeed(db: Db, after: number, limit: number) {

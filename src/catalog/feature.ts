@@ -31,6 +31,8 @@ export interface StoreFeature extends Schema {
   afterWrite?(commit: CommitBatch): void;
   /** All URL records are being replaced, by a reset or by a copy of another collection. */
   recordsReplaced?(commit: CommitBatch): Promise<void>;
+  /** These records, which have no documents, are being pruned. */
+  recordsForgotten?(commit: CommitBatch, records: UrlRecord[]): Promise<void>;
   /** Takes the visit of a URL that the feature has marked with `Flag.staged`, in place of the crawl. */
   takeVisit?(commit: CommitBatch, record: UrlRecord, visit: Visit): Promise<void>;
   /** Visits that the feature has taken and not applied yet must be made again. */

@@ -11,7 +11,8 @@ import { DOCUMENTS, type DocumentRow } from './tables.js';
 
 declare module '../db/index.js' {
   interface Tables {
-    format_2_documents: Omit<DocumentRow, 'number' | 'cut' | keyof DocumentBody> & Omit<DocumentBody, 'sections'>;
+    format_2_documents: Omit<DocumentRow, 'number' | 'firstSeq' | 'cut' | keyof DocumentBody> &
+      Omit<DocumentBody, 'sections'>;
   }
 }
 
@@ -46,6 +47,12 @@ export async function moveNextDocuments(db: Db): Promise<void> {
     .execute();
   await db.put(
     DOCUMENTS,
-    rows.map((row) => ({ ...row, number: row.seq, cut: null, body: packBody({ ...row, sections: null }) })),
+    rows.map((row) => ({
+      ...row,
+      number: row.seq,
+      firstSeq: null,
+      cut: null,
+      body: packBody({ ...row, sections: null }),
+    })),
   );
 }

@@ -7,6 +7,7 @@ export { type Configuration, readConfiguration, rulesCache, writeConfiguration }
 export { contentOf, deleteAllDocuments, sectionedContentOf, selectDocuments } from './document-writes.js';
 export { createDocuments, type Documents, type FeedRow, selectFeed, withinSize, withUrls } from './documents.js';
 export { defineWriter, type StoreFeature, type Writer } from './feature.js';
+export { type FeedKind, FeedReading, hasExpired, horizonsOf } from './feed-horizon.js';
 export { moveNextDocuments } from './format-2-documents.js';
 export { incidentView } from './incident-view.js';
 export { linkCsv } from './links/csv.js';
@@ -15,8 +16,10 @@ export { byTarget, type LinkFilter, type LinkView, listLinks } from './links/lin
 export { hasLinks } from './links/link-writes.js';
 export { LinkReader } from './links/scan.js';
 export { LINK_CHECKS } from './links/tables.js';
+export { targetsOf, unreadPages } from './links/targets.js';
 export { listUnlinked, UNLINKED_KINDS, type UnlinkedKind } from './links/unlinked.js';
 export { createPassageReader, notYetRead, type PassageReader, splitCursor } from './passages/feed.js';
+export { listedAsDeleted, removeRecords } from './record-removal.js';
 export { continueRebuild, rebuiltSoFar } from './reindex.js';
 export { catalogReports, recordedFacts, type UrlFacts } from './reports.js';
 export { catalogSchema } from './schema.js';

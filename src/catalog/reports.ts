@@ -15,7 +15,7 @@ import { type Referrers, referrersOf } from './links/referrers.js';
 import { readState } from './state.js';
 import { HISTORY, type RoundResult } from './tables.js';
 import type { UrlFilter } from './url-filter.js';
-import { filterUrls, pageAfter, selectUrls, type UrlQuery } from './url-query.js';
+import { filterUrls, pageAfter, selectUrls } from './url-query.js';
 
 const MAX_PATH_LENGTH = 200;
 
@@ -80,10 +80,13 @@ async function followRedirects(db: Db, rows: ReportRow[], round: number): Promis
 }
 
 /** Follows a column from record to record, until it leads nowhere or back to a record on the path. */
-async function walk(start: UrlRecord | undefined, step: (from: UrlRecord) => UrlQuery): Promise<UrlRecord[]> {
+async function walk(
+  start: UrlRecord | undefined,
+  step: (from: UrlRecord) => Promise<UrlRecord | undefined>,
+): Promise<UrlRecord[]> {
   const path: UrlRecord[] = [];
   for (let at = start; at && path.length < MAX_PATH_LENGTH; ) {
-    const next: UrlRecord | undefined = await step(at).executeTakeFirst();
+    const next: UrlRecord | undefined = await step(at);
     at = next && next.id !== start?.id && !path.some(({ id }) => id === next.id) ? next : undefined;
     if (at) path.push(at);
   }
@@ -97,17 +100,23 @@ export async function recordedFacts(db: Db, key: string) {
   const record = records.find((found) => found.key === key) ?? records[0];
   const targetOf = (from: UrlRecord) => (from === record || from.outcome === 'redirect' ? from.target : null);
   const visits = db.selectFrom('visits').select(['at', 'round', 'outcome', 'status', 'tries', 'detail', 'changed']);
-  const parentOf = ({ parentId }: UrlRecord) => urls.where('id', '=', parentId ?? 0);
-  const referrers = record ? await referrersOf(db, record, await parentOf(record).executeTakeFirst()) : {};
+  const parentOf = ({ parentId }: UrlRecord) => urls.where('id', '=', parentId ?? 0).executeTakeFirst();
+  /** Where a parent has been pruned, the path goes on by whatever leads to the URL now. */
+  async function stepBack(from: UrlRecord): Promise<UrlRecord | undefined> {
+    const parent = await parentOf(from);
+    const { page, sitemap } = parent ? { page: parent } : await referrersOf(db, from, undefined);
+    return [page, sitemap].find((step) => step && step.id !== record?.id);
+  }
+  const referrers = record ? await referrersOf(db, record, await parentOf(record)) : {};
   // A sitemap is the shorter way to a URL that it was the first to name.
   const last = referrers.sitemap?.id === record?.parentId ? referrers.sitemap : (referrers.page ?? referrers.sitemap);
-  const above = last ? [last, ...(await walk(last, (from) => parentOf(from).where('id', '<>', record?.id ?? 0)))] : [];
+  const above = last ? [last, ...(await walk(last, stepBack))] : [];
   return {
     record,
     referrers,
     host: await db.selectFrom('hosts').selectAll().where('name', '=', hostOf(key)).executeTakeFirst(),
     ancestors: above.reverse(),
-    targets: await walk(record, (from) => urls.where('key', '=', targetOf(from) ?? '')),
+    targets: await walk(record, (from) => urls.where('key', '=', targetOf(from) ?? '').executeTakeFirst()),
     visits: await visits
       .where('urlId', '=', record?.id ?? 0)
       .orderBy('at', 'desc')

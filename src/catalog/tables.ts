@@ -10,7 +10,7 @@ declare module '../db/index.js' {
     visits: VisitRecord & { urlId: number; slot: number };
     history: RoundResult;
     documents: Omit<DocumentRow, keyof DocumentBody> & { body: Uint8Array };
-    tombstones: Pick<DocumentRow, 'seq' | 'id' | 'url' | 'batch'>;
+    tombstones: Pick<DocumentRow, 'seq' | 'firstSeq' | 'id' | 'url' | 'batch'>;
   }
 }
 
@@ -37,6 +37,11 @@ export type RoundResult = Pick<
 export interface DocumentRow extends DocumentBody {
   /** Its position in the change feed, which moves with every change. */
   seq: number;
+  /**
+   * The position at which its id entered the feed, so a reader that is not yet there cannot hold it. It is null for an id
+   * from format 2. That promised that no cursor expires, so the tombstone of such an id is never pruned.
+   */
+  firstSeq: number | null;
   /** Its id for other tables, which stays the same until it is deleted. */
   number: number;
   /** Its Doc ID, which users see. */
@@ -101,6 +106,7 @@ export const URLS = defineTable(
     fingerprint: 'text?',
     lookupKey: 'integer?',
     hold: 'text?',
+    unlinkedAt: 'integer?',
   },
   {
     key: ['id'],
@@ -202,6 +208,7 @@ export const DOCUMENTS = defineTable(
   'documents',
   {
     seq: 'integer',
+    firstSeq: 'integer?',
     number: 'integer',
     id: 'text',
     urlId: 'integer',
@@ -221,6 +228,6 @@ export const DOCUMENTS = defineTable(
 
 export const TOMBSTONES = defineTable(
   'tombstones',
-  { seq: 'integer', id: 'text', url: 'text', batch: 'integer?' },
+  { seq: 'integer', id: 'text', url: 'text', batch: 'integer?', firstSeq: 'integer?' },
   { key: ['seq'], indexes: { tombstones_id: { on: ['id'], unique: true } } },
 );

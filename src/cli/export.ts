@@ -3,17 +3,19 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Collection } from '../app/index.js';
 import { jsonLines } from '../files/index.js';
-import { type Change, counted, type Document, JobError, UsageError } from '../model/index.js';
+import { counted, JobError, UsageError } from '../model/index.js';
 import { type LocationFlags, withCollection } from './location.js';
 import { plain, write, writeAll } from './terminal.js';
 
-async function syncFolder(
-  folder: string,
-  batches: AsyncIterable<Document[]>,
-  feed: AsyncIterable<Change[]>,
-): Promise<void> {
+async function syncFolder(folder: string, collection: Collection): Promise<void> {
   const { syncMarkdownFolder } = await import('../export/index.js');
-  const { written, unchanged, removed, skipped } = await syncMarkdownFolder(folder, batches, feed);
+  const owner = { id: (await collection.state()).id, name: collection.name };
+  const { written, unchanged, removed, skipped } = await syncMarkdownFolder(
+    folder,
+    collection.documents(),
+    collection.changes(),
+    owner,
+  );
   for (const path of skipped)
     console.error(plain(`seine: left alone, because Seine did not write it or it has been edited: ${path}`));
   await write(`${folder}: ${counted(written, 'file')} written, ${unchanged} unchanged, ${removed} removed.\n`);
@@ -50,7 +52,7 @@ export async function exportDocuments(
   if ((format === 'markdown' && out === undefined) || (format === 'llms' && out === '-'))
     throw new UsageError(`--format ${format} writes a folder. Name it with --out DIR.`, 'out');
   await withCollection(flags, async (collection) => {
-    if (format === 'markdown') return syncFolder(out ?? '', collection.documents(), collection.changes());
+    if (format === 'markdown') return syncFolder(out ?? '', collection);
     if (format === 'llms') return writeLlms(out ?? '.', collection);
     const pieces = await linesOf(collection, format === 'csv', passages);
     if (out === undefined || out === '-') return writeAll(pieces);

@@ -9,7 +9,8 @@ import { WORKERS } from './frontier/workers.js';
 import { incidentFeature } from './incidents/review-table.js';
 import { checkVisitedPages } from './link-checks/queue.js';
 import { loginWriter } from './login-attempts.js';
-import { CAPTURES, captureWriter } from './record/captures.js';
+import { CANDIDATES } from './pruning/tables.js';
+import { CAPTURES, captureWriter, forgetCaptures } from './record/captures.js';
 import { PERIODS } from './sessions/periods.js';
 import { ROBOTS } from './sitemaps/from-robots.js';
 import { templateFeature } from './templates/page-writes.js';
@@ -19,7 +20,7 @@ import { FAMILIES } from './traps/family-table.js';
 /** The order matters: pages that depend on a changed page are settled before their holds are looked at. */
 export const crawlFeatures: StoreFeature[] = [
   {
-    tables: [ROOTS, ROBOTS, WORKERS, PERIODS, FAMILIES, CAPTURES],
+    tables: [ROOTS, ROBOTS, WORKERS, PERIODS, FAMILIES, CAPTURES, CANDIDATES],
     writers: [frontierWriter, controlWriter, transformWriter, captureWriter, loginWriter],
     migrations: {
       async 3(db) {
@@ -28,6 +29,7 @@ export const crawlFeatures: StoreFeature[] = [
       },
     },
     beforeWrite: settleDependants,
+    recordsForgotten: forgetCaptures,
   },
   incidentFeature,
   { beforeWrite: checkVisitedPages },

@@ -22,7 +22,9 @@ export type {
   PageResult,
   SettingsUpdate,
 } from './open-collection.js';
-export { type CaptureRow, captureWriter, readCapture } from './record/captures.js';
+export { prune } from './pruning/pass.js';
+export { isPruningDue } from './pruning/state.js';
+export { type CaptureRow, captureDigest, captureWriter, readCapture } from './record/captures.js';
 export { forgetValidators, refusedByRule, schedule, settle } from './record/settle.js';
 export { countConversions, VisitRecorder } from './record/visit-recorder.js';
 export { createReports, type Overview } from './reports.js';

@@ -1,5 +1,5 @@
 import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
-import { type Db, renameColumns } from '../db/index.js';
+import { addColumns, type Db, renameColumns } from '../db/index.js';
 import type { Period } from '../model/index.js';
 import {
   CONSUMERS,
@@ -31,6 +31,7 @@ export const readConsumer = async (db: Db, name: string): Promise<Consumer> =>
     owner: null,
     error: null,
     deliveredAt: null,
+    reach: null,
   };
 
 type Outcomes = Pick<Delivery, 'sent' | 'rejected'>;
@@ -49,8 +50,9 @@ export const feedWriter = defineWriter('feed', ({ transact }) => ({
   claim: (name: string, workerId: string) =>
     transact(async ({ db }) => {
       const consumer = await readConsumer(db, name);
-      if (consumer.owner !== null) return consumer;
-      consumer.owner = workerId;
+      if (consumer.owner !== null && consumer.reach === null) return consumer;
+      consumer.owner ??= workerId;
+      consumer.reach = null;
       await db.put(CONSUMERS, [consumer]);
       return consumer;
     }),
@@ -76,7 +78,11 @@ export const feedWriter = defineWriter('feed', ({ transact }) => ({
     }),
 
   /** Notes what became of changes that were sent out of turn, by someone who does not hold the consumer. */
-  record: (name: string, outcomes: Outcomes) => transact(({ db, now }) => recordRejections(db, name, outcomes, now)),
+  record: (name: string, outcomes: Outcomes) =>
+    transact(async ({ db, now }) => {
+      await db.put(CONSUMERS, [{ ...(await readConsumer(db, name)), reach: null }]);
+      await recordRejections(db, name, outcomes, now);
+    }),
 
   /** A worker that holds the consumer finds this out at its next `advance`. */
   rewind: (name: string) =>
@@ -130,6 +136,7 @@ export const deliveryFeature: StoreFeature = {
   migrations: {
     async 3(db) {
       await db.schema.alterTable('outlets').renameTo('consumers').execute();
+      await addColumns(db, CONSUMERS, 'reach');
       for (const table of [REJECTIONS, HOOK_EVENTS]) await renameColumns(db, table, { outlet: 'consumer' });
     },
   },

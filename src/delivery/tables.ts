@@ -16,6 +16,8 @@ export interface Consumer {
   owner: string | null;
   error: string | null;
   deliveredAt: number | null;
+  /** While nobody serves it, this is a position beyond which it has been sent nothing. */
+  reach: number | null;
 }
 
 export interface Rejected {
@@ -26,13 +28,16 @@ export interface Rejected {
   at: number;
 }
 
+/** The consumer that keeps the place of the library's loop over pages. */
+export const LOOP = 'loop';
+
 export const HOOKS = ['sessionWebhook', 'sessionCommand', 'roundWebhook'] as const;
 
 export type Hook = (typeof HOOKS)[number];
 
 export const CONSUMERS = defineTable(
   'consumers',
-  { name: 'text', position: 'integer', owner: 'text?', error: 'text?', deliveredAt: 'integer?' },
+  { name: 'text', position: 'integer', owner: 'text?', error: 'text?', deliveredAt: 'integer?', reach: 'integer?' },
   { key: ['name'] },
 );
 

@@ -1,5 +1,6 @@
 import type { CommitBatch, StoreFeature } from '../catalog/index.js';
 import { intakeWriter } from './intake.js';
+import { forgetParents } from './pipeline/descendants.js';
 import { pipelineOf } from './pipeline/pipeline.js';
 import { AUDIT, CHECKPOINTS, enqueueState, ITEMS, PARENTAGE, pipelineSize } from './tables.js';
 
@@ -28,6 +29,7 @@ export const enqueueFeature: StoreFeature = {
   },
   afterWrite: watchWaterMarks,
   recordsReplaced: restartItems,
+  recordsForgotten: forgetParents,
   takeVisit: (commit, record, visit) => pipelineOf(commit).stage(record, visit),
   discardVisits: (commit) => pipelineOf(commit).refetch(),
   backlog: {

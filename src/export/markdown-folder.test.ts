@@ -22,6 +22,7 @@ import { syncMarkdownFolder } from './markdown-folder.js';
 import { markdownPaths } from './markdown-names.js';
 
 const page = (path: string, changes?: Partial<Document>) => sampleDocument(`https://a.example/${path}`, changes);
+const OWNER = { id: 'one', name: 'default' };
 const everSynced = new Set<string>();
 /** As one collection, which has deleted every earlier document that it no longer has. */
 function sync(folder: string, ...documents: Document[]) {
@@ -29,9 +30,12 @@ function sync(folder: string, ...documents: Document[]) {
   const deletions = [...everSynced]
     .filter((id) => !documents.some((one) => one.id === id))
     .map((id) => ({ type: 'delete', id }));
-  return syncMarkdownFolder(folder, Readable.from([documents]), Readable.from([deletions]));
+  return syncMarkdownFolder(folder, Readable.from([documents]), Readable.from([deletions]), OWNER);
 }
-const listing = (folder: string) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
+const listing = (folder: string) =>
+  readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((path) => path !== '.seine-default.ids')
+    .sort();
 const files = (folder: string) => listing(folder).filter((path) => statSync(join(folder, path)).isFile());
 const NONE = { written: 0, unchanged: 0, removed: 0, skipped: [] };
 
@@ -127,14 +131,17 @@ test('removes nothing if the documents cannot all be read', async () => {
     yield [page('a')];
     throw new Error('database gone');
   }
-  await expect(syncMarkdownFolder(folder, broken(), Readable.from([]))).rejects.toThrow(/^database gone$/);
+  await expect(syncMarkdownFolder(folder, broken(), Readable.from([]), OWNER)).rejects.toThrow(/^database gone$/);
   expect(files(folder)).toHaveLength(2);
 });
 
 test("leaves the files of another collection's export", async () => {
   const folder = scratchFolder();
   await sync(folder, page('theirs'));
-  const changes = await syncMarkdownFolder(folder, Readable.from([[page('ours')]]), Readable.from([]));
+  const changes = await syncMarkdownFolder(folder, Readable.from([[page('ours')]]), Readable.from([]), {
+    ...OWNER,
+    id: 'another',
+  });
   expect(changes).toEqual({ ...NONE, written: 1 });
   expect(files(folder)).toEqual(['a.example/ours.md', 'a.example/theirs.md']);
 });

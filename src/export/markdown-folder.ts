@@ -16,6 +16,12 @@ interface FolderChanges {
   skipped: string[];
 }
 
+/** A collection, as a folder knows it. */
+interface Owner {
+  id: string;
+  name: string;
+}
+
 /** The change feed is read from its start, and only if some file matches no document. */
 type Feed = AsyncIterable<{ type: string; id: string }[]>;
 
@@ -30,6 +36,8 @@ class FolderSync {
   readonly #tempFile: string;
   /** Holds the folder's files by path key. `id` is set on a file that Seine wrote and no document has claimed yet. */
   readonly #entries = new Map<string, { path: string; id: string | undefined }>();
+  /** The ids of the collection's documents. */
+  readonly #live = new Set<string>();
   readonly #realFolders = new Set<string>(['.']);
 
   constructor(root: string) {
@@ -53,6 +61,7 @@ class FolderSync {
   }
 
   async put(document: Document): Promise<void> {
+    this.#live.add(document.id);
     const paths = markdownPaths(document.id, document.url);
     // A page keeps its file name when other pages come and go.
     const own = paths.map((path) => this.#entries.get(pathKey(path))).find((entry) => entry?.id === document.id);
@@ -71,14 +80,18 @@ class FolderSync {
       ? isUnedited(path, present)
       : (await this.#makeFolder(posix.dirname(path))) && !(await lstat(file).catch(ignore));
     if (!mayWrite) return 'skipped';
+    await this.#replace(file, wanted);
+    return 'written';
+  }
+
+  async #replace(file: string, content: Uint8Array | string): Promise<void> {
     try {
-      await writeFile(this.#tempFile, wanted, { flag: 'wx' });
+      await writeFile(this.#tempFile, content, { flag: 'wx' });
       await rename(this.#tempFile, file);
     } catch (error) {
       await rm(this.#tempFile, { force: true });
       throw error;
     }
-    return 'written';
   }
 
   /** An unclaimed file may belong to another collection, so it is removed only if this collection deleted its document. */
@@ -89,6 +102,19 @@ class FolderSync {
     for await (const changes of feed)
       for (const { type, id } of changes) if (type === 'delete' && unclaimed.has(id)) deleted.add(id);
     return deleted;
+  }
+
+  /**
+   * The feed forgets old deletions, so a hidden file lists the ids that the collection had at its last export, after the
+   * collection's own id. This removes the files of those that have gone since, and brings the list up to date.
+   */
+  async removeSinceLastExport({ id, name }: Owner): Promise<void> {
+    const file = join(this.#root, `.seine-${name}.ids`);
+    const stored = await readFile(file, 'utf8').catch(ignore);
+    const [ownerId, ...ids] = stored?.split(/\r?\n/) ?? [];
+    if (ownerId === id) await this.remove(new Set(ids.filter((one) => !this.#live.has(one))));
+    const list = `${[id, ...this.#live].join('\n')}\n`;
+    if (list !== stored) await this.#replace(file, list);
   }
 
   async remove(deleted: Set<string>): Promise<void> {
@@ -122,6 +148,7 @@ export async function syncMarkdownFolder(
   folder: string,
   batches: AsyncIterable<Document[]>,
   feed: Feed,
+  owner: Owner,
 ): Promise<FolderChanges> {
   const fail = (error: unknown): never => {
     throw unwritable(error, 'Markdown files', folder);
@@ -131,5 +158,6 @@ export async function syncMarkdownFolder(
   await sync.scan().catch(fail);
   for await (const batch of batches) for (const document of batch) await sync.put(document).catch(fail);
   await sync.remove(await sync.deletedAmongUnclaimed(feed)).catch(fail);
+  await sync.removeSinceLastExport(owner).catch(fail);
   return sync.changes;
 }

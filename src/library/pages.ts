@@ -1,5 +1,6 @@
 import { Collection } from '../app/index.js';
-import { clock, type Document, UsageError, WakeTimer } from '../model/index.js';
+import { LOOP } from '../delivery/index.js';
+import { batchesOf, type Change, clock, type Document, UsageError, WakeTimer } from '../model/index.js';
 import type { SettingsInput } from '../settings/index.js';
 import { COLLECTION_OPTIONS, CRAWL_OPTIONS, checkOptions, settingsWithSeeds } from './arguments.js';
 import { checkRun, startRun } from './run.js';
@@ -8,8 +9,8 @@ import type { CollectionOptions, CrawlOptions, Seeds } from './types.js';
 
 /** No request starts while the loop is this many stored changes behind. */
 const MAX_AHEAD = 100;
-/** The consumer that keeps the loop's position. Its name is also its owner's, because the loop may outlast the worker. */
-const LOOP = 'loop';
+const BATCH_SIZE = 100;
+const MAX_BATCH_BYTES = 8 * 2 ** 20;
 
 /**
  * Follows the change feed while the crawler fills it, so pages wait on disk and not in memory. The position passes a
@@ -20,8 +21,9 @@ async function* follow(
   settings: SettingsInput,
   options: CrawlOptions,
 ): AsyncGenerator<Document, void, undefined> {
-  const { feed } = collection.store;
+  const { feed, documents } = collection.store;
   const wakeTimer = new WakeTimer();
+  // The consumer is its own owner, because the loop may outlast the worker.
   let { position } = await feed.claim(LOOP, LOOP);
   let saved = position;
   let stored = (await collection.state()).last.change;
@@ -47,7 +49,8 @@ async function* follow(
     for (let more = true; more; ) {
       more = running;
       const reached = stored;
-      for await (const changes of collection.changes(String(position))) {
+      // The loop takes no deletions, so its position never expires as an outside reader's cursor does.
+      for await (const changes of batchesOf<Change>(() => documents.changes(position, BATCH_SIZE, MAX_BATCH_BYTES))) {
         for (const change of changes) {
           options.signal?.throwIfAborted();
           if (change.type === 'upsert') yield change.document;

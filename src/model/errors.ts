@@ -17,6 +17,7 @@ export type JobErrorCode =
   | 'busy'
   | 'read-only'
   | 'stale'
+  | 'expired'
   | 'needs-transform'
   | 'disk-full'
   | 'database'

@@ -74,6 +74,8 @@ interface Discovery {
   discoveredAt: number;
   /** The `lastmod` that a sitemap gives for the URL. */
   lastmod: number | null;
+  /** Since when pruning has found that nothing leads to the URL. */
+  unlinkedAt: number | null;
 }
 
 /** When the URL is fetched next. */

@@ -4,9 +4,9 @@ import {
   type CommitBatch,
   type DocumentRow,
   pageAfter,
+  removeRecords,
   sectionedContentOf,
   selectDocuments,
-  tally,
   withinSize,
 } from '../catalog/index.js';
 import { settle } from '../crawl/index.js';
@@ -48,12 +48,8 @@ export function stage(db: Db, entries: FeedEntry[]): Promise<void> {
 
 /** The rows are removed, because a record that was left as `deleted` would never be crawled if this copy took over. */
 async function deleteRecords(commit: CommitBatch, records: UrlRecord[]): Promise<void> {
-  if (!records.length) return;
   for (const record of records) await settle(commit, record, 'deleted', null);
-  await commit.write();
-  for (const record of records) tally(commit.state, undefined, record, -1);
-  const ids = records.map(({ id }) => id);
-  await commit.db.deleteFrom('urls').where('id', 'in', ids).execute();
+  await removeRecords(commit, records);
 }
 
 async function deleteUnstaged(commit: CommitBatch): Promise<void> {

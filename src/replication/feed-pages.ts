@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 
 import {
   type FeedRow,
+  hasExpired,
   parseState,
   readState,
   sectionedContentOf,
@@ -18,9 +19,13 @@ const MAX_ENTRIES = 1000;
 
 const anchorOf = ({ id, changedAt }: Pick<FeedRow, 'id' | 'changedAt'>): string => `${id}.${changedAt ?? 0}`;
 
-/** The entry at a mark is either still there, or was replaced by a later one of the same document. */
-async function isInHistory(db: Db, { sourceId, position, anchor }: FeedMark): Promise<boolean> {
-  if (sourceId !== (await readState(db)).id) return false;
+/**
+ * The entry at a mark is either still there, or was replaced by a later one of the same document. A follower that is
+ * copying a snapshot passes behind the horizon, and its count of documents shows if it has missed a deletion there.
+ */
+async function isInHistory(db: Db, { sourceId, position, anchor }: FeedMark, hasCopy: boolean): Promise<boolean> {
+  const state = await readState(db);
+  if (sourceId !== state.id || (hasCopy && hasExpired(state, 'documents', position))) return false;
   if (!position) return true;
   const [id = ''] = anchor.split('.');
   const upsert = db.selectFrom('documents').select(['seq', 'id', 'changedAt']).where('id', '=', id);
@@ -45,8 +50,8 @@ async function list(db: Db, after: number): Promise<{ state: CrawlState; credent
 }
 
 /** The change feed is compacted, so reading it from the beginning gives a snapshot, and reading on follows it. */
-export async function readFeedPage(db: Db, from: FeedMark | null): Promise<FeedPage> {
-  const mark = from && (await isInHistory(db, from)) ? from : null;
+export async function readFeedPage(db: Db, from: FeedMark | null, hasCopy: boolean): Promise<FeedPage> {
+  const mark = from && (await isInHistory(db, from, hasCopy)) ? from : null;
   const { state, credentials, listed } = await list(db, mark?.position ?? 0);
   const taken = withinSize(listed);
   const seqs = taken.map(({ seq }) => seq);

@@ -58,7 +58,8 @@ async function follow(collection: OpenCollection, signal: AbortSignal): Promise<
         if (caughtUp && following.applied === following.received?.position) await sleep(BATCH_DELAY, null, { signal });
         const wait = caughtUp ? Math.min(MAX_LONG_POLL, Math.floor(settings.leaseTime / 3)) : 0;
         const page = await source.read(following, key, wait, signal);
-        if (page.restarted) notify('The source has been replaced or restored, so it is copied again.');
+        if (page.restarted)
+          notify('The source has been replaced or restored, or has pruned deletions since, so it is copied again.');
         following = await writer.receive(holder.id, following.received, page);
         failures = 0;
         if (following?.stage === 'following') mismatches = 0;

@@ -41,7 +41,7 @@ async function serveFeed(store: Store, { follower, from, wait }: z.output<typeof
     const { id, last } = await store.reports.state();
     if (id !== from?.sourceId || last.change !== from.position) break;
   }
-  return readFeedPage(store.db, from);
+  return readFeedPage(store.db, from, follower.stage === 'following');
 }
 
 export function addReplicationRoutes(app: App, collections: Collections, stopping: AbortSignal, reply: z.ZodType) {

@@ -1,5 +1,12 @@
 import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
-import { liveWorkers, type Store, transformState, writeCredentialHistory } from '../crawl/index.js';
+import {
+  isPruningDue,
+  liveWorkers,
+  prune,
+  type Store,
+  transformState,
+  writeCredentialHistory,
+} from '../crawl/index.js';
 import { releaseConsumers } from '../delivery/index.js';
 import { type CrawlState, JobError, type WorkerIdentity } from '../model/index.js';
 import { applyStaged, STAGING, stage } from './apply.js';
@@ -102,6 +109,8 @@ const replicationWriter = defineWriter('replication', ({ transact }) => {
     receive: (holderId: string, from: FeedMark | null, page: FeedPage) =>
       asHolder(holderId, async (commit, following) => {
         if (sameMark(from, following.received)) await receive(commit, following, page);
+        // No crawler runs here to do it.
+        if (isPruningDue(commit.state, commit.rules.settings, commit.now)) await prune(commit);
       }),
 
     fail: async (holderId: string, error: string, startAgain: boolean) =>

@@ -12,6 +12,7 @@ export const STATUS_OF = {
   stale: 409,
   'needs-transform': 409,
   'newer-format': 409,
+  expired: 410,
   'too-large': 413,
   'rate-limited': 429,
   failed: 500,

@@ -1,8 +1,8 @@
 import type { Db } from '../../db/index.js';
 import { Flag, keyHash, type UrlRecord } from '../../model/index.js';
 import { selectUrls } from '../url-query.js';
-import { hasLinks } from './link-writes.js';
 import { LinkReader, type LinksOfPage } from './scan.js';
+import { unreadPages } from './targets.js';
 
 /** What leads to a URL now. The record's parent is only what led to it first. */
 export interface Referrers {
@@ -12,10 +12,10 @@ export interface Referrers {
 }
 
 export async function referrersOf(db: Db, record: UrlRecord, parent: UrlRecord | undefined): Promise<Referrers> {
-  if (!parent) return {};
+  if (record.parentId === null) return {};
   if (record.flags & Flag.sitemap) return { sitemap: parent };
   // A URL in a redirect loop has no target on record, but leads to those that were found in its loop.
-  if (parent.outcome === 'redirect-loop' && record.outcome === 'redirect-loop') return { page: parent };
+  if (parent?.outcome === 'redirect-loop' && record.outcome === 'redirect-loop') return { page: parent };
   const found: Referrers = {};
   const add = (from: UrlRecord): void => {
     found[from.flags & Flag.sitemap ? 'sitemap' : 'page'] ??= from;
@@ -26,10 +26,11 @@ export async function referrersOf(db: Db, record: UrlRecord, parent: UrlRecord |
       urlId !== record.id && links.some(({ key }) => key === record.key) ? urlId : [],
     );
 
-  const whole = db.selectFrom('links').select('urlId').where('urlId', '=', parent.id).where('partial', '=', 0);
-  // After an upgrade, a parent that has not been read again is taken to lead where it once did.
-  const isUnread = hasLinks(parent) && !(await db.exists(whole));
-  if (parent.target === record.key || isUnread || linking(await reader.of([parent.id])).length) add(parent);
+  // The parent may have been pruned.
+  if (parent) {
+    const isUnread = (await unreadPages(db, [parent.id])).has(parent.id);
+    if (parent.target === record.key || isUnread || linking(await reader.of([parent.id])).length) add(parent);
+  }
   if (found.page) return found;
   for await (const pages of reader.scan()) {
     for (const from of await selectUrls(db).where('id', 'in', linking(pages)).orderBy('hops').execute()) add(from);

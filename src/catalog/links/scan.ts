@@ -99,7 +99,7 @@ export class LinkReader {
 /** The short columns of the link table, a window of ids at a time. */
 export async function* linkRows(db: Db, fromId = 0, condition = sql<boolean>`true`) {
   const { last } = await readState(db);
-  const rows = db.selectFrom('links').select(['urlId', 'partial', 'shared', 'targets']).where(condition);
+  const rows = db.selectFrom('links').select(['urlId', 'shared', 'targets']).where(condition);
   for (let from = fromId; from <= last.url; from += WINDOW) {
     yield await rows
       .where('urlId', '>=', from)

@@ -14,6 +14,8 @@ declare module '../../db/index.js' {
       id: string;
       documentId: string;
       seq: number;
+      /** No reader had the passage before this position. It is null where its document's is. */
+      firstSeq: number | null;
       batch: number | null;
       deleted: number;
       url: string;
@@ -25,9 +27,18 @@ export const IS_LIVE = sql<boolean>`deleted = 0`;
 
 export const PASSAGE_CHANGES = defineTable(
   'passage_changes',
-  { id: 'text', documentId: 'text', seq: 'integer', batch: 'integer?', deleted: 'integer', url: 'text' },
+  {
+    id: 'text',
+    documentId: 'text',
+    seq: 'integer',
+    firstSeq: 'integer?',
+    batch: 'integer?',
+    deleted: 'integer',
+    url: 'text',
+  },
   {
     key: ['id'],
+    immutable: ['firstSeq'],
     indexes: { passage_changes_seq: { on: ['seq'] }, passage_changes_live: { on: ['documentId'], where: IS_LIVE } },
   },
 );
@@ -47,7 +58,10 @@ async function recorded(db: Db, ids: string[]): Promise<Set<string>> {
 }
 
 /** A stored document, and its next version or its tombstone. */
-export type Replacement = [old: Cuttable & Position, next: Position & (Cuttable | { id: string })];
+export type Replacement = [
+  old: Cuttable & Position & Pick<Row, 'firstSeq'>,
+  next: Position & (Cuttable | { id: string }),
+];
 
 /** Records what becomes of the passages of documents that change or go. It gives each new version its cut. */
 export async function recordPassageChanges(db: Db, replacements: Replacement[], size: number): Promise<void> {
@@ -62,9 +76,17 @@ export async function recordPassageChanges(db: Db, replacements: Replacement[], 
     let after: Passages = [];
     if ('text' in next) ({ cut: next.cut, before, after } = recut(old, next, size));
     else before = passagesOf(old);
-    const add = ({ id, url }: { id: string; url: string }, { seq, batch }: Position, deleted = 0): void =>
-      void rows.push({ id, documentId: old.id, seq, batch, deleted, url });
     const earlier = new Map(before.map(({ passage }) => [passage.id, passage]));
+    const add = ({ id, url }: { id: string; url: string }, { seq, batch }: Position, deleted = 0): void =>
+      void rows.push({
+        id,
+        documentId: old.id,
+        seq,
+        firstSeq: earlier.has(id) ? old.firstSeq : seq,
+        batch,
+        deleted,
+        url,
+      });
     for (const { passage } of after) {
       if (!isDeepStrictEqual(earlier.get(passage.id), passage)) add(passage, next);
       else if (!known.has(passage.id)) add(passage, old);

@@ -92,6 +92,7 @@ export function recordFor(
   parentId: number | null,
 ): UrlRecord {
   const known = commit.get(key);
+  if (known) known.unlinkedAt = null;
   if (known && url === key && known.outcome === 'pending') known.url = url;
   if (known && known.flags & Flag.unfound) {
     // Its former path from a seed may be gone.

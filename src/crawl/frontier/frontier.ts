@@ -13,6 +13,8 @@ import {
 import { isLinkCheck, openLanes } from '../../policy/index.js';
 import { reviewHosts } from '../incidents/reviews.js';
 import { recordChecks } from '../link-checks/answers.js';
+import { prune } from '../pruning/pass.js';
+import { isPruningDue } from '../pruning/state.js';
 import { VisitRecorder } from '../record/visit-recorder.js';
 import { endSession } from '../sessions/periods.js';
 import { advancePeriods, reopenRound } from '../sessions/rounds.js';
@@ -129,14 +131,17 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const reviewing = working && (await reviewHosts(commit, request));
   const mending = working && !reviewing && !state.sweep && (await keepTemplates(commit, request));
   const preparing = (): boolean => mending || state.sweep !== null || backlogOf(commit) !== undefined;
-  const finished = working && !reviewing && !preparing() && (await advancePeriods(commit, request));
+  const done = working && !reviewing && !preparing() && (await advancePeriods(commit, request));
+  const pruning = working && !preparing() && isPruningDue(state, rules.settings, now);
+  if (pruning) await prune(commit);
+  const finished = done && !pruning;
   if (finished) state.enqueuedWork = false;
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
   const peers = live.filter(({ id, activity }) => id !== worker.id && activity.phase !== 'stopping').length;
   if (request.leaving && !peers) await endSession(commit);
   const leased = await lease(commit, worker.id, lanes, peers + 1);
   const families = await watchedFamilies(commit, leased.hosts);
-  return { state, now, outcomes, banned, preparing: preparing(), finished, families, ...leased };
+  return { state, now, outcomes, banned, preparing: pruning || preparing(), finished, families, ...leased };
 }
 
 async function beginRun(commit: CommitBatch, enqueuedOnly: boolean): Promise<void> {

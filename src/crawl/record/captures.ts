@@ -1,5 +1,7 @@
-import { defineWriter } from '../../catalog/index.js';
+import { hash } from 'node:crypto';
+import { type CommitBatch, defineWriter } from '../../catalog/index.js';
 import { type Db, defineTable } from '../../db/index.js';
+import type { UrlRecord } from '../../model/index.js';
 
 /** The WARC record that holds the body which a URL last gave. A later run needs it to record a 304. */
 export interface CaptureRow {
@@ -22,6 +24,14 @@ export const CAPTURES = defineTable(
   { id: 'text', version: 'text', original: 'text' },
   { key: ['id'], clearedOnReset: true },
 );
+
+export const captureDigest = (...parts: (string | null | undefined)[]): string =>
+  hash('sha256', parts.map((part) => part ?? '').join('\n'), 'base64url').slice(0, 22);
+
+export async function forgetCaptures({ db }: CommitBatch, records: UrlRecord[]): Promise<void> {
+  const ids = records.map(({ url }) => captureDigest(url));
+  await db.deleteFrom('captures').where('id', 'in', ids).execute();
+}
 
 export const readCapture = (db: Db, id: string): Promise<CaptureRow | undefined> =>
   db.selectFrom('captures').selectAll().where('id', '=', id).executeTakeFirst();

@@ -26,6 +26,8 @@ export interface FamilyRow extends FamilyYield {
   resampled: number;
   /** The features of a barren member as JSON, so that a new process does not take them for new content. */
   template: string;
+  /** When it was made, or when pruning last met one of its URLs. */
+  usedAt: number;
 }
 
 declare module '../../db/index.js' {
@@ -51,6 +53,7 @@ export const FAMILIES = defineTable(
     round: 'integer',
     resampled: 'integer',
     template: 'text',
+    usedAt: 'integer',
   },
   {
     key: ['host', 'name'],
@@ -127,12 +130,12 @@ export class FamilyTable {
 
   async #load(wanted: { host: string; names: string[] }[]): Promise<void> {
     const [hosts, names, added] = [new Set<string>(), new Set<string>(), new Set<string>()];
-    const { db, state } = this.#commit;
+    const { db, state, now } = this.#commit;
     for (const { host, names: ofHost } of wanted)
       for (const name of ofHost) {
         if (this.#rows.has(`${host} ${name}`)) continue;
         this.#rows.set(`${host} ${name}`, {
-          row: { ...BLANK_FAMILY, host, name, round: state.round.number },
+          row: { ...BLANK_FAMILY, host, name, round: state.round.number, usedAt: now },
           stored: undefined,
         });
         added.add(`${host} ${name}`);

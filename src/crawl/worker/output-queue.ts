@@ -7,6 +7,8 @@ import type { VisitTask } from './host-queue.js';
 const MAX_COMMIT_DELAY = 200;
 const MAX_UNWRITTEN_BYTES = 48 * 2 ** 20;
 const MAX_KNOWN_LINKS = 100_000;
+/** Pruning forgets a URL that has had no link for a day at the least, so no link is taken as stored for that long. */
+const KNOWN_LINKS_LIFE = 6 * 3_600_000;
 const WITHOUT_LINKS: readonly string[] = ['redirect', 'soft-404', 'wall'];
 
 /** What waits to be committed, bounded in number and in bytes. It wakes the crawl loop when a commit is due. */
@@ -26,6 +28,7 @@ export class OutputQueue {
    */
   #knownLinks = new Map<string, number>();
   #olderKnownLinks = new Map<string, number>();
+  #knownSince = Date.now();
 
   constructor(settings: Settings, wakeTimer: WakeTimer) {
     this.#settings = settings;
@@ -62,6 +65,7 @@ export class OutputQueue {
   add(task: VisitTask, visit: Visit): void {
     const { host, queued } = task;
     const hops = queued.hops + 1;
+    this.#forgetOldLinks();
     // The store judges a page of a doubtful family by all of its links, and not only by the new ones.
     if (!host.familyState(queued)) visit.links = visit.links.filter((url) => this.#knownHops(url) > hops);
     const content = visit.page?.content;
@@ -115,6 +119,13 @@ export class OutputQueue {
 
   #knownHops(url: string): number {
     return this.#knownLinks.get(url) ?? this.#olderKnownLinks.get(url) ?? Number.POSITIVE_INFINITY;
+  }
+
+  #forgetOldLinks(): void {
+    if (Date.now() - this.#knownSince < KNOWN_LINKS_LIFE) return;
+    this.#knownSince = Date.now();
+    this.#knownLinks.clear();
+    this.#olderKnownLinks.clear();
   }
 
   #rememberLinks(links: string[], hops: number): void {

@@ -1,9 +1,16 @@
 import { type CommitBatch, lacksFlag } from '../../catalog/index.js';
 import { refusedByRule } from '../../crawl/index.js';
 import type { Tables } from '../../db/index.js';
-import { docId, Flag, urlKey } from '../../model/index.js';
+import { docId, Flag, type UrlRecord, urlKey } from '../../model/index.js';
 import type { Item } from '../items.js';
 import { PARENTAGE } from '../tables.js';
+
+/** A URL that is itself a parent keeps its row, so that a recursive delete still reaches its children. */
+export async function forgetParents({ db }: CommitBatch, records: UrlRecord[]): Promise<void> {
+  const ids = records.map(({ key }) => docId(key));
+  const parents = db.selectFrom('parentage').select('parent').where('parent', 'in', ids);
+  await db.deleteFrom('parentage').where('id', 'in', ids).where('id', 'not in', parents).execute();
+}
 
 /**
  * What a recursive delete reaches: the URLs that name a URL as their `parent-url`, those that were found by its links,

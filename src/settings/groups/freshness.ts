@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DAY } from '../../model/index.js';
 import { count, duration, flag, limit, optionalDuration, optionalText, setting, webhook } from './builders.js';
 
 export const freshnessSettings = {
@@ -23,6 +24,13 @@ export const freshnessSettings = {
   maxRounds: setting(limit(), 'Repeat no further than this round.'),
   onlyProcessIfNew: setting(flag(false), 'Never process a page again once it has a document.', 'reread'),
   keepRounds: setting(count().default(10), 'Rounds that the URL report keeps.'),
+  keepGone: setting(
+    duration(1)
+      .refine((ms) => ms >= DAY, 'expected at least 1d')
+      .nullable()
+      .prefault('90d'),
+    'How long deletions stay in the change feed, and URLs stay on record once they have no document and no links to them. null keeps them for ever.',
+  ),
   roundWebhook: setting(webhook(), 'Told when a round ends.', 'secret'),
   roundWebhookFormat: setting(
     z.enum(['seine', 'diffbot']).default('seine'),
