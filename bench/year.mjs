@@ -1,6 +1,6 @@
 // Crawls a site whose URLs keep turning over for a year of a moved clock, and shows every table's size by month. Build first.
-//   node bench/year.mjs [--forever] [--keep-all] [--stories N] [--database POSTGRES_URL]
-// Without --forever there is one refresh a day. --keep-all turns pruning off. --stories is the number of new ones a day.
+//   node bench/year.mjs [--forever | --every DAYS] [--keep-all] [--stories N] [--database POSTGRES_URL]
+// By default there is one refresh a day. --keep-all turns pruning off. --stories is the number of new ones a day.
 // The PostgreSQL database gets another clock for good, so it must be a scratch one, and the user a superuser.
 
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -20,6 +20,7 @@ const { values: options } = parseArgs({
   options: {
     forever: { type: 'boolean' },
     'keep-all': { type: 'boolean' },
+    every: { type: 'string', default: '1' },
     stories: { type: 'string', default: '1' },
     database: { type: 'string' },
   },
@@ -43,11 +44,12 @@ const site = await startNewsSite({ perDay: Number(options.stories), life: 30 });
 const data = mkdtempSync(join(tmpdir(), 'seine-year-'));
 const collection = await Collection.open({ data, database, allowPrivate: ['127.0.0.1/32'] }, true);
 const names = [...new Set(['meta', ...tablesOf(FEATURES).map(({ name }) => name)])].sort();
+const days = [...Array(366).keys()].filter((day) => day % options.every === 0 || day === 365);
 const months = [];
 try {
   await collection.configure({ ...site.settings, ...(options['keep-all'] && { keepGone: null }) }, 'operator');
-  for await (const day of crawlDays(collection, site, goTo, Array(366).keys(), forever)) {
-    if (day !== Math.round(((months.length + 1) * 365) / 12)) continue;
+  for await (const day of crawlDays(collection, site, goTo, days, forever)) {
+    if (day < Math.round(((months.length + 1) * 365) / 12)) continue;
     const month = { requests: site.requests, tables: [] };
     site.requests = 0;
     for (const name of names) month.tables.push(await measure(collection.store.db, name));

@@ -195,7 +195,7 @@ export class CommitBatch {
       if (before) tally(state, host, before, -1);
       tally(state, host, row, 1);
       if ((row.visits || before?.documents) && !hasLinks(row)) this.links.remove(row);
-      (before || row.visits || row.documents || row.dueAt ? others : unvisited).push(row);
+      (before || row.visits || row.documents || row.dueAt || row.unlinkedAt ? others : unvisited).push(row);
       // A record's last state in a round is kept for the report when a later round first evaluates it.
       const kept = before && before.round < row.round && before.round > row.round - this.rules.settings.keepRounds;
       if (kept && !(row.flags & Flag.sitemap)) history.push(before);

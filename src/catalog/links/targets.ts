@@ -15,9 +15,10 @@ const MAX_HASH_BYTES = 400_000;
 export async function targetsOf(db: Db, ids: number[]): Promise<{ hashes: number[]; read: number[] }> {
   const sizes = db.selectFrom('links').select(['urlId', sql<number | null>`length(targets)`.as('bytes')]);
   let total = 0;
-  const last = (await sizes.where('urlId', 'in', ids).orderBy('urlId').execute()).find(
-    ({ bytes }) => (total += bytes ?? 0) > MAX_HASH_BYTES,
-  );
+  const last = (await sizes.where('urlId', 'in', ids).orderBy('urlId').execute()).find(({ bytes }) => {
+    total += bytes ?? 0;
+    return total > MAX_HASH_BYTES;
+  });
   const read = last ? ids.filter((id) => id <= last.urlId) : ids;
 
   const pages = await db.selectFrom('links').select(['shared', 'targets']).where('urlId', 'in', read).execute();

@@ -82,7 +82,7 @@ export async function applyRules(
 
 /**
  * Returns the record of a loaded key, and creates it if there is none. If a URL has two spellings, the plain one is
- * requested.
+ * requested. `unlinkedAt` is that of the parent, because URLs that only lead to each other must be pruned together.
  */
 export function recordFor(
   commit: CommitBatch,
@@ -90,9 +90,10 @@ export function recordFor(
   url: string,
   hops: number,
   parentId: number | null,
+  unlinkedAt: number | null = null,
 ): UrlRecord {
   const known = commit.get(key);
-  if (known) known.unlinkedAt = null;
+  if (known && unlinkedAt === null) known.unlinkedAt = null;
   if (known && url === key && known.outcome === 'pending') known.url = url;
   if (known && known.flags & Flag.unfound) {
     // Its former path from a seed may be gone.
@@ -103,6 +104,7 @@ export function recordFor(
   const record = commit.create(key, url.slice(0, MAX_URL_LENGTH + 1));
   record.hops = hops;
   record.parentId = parentId;
+  record.unlinkedAt = unlinkedAt;
   return record;
 }
 
@@ -133,6 +135,8 @@ export interface Link {
   url: string;
   hops: number;
   parentId: number;
+  /** The parent's. */
+  unlinkedAt: number | null;
 }
 
 /** Gives each link a record, and queues those that the rules allow. Returns the records in the links' order. */
@@ -140,11 +144,11 @@ export async function discover(commit: CommitBatch, links: Link[], from: 'pages'
   const keys = links.map(({ url }) => urlKey(url));
   await commit.load(keys);
   const unjudged = new Set<UrlRecord>();
-  const records = links.map(({ url, hops, parentId }, i) => {
+  const records = links.map(({ url, hops, parentId, unlinkedAt }, i) => {
     const key = keys[i] as string;
     const known = commit.get(key);
     const isNew = !known || known.outcome === 'unlinked';
-    const record = recordFor(commit, key, url, hops, parentId);
+    const record = recordFor(commit, key, url, hops, parentId, unlinkedAt);
     if (isNew || (noteShorterPath(commit, record, hops, parentId) && record.outcome === 'too-many-hops'))
       unjudged.add(record);
     if (hops === 1 && from === 'pages' && !(record.flags & Flag.seedLink)) {

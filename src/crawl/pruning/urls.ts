@@ -2,8 +2,8 @@
  * URL records are collected as garbage is, by marking and sweeping. Some records stay for their own sake, and so does
  * whatever they lead to by links, redirects and sitemaps. Pages that only lead to each other do not keep each other.
  *
- * A pass notes when it first finds a URL out of reach, and any link that a visit reports takes that note away. So a URL
- * goes only if nothing has led to it for the whole of `keepGone`, and nothing is left that would find it again.
+ * A pass notes when it first finds a URL out of reach, and any link from a page within reach takes that note away.
+ * So a URL goes only if nothing has led to it for the whole of `keepGone`, and nothing is left that would find it again.
  */
 
 import {

@@ -9,7 +9,7 @@ import { forgetValidators, refusedByRule, settle } from './settle.js';
 
 /** The record of a redirect's target. It costs no hop, and within a domain it is a seed or enqueued like its source. */
 async function targetOf(commit: CommitBatch, source: UrlRecord, url: string): Promise<UrlRecord> {
-  const target = recordFor(commit, urlKey(url), url, source.hops, source.id);
+  const target = recordFor(commit, urlKey(url), url, source.hops, source.id, source.unlinkedAt);
   noteShorterPath(commit, target, source.hops, source.id);
   target.flags |= source.flags & Flag.seedLink;
   if (source.flags & (Flag.seed | Flag.enqueued) && sameDomain(source.key, target.key)) {
@@ -61,7 +61,7 @@ export async function recordLoop(commit: CommitBatch, source: UrlRecord, visit: 
   if (source.flags & Flag.sitemap) return;
   for (const url of visit.loop ?? []) {
     if (await commit.find(urlKey(url))) continue;
-    const step = recordFor(commit, urlKey(url), url, source.hops, source.id);
+    const step = recordFor(commit, urlKey(url), url, source.hops, source.id, source.unlinkedAt);
     Object.assign(step, { visitedAt: visit.at, tries: 1, status: visit.status });
     await settle(commit, step, 'redirect-loop', visit.detail);
     commit.logVisit(step, false);

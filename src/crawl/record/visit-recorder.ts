@@ -158,10 +158,10 @@ export class VisitRecorder {
     if (isUnfound(commit, record)) return { record, changed };
     const canonical = outcome === 'canonical' && record.target ? commit.get(record.target) : undefined;
     if (canonical && isUnfound(commit, canonical)) markFound(commit, canonical);
-    if (hasUsefulLinks(record)) for (const url of visit.links) this.#addLink(url, record.hops + 1, record.id);
+    if (hasUsefulLinks(record)) for (const url of visit.links) this.#addLink(url, record);
     for (const url of visit.actionLinks ?? []) this.#actionLinks.add(url);
     if (page?.canonical && outcome === 'indexed' && record.target && !commit.rules.settings.bulk) {
-      this.#addLink(page.canonical, record.hops + 1, record.id);
+      this.#addLink(page.canonical, record);
     }
     return { record, changed };
   }
@@ -179,9 +179,11 @@ export class VisitRecorder {
     await this.#traps.screenDiscovered(records);
   }
 
-  #addLink(url: string, hops: number, parentId: number): void {
+  #addLink(url: string, from: UrlRecord): void {
+    const hops = from.hops + 1;
     const known = this.#links.get(url);
-    if (!known || hops < known.hops) this.#links.set(url, { url, hops, parentId });
+    if (!known || hops < known.hops)
+      this.#links.set(url, { url, hops, parentId: from.id, unlinkedAt: from.unlinkedAt });
   }
 
   /**

@@ -10,7 +10,7 @@ const MAX_INDEX_DEPTH = 4;
 export async function addSitemaps(commit: CommitBatch, urls: string[], parent?: UrlRecord): Promise<UrlRecord[]> {
   await commit.load(urls.map(sitemapKey));
   const records = urls.map((url) =>
-    recordFor(commit, sitemapKey(url), url, parent ? parent.hops + 1 : 0, parent?.id ?? null),
+    recordFor(commit, sitemapKey(url), url, parent ? parent.hops + 1 : 0, parent?.id ?? null, parent?.unlinkedAt),
   );
   for (const record of records) record.flags |= Flag.sitemap;
   await applyRules(commit, [...new Set(records)]);
@@ -31,7 +31,7 @@ export async function recordListing(commit: CommitBatch, { sitemapKey: key, entr
   if (!sitemap) return;
   const pages = entries.filter((entry) => !entry.sitemap);
   const children = sitemap.hops < MAX_INDEX_DEPTH ? entries.filter((entry) => entry.sitemap) : [];
-  const links = pages.map(({ url }) => ({ url, hops: 1, parentId: sitemap.id }));
+  const links = pages.map(({ url }) => ({ url, hops: 1, parentId: sitemap.id, unlinkedAt: sitemap.unlinkedAt }));
   const maps = children.map(({ url }) => url);
   const records = [...(await discover(commit, links, 'sitemap')), ...(await addSitemaps(commit, maps, sitemap))];
   [...pages, ...children].forEach(({ lastmod }, i) => {

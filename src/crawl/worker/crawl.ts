@@ -246,6 +246,7 @@ export class Crawl {
     const result = await this.#parts.withRetries(() => frontier.sync(request));
     if (heartbeatDue && wantsWork) this.#dispatcher.leasedUntil = began + leaseTime * 0.9;
     batch.done(result.outcomes);
+    this.#output.noticePruning(result.state);
 
     batch.visits.forEach(({ finalUrl: url, status, detail }, i) => {
       const outcome = result.outcomes[i];

@@ -1,14 +1,13 @@
-import { clock, Flag, Lane, type Visit, type WakeTimer } from '../../model/index.js';
+import { type CrawlState, clock, Flag, Lane, type Visit, type WakeTimer } from '../../model/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { Listing, RobotsNote, SyncResult } from '../frontier/sync.js';
+import { pruningState } from '../pruning/state.js';
 import type { VisitTask } from './host-queue.js';
 
 /** Finished visits wait at most this long, so that several share one commit. */
 const MAX_COMMIT_DELAY = 200;
 const MAX_UNWRITTEN_BYTES = 48 * 2 ** 20;
 const MAX_KNOWN_LINKS = 100_000;
-/** Pruning forgets a URL that has had no link for a day at the least, so no link is taken as stored for that long. */
-const KNOWN_LINKS_LIFE = 6 * 3_600_000;
 const WITHOUT_LINKS: readonly string[] = ['redirect', 'soft-404', 'wall'];
 
 /** What waits to be committed, bounded in number and in bytes. It wakes the crawl loop when a commit is due. */
@@ -28,7 +27,8 @@ export class OutputQueue {
    */
   #knownLinks = new Map<string, number>();
   #olderKnownLinks = new Map<string, number>();
-  #knownSince = Date.now();
+  /** When the last pass of pruning began, of those that this worker has seen ended. */
+  #prunedAt: number | undefined;
 
   constructor(settings: Settings, wakeTimer: WakeTimer) {
     this.#settings = settings;
@@ -65,7 +65,6 @@ export class OutputQueue {
   add(task: VisitTask, visit: Visit): void {
     const { host, queued } = task;
     const hops = queued.hops + 1;
-    this.#forgetOldLinks();
     // The store judges a page of a doubtful family by all of its links, and not only by the new ones.
     if (!host.familyState(queued)) visit.links = visit.links.filter((url) => this.#knownHops(url) > hops);
     const content = visit.page?.content;
@@ -117,15 +116,17 @@ export class OutputQueue {
     };
   }
 
-  #knownHops(url: string): number {
-    return this.#knownLinks.get(url) ?? this.#olderKnownLinks.get(url) ?? Number.POSITIVE_INFINITY;
-  }
-
-  #forgetOldLinks(): void {
-    if (Date.now() - this.#knownSince < KNOWN_LINKS_LIFE) return;
-    this.#knownSince = Date.now();
+  /** Pruning removes records, and must hear of the next link to one that it has found unlinked. */
+  noticePruning(state: CrawlState): void {
+    const { pass, marks } = pruningState(state);
+    if (marks.at(-1)?.at === this.#prunedAt) return;
+    if (!pass) this.#prunedAt = marks.at(-1)?.at;
     this.#knownLinks.clear();
     this.#olderKnownLinks.clear();
+  }
+
+  #knownHops(url: string): number {
+    return this.#knownLinks.get(url) ?? this.#olderKnownLinks.get(url) ?? Number.POSITIVE_INFINITY;
   }
 
   #rememberLinks(links: string[], hops: number): void {
