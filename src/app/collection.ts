@@ -30,11 +30,11 @@ export interface CollectionOptions extends StoreLocation {
  * `refresh` starts a round, and `afresh` one that drops the pages to which no link leads any more. `rejudge` applies
  * the settings to all known URLs again.
  */
-export type Revision = 'refresh' | 'afresh' | 'rejudge';
+export type Recrawl = 'refresh' | 'afresh' | 'rejudge';
 
 export interface StartOptions extends RunOptions {
   /** `new` forgets all but the settings and seeds, and `pending` leaves new links for later. */
-  begin?: 'new' | 'pending' | Revision | undefined;
+  begin?: 'new' | 'pending' | Recrawl | undefined;
 }
 
 /** Seeds that are too many to keep in the settings. */
@@ -149,7 +149,7 @@ export class Collection extends CollectionReader implements OpenCollection {
       await options.prepare?.();
       if (begin === 'new') await store.control.reset();
       else if (begin === 'pending') await this.act('single-out', { queued: true });
-      else if (begin) await this.#beginRevision(begin);
+      else if (begin) await this.#beginRecrawl(begin);
       if (this.allowPrivate.length) await this.#requeueAllowedHosts();
     };
     const enqueuedOnly = options.enqueuedOnly || begin === 'pending';
@@ -173,8 +173,8 @@ export class Collection extends CollectionReader implements OpenCollection {
     return this.#waker.wake();
   }
 
-  async refresh(revision: Revision = 'refresh'): Promise<void> {
-    await this.#beginRevision(revision);
+  async refresh(recrawl: Recrawl = 'refresh'): Promise<void> {
+    await this.#beginRecrawl(recrawl);
     await this.#sweep();
   }
 
@@ -294,9 +294,9 @@ export class Collection extends CollectionReader implements OpenCollection {
     for (const host of hosts) await this.act('mark-unfetched', { outcome, host });
   }
 
-  #beginRevision(revision: Revision): Promise<void> {
+  #beginRecrawl(recrawl: Recrawl): Promise<void> {
     const { control } = this.store;
-    return revision === 'rejudge' ? control.rejudge() : control.startRound(revision === 'afresh');
+    return recrawl === 'rejudge' ? control.rejudge() : control.startRound(recrawl === 'afresh');
   }
 
   async #sweep(): Promise<void> {

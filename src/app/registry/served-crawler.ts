@@ -1,5 +1,5 @@
 import type { EventEmitter } from 'node:events';
-import type { Collection, Revision } from '../collection.js';
+import type { Collection, Recrawl } from '../collection.js';
 import type { RunResult } from '../crawler.js';
 
 export const START_MODES = [
@@ -12,7 +12,7 @@ export const START_MODES = [
 ] as const;
 export type StartMode = (typeof START_MODES)[number];
 
-const REVISIONS: Partial<Record<StartMode, Revision>> = {
+const RECRAWLS: Partial<Record<StartMode, Recrawl>> = {
   'refresh-inplace': 'refresh',
   'refresh-new': 'afresh',
   'apply-changes': 'rejudge',
@@ -45,9 +45,9 @@ export class ServedCrawler {
   async start(mode: StartMode): Promise<void> {
     const { collection } = this;
     const run = collection.running ? this.#run : undefined;
-    const revision = REVISIONS[mode];
-    if (revision && !run?.enqueuedOnly && (await collection.isCrawled()) && !collection.woken)
-      await collection.refresh(revision);
+    const recrawl = RECRAWLS[mode];
+    if (recrawl && !run?.enqueuedOnly && (await collection.isCrawled()) && !collection.woken)
+      await collection.refresh(recrawl);
     else if (!run || mode === 'new' || run.enqueuedOnly !== (mode === 'resume-and-idle')) {
       await this.stop();
       await this.#launch(mode);
@@ -70,7 +70,7 @@ export class ServedCrawler {
   async #launch(mode: StartMode): Promise<void> {
     const { name, store } = this.collection;
     const enqueuedOnly = mode === 'resume-and-idle';
-    const begin = mode === 'new' ? 'new' : REVISIONS[mode];
+    const begin = mode === 'new' ? 'new' : RECRAWLS[mode];
     const { done } = await this.collection.start({ served: true, enqueuedOnly, begin });
     const recorded = store.control.patch({ serving: enqueuedOnly ? mode : 'resume' });
     const ended = done
