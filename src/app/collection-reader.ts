@@ -226,6 +226,8 @@ export class CollectionReader {
   async explain(typed: string): Promise<Explanation> {
     const url = anyUrl(typed);
     await this.store.ready;
-    return explain(url, await this.store.reports.facts(urlKey(url)), new Rules((await this.configuration()).settings));
+    const facts = await this.store.reports.facts(urlKey(url));
+    const way = await this.store.reports.wayTo(facts.record);
+    return explain(url, { ...facts, ...way }, new Rules((await this.configuration()).settings));
   }
 }

@@ -22,7 +22,14 @@ const MAX_PATH_LENGTH = 200;
 /** A URL as one round left it, with its redirects followed to their end. */
 export type ReportRow = RoundResult & Pick<UrlRecord, 'key' | 'url' | 'discoveredAt'> & { redirectedTo?: string };
 
-/** All that `explain` is told about a URL. */
+/** What leads to a URL now. Finding that may read the whole link table, so it is no part of its facts. */
+export interface WayToUrl {
+  referrers: Referrers;
+  /** From a seed to the URL's referrer. */
+  ancestors: UrlRecord[];
+}
+
+/** What is known of a URL itself. */
 export interface UrlFacts {
   record: UrlRecord | undefined;
   inScope: boolean;
@@ -31,9 +38,7 @@ export interface UrlFacts {
   host: HostRecord | undefined;
   /** Base64 of its origin's robots.txt, as last fetched. */
   robots: string | undefined;
-  referrers: Referrers;
-  /** From a seed to what leads to it now, and from its target onward. */
-  ancestors: UrlRecord[];
+  /** From its target onward. */
   targets: UrlRecord[];
   visits: VisitRecord[];
   rejections: Tables['rejections'][];
@@ -100,28 +105,33 @@ export async function recordedFacts(db: Db, key: string) {
   const record = records.find((found) => found.key === key) ?? records[0];
   const targetOf = (from: UrlRecord) => (from === record || from.outcome === 'redirect' ? from.target : null);
   const visits = db.selectFrom('visits').select(['at', 'round', 'outcome', 'status', 'tries', 'detail', 'changed']);
-  const parentOf = ({ parentId }: UrlRecord) => urls.where('id', '=', parentId ?? 0).executeTakeFirst();
-  /** Where a parent has been pruned, the path goes on by whatever leads to the URL now. */
-  async function stepBack(from: UrlRecord): Promise<UrlRecord | undefined> {
-    const parent = await parentOf(from);
-    const { page, sitemap } = parent ? { page: parent } : await referrersOf(db, from, undefined);
-    return [page, sitemap].find((step) => step && step.id !== record?.id);
-  }
-  const referrers = record ? await referrersOf(db, record, await parentOf(record)) : {};
-  // A sitemap is the shorter way to a URL that it was the first to name.
-  const last = referrers.sitemap?.id === record?.parentId ? referrers.sitemap : (referrers.page ?? referrers.sitemap);
-  const above = last ? [last, ...(await walk(last, stepBack))] : [];
   return {
     record,
-    referrers,
     host: await db.selectFrom('hosts').selectAll().where('name', '=', hostOf(key)).executeTakeFirst(),
-    ancestors: above.reverse(),
     targets: await walk(record, (from) => urls.where('key', '=', targetOf(from) ?? '').executeTakeFirst()),
     visits: await visits
       .where('urlId', '=', record?.id ?? 0)
       .orderBy('at', 'desc')
       .execute(),
   };
+}
+
+async function wayTo(db: Db, record: UrlRecord | undefined): Promise<WayToUrl> {
+  if (!record) return { referrers: {}, ancestors: [] };
+  const parentOf = ({ parentId }: UrlRecord) =>
+    selectUrls(db)
+      .where('id', '=', parentId ?? 0)
+      .executeTakeFirst();
+  /** Where a parent has been pruned, the path goes on by whatever leads to the URL now. */
+  const stepBack = async (from: UrlRecord): Promise<UrlRecord | undefined> => {
+    const parent = await parentOf(from);
+    const { page, sitemap } = parent ? { page: parent } : await referrersOf(db, from, undefined);
+    return [page, sitemap].find((step) => step && step.id !== record.id);
+  };
+  const referrers = await referrersOf(db, record, await parentOf(record));
+  // A sitemap is the shorter way to a URL that it was the first to name.
+  const last = referrers.sitemap?.id === record.parentId ? referrers.sitemap : (referrers.page ?? referrers.sitemap);
+  return { referrers, ancestors: last ? [last, ...(await walk(last, stepBack))].reverse() : [] };
 }
 
 export type CatalogReports = ReturnType<typeof catalogReports>;
@@ -133,6 +143,7 @@ export function catalogReports(db: Db) {
   return {
     state: () => readState(db),
     configuration: () => readConfiguration(db),
+    wayTo: (record: UrlRecord | undefined) => wayTo(db, record),
     urls: (filter: UrlFilter, afterId: number, limit: number) =>
       pageAfter(filterUrls(urls, filter), afterId, limit).execute(),
     seeds: (limit: number) => urls.where(hasFlag(Flag.seed)).orderBy('id').limit(limit).execute(),

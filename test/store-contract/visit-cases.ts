@@ -36,7 +36,8 @@ export function visitCases(start: Start) {
       'https://other.test/': 'out-of-scope',
     });
     const facts = await crawler.store.reports.facts(at('/c'));
-    expect(facts.ancestors.map(({ url }) => url)).toEqual([at('/'), at('/a')]);
+    const { ancestors } = await crawler.store.reports.wayTo(facts.record);
+    expect(ancestors.map(({ url }) => url)).toEqual([at('/'), at('/a')]);
     expect(facts).toMatchObject({
       inScope: true,
       host: { documents: 3, pending: 0 },

@@ -16,7 +16,7 @@ import {
 import { findTrap, parseRobots, type Rules, robotsAgents, trapDetail } from '../../policy/index.js';
 import { CUSTOM_SINK, EMBEDDING_CONSUMER, type Settings, sinkNames } from '../../settings/index.js';
 import { incidentView } from '../incident-view.js';
-import type { UrlFacts } from '../reports.js';
+import type { UrlFacts, WayToUrl } from '../reports.js';
 import { causeOf } from './cause.js';
 import { isoTime, reasonOf } from './view.js';
 
@@ -56,7 +56,7 @@ function nextStepOfHold(record: UrlRecord, incident: Incident | undefined): stri
   return `That takes effect once ${check}a visit${after} finds the same, or at once with seine urls --release.`;
 }
 
-function originOf(record: UrlRecord, { referrers }: UrlFacts, short: (url: string) => string): string {
+function originOf(record: UrlRecord, { referrers }: WayToUrl, short: (url: string) => string): string {
   const { page, sitemap } = referrers;
   if (record.flags & Flag.pushed) return 'Its content was pushed.';
   if (!page && !sitemap) {
@@ -105,7 +105,7 @@ function predictRefusal(url: string, facts: UrlFacts, rules: Rules): Verdict | u
 }
 
 /** Why a URL is or is not indexed, in sentences for a site owner, with the facts behind them. */
-export function explain(url: string, facts: UrlFacts, rules: Rules) {
+export function explain(url: string, facts: UrlFacts & WayToUrl, rules: Rules) {
   const { record, host, ancestors, targets, visits } = facts;
   const sinks = sinkNames(rules.settings);
   const rejections = facts.rejections.filter(
