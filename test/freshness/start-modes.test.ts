@@ -65,6 +65,14 @@ onBothDatabases((newPlace) => {
     expect(await run('afresh')).toEqual(LINKED);
   });
 
+  it('refresh-new keeps a page whose only referrer is failing, although another led to it first', async () => {
+    const { site, run } = await crawledSite();
+    site.routes['/hub/b'] = page(3, '/old');
+    await run('refresh');
+    Object.assign(site.routes, UNLINKING, { '/hub/b': respond(500) });
+    expect(await run('afresh')).toEqual(ALL);
+  });
+
   it('refresh-new drops what lay behind a page that is really gone', async () => {
     const { site, run } = await crawledSite();
     site.routes['/hub'] = respond(404);

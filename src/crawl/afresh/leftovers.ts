@@ -1,4 +1,4 @@
-import { type CommitBatch, hasFlag, pageAfter } from '../../catalog/index.js';
+import { type CommitBatch, hasLinks, LinkReader, pageAfter } from '../../catalog/index.js';
 import { Flag, type Outcome, type UrlRecord } from '../../model/index.js';
 import { incidentCounts } from '../incidents/incident-table.js';
 import { Parents } from '../record/parents.js';
@@ -7,11 +7,13 @@ import { markFound } from './marks.js';
 
 /*
  * When a round that crawls afresh has nothing left to fetch, a URL that is still unfound may only be out of reach for
- * now. The stage `keeping` queues each such URL, and the links of those may find more. Only after a whole pass that has
- * kept none does the stage `dropping` delete the rest.
+ * now, behind a page that the round could not read. The stage `keeping` queues each such URL, and the links of those may
+ * find more. Only after a whole pass that has kept none does the stage `dropping` delete the rest.
  */
 
 const PAGE = 2000;
+/** The links of so many pages are unpacked at a time. */
+const LINKED_PAGES = 200;
 /** With these outcomes a URL's links have been read. */
 const READ: readonly Outcome[] = [
   'indexed',
@@ -23,6 +25,8 @@ const READ: readonly Outcome[] = [
   'sitemap',
 ];
 const GONE: readonly Outcome[] = ['not-found', 'soft-404', 'robots'];
+
+const isLeftover = ({ flags, outcome }: UrlRecord): boolean => (flags & Flag.unfound) !== 0 && outcome !== 'unlinked';
 
 /** A URL that is gone has no links, but only the review that deleted its document shows that this is no outage. */
 const isSurelyGone = ({ outcome, flags, changedAt }: UrlRecord): boolean =>
@@ -40,6 +44,25 @@ async function linksAreKnown(commit: CommitBatch, parent: UrlRecord): Promise<bo
   return false;
 }
 
+/** Keeps the unfound URLs that these pages linked to when they were last read, if this round could not read them. */
+async function keepStoredLinks(commit: CommitBatch, pages: UrlRecord[]): Promise<boolean> {
+  const unread: number[] = [];
+  for (const page of pages)
+    if (hasLinks(page) && !(page.flags & Flag.pushed) && !(await linksAreKnown(commit, page))) unread.push(page.id);
+  const reader = new LinkReader(commit.db);
+  let kept = false;
+  while (unread.length) {
+    const keys = (await reader.of(unread.splice(0, LINKED_PAGES))).flatMap(({ links }) => links.map(({ key }) => key));
+    await commit.load(keys);
+    for (const record of keys.flatMap((key) => commit.get(key) ?? [])) {
+      if (!isLeftover(record)) continue;
+      markFound(commit, record);
+      kept = true;
+    }
+  }
+  return kept;
+}
+
 /** Those of the URLs' hosts that have an incident or have been given up on. */
 async function troubledHosts(commit: CommitBatch, records: UrlRecord[]): Promise<Set<string>> {
   const names = [...new Set(records.map(({ host }) => host))];
@@ -50,14 +73,15 @@ async function troubledHosts(commit: CommitBatch, records: UrlRecord[]): Promise
   return new Set(troubled);
 }
 
-/** Decides on the next page of unfound URLs. A round that a limit has `cutShort` keeps them all. */
+/** Decides on the unfound URLs among the next page of records. A round that a limit has `cutShort` keeps them all. */
 export async function judgeLeftovers(commit: CommitBatch, cutShort: boolean): Promise<void> {
   const { state } = commit;
   const { afresh } = state;
   if (!afresh) return;
-  const records = await commit.select((urls) =>
-    pageAfter(urls.where(hasFlag(Flag.unfound)).where('outcome', '<>', 'unlinked'), afresh.afterId, PAGE),
-  );
+  const page = await commit.select((urls) => pageAfter(urls, afresh.afterId, PAGE));
+  if (await keepStoredLinks(commit, page)) afresh.kept = true;
+  const records = page.filter(isLeftover);
+  // The link table has no redirects, nor the links of a page that has turned into an error, so the parent is asked too.
   const parents = new Parents(commit);
   await parents.load(records.map(({ parentId }) => parentId));
   const troubled = await troubledHosts(commit, records);
@@ -71,7 +95,7 @@ export async function judgeLeftovers(commit: CommitBatch, cutShort: boolean): Pr
   }
   await commit.flush();
 
-  if (records.length === PAGE) afresh.afterId = records.at(-1)?.id ?? 0;
+  if (page.length === PAGE) afresh.afterId = page.at(-1)?.id ?? 0;
   else if (afresh.stage === 'dropping' && !afresh.kept) state.afresh = null;
   else state.afresh = { stage: afresh.kept ? 'keeping' : 'dropping', afterId: 0, kept: false };
 }
