@@ -82,7 +82,7 @@ onBothDatabases((newPlace) => {
 
     // A reader that stalls in its first reading has missed a deletion too.
     await outlast();
-    await expect(feeds[0](fresh[0][0].cursor).next()).rejects.toMatchObject({ code: 'expired' });
+    await expect(feeds[0](fresh[0].at(-2).cursor).next()).rejects.toMatchObject({ code: 'expired' });
   });
 
   it.each([false, true])('a sink that is down, or removed, misses no deletion (passages: %s)', async (passages) => {
