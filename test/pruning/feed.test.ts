@@ -1,5 +1,10 @@
-import { readdirSync } from 'node:fs';
-import { expect, it } from 'vitest';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, it, onTestFinished } from 'vitest';
+import { startCalendar } from '../../bench/year/calendar.mjs';
+import { Collection } from '../../src/app/collection.js';
+import { databaseFile } from '../../src/app/store/open-sqlite.js';
 import { readFeedPage } from '../../src/replication/feed-pages.js';
 import { replicationOf } from '../../src/replication/writer.js';
 import { onBothDatabases } from '../support/databases.js';
@@ -28,6 +33,31 @@ async function oneByOne(read, after = undefined) {
     changes.push(batch[0]);
   }
 }
+
+it('never expires a cursor that format 2 gave out', async () => {
+  const data = scratchFolder();
+  mkdirSync(join(data, 'default'));
+  const kept = readFileSync(new URL('../fixtures/stored/2/collection.sqlite.gz', import.meta.url));
+  writeFileSync(databaseFile(join(data, 'default')), gunzipSync(kept));
+  const goTo = await startCalendar();
+  const collection = await Collection.open({ data });
+  onTestFinished(() => collection.close());
+  const read = collection.changes.bind(collection);
+  const before = await oneByOne(read);
+  await collection.configure({ sinks: [], sessionWebhook: null, roundWebhook: null }, 'operator');
+  await collection.store.control.reset();
+  await collection.act('delete', {});
+  // The sink that it had would keep the deletions for itself.
+  for (const { name, position } of await collection.store.reports.consumers())
+    await collection.store.feed.catchUp(name, position, (await collection.state()).last.change);
+  for (const day of [2000, 2100]) {
+    await goTo(day);
+    await (await collection.start()).done;
+  }
+  expect((await collection.state()).pruning.marks).toHaveLength(2);
+  expect(held(before)).not.toEqual([]);
+  expect(held([...before, ...(await oneByOne(read, before.at(-1).cursor))])).toEqual([]);
+});
 
 onBothDatabases((newPlace) => {
   /** A site with one story at a time. */

@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
+import { enqueueNode } from '../../src/enqueue/service.js';
 import { expectConsistent } from '../store-contract/stand-in.js';
 import { onBothDatabases } from '../support/databases.js';
+import { get, pushed, remove } from '../support/enqueue.js';
 import { framed, prose, range } from '../support/prose.js';
 import { until } from '../support/server.js';
 import { links, redirect, respond, startSite, text } from '../support/site.js';
@@ -99,6 +101,20 @@ onBothDatabases((newPlace) => {
     expect(site.paths(await aging.urls())).toEqual(['/', ...many.slice(-10), '/list']);
     expect((await aging.rows('hosts')).map(({ name }) => name)).toEqual([site.host]);
     expect((await aging.rows('robots')).map(({ origin }) => origin)).toEqual([site.origin]);
+    await expectConsistent(aging.collection.store);
+  });
+
+  it('keeps an enqueued URL until it is deleted', async () => {
+    const site = await startSite({ '/': page(0), '/asked': page(1) });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()] });
+    const send = (...items) => enqueueNode(aging.collection, { items }, { caller: 'operator' });
+    const note = (n) => pushed(`app://notes/${n}`, prose(n), { 'parent-url': 'app://notes' });
+    await send(note(1), note(2), get(site.url('/asked')), get(site.url('/missing')));
+    await aging.crawl();
+    await send(remove('app://notes/1'), remove(site.url('/asked')));
+    await aging.outlast();
+    expect(site.paths(await aging.urls())).toEqual(['/', '/missing', 'app://notes/2']);
+    expect((await aging.rows('parentage')).map(({ key }) => key)).toEqual(['app://notes/2']);
     await expectConsistent(aging.collection.store);
   });
 
