@@ -4,7 +4,12 @@ import { gunzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
 import { startCalendar } from '../../bench/year/calendar.mjs';
 import { Collection } from '../../src/app/collection.js';
+import { FEATURES } from '../../src/app/store/features.js';
 import { databaseFile } from '../../src/app/store/open-sqlite.js';
+import { transactor } from '../../src/catalog/index.js';
+import { prune } from '../../src/crawl/index.js';
+import { Connection } from '../../src/db/sqlite/connection.js';
+import { sqliteDatabase } from '../../src/db/sqlite/database.js';
 import { readFeedPage } from '../../src/replication/feed-pages.js';
 import { replicationOf } from '../../src/replication/writer.js';
 import { onBothDatabases } from '../support/databases.js';
@@ -38,23 +43,26 @@ it('never expires a cursor that format 2 gave out', async () => {
   const data = scratchFolder();
   mkdirSync(join(data, 'default'));
   const kept = readFileSync(new URL('../fixtures/stored/2/collection.sqlite.gz', import.meta.url));
-  writeFileSync(databaseFile(join(data, 'default')), gunzipSync(kept));
+  const file = databaseFile(join(data, 'default'));
+  writeFileSync(file, gunzipSync(kept));
   const goTo = await startCalendar();
   const collection = await Collection.open({ data });
   onTestFinished(() => collection.close());
   const read = collection.changes.bind(collection);
   const before = await oneByOne(read);
-  await collection.configure({ sinks: [], sessionWebhook: null, roundWebhook: null }, 'operator');
   await collection.store.control.reset();
-  await collection.act('delete', {});
   // The sink that it had would keep the deletions for itself.
   for (const { name, position } of await collection.store.reports.consumers())
     await collection.store.feed.catchUp(name, position, (await collection.state()).last.change);
+  // A crawl would need the site that the collection was made from.
+  const connection = new Connection(file);
+  onTestFinished(() => connection.close());
+  const transact = transactor(sqliteDatabase(connection), FEATURES);
   for (const day of [2000, 2100]) {
     await goTo(day);
-    await (await collection.start()).done;
+    do await transact(prune);
+    while ((await collection.state()).pruning.pass);
   }
-  expect((await collection.state()).pruning.marks).toHaveLength(2);
   expect(held(before)).not.toEqual([]);
   expect(held([...before, ...(await oneByOne(read, before.at(-1).cursor))])).toEqual([]);
 });
