@@ -42,10 +42,10 @@ module.exports = {
       to: { path: '^src/.+/', pathNot: `^src/(${folders})/` },
     },
     {
-      // They may hash, and load a large library when it is first needed.
+      // They may hash, compress, and load code when it is first needed.
       name: 'model-and-policy-do-no-io',
       severity: 'error',
-      from: { path: '^src/(model|policy)/' },
+      from: { path: '^src/(model|policy)/', pathNot: '^src/model/wasm\\.ts$' },
       to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|module|querystring|zlib)$' },
     },
     { name: 'console-knows-only-the-api', severity: 'error', from: { path: '^console/' }, to: { path: '^src/' } },

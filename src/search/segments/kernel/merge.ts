@@ -83,6 +83,7 @@ function append(out: Vector, from: usize, bytes: i32): void {
 
 /** This frees all memory, so an instance that merges can do nothing else. */
 export function beginMerge(): void {
+  // @ts-expect-error: AssemblyScript has this function, but its types leave it out.
   heap.reset();
   sources = newVector();
 }
