@@ -140,8 +140,12 @@ export class CommitBatch {
     record.queueVersion++;
   }
 
-  logVisit(record: UrlRecord, changed: boolean): void {
-    const { id: urlId, round, outcome, status, tries, detail } = record;
+  logVisit(
+    record: UrlRecord,
+    changed: boolean,
+    { status, detail }: Pick<UrlRecord, 'status' | 'detail'> = record,
+  ): void {
+    const { id: urlId, round, outcome, tries } = record;
     const slot = record.visits++ % VISITS_KEPT;
     const at = record.visitedAt ?? this.now;
     this.#visits.set(`${urlId} ${slot}`, { urlId, slot, at, round, outcome, status, tries, detail, changed: +changed });

@@ -27,7 +27,8 @@ export const catalogSchema: Schema = {
   create: (db) => db.writeMeta('state', newCrawlState(randomUUID(), Date.now())),
   migrations: {
     async 3(db) {
-      await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold');
+      await addColumns(db, URLS, 'fingerprint', 'lookupKey', 'hold', 'replyHash', 'sitemapId');
+      await addColumns(db, HOSTS, 'lastmodScore');
       await renameColumns(db, URLS, { turn: 'queueOrder', stamp: 'queueVersion' });
       await renameColumns(db, HOSTS, { token: 'leaseToken' });
       await db.schema.dropIndex('urls_source').execute();

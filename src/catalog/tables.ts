@@ -101,6 +101,8 @@ export const URLS = defineTable(
     fingerprint: 'text?',
     lookupKey: 'integer?',
     hold: 'text?',
+    replyHash: 'text?',
+    sitemapId: 'integer?',
   },
   {
     key: ['id'],
@@ -123,7 +125,7 @@ export const URLS = defineTable(
 );
 
 const SET_BEFORE_A_VISIT =
-  'id key url host flags hops parentId discoveredAt round outcome detail lane queueOrder queueVersion chain lastmod vseKey'.split(
+  'id key url host flags hops parentId discoveredAt round outcome detail lane queueOrder queueVersion chain lastmod sitemapId vseKey'.split(
     ' ',
   );
 /** Most rows are written only once, before any visit, and leaving out the empty columns makes that much cheaper. */
@@ -153,6 +155,7 @@ export const HOSTS = defineTable(
     gap: 'integer?',
     session: 'integer',
     sessionUrls: 'integer',
+    lastmodScore: 'integer',
   },
   {
     key: ['name'],

@@ -3,6 +3,7 @@
  * limits. `formats.ts` lists the file types, `html/` and `converters/` read them, and `workers/` runs the converters.
  */
 
+export { digest } from './digest.js';
 export type { Extraction, ExtractResult, Source } from './extraction.js';
 export { Extractor } from './extractor.js';
 export { formatOf } from './formats.js';

@@ -27,4 +27,6 @@ export interface HostRecord extends HostCondition {
   leaseToken: number;
   session: number;
   sessionUrls: number;
+  /** How well the dates in its sitemaps have told which pages change. */
+  lastmodScore: number;
 }

@@ -53,6 +53,12 @@ export const Flag = {
   reread: 262144,
   /** The page had wholly different text at each of several visits in a row. */
   everChanging: 524288,
+  /** Its sitemap's date has moved since it was last fetched. */
+  lastmodMoved: 2097152,
+  /** A fetch has found a change that its sitemap has yet to announce. */
+  lastmodOverdue: 4194304,
+  /** Its last visit made no request, because a trusted sitemap still gave its old date. */
+  skipped: 8388608,
   /** The page was stored without its links, so it is fetched in full once even if it has not changed. */
   linksUnknown: 16777216,
   /** This round has already counted the URL among those that it visited. */
@@ -74,6 +80,8 @@ interface Discovery {
   discoveredAt: number;
   /** The `lastmod` that a sitemap gives for the URL. */
   lastmod: number | null;
+  /** The sitemap that gave it, if that is on the page's own host. */
+  sitemapId: number | null;
 }
 
 /** When the URL is fetched next. */
@@ -115,6 +123,8 @@ interface LastVisit {
   crawlDelay: number | null;
   etag: string | null;
   lastModified: string | null;
+  /** A reply with the same hash need not be read. It is kept and forgotten with the two validators above. */
+  replyHash: string | null;
   /** The key of its redirect's target, of the page that it duplicates, or of its canonical link. */
   target: string | null;
   redirects: number;

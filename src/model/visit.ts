@@ -18,6 +18,7 @@ export const QUEUED_COLUMNS = [
   'chain',
   'etag',
   'lastModified',
+  'replyHash',
   'target',
   'outcome',
   'visits',
@@ -67,7 +68,7 @@ export interface Visit {
   redirects: number;
   finalUrl: string;
   firstStatus: number | null;
-  /** What the reply says by itself; the commit decides the URL's outcome. `unchanged` is a 304. */
+  /** What the reply says by itself; the commit decides the URL's outcome. `unchanged` is a 304 or the last reply again. */
   outcome: Outcome | 'unchanged';
   detail: string | null;
   status: number | null;
@@ -88,6 +89,7 @@ export interface Visit {
   contentType?: string | null;
   etag?: string | null;
   lastModified?: string | null;
+  replyHash?: string;
   bytes?: number;
   characters?: number;
   wireBytes: number;

@@ -11,6 +11,7 @@ export { timeLeft } from './estimate.js';
 export * from './families.js';
 export { HostHealth } from './host-health.js';
 export * from './incidents.js';
+export * from './lastmod.js';
 export { lostText } from './lost-text.js';
 export * from './near-duplicates.js';
 export { featuresOf, type Novelty, noveltyOf, SeenFeatures } from './novelty.js';

@@ -38,6 +38,10 @@ function verdictOf(record: UrlRecord, cause: string, incident: Incident | undefi
   return `${earlier} Its document is held, because ${sentence(cause)} ${nextStepOfHold(record, incident)}`;
 }
 
+const whySkipped = ({ fetchedAt }: UrlRecord): string =>
+  `Its last visit made no request, because its sitemap's lastmod has proved reliable and has not changed since the page ` +
+  `was fetched on ${isoTime(fetchedAt)?.slice(0, 10)}. seine urls --url URL --fetch-first fetches it anyway.`;
+
 /** The incident that a URL belongs to. Those with an uncommon cause are counted with the largest of their host. */
 function incidentOf(record: UrlRecord | undefined, { incidents }: UrlFacts): Incident | undefined {
   const hold = record && holdOf(record);
@@ -127,6 +131,7 @@ export function explain(url: string, facts: UrlFacts, rules: Rules) {
   else if (!isWebUrl(url))
     sentences.push('Not indexed: it is not a web address, and no content has been pushed under it.');
   else sentences.push(...unseen(url, rules, host?.pending ?? 0));
+  if (record?.outcome === 'indexed' && record.flags & Flag.skipped) sentences.push(whySkipped(record));
   if (view)
     sentences.push(`It is part of an incident: ${view.message} If the change is meant, accept it with: ${view.accept}`);
   const isForcible =

@@ -20,6 +20,12 @@ function crawled(row: ReportRow): boolean {
 
 const processed = (row: ReportRow): boolean => crawled(row) && Boolean(row.flags & Flag.processed);
 
+function crawlStatus(row: ReportRow): string {
+  if (row.outcome === 'indexed' && row.flags & Flag.skipped)
+    return "Not requested: its sitemap's lastmod has not changed";
+  return crawled(row) ? 'Success' : reasonOf(row);
+}
+
 function processResponse(row: ReportRow): string | null {
   if (!crawled(row)) return null;
   if (row.outcome !== 'indexed') return reasonOf(row);
@@ -41,7 +47,7 @@ const COLUMNS: Record<string, (row: ReportRow, collection: string) => Cell> = {
   'Crawl Round': ({ round }) => round,
   'Crawl Try #': (row) => (requested(row) ? row.tries : 0),
   'Hop Count': ({ hops }) => hops,
-  'Crawl Status': (row) => (crawled(row) ? 'Success' : reasonOf(row)),
+  'Crawl Status': crawlStatus,
   'Diffbot URI': ({ documents, key }, collection) => (documents ? documentUri(collection, docId(key)) : null),
   'Process Attempted': (row) => (processed(row) ? 'Yes' : 'No'),
   'Process Response': processResponse,

@@ -89,7 +89,7 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const checks: [UrlRecord, Visit][] = [];
   const outcomes = current ? await commitVisits(commit, request, checks) : request.visits.map(() => null);
   if (current) {
-    for (const listing of request.listings) await recordListing(commit, listing);
+    for (const listing of request.listings) await recordListing(commit, listing, request.revisits);
     await defer(commit, request.deferred);
   }
   await noteHosts(commit, worker.id, request.hosts);

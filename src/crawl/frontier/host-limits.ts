@@ -53,6 +53,8 @@ export async function limitHostDocuments(commit: CommitBatch, record: UrlRecord,
   const stored = (await commit.host(record.host)).documents;
   if (stored + addedOn(commit, record.host, ({ documents }) => documents) < limit) return;
   delete visit.page;
+  // The same reply may find room at a later visit.
+  delete visit.replyHash;
   visit.outcome = 'not-processed';
   visit.detail = `maxDocumentsPerHost is ${limit}`;
 }

@@ -6,6 +6,7 @@ import { isUnfound, markUnfound } from '../afresh/marks.js';
 import { registerDocuments } from '../duplicates/near-duplicates.js';
 import { checkLinksOf } from '../link-checks/queue.js';
 import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
+import { placeOfSitemap } from '../sitemaps/lastmod-evidence.js';
 import { applyRules } from './admission.js';
 
 const PAGE = 2000;
@@ -61,7 +62,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
     if ((sweep.reread || again || retried) && record.outcome !== 'pending') {
       // In the lane of revisits, a page that now gets its first document would not count against maxDocuments.
       if (record.outcome === 'not-processed' && rules.settings.maxDocuments !== null) commit.queue(record, Lane.pass);
-      else fetchAgain(commit, record);
+      else fetchAgain(commit, record, await placeOfSitemap(commit, record));
     }
     schedule(commit, record);
   }
@@ -83,7 +84,7 @@ export async function queueDueUrls(commit: CommitBatch): Promise<void> {
     if (record.lane !== null) continue;
     // A URL that has never given a page would count as a new page if it gave one now.
     if (limited && record.fetchedAt === null) commit.queue(record, Lane.pass);
-    else commit.queue(record, Lane.revisit, dueTimes.get(record));
+    else commit.queue(record, Lane.revisit, (await placeOfSitemap(commit, record)) ?? dueTimes.get(record));
   }
 }
 

@@ -12,9 +12,9 @@ export const refusedByRule = ({ outcome }: UrlRecord): boolean =>
   outcome !== 'private-address' &&
   outcome !== 'unsafe-link';
 
-/** Makes its next fetch unconditional. */
+/** Makes its next fetch unconditional, and has the reply read in full. */
 export function forgetValidators(record: UrlRecord): void {
-  record.etag = record.lastModified = null;
+  record.etag = record.lastModified = record.replyHash = null;
 }
 
 /**
@@ -67,7 +67,7 @@ export async function settle(
   if (byOperator) {
     forgetValidators(record);
     record.failures = 0;
-    record.flags &= ~Flag.shell;
+    record.flags &= ~(Flag.shell | Flag.skipped);
   }
   schedule(commit, record);
 }

@@ -23,6 +23,7 @@ import { limitHostDocuments } from '../frontier/host-limits.js';
 import { Holds } from '../incidents/holds.js';
 import { isWaypoint, rootsOf } from '../seeds/seeds.js';
 import { countVisit } from '../sessions/periods.js';
+import { checkLastmod } from '../sitemaps/lastmod-evidence.js';
 import { PageWrites } from '../templates/page-writes.js';
 import { FamilyTable } from '../traps/family-table.js';
 import { TrapRefusals } from '../traps/refusals.js';
@@ -58,6 +59,7 @@ function describeReply(record: UrlRecord, visit: Visit, isPage: boolean): void {
   record.characters = visit.characters ?? null;
   record.etag = visit.etag ?? null;
   record.lastModified = visit.lastModified ?? null;
+  record.replyHash = visit.replyHash ?? null;
   record.target = null;
   record.redirects = 0;
   setFlag(record, Flag.shell, visit.traits?.unrendered !== undefined);
@@ -116,6 +118,14 @@ export class VisitRecorder {
 
   /** Returns the record that took the reply, which is not the visited one after a redirect. */
   async record(visited: UrlRecord, visit: Visit): Promise<{ record: UrlRecord; changed: boolean }> {
+    const before = visited.sitemapId === null ? undefined : { ...visited };
+    const result = await this.#apply(visited, visit);
+    for (const record of [visited, result.record]) record.flags &= ~Flag.skipped;
+    if (before) await checkLastmod(this.#commit, visited, before);
+    return result;
+  }
+
+  async #apply(visited: UrlRecord, visit: Visit): Promise<{ record: UrlRecord; changed: boolean }> {
     const commit = this.#commit;
     const { state } = commit;
     const lane = visited.lane ?? Lane.enqueued;
@@ -189,7 +199,7 @@ export class VisitRecorder {
    * steps after it need other records, and apply in this order: redirect, canonical or duplicate, held, repetitive.
    */
   async #decide(record: UrlRecord, visit: Visit, lane: Lane): Promise<Decision> {
-    if (visit.outcome === 'unchanged') return this.#repeatLastAnswer(record);
+    if (visit.outcome === 'unchanged') return this.#repeatLastAnswer(record, visit);
     const { traits, location, at } = visit;
     const { target: formerTarget, fingerprint: formerFingerprint } = record;
     const fingerprint = this.#fingerprints.get(visit);
@@ -221,8 +231,10 @@ export class VisitRecorder {
     return answer;
   }
 
-  /** A 304 says that the last answer still stands. */
-  async #repeatLastAnswer(record: UrlRecord): Promise<Decision> {
+  /** The last answer still stands. If the same bytes say so and not a 304, they may have come with new validators. */
+  async #repeatLastAnswer(record: UrlRecord, { etag, lastModified }: Visit): Promise<Decision> {
+    if (etag !== undefined) record.etag = etag;
+    if (lastModified !== undefined) record.lastModified = lastModified;
     dropHold(record);
     setFlag(record, Flag.processed, false);
     let outcome = record.documents ? 'indexed' : record.outcome;

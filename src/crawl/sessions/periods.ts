@@ -77,13 +77,14 @@ function countsFirst(record: UrlRecord, flag: number): boolean {
 export async function countVisit(
   commit: CommitBatch,
   record: UrlRecord,
-  visit: Visit,
+  visit: Pick<Visit, 'outcome' | 'status' | 'at' | 'wireBytes'>,
   delivered: boolean,
   earlier: Outcome,
 ): Promise<void> {
   const { counts, round, session } = commit.state;
   const failed = OUTCOMES[record.outcome].group === 'failed';
-  const unchanged = visit.outcome === 'unchanged';
+  // The same bytes again have been downloaded, although they were not read.
+  const unchanged = visit.outcome === 'unchanged' && (visit.status === 304 || visit.status === null);
   const bytes = delivered ? (record.bytes ?? 0) : 0;
   counts.visits++;
   counts.bytes += bytes;

@@ -67,5 +67,6 @@ async function queueSitemaps(commit: CommitBatch, sites: Omit<RobotsNote, 'body'
   const wanted = sites.filter((note) => scope === 'any' || roots.has(probe(note)));
   const urls = wanted.flatMap(({ origin, sitemaps }) => (sitemaps.length ? sitemaps : [`${origin}/sitemap.xml`]));
   // Sitemaps are queued behind the seeds, so that the first page comes as soon as it can.
-  for (const record of await addSitemaps(commit, urls)) if (record.lane === Lane.pass) record.queueOrder = 1;
+  for (const record of await addSitemaps(commit, urls))
+    if (record.lane === Lane.pass && record.queueOrder >= 0) record.queueOrder = 1;
 }

@@ -2,7 +2,8 @@ import type { CommitBatch } from '../../catalog/index.js';
 import { Flag, sitemapKey, type UrlRecord } from '../../model/index.js';
 import { applyRules, discover, recordFor } from '../frontier/admission.js';
 import type { Listing } from '../frontier/sync.js';
-import { refusedByRule } from '../record/settle.js';
+import { noteLastmod } from './lastmod-evidence.js';
+import { skipUnchanged } from './skips.js';
 
 /** The protocol has no indexes of indexes, but real sites do. A sitemap's `hops` is its depth among them. */
 const MAX_INDEX_DEPTH = 4;
@@ -17,16 +18,11 @@ export async function addSitemaps(commit: CommitBatch, urls: string[], parent?: 
   return records;
 }
 
-/** A `lastmod` that has moved on, or that is later than the last fetch, makes a URL due at once. */
-function noteLastmod(commit: CommitBatch, record: UrlRecord, lastmod: number | null): void {
-  if (lastmod === null || lastmod === record.lastmod) return;
-  const { fetchedAt } = record;
-  const newer = fetchedAt !== null && (lastmod > fetchedAt || (record.lastmod !== null && lastmod > record.lastmod));
-  if (newer && record.dueAt !== null && !refusedByRule(record)) record.dueAt = Math.min(record.dueAt, commit.now);
-  record.lastmod = lastmod;
-}
-
-export async function recordListing(commit: CommitBatch, { sitemapKey: key, entries }: Listing): Promise<void> {
+export async function recordListing(
+  commit: CommitBatch,
+  { sitemapKey: key, entries }: Listing,
+  revisits: boolean,
+): Promise<void> {
   const sitemap = await commit.find(key);
   if (!sitemap) return;
   const pages = entries.filter((entry) => !entry.sitemap);
@@ -34,7 +30,11 @@ export async function recordListing(commit: CommitBatch, { sitemapKey: key, entr
   const links = pages.map(({ url }) => ({ url, hops: 1, parentId: sitemap.id }));
   const maps = children.map(({ url }) => url);
   const records = [...(await discover(commit, links, 'sitemap')), ...(await addSitemaps(commit, maps, sitemap))];
-  [...pages, ...children].forEach(({ lastmod }, i) => {
-    noteLastmod(commit, records[i] as UrlRecord, lastmod);
-  });
+  const dated: UrlRecord[] = [];
+  for (const [i, { lastmod }] of [...pages, ...children].entries()) {
+    if (lastmod === null) continue;
+    dated.push(records[i] as UrlRecord);
+    await noteLastmod(commit, records[i] as UrlRecord, lastmod, sitemap);
+  }
+  if (dated.length) await skipUnchanged(commit, sitemap, dated, revisits);
 }

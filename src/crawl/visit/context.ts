@@ -9,6 +9,7 @@ import type { PageReader } from './page-reader.js';
 /** What all the visits of one crawl share. */
 export interface VisitContext {
   rules: Rules;
+  settingsVersion: number;
   reader: PageReader;
   slots: RequestSlots;
   sideRequests: SideRequests;

@@ -35,6 +35,11 @@ const MAX_VALIDATOR_LENGTH = 1000;
 const validator = (value: string | undefined): string | null =>
   value && value.length <= MAX_VALIDATOR_LENGTH ? value : null;
 
+export const validatorsOf = ({ headers }: Reply): Pick<Observation, 'etag' | 'lastModified'> => ({
+  etag: validator(headers.etag),
+  lastModified: validator(headers['last-modified']),
+});
+
 /** A phrase such as "not found" is evidence only at the start of a short page. */
 const MAX_NOTICE_BYTES = 2500;
 const OPENING_CHARACTERS = 300;
@@ -45,6 +50,9 @@ const STILL_LOADING = /^\W*(loading|please wait)\b/i;
 
 /** What a reading needs to know of the crawl. */
 type Progress = { signal: AbortSignal; round: number };
+
+/** It has a `sourceHash` if the same bytes are sure to give the same result. */
+type Reading = Observation & { wording?: () => Wording; sourceHash?: string | undefined };
 
 type Extracted = (ExtractResult<PackedContent> | { extraction?: undefined; failure: Verdict }) & {
   rendered?: boolean;
@@ -115,12 +123,7 @@ export class PageReader {
     return robotsTag(values, robotsAgents(settings));
   }
 
-  async read(
-    url: string,
-    flags: number,
-    reply: Reply,
-    progress: Progress,
-  ): Promise<Observation & { wording?: () => Wording }> {
+  async read(url: string, flags: number, reply: Reply, progress: Progress): Promise<Reading> {
     const { obeyRobots, useCanonical } = this.#rules.settings;
     const declared = reply.headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase().slice(0, 100) || null;
     if (reply.unwanted) return { outcome: 'unwanted-type', detail: declared, contentType: declared };
@@ -144,7 +147,7 @@ export class PageReader {
     // A rendered page changes without its shell changing, and a 304 would not show that a header has been taken away.
     const conditional = !rendered && !unrendered && !header.noindex && !header.nofollow;
     const unindexed = this.#whyUnindexed(url, flags, extraction, header.noindex);
-    const observation: Observation & { wording?: () => Wording } = {
+    const observation: Reading = {
       outcome: unindexed?.outcome ?? 'indexed',
       detail: unindexed?.detail ?? ([...truncation, ...extraction.warnings].join('; ') || null),
       contentType: content.contentType,
@@ -156,8 +159,9 @@ export class PageReader {
       actionLinks: extraction.actionLinks,
       traits: traitsOf(extraction, unrendered),
       wording: () => wordingOf(url, extraction),
-      etag: conditional ? validator(reply.headers.etag) : null,
-      lastModified: conditional ? validator(reply.headers['last-modified']) : null,
+      // A transform may depend on more than the page.
+      sourceHash: conditional && !this.#transform ? sourceHash : undefined,
+      ...(conditional && validatorsOf(reply)),
     };
     if (unindexed) return observation;
 

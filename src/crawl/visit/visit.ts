@@ -25,8 +25,9 @@ import type { VisitTask } from '../worker/host-queue.js';
 import { noteFailure } from './back-off.js';
 import type { VisitContext } from './context.js';
 import { reviewAnswer, signIn } from './login.js';
-import { NOINDEX_BY_HEADER } from './page-reader.js';
+import { NOINDEX_BY_HEADER, validatorsOf } from './page-reader.js';
 import { followRedirect, tooManyRedirects } from './redirects.js';
+import { repeatsLastReply, replyHash } from './reply-hash.js';
 import { fetchRobots, robotsFor } from './robots.js';
 import { compareWithMadeUpUrl, probeMadeUpUrl } from './soft-404-probe.js';
 
@@ -72,16 +73,18 @@ async function observe(task: VisitTask, context: VisitContext): Promise<Observat
     const { etag = null, 'last-modified': lastModified = null } = reply.headers;
     return { outcome: 'sitemap', detail: reply.summary ?? '', linkList: reply.linkList, etag, lastModified };
   }
+  if (repeatsLastReply(task, reply, context)) return { outcome: 'unchanged', detail: null, ...validatorsOf(reply) };
 
   // 3. Extract.
   const at = Date.now();
   const extracting = reader.read(url, queued.flags, reply, context);
-  const { wording, ...observation } = await output.whileExtracting(reply.body.length, extracting);
+  const { wording, sourceHash, ...observation } = await output.whileExtracting(reply.body.length, extracting);
   const { location, traits } = observation;
   // A meta refresh to another spelling of the same URL is followed here, since its target has no record of its own.
   if (location && urlKey(location) === urlKey(url)) return followRedirect(task, { ...reply, location }, context);
   if (location) return tooManyRedirects(task, context) ?? observation;
   observation.at = at;
+  if (sourceHash) observation.replyHash = replyHash(task, reply, sourceHash, context);
   if (queued.flags & Flag.linksUnknown && isStoredVersion(task, observation))
     return { outcome: 'unchanged', detail: null, linkList: observation.linkList };
 
@@ -145,8 +148,9 @@ function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
   const { settings } = context.rules;
   // The validators describe the stored page, so they are not sent to another URL that a redirect has led to.
   const isElsewhere = task.redirectedFrom.length && urlKey(url) !== queued.key;
-  const { etag, lastModified } =
-    isElsewhere || queued.flags & Flag.linksUnknown ? { etag: null, lastModified: null } : queued;
+  // A 304 would not say which pages a trusted sitemap still lists.
+  const needsBody = queued.flags & Flag.linksUnknown || (isSitemap && host.trustsLastmod);
+  const { etag, lastModified } = isElsewhere || needsBody ? { etag: null, lastModified: null } : queued;
   const request = { url: withoutFragment(url), etag, lastModified };
   const hostWasDead = host.isDead;
   return context.slots.use(host, url, isSitemap ? 'sitemap' : 'fetching', async (get, startedAt) => {

@@ -35,7 +35,6 @@ const STOP_GRACE = 500;
 const MAX_REQUESTS_SHOWN = 200;
 
 interface CrawlParts extends Omit<VisitContext, 'slots' | 'sideRequests' | 'output' | 'round' | 'signal'> {
-  settingsVersion: number;
   worker: WorkerIdentity;
   frontier: Frontier;
   limiters: HostLimiters;

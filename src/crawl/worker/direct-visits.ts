@@ -80,6 +80,7 @@ export class DirectVisits {
       logins: undefined,
       output,
       round: 0,
+      settingsVersion: 0,
       inScope: async () => true,
     };
     this.#resources = new PageResources(this.#context);

@@ -1,4 +1,4 @@
-import { Lane, type Observation, type QueuedUrl, type Visit } from '../../model/index.js';
+import { Flag, Lane, type Observation, type QueuedUrl, type Visit } from '../../model/index.js';
 import { familyNames, familyOf, type HostHealth, type Robots, type Suspicion } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { Soft404Detector } from '../visit/soft-404-detector.js';
@@ -48,6 +48,8 @@ export class HostQueue implements LimiterUser {
   readonly families = new Map<string, boolean>();
   /** It takes no more tasks, and is released once those in progress have committed. */
   draining = false;
+  /** The dates in its sitemaps may spare its pages a request. */
+  trustsLastmod = false;
   inFlight = 0;
   /** The number of visits committed under this lease. */
   committed = 0;
@@ -108,6 +110,11 @@ export class HostQueue implements LimiterUser {
 
   get waiting(): number {
     return this.#waiting.length;
+  }
+
+  /** While a trusted sitemap is being read, the host's pages stay on disk, where its entries may settle them. */
+  get awaitsSitemap(): boolean {
+    return this.trustsLastmod && [...this.tasks].some(({ queued }) => queued.flags & Flag.sitemap);
   }
 
   get readyAt(): number {

@@ -1,6 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { clock, type HostCondition, type HostRecord, LANE_NAMES, Lane, type QueuedUrl } from '../../model/index.js';
-import { HostHealth, isLimited, pageBudget, sessionBudget } from '../../policy/index.js';
+import {
+  clock,
+  Flag,
+  type HostCondition,
+  type HostRecord,
+  LANE_NAMES,
+  Lane,
+  type QueuedUrl,
+} from '../../model/index.js';
+import { HostHealth, isLimited, pageBudget, sessionBudget, trustsLastmod } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { HostNote, LoadRequest, SyncResult } from '../frontier/sync.js';
 import { Soft404Detector } from '../visit/soft-404-detector.js';
@@ -14,6 +22,9 @@ const QUEUE_TIME = 10_000;
 /** While other hosts wait for a lease, a host is released after this long, or before a wait this long. */
 const MAX_CROWDED_LEASE = 60_000;
 const MAX_CROWDED_WAIT = 5000;
+
+const isUnstartedPage = ({ queued, replies, failures }: VisitTask): boolean =>
+  queued.lane > Lane.enqueued && !(queued.flags & Flag.sitemap) && replies.status === null && !failures;
 
 /** The bounded part of the frontier that is in this worker's memory: the leased hosts, and some URLs of each. */
 export class LocalFrontier {
@@ -92,6 +103,7 @@ export class LocalFrontier {
     const requests: LoadRequest[] = [];
     for (const record of result.hosts) {
       const host = this.hosts.get(record.name) ?? this.#adopt(record, record.nextAt - result.now, now);
+      host.trustsLastmod = trustsLastmod(record);
       if (lanes.length < LANE_NAMES.length) host.drop(({ queued }) => !lanes.includes(queued.lane));
       const sessionRoom =
         (settings.sessionUrlsPerHost ?? Number.POSITIVE_INFINITY) -
@@ -114,7 +126,7 @@ export class LocalFrontier {
       const allowance = {
         urgent: Math.min(capacity, sessionRoom - host.tasks.size),
         enqueued: Math.min(left.urls, left.pages),
-        ordinary: host.waiting > capacity / 2 ? 0 : Math.min(room, left.urls, fair(session)),
+        ordinary: host.waiting > capacity / 2 || host.awaitsSitemap ? 0 : Math.min(room, left.urls, fair(session)),
         pass: Math.min(left.pages, fair(pages)),
       };
       for (const request of loadRequests(host, record, lanes, allowance)) {
@@ -142,6 +154,7 @@ export class LocalFrontier {
       const ordinary = Array.from({ length: Math.max(pass.length, revisit.length) }, (_, i) => [pass[i], revisit[i]]);
       const ordered = [...forced, ...enqueued, ...ordinary.flat()].filter((url) => url !== undefined);
       for (const url of ordered) host.add(url);
+      if (host.awaitsSitemap) host.drop(isUnstartedPage);
       if (host.address === undefined) {
         void addressOf(ordered[0]?.url ?? '').then((address) => {
           host.address = address;

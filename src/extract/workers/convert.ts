@@ -1,12 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { hash } from 'node:crypto';
 import { charsetOf, messageOf, takeFingerprint, textOf, type Utf8Text } from '../../model/index.js';
 import { ConversionError, type Converter, maxDocumentBytes, tooLong } from '../converters/converter.js';
+import { digest } from '../digest.js';
 import type { ExtractSettings } from '../extraction.js';
 import { FORMATS } from '../formats.js';
 import { failed, type Task, type TaskResult } from './task.js';
-
-const digest = (data: Uint8Array | string): string => hash('sha256', data).slice(0, 32);
 
 /** Encodes both parts as UTF-8 in one transferable buffer. A converter that returns bytes has already done so. */
 function packed(text: Utf8Text, markdown: Utf8Text): [Uint8Array, Uint8Array] {
