@@ -1,7 +1,7 @@
 // Compiles src/ to dist/, file for file, with the kernels as WebAssembly, and bundles console/ and widget/.
 // Types are checked by `npm run lint`, not here.
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
@@ -46,6 +46,34 @@ await bundle({
   input: 'kysely',
   output: { file: 'dist/kysely.js', minify: true, postBanner: notice('kysely') },
 });
+// Node spends about a millisecond on each module, and a crawl has 800. So its two threads start from bundles instead.
+const OUTSIDE_BUNDLES = [
+  // The first knows its own place, and the classes of the second are tested for by the command's own code.
+  /model[\\/](package|errors)\.js$/,
+  // These threads convert nothing.
+  /\b(converters|html)[\\/]/,
+];
+const INLINED = ['zod', 'diff'];
+for (const entry of ['cli/crawl', 'app/store/writer-thread']) {
+  const isPackage = (id) => /^[\w@#]/.test(id) && !isAbsolute(id) && !INLINED.includes(id);
+  const notices = ({ moduleIds }) =>
+    INLINED.filter((name) => moduleIds.some((id) => id.includes(join('node_modules', name, sep)))).map(notice);
+  await bundle({
+    ...forNode,
+    input: resolve('dist', `${entry}.js`),
+    external: (id) => isPackage(id) || (!isAbsolute(id) && OUTSIDE_BUNDLES.some((pattern) => pattern.test(id))),
+    preserveEntrySignatures: 'allow-extension',
+    checks: { ineffectiveDynamicImport: false },
+    output: {
+      dir: 'dist',
+      entryFileNames: `${entry}.js`,
+      chunkFileNames: `${entry}.[name].js`,
+      codeSplitting: { groups: [{ name: 'start', tags: ['$initial'] }] },
+      comments: false,
+      postBanner: (chunk) => notices(chunk).join('\n'),
+    },
+  });
+}
 chmodSync('dist/cli/main.js', 0o755);
 cpSync('src/extract/html/classifier/model.bin', 'dist/extract/html/classifier/model.bin');
 

@@ -159,7 +159,7 @@ it('skips no page that a sitemap has not listed in this round, or that robots.tx
 
 it.each(['--fetch-first', '--mark-unfetched'])('fetches every page after seine urls %s', async (action) => {
   const { site, driven, refresh } = await trustedSite();
-  await driven.seine('urls', '--host', site.host, action);
+  await driven.seine.text('urls', '--host', site.host, action);
   expect(await refresh()).toHaveLength(32);
 });
 

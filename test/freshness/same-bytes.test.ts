@@ -66,7 +66,7 @@ it('reads the same bytes again under new settings, and at the request of the ope
   await driven.refresh();
   expect(await conversions({ onlyProcessIfNew: false })).toBe(2);
   expect((await driven.documents()).map(({ title }) => title)).toContain('edited');
-  await driven.seine('urls', '--url', site.url('/a'), '--fetch-first');
+  await driven.seine.text('urls', '--url', site.url('/a'), '--fetch-first');
   expect(await conversions()).toBe(1);
 });
 
