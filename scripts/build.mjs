@@ -1,7 +1,7 @@
 // Compiles src/ to dist/, file for file, with the kernels as WebAssembly, and bundles console/ and widget/.
 // Types are checked by `npm run lint`, not here.
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
@@ -51,7 +51,7 @@ const OUTSIDE_BUNDLES = [
   // The first knows its own place, and the classes of the second are tested for by the command's own code.
   /model[\\/](package|errors)\.js$/,
   // These threads convert nothing.
-  /\b(converters|html)[\\/]/,
+  /dist[\\/]extract[\\/](converters|html)[\\/]/,
 ];
 const INLINED = ['zod', 'diff'];
 for (const entry of ['cli/crawl', 'app/store/writer-thread']) {
@@ -61,13 +61,13 @@ for (const entry of ['cli/crawl', 'app/store/writer-thread']) {
   await bundle({
     ...forNode,
     input: resolve('dist', `${entry}.js`),
-    external: (id) => isPackage(id) || (!isAbsolute(id) && OUTSIDE_BUNDLES.some((pattern) => pattern.test(id))),
+    external: (id, _, isResolved) => (isResolved ? OUTSIDE_BUNDLES.some((path) => path.test(id)) : isPackage(id)),
+    makeAbsoluteExternalsRelative: true,
     preserveEntrySignatures: 'allow-extension',
     checks: { ineffectiveDynamicImport: false },
     output: {
-      dir: 'dist',
-      entryFileNames: `${entry}.js`,
-      chunkFileNames: `${entry}.[name].js`,
+      dir: join('dist', dirname(entry)),
+      chunkFileNames: `${basename(entry)}.[name].js`,
       codeSplitting: { groups: [{ name: 'start', tags: ['$initial'] }] },
       comments: false,
       postBanner: (chunk) => notices(chunk).join('\n'),

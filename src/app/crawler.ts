@@ -176,6 +176,8 @@ export class Crawler {
     };
     try {
       const extractor = owned(new Extractor(settings));
+      // A later round may find nothing to read.
+      if (!resuming) extractor.warmUp();
       const ranges = [...settings.allowPrivate, ...collection.allowPrivate];
       const guard = owned(
         new AddressGuard(

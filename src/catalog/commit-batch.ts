@@ -17,6 +17,7 @@ import { hasLinks, LinkWrites } from './links/link-writes.js';
 import { HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
 import { tally } from './tally.js';
 import { selectUrls, type UrlQuery } from './url-query.js';
+import { readUrls, writeUrls } from './url-rows.js';
 
 const VISITS_KEPT = 10;
 const BLANK_URL: UrlRecord = { ...blankRow(URLS), outcome: 'pending' };
@@ -88,11 +89,10 @@ export class CommitBatch {
 
   /** Selects by the stored values, but returns the records with this transaction's changes. */
   async select(query: (urls: UrlQuery) => UrlQuery): Promise<UrlRecord[]> {
-    const rows = await query(selectUrls(this.db)).execute();
-    return rows.map((stored) => {
-      const known = this.get(stored.key);
+    const rows = await readUrls(this.db, query(selectUrls(this.db)));
+    return rows.map((before) => {
+      const known = this.get(before.key);
       if (known) return known;
-      const before = Object.assign(blankUrl(), stored);
       const row = { ...before };
       this.#urls.set(row.key, { row, before });
       return row;
@@ -192,20 +192,21 @@ export class CommitBatch {
     await this.loadHosts(changed.filter(({ row, before }) => counts(row) || counts(before)).map(({ row }) => row.host));
 
     const unvisited: UrlRecord[] = [];
-    const others: UrlRecord[] = [];
+    const others: Tracked<UrlRecord>[] = [];
     const history: UrlRecord[] = [];
     for (const { row, before } of changed) {
       const host = this.#hosts.get(row.host)?.row;
       if (before) tally(state, host, before, -1);
       tally(state, host, row, 1);
       if ((row.visits || before?.documents) && !hasLinks(row)) this.links.remove(row);
-      (before || row.visits || row.documents || row.dueAt ? others : unvisited).push(row);
+      if (before || row.visits || row.documents || row.dueAt) others.push({ row, before });
+      else unvisited.push(row);
       // A record's last state in a round is kept for the report when a later round first evaluates it.
       const kept = before && before.round < row.round && before.round > row.round - this.rules.settings.keepRounds;
       if (kept && !(row.flags & Flag.sitemap)) history.push(before);
     }
     await db.put(UNVISITED_URLS, unvisited);
-    await db.put(URLS, others);
+    await writeUrls(db, others);
     await db.put(HISTORY, history);
     await db.put(VISITS, [...this.#visits.values()]);
     await db.put(

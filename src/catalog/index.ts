@@ -27,6 +27,7 @@ export { bump, tally } from './tally.js';
 export { refuseIfReadOnly, type Transact, transactor } from './transaction.js';
 export * from './url-filter.js';
 export { filterUrls, pageAfter, selectUrls } from './url-query.js';
+export { rowReader } from './url-rows.js';
 export { causeOf } from './urls/cause.js';
 export { urlCsv } from './urls/csv.js';
 export { type Explanation, explain, robotsRefusal } from './urls/explain.js';

@@ -34,6 +34,8 @@ interface TableOptions<Column> {
 
 export interface Table<Name extends keyof Tables = keyof Tables> extends TableOptions<string> {
   name: Name;
+  /** A promise to `put` that its rows are stored already and differ only in these columns. SQLite writes no others. */
+  changing?: string[];
   columns: { name: string; type: ColumnType; nullable: boolean }[];
 }
 

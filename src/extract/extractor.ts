@@ -40,6 +40,10 @@ export class Extractor {
     this.#pages = new Pool({ ...THREADS, size }, settings);
     this.#largePages = new Pool({ ...PROCESSES, size: 1 }, settings);
     this.#files = new Pool({ ...PROCESSES, size: Math.min(size, MAX_FILE_PROCESSES) }, settings);
+  }
+
+  /** Starts the threads now, so that the first pages need not wait for them. */
+  warmUp(): void {
     this.#pages.warmUp();
   }
 

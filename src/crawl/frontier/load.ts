@@ -1,7 +1,10 @@
 import { sql } from 'kysely';
+import { rowReader } from '../../catalog/index.js';
 import type { Db } from '../../db/index.js';
 import { QUEUED_COLUMNS, type QueuedUrl } from '../../model/index.js';
 import type { LoadRequest } from './sync.js';
+
+const readQueued = rowReader(QUEUED_COLUMNS);
 
 /** Reads the next URLs of the requested hosts and lanes. */
 export async function loadQueued(db: Db, requests: LoadRequest[]): Promise<QueuedUrl[]> {
@@ -16,7 +19,7 @@ export async function loadQueued(db: Db, requests: LoadRequest[]): Promise<Queue
     return rows;
   }
   const loads = requests.map(({ host, lane, count, except }) =>
-    queued.where('host', '=', host).where('lane', '=', lane).where('id', 'not in', except).limit(count).execute(),
+    readQueued(db, queued.where('host', '=', host).where('lane', '=', lane).where('id', 'not in', except).limit(count)),
   );
-  return (await Promise.all(loads)).flat();
+  return (await Promise.all(loads)).flat() as QueuedUrl[];
 }

@@ -108,7 +108,8 @@ export class VisitRecorder {
     await commit.loadHosts(records.map(({ host }) => host));
     await this.#duplicates.prepare(records, [...this.#fingerprints.values()]);
     await PageWrites.of(commit).load(visits.flatMap(({ key, page }) => (page && commit.get(key)) ?? []));
-    await this.#families.prepare(visits.flatMap(({ key }) => commit.get(key) ?? []));
+    const read = visits.filter(({ outcome }) => outcome !== 'unchanged');
+    await this.#families.prepare(read.flatMap(({ key }) => commit.get(key) ?? []));
   }
 
   /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */

@@ -35,7 +35,14 @@ function named(columns: string[], values: unknown[]): object {
   return row;
 }
 
+/** The columns whose values a table's statement takes, in order. */
+const writtenColumns = ({ columns, changing, key = [] }: Table): string[] =>
+  changing ? [...changing, ...key] : columns.map(({ name }) => name);
+
 function insertion(table: Table): string {
+  const equal = (names: string[] = []): string[] => names.map((name) => `"${name}" = ?`);
+  if (table.changing)
+    return `UPDATE ${table.name} SET ${equal(table.changing)} WHERE ${equal(table.key).join(' AND ')}`;
   const slots = table.columns.map(() => '?');
   return `INSERT INTO ${table.name} (${table.columns.map(({ name }) => `"${name}"`)}) VALUES (${slots}) ${onConflict(table)}`;
 }
@@ -96,9 +103,10 @@ export class Connection {
   #put(table: Table, rows: readonly object[]): void {
     this.#guarded(() => {
       const { statement } = this.#prepared(table);
+      const names = writtenColumns(table);
       // `run` would build a report for each row, which nobody reads.
       for (const row of rows as Record<string, Value>[])
-        statement.get(...table.columns.map(({ name }) => withoutNul(row[name] as Value)));
+        statement.get(...names.map((name) => withoutNul(row[name] as Value)));
     });
   }
 
