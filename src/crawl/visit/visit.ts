@@ -157,7 +157,9 @@ function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
     const exchange: Exchange & SitemapResult = isSitemap
       ? await streamSitemap(request, get, (entries) => context.output.addListing({ sitemapKey: queued.key, entries }))
       : await get({
-          ...request,
+          url: request.url,
+          etag,
+          lastModified,
           maxBytes: settings.maxPageSize,
           fileLimit: fileLimit(url, settings),
           wants: (type) => !isLinkCheck(queued) && wantsType(type, url),

@@ -92,7 +92,8 @@ export class RequestSlots {
       open.mayStall = false;
       return request.wants?.(type) ?? true;
     };
-    const exchange = await this.#get({ ...request, wants, signal: open.controller.signal });
+    // Spreading would cost several times as much, because V8 makes a new shape each time that a copy gains a property.
+    const exchange = await this.#get(Object.assign({}, request, { wants, signal: open.controller.signal }));
     if (!exchange.failure) this.#usualLatency += (exchange.latency - this.#usualLatency) / 16;
     this.wireBytes += exchange.wireBytes;
     this.throttle?.record(exchange.wireBytes, open.startedAt, clock());
