@@ -63,7 +63,7 @@ for (const entry of ['cli/crawl', 'app/store/writer-thread']) {
     input: resolve('dist', `${entry}.js`),
     external: (id, _, isResolved) => (isResolved ? OUTSIDE_BUNDLES.some((path) => path.test(id)) : isPackage(id)),
     makeAbsoluteExternalsRelative: true,
-    preserveEntrySignatures: 'allow-extension',
+    preserveEntrySignatures: 'strict',
     checks: { ineffectiveDynamicImport: false },
     output: {
       dir: join('dist', dirname(entry)),
