@@ -1,4 +1,4 @@
-// Compiles src/ to dist/, file for file, with the kernels as WebAssembly, and bundles console/ and widget/.
+// Compiles src/ to dist/, file for file, with the kernels as WebAssembly, and bundles the crawl, console/ and widget/.
 // Types are checked by `npm run lint`, not here.
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
