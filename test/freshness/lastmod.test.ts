@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { onBothDatabases } from '../support/databases.js';
 import { driveCollection } from '../support/driven-collection.js';
 import { html, respond, startSite, text } from '../support/site.js';
 
@@ -7,7 +8,7 @@ const PATHS = Array.from({ length: 32 }, (_, n) => `/page-${'abcdefgh'[n % 8]}${
 const iso = (time) => new Date(time).toISOString();
 
 /** A crawled site whose sitemap index leads to two sitemaps. `dateOf` writes a page's date, by default honestly. */
-async function datedSite({ dateOf = ({ modified }) => iso(modified), settings = {} } = {}) {
+async function datedSite({ dateOf = ({ modified }) => iso(modified), settings = {}, database = undefined } = {}) {
   const pages = new Map(PATHS.map((path) => [path, { version: 0, modified: Date.parse('2024-03-05T10:11:12Z') }]));
   const titleOf = (path) => `${path.slice(6)} ${pages.get(path).version}`;
   const xml = (body) => (request, response) => respond(200, { 'content-type': 'text/xml' }, body())(request, response);
@@ -32,7 +33,7 @@ async function datedSite({ dateOf = ({ modified }) => iso(modified), settings = 
       (pages.has(request.url) ? respond(200, {}, body()) : respond(404))(request, response);
     },
   });
-  const driven = await driveCollection({ seeds: [site.url()], perHost: 8, ...settings });
+  const driven = await driveCollection({ seeds: [site.url()], perHost: 8, ...settings }, database);
   await driven.crawl();
   const requested = (from) => site.log.slice(from).flatMap(({ path }) => (PATHS.includes(path) ? path : []));
   return {
@@ -93,13 +94,24 @@ it('skips pages on the word of an honest sitemap, checks each in turn, and says 
   expect(await stale()).toEqual([]);
 });
 
-it('fetches everything in the round in which a check finds that the dates have stopped, and from then on', async () => {
-  const { refresh, edit, stale } = await trustedSite();
-  edit(PATHS.slice(0, 16), { announced: false });
-  expect(await refresh()).toHaveLength(32);
+onBothDatabases((newPlace) => {
+  it('fetches everything in the round in which a check finds that the dates have stopped, and from then on', async () => {
+    const { refresh, edit, stale } = await trustedSite({ database: (await newPlace()).options.database });
+    expect((await refresh()).length).toBeLessThanOrEqual(6);
+    edit(PATHS.slice(0, 16), { announced: false });
+    expect(await refresh()).toHaveLength(32);
+    expect(await stale()).toEqual([]);
+    edit(PATHS.slice(0, 6));
+    expect([(await refresh()).length, (await refresh()).length]).toEqual([32, 32]);
+  });
+});
+
+it('holds every document when a trusted sitemap outlives its pages', async () => {
+  const { site, driven, refresh, stale } = await trustedSite();
+  site.routes['*'] = respond(404);
+  await refresh();
   expect(await stale()).toEqual([]);
-  edit(PATHS.slice(0, 6));
-  expect([(await refresh()).length, (await refresh()).length]).toEqual([32, 32]);
+  expect(await driven.status()).toMatchObject({ 'n-incidents': 1, 'n-held-deletions': 32 });
 });
 
 it('keeps its trust when a page changes just after the sitemap was read', async () => {
