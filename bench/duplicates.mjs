@@ -9,7 +9,7 @@ import { transactor } from '../dist/catalog/transaction.js';
 import { NearDuplicates } from '../dist/crawl/duplicates/near-duplicates.js';
 import { Connection } from '../dist/db/sqlite/connection.js';
 import { migrateSqlite, sqliteDatabase } from '../dist/db/sqlite/database.js';
-import { decodeFingerprint, takeFingerprint } from '../dist/model/fingerprint.js';
+import { decodeFingerprint, takeFingerprint } from '../dist/model/fingerprint/fingerprint.js';
 import { Rules } from '../dist/policy/rules.js';
 import { settingsSchema } from '../dist/settings/schema.js';
 

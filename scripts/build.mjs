@@ -6,7 +6,9 @@ import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
 import { build as bundle } from 'rolldown';
 
-const KERNELS = ['extract/html', 'search/segments', 'embedding', 'model/body'].map((folder) => join(folder, 'kernel'));
+const KERNELS = ['extract/html', 'search/segments', 'embedding', 'model/body', 'model/fingerprint'].map((folder) =>
+  join(folder, 'kernel'),
+);
 
 process.chdir(join(import.meta.dirname, '..'));
 const sources = readdirSync('src', { recursive: true })

@@ -29,21 +29,8 @@ export interface EdgeBlock {
   continues: boolean;
 }
 
+/** `extract/html/kernel/edges.ts` writes a list of these as JSON. */
 type Stored = [line: number, markdownLine: number, hash: number, letters: number, kind: BlockKind, continues: number];
-
-export const encodeEdges = (blocks: EdgeBlock[]): string =>
-  JSON.stringify(
-    blocks.map(
-      ({ line, markdownLine, hash, letters, kind, continues }): Stored => [
-        line,
-        markdownLine,
-        hash,
-        letters,
-        kind,
-        +continues,
-      ],
-    ),
-  );
 
 export const decodeEdges = (stored: string): EdgeBlock[] =>
   (JSON.parse(stored) as Stored[]).map(([line, markdownLine, hash, letters, kind, continues]) => ({

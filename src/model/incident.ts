@@ -1,4 +1,4 @@
-import type { EncodedFingerprint } from './fingerprint.js';
+import type { EncodedFingerprint } from './fingerprint/fingerprint.js';
 
 /** What one visit proposes to do to a document, when that is too radical to do on the word of one answer. */
 export type HoldKind =

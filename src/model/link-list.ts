@@ -22,7 +22,7 @@ export interface PageLink {
 }
 
 /** The header holds the counts of all links, of those around the content and of anchors, and then `linkedLength`. */
-export const LINK_HEADER = 4;
+const LINK_HEADER = 4;
 /** This count of anchors says that they are not known, as in a PDF. */
 const UNKNOWN = -1;
 const MAX_LINK_TEXT = 200;

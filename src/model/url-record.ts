@@ -1,4 +1,4 @@
-import type { EncodedFingerprint } from './fingerprint.js';
+import type { EncodedFingerprint } from './fingerprint/fingerprint.js';
 import type { Outcome } from './outcome.js';
 
 /**

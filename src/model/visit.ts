@@ -1,5 +1,5 @@
 import type { Conversion } from './document.js';
-import type { EncodedFingerprint } from './fingerprint.js';
+import type { EncodedFingerprint } from './fingerprint/fingerprint.js';
 import type { LinkList } from './link-list.js';
 import type { Outcome } from './outcome.js';
 import type { PackedContent } from './packed-content.js';
@@ -52,7 +52,7 @@ export interface ExtractedPage<Body = PackedContent> {
   /** A page counts as changed only when this digest of `content` changes. */
   contentHash: string;
   canonical: string | null;
-  /** The blocks that may be the site's template, as `encodeEdges` gives them. Without them the content stays whole. */
+  /** The blocks that may be the site's template, as `decodeEdges` reads them. Without them the content stays whole. */
   edges?: string | undefined;
 }
 

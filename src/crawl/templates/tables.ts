@@ -9,7 +9,7 @@ export interface PageRow {
   host: string;
   /** The pages of a host with the lowest ranks are its sample. */
   rank: number;
-  /** As `encodeEdges` gives them. */
+  /** As `decodeEdges` reads them. */
   edges: string;
   /** What the document lacks of the extracted page, as `cut` gives it. */
   removed: string | null;

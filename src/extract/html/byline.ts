@@ -2,7 +2,7 @@
 
 import { Attribute, BLOCK, CODE, NOT_CONTENT, PREFORMATTED, Tag, TEXT } from './codes.js';
 import { dateInText, isoDate } from './dates.js';
-import { oneLine, type Tree } from './tree.js';
+import { collapse, oneLine, type Tree } from './tree.js';
 import { traitsOf } from './vocabulary.js';
 
 const NODES_BEFORE = 30;
@@ -15,6 +15,8 @@ const MAX_PROSE_LETTERS = 700;
 
 const LEAD_IN =
   /^(?:(?:written|posted|published|text|words|story|started) )?by\b:?\s*|^(?:authors?|autor(?:in)?|auteur)\s*(?::\s*|$)/i;
+/** A text with a lead-in or a date has one of these. */
+const CLUE = /\d|\bby\b|\baut/i;
 const AUTHOR_CLASS = /author(?!i[tzs])|byline|user-?_?name|writer/i;
 const PROFILE = /\/(?:authors?|contributors?|profiles?|users?|members?|u)[/.-]./i;
 const NOT_NAME =
@@ -110,21 +112,22 @@ export function findByline(tree: Tree, heading: number): Byline {
   const mayBeMarked = AUTHOR_CLASS.test(source) || PROFILE.test(source);
   const authors: string[] = [];
   const dates: string[] = [];
-  let last = '';
-  for (const node of [...after.slice(0, 12), ...before, ...after.slice(12)]) {
-    const text = tree
-      .data(node)
-      .replace(/[\s\0]+/g, ' ')
-      .trim();
+  const texts = [...after.slice(0, 12), ...before, ...after.slice(12)];
+  let followsLeadIn = false;
+  for (let i = 0; i < texts.length; i++) {
+    const node = texts[i] as number;
+    if (!mayBeMarked && !followsLeadIn && !CLUE.test(tree.data(node))) continue;
+    const text = collapse(tree.data(node));
+    const last = i ? collapse(tree.data(texts[i - 1] as number)) : '';
     const rest = text.replace(LEAD_IN, '');
-    const isLedIn = (rest !== text || (last && !last.replace(LEAD_IN, ''))) && /^\P{Ll}|^\S+$/u.test(rest);
+    const isLedIn = (rest !== text || followsLeadIn) && /^\P{Ll}|^\S+$/u.test(rest);
     const name = !authors.length && (isLedIn || (mayBeMarked && isMarkedAsAuthor(tree, node, heading))) && nameIn(rest);
     if (name) authors.push(name);
     // A sentence that mentions a day is not a dateline.
     const date =
       text.length < MAX_DATELINE && /\d/.test(text) && dateAt(tree, node, `${last.length < 12 ? last : ''} ${text}`);
     if (date && !dates.length && precedesProse(tree, node)) dates.push(date);
-    last = text;
+    followsLeadIn = text !== '' && rest === '';
   }
   return { author: authors[0] ? oneLine(authors[0]) : null, publishedAt: dates[0] ?? null };
 }

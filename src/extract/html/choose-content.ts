@@ -30,7 +30,9 @@ export function chooseContent(
   if (settings.content === 'page' || dropped[tree.body]) return { roots: [tree.body], dropped, byUser: true };
   const stats = statsWithoutFurniture(tree, dropped);
   const byRules = chooseByRules(stats, dropped, metadata);
-  return classify(stats, dropped, byRules, { ...metadata, isArticle: byRules.isArticle }) ?? byRules;
+  const { title, description, type, publishedAt, data } = metadata;
+  const page = { title, description, type, publishedAt, data, isArticle: byRules.isArticle };
+  return classify(stats, dropped, byRules, page) ?? byRules;
 }
 
 export function statsWithoutFurniture(tree: Tree, unwanted: Uint8Array): NodeStats {
@@ -46,5 +48,6 @@ export function chooseByRules(
   metadata: Metadata,
 ): ChosenContent & { isArticle: boolean } {
   const article = findArticle(stats, unwanted, metadata);
-  return { ...(article ?? findContentArea(stats, unwanted)), isArticle: article !== undefined };
+  const { roots, dropped } = article ?? findContentArea(stats, unwanted);
+  return { roots, dropped, isArticle: article !== undefined };
 }

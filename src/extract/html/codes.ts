@@ -25,7 +25,7 @@ export const STRONG = 16384;
 export const EMPHASIS = 32768;
 /** Inside svg or math, the element holds HTML again. */
 export const HOLDS_HTML = 65536;
-/** The element is a link, metadata or hidden. The tree lists such elements, so that finding them takes no walk. */
+/** The element is metadata, or may be hidden. The tree lists such elements, so that finding them takes no walk. */
 export const NOTABLE = 131072;
 /** The element's name alone hints at its role in the page. */
 export const HINTED_BY_NAME = 262144;
@@ -59,6 +59,12 @@ export const SUPERSCRIPT = 8192;
 /** The element is named like code that has a `div` for each line, and no `pre` around them. */
 export const CODE_LINES = 16384;
 
+// These bits are the words in a link's `rel` that matter.
+export const NOT_FOLLOWED = 1;
+export const IN_SEQUENCE = 2;
+export const ALTERNATE = 4;
+export const CANONICAL = 8;
+
 /** Raised or lowered text follows its word directly, after a space, after `^` or `_`, or after that in brackets. */
 export enum Raised {
   joined,
@@ -86,6 +92,9 @@ export enum Attribute {
   itemprop, itemtype, lang, name, property, rel, role, rowspan, shadowrootmode, src, start, style, type, width,
 }
 
+/** Where an element's name is only a clue, it is sought among so many attributes, and so much of it is read. */
+export const BRIEF_ATTRIBUTES = 40;
+export const BRIEF_LENGTH = 300;
 /** Deeper elements become siblings, as in Chromium. Their text and links are kept. */
 export const MAX_DEPTH = 512;
 /** Links are remembered across pages only if they, and their base, are no longer than this. */

@@ -3,7 +3,7 @@
 import { decodeHTML } from 'entities/decode';
 import { Attribute, Tag, TEXT } from './codes.js';
 import { texOfMathml } from './mathml.js';
-import type { Tree } from './tree.js';
+import { collapse, type Tree } from './tree.js';
 
 const TEX_SCRIPT = /^math\/tex/i;
 const TEX_IMAGE = /(?:^|[\s_-])(?:math|latex|tex|equation|formula)(?:$|[\s_-])/i;
@@ -62,8 +62,6 @@ export function formulaOf(tree: Tree, node: number): Formula | undefined {
     .trim();
   return tex ? { tex, isDisplayed } : undefined;
 }
-
-export const collapse = (text: string): string => text.replace(/[\s\0]+/g, ' ').trim();
 
 /** Finds the TeX that a text node leaves for a script to draw. `from` and `to` are places in the source. */
 export function formulasIn(tree: Tree, node: number): (Formula & { from: number; to: number })[] {

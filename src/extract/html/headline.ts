@@ -60,10 +60,13 @@ export function findHeadline(
 ): { title: string; heading: number } {
   const parts = title.split(SEPARATOR).filter(Boolean);
   if (!headings.length && parts.length < 2 && !PAGE_ID.test(title)) return { title, heading: 0 };
-  const siteNames = [data.openGraph?.['og:site_name'] ?? '', ...new URL(url).hostname.split('.').slice(0, -1)].map(
-    squeezed,
-  );
-  const namesSite = (text: string) => siteNames.includes(squeezed(text.replace(/\.\w{2,4}$/, '')));
+  let siteNames: string[] | undefined;
+  const namesSite = (text: string): boolean => {
+    siteNames ??= [data.openGraph?.['og:site_name'] ?? '', ...new URL(url).hostname.split('.').slice(0, -1)].map(
+      squeezed,
+    );
+    return siteNames.includes(squeezed(text.replace(/\.\w{2,4}$/, '')));
+  };
   const shared = data.openGraph?.['og:title'] ?? '';
   const wiki = PAGE_ID.exec(title)?.[1];
   const declared = new Set(wordsOf(`${title} ${shared}`));

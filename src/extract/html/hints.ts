@@ -96,12 +96,13 @@ function hintsOfTag(tag: number): number {
   return tag === Tag.figcaption || tag === Tag.form || tag === Tag.button || tag === Tag.label ? EXTRA : 0;
 }
 
-export function hintsOfElement(tree: Tree, node: number, ofClass: number): number {
+export function hintsOfElement(tree: Tree, node: number, ofClass: number, ofId: number): number {
   let hints = ofClass | hintsOfTag(tree.tag(node));
+  // In a manual, an id is often made from the element's own words, and a section about menus is not a menu.
+  if (!(ofId & (BOILERPLATE | FRAME | TOOL) && isNamedForHeading(tree, node))) hints |= ofId;
   for (let index = tree.from(node), to = tree.to(node); index < to; index++) {
     const id = tree.attributeId(index);
-    if (id === Attribute.id) hints |= hintsOfId(tree, node, index);
-    else if (id === Attribute.role) hints |= hintsOfRole(tree.value(index));
+    if (id === Attribute.role) hints |= hintsOfRole(tree.value(index));
     else if (id === Attribute.itemprop) hints |= hintsOfProperty(tree.value(index));
     else if (id === Attribute.hidden && tree.value(index) !== 'until-found') hints |= HIDDEN;
     else if (id === Attribute.style) hints |= hintsOfStyle(tree.value(index));
@@ -115,17 +116,8 @@ export function hintsOfElement(tree: Tree, node: number, ofClass: number): numbe
   return hints & HIDDEN && (holdsFormula || canBeOpened(tree, node)) ? hints & ~HIDDEN : hints;
 }
 
-/** In a manual, an id is often made from the element's own words, and a section about menus is not a menu. */
-function hintsOfId(tree: Tree, node: number, index: number): number {
-  const tag = tree.tag(node);
-  if (tag !== Tag.div && tag !== Tag.section && tag !== Tag.ul && tag !== Tag.table && tag !== Tag.td) return 0;
-  // A section that has nothing but an id is an anchor.
-  if (tag === Tag.section && tree.to(node) - tree.from(node) === 1 && tree.value(index) !== 'comments') return 0;
-  const hints = tree.kernel.calls.hintsOfName(index);
-  return hints & (BOILERPLATE | FRAME | TOOL) && isNamedForHeading(tree, node, tree.value(index)) ? 0 : hints;
-}
-
-function isNamedForHeading(tree: Tree, node: number, id: string): boolean {
+function isNamedForHeading(tree: Tree, node: number): boolean {
+  const id = tree.attribute(node, Attribute.id) ?? '';
   const word = /[a-z]*$/i.exec(id.slice(-30))?.[0].toLowerCase() ?? '';
   for (let inner = node + 1, end = Math.min(tree.end(node), node + 8); inner < end; inner++) {
     if (traitsOf(tree.tag(inner)) & HEADING) return tree.line(inner, 20).toLowerCase().includes(word);

@@ -24,18 +24,21 @@ interface Calls {
   startPage(length: number): number;
   scan(xml: boolean): number;
   isLiteral(node: number): number;
+  nextSibling(node: number): number;
+  previousSibling(node: number): number;
   collectStats(unwanted: number): number;
-  hintsOfName(attribute: number): number;
+  countKindsOfDiv(most: number): number;
   spansAreFull(): number;
   forgetSpans(): void;
   forgetBase(): void;
   addFolder(id: number): void;
-  idOfTarget(attribute: number): number;
+  findLinks(knownTargets: number, maxLinks: number): number;
   startRender(dropped: number): void;
   renderRoot(node: number): void;
   finishRender(): number;
-  listBlocks(): number;
-  listLinks(pairs: number, count: number, own: number): number;
+  listLinks(own: number): number;
+  listSections(entryLevel: number, maxHeadingLength: number, maxSections: number): number;
+  listEdges(root: number): number;
 }
 
 /** `kernel/host.ts` declares and describes these functions. */
@@ -44,11 +47,13 @@ interface Host {
   allowLength(units: number): void;
   otherTag(from: number, to: number): number;
   hintsOfToken(from: number, to: number): number;
-  hintsOfElement(node: number, ofClass: number): number;
+  hintsOfElement(node: number, ofClass: number, ofId: number): number;
+  relationsIn(attribute: number): number;
   resolve(attribute: number): number;
   resolveAlone(from: number, to: number): number;
   fragmentOf(attribute: number): number;
   decoded(from: number, to: number): number;
+  decodedValue(attribute: number): number;
   codeOf(element: number): number;
   languageOf(element: number): number;
   firstNumberOf(list: number): number;
@@ -56,11 +61,16 @@ interface Host {
   altOf(image: number): number;
   gridOf(table: number): number;
   holdsCode(table: number): boolean;
-  headsCallout(heading: number): boolean;
+  namesCallout(from: number, to: number): boolean;
+  labelsCallout(heading: number): boolean;
   markOfRaised(element: number, before: number): number;
   formulaOf(element: number, inCell: number): number;
   formulasIn(node: number, inCell: number): number;
   delimits(inside: number, outside: number): boolean;
+  lineOf(element: number): number;
+  shortLength(units: number, length: number): number;
+  hashImage(image: number, seed: number): number;
+  mix(hash: number): number;
 }
 
 const PAGE_BYTES = 1 << 16;
@@ -77,12 +87,12 @@ export class Kernel {
   /** Any call into the kernel may replace these two views of its memory. */
   bytes: Buffer;
   numbers: Int32Array;
-  private readonly host: Partial<Record<keyof Host, (first: number, second: number) => unknown>> = {};
+  private readonly host: Partial<Record<keyof Host, (first: number, second: number, third: number) => unknown>> = {};
 
   constructor() {
     const relays = WebAssembly.Module.imports(compiled).map(({ name }) => [
       name,
-      (first: number, second: number) => this.host[name]?.(first, second),
+      (first: number, second: number, third: number) => this.host[name]?.(first, second, third),
     ]);
     this.calls = new WebAssembly.Instance(compiled, { host: Object.fromEntries(relays) }).exports;
     this.bytes = Buffer.from(this.calls.memory.buffer);
@@ -104,6 +114,22 @@ export class Kernel {
 
   number(address: number): number {
     return this.numbers[address >> 2] ?? 0;
+  }
+
+  string(units: number, length: number): string {
+    return this.bytes.toString('utf16le', units, units + length * 2);
+  }
+
+  /** Reads one of the kernel's `TextBuffer`s. */
+  contentOf(buffer: number): string {
+    return this.string(this.number(buffer), this.number(buffer + 4));
+  }
+
+  /** Returns a copy that can be transferred to another thread. */
+  copyOut(address: number, length: number): ArrayBuffer {
+    const copy = Buffer.allocUnsafeSlow(length);
+    copy.set(new Uint8Array(this.bytes.buffer, address, length));
+    return copy.buffer;
   }
 
   // Each of these methods copies a value into the kernel for the rest of the page, and returns its address.

@@ -10,6 +10,7 @@ export interface Meta {
 
 /** Landmarks are the elements that say something about the page as a whole, in document order. */
 export interface Landmarks {
+  /** Lists the `a` elements that have a `rel`. */
   links: number[];
   metas: Meta[];
   scripts: number[];
@@ -33,8 +34,7 @@ export function findLandmarks(tree: Tree): Landmarks {
   for (const node of tree.notable) {
     if (node < inertEnd) continue;
     const tag = tree.tag(node);
-    if (tag === Tag.a || tag === Tag.link || tag === Tag.area || tag === Tag.iframe || tag === Tag.frame)
-      found.links.push(node);
+    if (tag === Tag.a) found.links.push(node);
     else if (tag === Tag.meta) addMeta(tree, node, found.metas);
     else if (tag === Tag.script) found.scripts.push(node);
     else if (tag === Tag.time) found.times.push(node);

@@ -38,7 +38,6 @@ const SCRIPTS: [language: string, letters: RegExp, share: number][] = [
 /** These tags say that the language is undetermined, or that there are several or none. */
 const NO_LANGUAGE = /^(?:und|mul|zxx|xx)\b/i;
 const SAMPLE_BYTES = 300;
-const LONGEST_WORD = 6;
 const MIN_DISTINCT_WORDS = 4;
 /** A declared language is plainly wrong only if the text has this many times more of another's words. */
 const OVERRULING = 4;
@@ -47,6 +46,7 @@ const languagesByWord = new Map<string, string[]>();
 for (const [language, words] of Object.entries(COMMON_WORDS)) {
   for (const word of words.split(' ')) languagesByWord.set(word, [...(languagesByWord.get(word) ?? []), language]);
 }
+const COMMON_WORD = new RegExp(`(?<= )(?:${[...languagesByWord.keys()].join('|')})(?= )`, 'g');
 
 /** Three parts of the text are read, so that one quotation cannot overrule what the page declares. */
 function* samplesOf(text: Uint8Array): Generator<string> {
@@ -75,11 +75,10 @@ export function languageOfText(text: Uint8Array, tag: string | null): string | n
   let read = '';
   for (const sample of samplesOf(text)) {
     read += sample;
-    for (const word of sample.toLowerCase().split(' ')) {
-      const languages = word.length <= LONGEST_WORD && languagesByWord.get(word);
-      if (!languages || seen.has(word)) continue;
+    for (const word of ` ${sample.toLowerCase()} `.match(COMMON_WORD) ?? []) {
+      if (seen.has(word)) continue;
       seen.add(word);
-      for (const language of languages) counts.set(language, (counts.get(language) ?? 0) + 1);
+      for (const language of languagesByWord.get(word) ?? []) counts.set(language, (counts.get(language) ?? 0) + 1);
       // Most pages are in English or in the language that they claim, which the first few words show.
       const likely = claimed ?? 'en';
       if (seen.size >= MIN_DISTINCT_WORDS && counts.get(likely) === seen.size) return declared ?? likely;
@@ -90,6 +89,7 @@ export function languageOfText(text: Uint8Array, tag: string | null): string | n
   if (script) return script === claimed || (script === 'zh' && claimed === 'ja') ? declared : script;
   // A manual in such a script may be mostly code and English names.
   if (hasOwnScript && /[\u0386-\u03ce\u05d0-\u05ea\u0e01-\u0e4e\u3041-\ud7a3]/.test(read)) return declared;
+  if (seen.size < MIN_DISTINCT_WORDS) return declared;
   const [[best, most] = ['', 0], [, second] = ['', 0]] = [...counts].sort((a, b) => b[1] - a[1]);
   if (most < MIN_DISTINCT_WORDS || most === second) return declared;
   return claimed && most < ((counts.get(claimed) ?? 0) + 1.5) * OVERRULING ? declared : best;

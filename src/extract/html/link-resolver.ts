@@ -1,5 +1,4 @@
 import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
-import { targetHash } from '../../model/index.js';
 import { MAX_LINK_CHARACTERS, MAX_SHARED_LENGTH } from './codes.js';
 import { destinationOf, escapedForMarkdown, type Target, type Targets, targetsFor } from './targets.js';
 import type { Tree } from './tree.js';
@@ -10,21 +9,20 @@ const UNICODE = /^(?:utf-|replacement)/i;
 export class LinkResolver {
   /** The page's links have passed MAX_LINK_CHARACTERS, so no more are resolved. */
   exhausted = false;
+  readonly targets: Targets;
   private readonly tree: Tree;
-  private readonly targets: Targets;
   private readonly base: string;
-  private readonly findEncoding: () => string;
-  private encoding: string | undefined;
+  private readonly encoding: string;
   private readonly ofReferences = new Map<string, Target>();
   /** Maps each target to the address of its copy in the kernel. */
   private readonly addresses = new Map<Target, number>();
   private characters = 0;
 
-  constructor(tree: Tree, pageUrl: string, baseHref: string | undefined, findEncoding: () => string) {
+  constructor(tree: Tree, pageUrl: string, baseHref: string | undefined, encoding: string) {
     const { kernel } = tree;
     this.tree = tree;
     this.targets = targetsFor(kernel);
-    this.findEncoding = findEncoding;
+    this.encoding = encoding;
     const declared = baseHref === undefined ? null : URL.parse(baseHref, pageUrl);
     const base = declared && !/^(?:data|javascript):/.test(declared.protocol) ? declared : URL.parse(pageUrl);
     this.base = base?.href ?? 'about:blank';
@@ -36,10 +34,7 @@ export class LinkResolver {
     });
     kernel.calls.forgetBase();
     if (!/^https?:/.test(this.base) || this.base.length > MAX_SHARED_LENGTH) return;
-    const [path = ''] = this.base.split(/[?#]/, 1);
-    for (let end = path.lastIndexOf('/'); end > 7; end = path.lastIndexOf('/', end - 1)) {
-      kernel.calls.addFolder(this.targets.of(path.slice(0, end + 1)).id);
-    }
+    for (const id of this.targets.foldersOf(this.base.replace(/[?#].*/, ''))) kernel.calls.addFolder(id);
   }
 
   resolve(href: string): Target {
@@ -55,18 +50,6 @@ export class LinkResolver {
     return target;
   }
 
-  /** Resolves the value of the tree's attribute with this index. */
-  resolveAttribute(index: number): Target {
-    return this.targets.all[this.tree.kernel.calls.idOfTarget(index)] as Target;
-  }
-
-  /** The hash by which a link list names the target with this id. */
-  hashOf(id: number): number {
-    const target = this.targets.all[id] as Target;
-    target.hash ??= targetHash(target.url);
-    return target.hash;
-  }
-
   /** Returns 0 if the link could depend on the page's name, query or encoding, and not only on its folder. */
   private resolveAlone(reference: string): number {
     const standsAlone = /^(?:https?:\/\/|\/|[^?:]+(?:\?|$))/.test(reference) && !/[^!-%'-~]/.test(reference);
@@ -78,14 +61,15 @@ export class LinkResolver {
     if (!address) {
       const destination = destinationOf(target);
       const plain = destination === target.url || !target.isWeb ? '' : target.url;
-      address = this.tree.kernel.list([target.id, destination.length, plain.length], destination + plain);
+      const numbers = [target.id, Number(target.isWeb), target.hash, destination.length, plain.length];
+      address = this.tree.kernel.list(numbers, destination + plain);
       this.addresses.set(target, address);
     }
     return address;
   }
 
   private parse(reference: string): Target {
-    const url = URL.parse(reference, this.base)?.href ?? '';
+    const url = reference === '#' ? this.base : (URL.parse(reference, this.base)?.href ?? '');
     const hash = url.indexOf('#');
     this.characters += Math.max(url.length, this.base.length);
     this.exhausted = this.characters > MAX_LINK_CHARACTERS;
@@ -96,7 +80,6 @@ export class LinkResolver {
   private encodeQuery(reference: string): string {
     const query = reference.indexOf('?');
     if (query < 0 || !/[^\0-~]/.test(reference)) return reference;
-    this.encoding ??= this.findEncoding();
     if (UNICODE.test(this.encoding)) return reference;
     let end = reference.length;
     while (reference.charCodeAt(end - 1) <= 32) end--;

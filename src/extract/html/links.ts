@@ -1,21 +1,22 @@
+import type { LinkList } from '../../model/index.js';
 import { isActionLabel } from '../../policy/index.js';
 import { MAX_LINKS } from '../converters/converter.js';
-import { Attribute, Tag } from './codes.js';
+import { ALTERNATE, Attribute, CANONICAL, IN_SEQUENCE, NOT_FOLLOWED, Tag } from './codes.js';
 import type { LinkResolver } from './link-resolver.js';
 import type { Target } from './targets.js';
 import type { Tree } from './tree.js';
 
-const NOT_FOLLOWED = /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:$|[\s,])/i;
-const IN_SEQUENCE = /(?:^|\s)(?:next|prev|previous)(?:$|\s)/i;
-const ALTERNATE = /(?:^|\s)alternate(?:$|\s)/i;
-const CANONICAL = /(?:^|\s)canonical(?:$|\s)/i;
+const RELATIONS: [number, RegExp][] = [
+  [NOT_FOLLOWED, /(?:^|[\s,])(?:nofollow|ugc|sponsored)(?:$|[\s,])/i],
+  [IN_SEQUENCE, /(?:^|\s)(?:next|prev|previous)(?:$|\s)/i],
+  [ALTERNATE, /(?:^|\s)alternate(?:$|\s)/i],
+  [CANONICAL, /(?:^|\s)canonical(?:$|\s)/i],
+];
 
 export interface Links {
   links: string[];
   actionLinks: string[];
   canonical: string | null;
-  /** For `listLinks`: each link's element and the index of its URL's attribute, which is -1 for a mere anchor. */
-  pairs: number[];
   tooMany: boolean;
 }
 
@@ -32,43 +33,35 @@ function acts(tree: Tree, link: number, url: string): boolean {
   return isActionLabel(tree.line(link, MAX_LABEL_NODES) || (icon ?? ''), url);
 }
 
-let pages = 0;
+const relationsIn = (rel: string): number =>
+  RELATIONS.reduce((all, [bit, pattern]) => (pattern.test(rel) ? all | bit : all), 0);
 
-export function readLinks(tree: Tree, elements: number[], resolver: LinkResolver): Links {
-  const page = ++pages;
+/** Returns the links that a crawl may follow. `kernel/links.ts` chooses them, and describes the numbers that it returns. */
+export function readLinks(tree: Tree, { targets }: LinkResolver): Links {
+  const { kernel } = tree;
+  kernel.setHost({ relationsIn: (attribute) => relationsIn(tree.value(attribute)) });
+  const found = kernel.calls.findLinks(targets.all.length, MAX_LINKS);
   const links: string[] = [];
   const actionLinks: string[] = [];
-  const canonicals: Target[] = [];
-  const pairs: number[] = [];
-  let tooMany = false;
-  for (const element of elements) {
-    const tag = tree.tag(element);
-    const isFrame = tag === Tag.iframe || tag === Tag.frame;
-    const href = tree.find(element, isFrame ? Attribute.src : Attribute.href);
-    const isEmpty = href < 0 || tree.valueFrom(href) === tree.valueTo(href);
-    if (isEmpty || tree.html[tree.valueFrom(href)] === '#') {
-      if (tag === Tag.a) pairs.push(element, isEmpty || !resolver.resolveAttribute(href).isWeb ? -1 : href);
-      continue;
-    }
-    const rel = tree.attribute(element, Attribute.rel) ?? '';
-    if (tag === Tag.link) {
-      // A canonical link in the body may have been written by a visitor, so search engines ignore it.
-      if (element < tree.body && CANONICAL.test(rel)) canonicals.push(resolver.resolveAttribute(href));
-      const isTranslation = ALTERNATE.test(rel) && tree.attribute(element, Attribute.hreflang);
-      if (!isTranslation && !IN_SEQUENCE.test(rel)) continue;
-    }
-    const target = resolver.resolveAttribute(href);
-    pairs.push(element, target.isWeb ? href : -1);
-    if (!target.isWeb || target.listedBy === page || (rel && NOT_FOLLOWED.test(rel))) continue;
-    tooMany = links.length === MAX_LINKS;
-    if (tooMany) break;
+  for (let at = found + 12, end = at + kernel.number(found) * 8; at < end; at += 8) {
+    const element = kernel.number(at);
+    const target = targets.all[kernel.number(at + 4)] as Target;
     // A site's pages repeat their links, so only the first link to a target is looked at.
-    if (!target.listedBy) target.acts = tag === Tag.a && acts(tree, element, target.url);
+    target.acts ??= tree.tag(element) === Tag.a && acts(tree, element, target.url);
     if (target.acts) actionLinks.push(target.url);
-    target.listedBy = page;
     links.push(target.url);
   }
-  const [first] = canonicals;
-  const isAgreed = first?.isWeb && canonicals.every(({ url }) => url === first.url);
-  return { links, actionLinks, canonical: isAgreed ? first.url : null, pairs, tooMany };
+  const canonical = kernel.number(found + 8);
+  return {
+    links,
+    actionLinks,
+    canonical: canonical < 0 ? null : (targets.all[canonical] as Target).url,
+    tooMany: kernel.number(found + 4) !== 0,
+  };
+}
+
+/** Lists all links with their text. Call this after `readLinks` and `render`, since a link is content if the Markdown has it. */
+export function listLinks({ kernel }: Tree, resolver: LinkResolver): LinkList {
+  const result = kernel.calls.listLinks(resolver.resolve('#').id);
+  return new Uint8Array(kernel.copyOut(result + 4, kernel.number(result)));
 }

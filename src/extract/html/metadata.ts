@@ -1,7 +1,7 @@
 import { decodeHTML } from 'entities/decode';
 import type { Content, DocumentData, PageType } from '../../model/index.js';
 import { findByline } from './byline.js';
-import { Attribute, Tag } from './codes.js';
+import { Attribute } from './codes.js';
 import { isoDate } from './dates.js';
 import { findHeadline } from './headline.js';
 import { isThing, readJsonLd, type Thing, thingsIn } from './json-ld.js';
@@ -54,21 +54,26 @@ export function readMetadata(tree: Tree, landmarks: Landmarks, url: string): Met
     type,
     author: authorOf(sources),
     publishedAt: dateOf(sources, type),
-    data: {
-      ...dataOf(jsonLd, metas),
-      ...typedFieldsOf([...sources.things, ...readMicrodata(tree, landmarks.items)], metas, url),
-    },
+    data: Object.assign(
+      dataOf(jsonLd, metas),
+      typedFieldsOf([...sources.things, ...readMicrodata(tree, landmarks.items)], metas, url),
+    ),
   };
 }
 
 /** Corrects and completes what the page declares by what it shows. `text` is its content, in UTF-8. */
-export function asShown(tree: Tree, landmarks: Landmarks, declared: Metadata, url: string, text: Uint8Array): Metadata {
+export function asShown(
+  tree: Tree,
+  landmarks: Landmarks,
+  declared: Metadata,
+  url: string,
+  text: Uint8Array,
+): Pick<Metadata, 'title' | 'language' | 'author' | 'publishedAt'> {
   const { title, heading } = findHeadline(tree, landmarks.headings, declared, url);
   const { author, publishedAt } = declared;
   const byline =
     heading && !(author && publishedAt) && declared.type !== 'product' ? findByline(tree, heading) : undefined;
   return {
-    ...declared,
     title,
     language: languageOfText(text, declared.language),
     author: author ?? byline?.author ?? null,
@@ -95,36 +100,49 @@ function languageOf({ tree, metas }: Sources): string | null {
   return field(LANGUAGE.exec(declared ?? '')?.[1]?.replaceAll('_', '-'));
 }
 
+/** Returns the first usable value of the metas with these names. */
+function findInMetas(
+  metas: Map<string, string>,
+  names: string[],
+  read: (value: string) => string | undefined,
+): string | undefined {
+  for (const name of names) {
+    const value = metas.get(name);
+    const found = value && read(value);
+    if (found) return found;
+  }
+}
+
+const asName = (text: string): string | undefined => (text.trim() && !/^https?:/.test(text) ? text : undefined);
+const asDate = (written: unknown): string | undefined =>
+  typeof written === 'string' && written ? isoDate(written) : undefined;
+
 function authorOf(sources: Sources): string | null {
   const { tree, landmarks, metas, things } = sources;
+  const authors = things.find((thing) => thing.author)?.author;
   const item = findItem(sources, 'author', 0);
-  const names = [
-    namesOf(things.find((thing) => thing.author)?.author, things),
-    ...AUTHOR_METAS.map((name) => metas.get(name)),
-    item === undefined ? '' : itemValue(tree, findItem(sources, 'name', item) ?? item),
-    lineOf(tree, findAuthorLink(tree, landmarks.links)),
-  ];
-  return field(names.find((name) => name?.trim() && !/^https?:/.test(name))?.replace(/^\s*by\s/i, ''));
+  const name =
+    asName(authors ? namesOf(authors, things) : '') ??
+    findInMetas(metas, AUTHOR_METAS, asName) ??
+    asName(item === undefined ? '' : itemValue(tree, findItem(sources, 'name', item) ?? item)) ??
+    asName(lineOf(tree, findAuthorLink(tree, landmarks.links)));
+  return field(name?.replace(/^\s*by\s/i, ''));
 }
 
 function findAuthorLink(tree: Tree, links: number[]): number | undefined {
-  return links.find((node) => tree.tag(node) === Tag.a && tree.attribute(node, Attribute.rel) === 'author');
+  return links.find((node) => tree.attribute(node, Attribute.rel) === 'author');
 }
 
 function dateOf(sources: Sources, type: PageType): string | null {
   const { tree, landmarks, metas, things } = sources;
-  const dates = [
-    ...things.map((thing) => thing.datePublished),
-    ...DATE_METAS.map((name) => metas.get(name)),
-    itemValue(tree, findItem(sources, 'datePublished', 0)),
+  return (
+    asDate(things.find((thing) => asDate(thing.datePublished))?.datePublished) ??
+    findInMetas(metas, DATE_METAS, isoDate) ??
+    asDate(itemValue(tree, findItem(sources, 'datePublished', 0))) ??
     // On any other page, the first time element may be a clock or belong to a listed item.
-    type === 'article' && itemValue(tree, landmarks.times[0]),
-  ];
-  for (const written of dates) {
-    const date = typeof written === 'string' && written && isoDate(written);
-    if (date) return date;
-  }
-  return null;
+    asDate(type === 'article' && itemValue(tree, landmarks.times[0])) ??
+    null
+  );
 }
 
 function findItem({ tree, landmarks }: Sources, property: string, within: number): number | undefined {
@@ -175,6 +193,7 @@ function typeOf({ tree, landmarks, things, metas }: Sources): PageType {
   const declared = things.flatMap((thing) => thing['@type']).filter((name) => typeof name === 'string');
   const microdata = landmarks.items.map((node) => tree.attribute(node, Attribute.itemtype) ?? '');
   for (const names of [declared, microdata]) {
+    if (!names.length) continue;
     for (const [type, pattern] of TYPES) {
       const count = names.filter((name) => pattern.test(name)).length;
       // Many articles or products make a listing, but many posts make a thread.

@@ -13,7 +13,7 @@ export class NodeStats {
     const { kernel } = tree;
     kernel.setHost({
       hintsOfToken: (from, to) => hintsOfToken(tree.html.slice(from, to)),
-      hintsOfElement: (node, ofClass) => hintsOfElement(tree, node, ofClass),
+      hintsOfElement: (node, ofClass, ofId) => hintsOfElement(tree, node, ofClass, ofId),
     });
     this.tree = tree;
     this.start = kernel.calls.collectStats(kernel.marks(unwanted)) >> 2;

@@ -1,15 +1,20 @@
 // The kernel writes the text and the Markdown, and calls the functions in this file for rarer elements.
 
 import { decodeHTML } from 'entities/decode';
-import { headsCallout } from './callouts.js';
 import { codeOf, languageOf } from './code-block.js';
 import { Attribute } from './codes.js';
-import { collapse, formulaOf, formulasIn, markdownOf } from './formulas.js';
+import { formulaOf, formulasIn, markdownOf } from './formulas.js';
 import { codeCellOf } from './line-numbers.js';
 import { markOfRaised } from './raised-text.js';
 import { gridOf } from './table-grid.js';
-import type { Tree } from './tree.js';
+import { collapse, type Tree } from './tree.js';
 
+const CALLOUT_KINDS = 'note|tip|hint|warning|caution|danger|important';
+const CALLOUT = new RegExp(
+  `(?:^|[\\s_-])(?:${CALLOUT_KINDS}|admonition|callout|alert|notice|notecard)(?:$|[\\s_-])`,
+  'i',
+);
+const CALLOUT_LABEL = new RegExp(`^(?:${CALLOUT_KINDS})\\W?$`, 'i');
 const SPACE = /\s/;
 const PUNCTUATION = /[\p{P}\p{S}\p{Cs}]/u;
 const SURELY_PUNCTUATION = /[\p{P}!-/:-@[-`{-~]/u;
@@ -31,7 +36,6 @@ export function render(
   const { kernel } = tree;
   kernel.setHost({
     allowLength,
-    decoded: (from, to) => kernel.text(decodeHTML(tree.html.slice(from, to))),
     codeOf: (element) => kernel.text(codeOf(tree, element, dropped)),
     languageOf: (element) => kernel.text(languageOf(tree, element)),
     firstNumberOf: (list) => firstNumberOf(tree, list),
@@ -49,7 +53,8 @@ export function render(
       return kernel.list(numbers);
     },
     holdsCode: (table) => codeCellOf(tree, table) !== 0,
-    headsCallout: (heading) => headsCallout(tree, heading),
+    namesCallout: (from, to) => CALLOUT.test(tree.html.slice(from, to)),
+    labelsCallout: (heading) => CALLOUT_LABEL.test(tree.line(heading, 8)),
     markOfRaised: (element, before) => markOfRaised(tree, element, String.fromCharCode(before)),
     formulaOf(element, inCell) {
       const formula = formulaOf(tree, element);
@@ -73,8 +78,7 @@ export function render(
   for (const root of roots) kernel.calls.renderRoot(root);
   const result = kernel.calls.finishRender();
   const textEnd = kernel.number(result);
-  const { buffer } = Buffer.allocUnsafeSlow(textEnd + kernel.number(result + 4));
-  kernel.bytes.copy(new Uint8Array(buffer), 0, result + 8);
+  const buffer = kernel.copyOut(result + 8, textEnd + kernel.number(result + 4));
   return { text: new Uint8Array(buffer, 0, textEnd), markdown: new Uint8Array(buffer, textEnd) };
 }
 
@@ -91,7 +95,7 @@ function sourceOf(tree: Tree, image: number): number {
 }
 
 function altOf(tree: Tree, image: number): string {
-  const alt = (tree.attribute(image, Attribute.alt) ?? '').replace(/[\s\0]+/g, ' ').trim();
+  const alt = collapse(tree.attribute(image, Attribute.alt) ?? '');
   return alt.replace(/[\\*_[\]<`~&|]/g, '\\$&');
 }
 

@@ -1,4 +1,4 @@
-import { isWebUrl } from '../../model/index.js';
+import { isWebUrl, targetHash } from '../../model/index.js';
 import type { Kernel } from './kernel.js';
 
 const MAX_TARGETS = 1 << 16;
@@ -12,11 +12,12 @@ export interface Target {
   /** The URL is absolute and has no fragment, or is '' if the link is not a URL. */
   readonly url: string;
   readonly isWeb: boolean;
-  /** Holds the number of the last page that linked to the target, so that a page lists it only once. */
-  listedBy: number;
-  /** The first link to the target was an action link, such as "Sign out". */
-  acts: boolean;
-  hash: number | undefined;
+  /** A link list names a target on the web by this. */
+  readonly hash: number;
+  /** Tells whether the first link to the target was an action link, such as "Sign out", once there has been one. */
+  acts: boolean | undefined;
+  /** If the target is a folder that has held a page, this lists its id and those of the folders above it. */
+  folders: number[] | undefined;
 }
 
 /** Numbers each distinct URL for the kernel, which caches targets across pages because a site repeats its links. */
@@ -32,12 +33,23 @@ export class Targets {
   of(url: string): Target {
     let target = this.ofUrls.get(url);
     if (!target) {
-      target = { id: this.all.length, url, isWeb: isWebUrl(url), listedBy: 0, acts: false, hash: undefined };
+      const isWeb = isWebUrl(url);
+      const hash = isWeb ? targetHash(url) : 0;
+      target = { id: this.all.length, url, isWeb, hash, acts: undefined, folders: undefined };
       this.all.push(target);
       this.ofUrls.set(url, target);
       this.characters += url.length;
     }
     return target;
+  }
+
+  /** Returns the ids of the folder that holds this URL and of those above it. The URL has no query or fragment. */
+  foldersOf(url: string): number[] {
+    const end = url.lastIndexOf('/');
+    if (end < 'https://'.length) return [];
+    const folder = this.of(url.slice(0, end + 1));
+    folder.folders ??= [folder.id, ...this.foldersOf(url.slice(0, end))];
+    return folder.folders;
   }
 }
 

@@ -1,13 +1,11 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
-import { BLOCK, NOT_CONTENT, Tag, TEXT } from './codes.js';
+import { BLOCK, BRIEF_ATTRIBUTES, BRIEF_LENGTH, NOT_CONTENT, Tag, TEXT } from './codes.js';
 import type { Kernel } from './kernel.js';
 import { TAG_NAMES, traitsOf } from './vocabulary.js';
 
 /** A `Node` and an `AttributeSpan` have this many fields. `kernel/tree.ts` gives their order, and that of a `Tree`. */
 const NODE_SIZE = 6;
 const ATTRIBUTE_SIZE = 6;
-const BRIEF_ATTRIBUTES = 40;
-const BRIEF_LENGTH = 300;
 
 /**
  * Reads a page that is stored as flat arrays. A node is a number in document order, so the descendants of `node` are
@@ -20,7 +18,7 @@ export class Tree {
   readonly size: number;
   readonly body: number;
   readonly tooDeep: boolean;
-  readonly notable: Int32Array;
+  readonly notable: number[] = [];
   readonly attributesSeen: number;
   private readonly otherTags: string[];
   private readonly nodes: number;
@@ -34,10 +32,14 @@ export class Tree {
     this.nodes = field(0) >> 2;
     this.size = field(1);
     this.attributes = field(2) >> 2;
-    this.notable = kernel.numbers.slice(field(4) >> 2, (field(4) >> 2) + field(5));
+    for (let i = 0; i < field(5); i++) this.notable.push(kernel.number(field(4) + i * 4));
     this.body = field(6);
     this.attributesSeen = field(7);
     this.tooDeep = field(8) !== 0;
+    kernel.setHost({
+      decoded: (from, to) => kernel.text(decodeHTML(html.slice(from, to))),
+      decodedValue: (attribute) => kernel.text(this.value(attribute)),
+    });
   }
 
   tag(node: number): number {
@@ -81,22 +83,11 @@ export class Tree {
 
   /** `next` and `previous` return a sibling, or 0. They pass over white space. */
   next(node: number): number {
-    const end = this.end(this.parent(node));
-    let sibling = this.end(node);
-    while (sibling < end && this.isBlank(sibling)) sibling++;
-    return sibling < end ? sibling : 0;
+    return this.kernel.calls.nextSibling(node);
   }
 
   previous(node: number): number {
-    const parent = this.parent(node);
-    let sibling = node - 1;
-    while (sibling > parent && this.isBlank(sibling)) sibling--;
-    while (sibling > parent && this.parent(sibling) !== parent) sibling = this.parent(sibling);
-    return sibling > parent ? sibling : 0;
-  }
-
-  private isBlank(node: number): boolean {
-    return this.tag(node) === TEXT && !this.letters(node);
+    return this.kernel.calls.previousSibling(node);
   }
 
   attributeId(index: number): number {
@@ -177,7 +168,10 @@ export class Tree {
   }
 }
 
+/** A single space is not matched, so that most text needs no copy. */
+export const collapse = (text: string): string => text.replace(/[\s\0]{2,}|[^\S ]|\0/g, ' ').trim();
+
 /** Collapses white space. The result is a copy, since a mere substring would keep the whole page in memory. */
 export function oneLine(text: string): string {
-  return Buffer.from(text.replace(/[\s\0]+/g, ' ').trim()).toString();
+  return Buffer.from(collapse(text)).toString();
 }

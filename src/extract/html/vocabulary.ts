@@ -48,7 +48,7 @@ const ELEMENTS: [number, string][] = [
     `annotation annotation-xml audio canvas datalist head iframe noembed noframes rp rt rtc script select style svg template
     textarea title video`,
   ],
-  [NOTABLE, 'a area base frame h1 link math meta noscript pre ruby time'],
+  [NOTABLE, 'base h1 math meta noscript pre ruby time'],
   [FORMATTING, 'a b big code em font i nobr s small strike strong tt u'],
   [PREFORMATTED, 'listing plaintext pre xmp'],
   [CODE, 'code kbd samp tt'],

@@ -1,4 +1,4 @@
-import { Attribute, BLOCK, BOILERPLATE, HIDDEN, Tag } from '../codes.js';
+import { BLOCK, BOILERPLATE, HIDDEN, Tag } from '../codes.js';
 import type { NodeStats } from '../node-stats.js';
 import type { ChosenContent } from '../render.js';
 import type { Tree } from '../tree.js';
@@ -21,15 +21,7 @@ const MAX_NODES = 60_000;
 
 function isElaborate(tree: Tree, { data }: PageFacts): boolean {
   const enough = data.openGraph || data.jsonLd ? MIN_KINDS_IF_DESCRIBED : MIN_KINDS;
-  const kinds = new Set<number>();
-  for (let node = tree.body; node < tree.size && kinds.size < enough; node++) {
-    const name = tree.tag(node) === Tag.div ? tree.find(node, Attribute.class_) : -1;
-    if (name < 0) continue;
-    // A class list's length and last character tell it from most others, and need no copy of it.
-    const to = tree.valueTo(name);
-    kinds.add((to - tree.valueFrom(name)) * 128 + tree.html.charCodeAt(to - 1));
-  }
-  return kinds.size === enough;
+  return tree.kernel.calls.countKindsOfDiv(enough) === enough;
 }
 
 /** The model would hardly ever overrule the rules on a declared article that has much of its page's text. */

@@ -22,7 +22,7 @@ import { Rows } from './rows.js';
 import { endsSentence, Wording } from './tokens.js';
 
 /** What the page as a whole claims to be, and whether the rules found an article in it. */
-export interface PageFacts extends Metadata {
+export interface PageFacts extends Pick<Metadata, 'title' | 'description' | 'type' | 'publishedAt' | 'data'> {
   isArticle: boolean;
 }
 

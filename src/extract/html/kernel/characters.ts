@@ -10,10 +10,12 @@ export const APOSTROPHE = 39;
 export const OPEN = 40;
 export const CLOSE = 41;
 export const ASTERISK = 42;
+export const COMMA = 44;
 export const HYPHEN = 45;
 export const DOT = 46;
 export const SLASH = 47;
 export const ZERO = 48;
+export const COLON = 58;
 export const SEMICOLON = 59;
 export const LESS = 60;
 export const EQUALS = 61;
@@ -33,6 +35,16 @@ export function isDigit(unit: i32): bool {
 
 export function isLetter(unit: i32): bool {
   return u32((unit | 32) - 97) < 26;
+}
+
+export function isWordy(unit: i32): bool {
+  return isDigit(unit) || isLetter(unit);
+}
+
+/** Tells whether JavaScript's `trim` would remove the unit. */
+export function isWhiteSpace(unit: i32): bool {
+  if (unit < 0xa0) return unit === SPACE || u32(unit - TAB) < 5;
+  return u32(unit - 0x2000) < 11 || isAmong(unit, '\u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff');
 }
 
 export function isAmong(unit: i32, characters: string): bool {

@@ -29,6 +29,9 @@ import { attributeAt, tree } from './tree';
 export class Target {
   /** The id is the target's index in the host's `Targets`. */
   id: i32 = 0;
+  isWeb: i32 = 0;
+  /** A link list names the target by this. */
+  hash: i32 = 0;
   /** It is 0 for a URL that is not worth a link. */
   length: i32 = 0;
   /** It is 0 if Markdown escapes nothing. */
@@ -56,10 +59,6 @@ export function isInMarkdown(attribute: i32): bool {
 
 export function addFolder(id: i32): void {
   store<i32>(folders++ * 4, id, FOLDERS);
-}
-
-export function idOfTarget(attribute: i32): i32 {
-  return targetOf(attribute).id;
 }
 
 export function targetOf(index: i32): Target {

@@ -2,7 +2,7 @@
 // known.
 
 import { allocate } from './arena';
-import { ASTERISK, SPACE } from './characters';
+import { ASTERISK, isWordy, SPACE } from './characters';
 import { delimits } from './host';
 import { markdown } from './text-buffer';
 import { encode } from './utf8';
@@ -51,6 +51,10 @@ function beside(index: i32): i32 {
   return markdown.at(index) || SPACE;
 }
 
+function isDelimited(inside: i32, outside: i32): bool {
+  return isWordy(beside(inside)) || delimits(beside(inside), beside(outside));
+}
+
 /** Writes the Markdown as UTF-8, and returns its end. A span that a parser would show as stray asterisks stays plain. */
 export function encodeMarkdown(start: usize): usize {
   let place = start;
@@ -58,8 +62,7 @@ export function encodeMarkdown(start: usize): usize {
   for (let i = 0; i < count; i++) {
     const span = spanAt(i);
     if (done && span.from === done) continue;
-    if (!delimits(beside(span.from), beside(span.from - 1)) || !delimits(beside(span.to - 1), beside(span.to)))
-      continue;
+    if (!isDelimited(span.from, span.from - 1) || !isDelimited(span.to - 1, span.to)) continue;
     place = mark(encode(markdown, done, span.from, place), span);
     place = mark(encode(markdown, span.from, span.to, place), span);
     done = span.to;

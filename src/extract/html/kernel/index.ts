@@ -3,13 +3,15 @@
 // functions that it calls.
 
 export { allocate } from './arena';
-export { listBlocks } from './blocks';
-export { addFolder, forgetBase, idOfTarget } from './destinations';
+export { addFolder, forgetBase } from './destinations';
+export { listEdges } from './edges';
 export { listLinks } from './link-list';
+export { findLinks } from './links';
 export { registerAttribute, registerTag } from './names';
-export { collectStats, hintsOfName } from './node-stats';
+export { collectStats, countKindsOfDiv } from './node-stats';
 export { startPage } from './page';
 export { finishRender, renderRoot, startRender } from './renderer';
 export { scan } from './scanner';
+export { listSections } from './sections';
 export { forgetSpans, spansAreFull } from './span-cache';
-export { isLiteral } from './tree';
+export { isLiteral, nextSibling, previousSibling } from './tree';

@@ -1,12 +1,13 @@
-// Writes the page's link list, whose layout `model/link-list.ts` describes. It has target ids where the host puts hashes.
+// Writes the page's link list, whose layout `model/link-list.ts` describes.
 
 import { Attribute, BLOCK, NOT_CONTENT, Tag, TEXT } from '../codes';
 import { allocate } from './arena';
 import { AMPERSAND, HASH, NEWLINE, SPACE, TAB } from './characters';
 import { isInMarkdown, Target, targetOf } from './destinations';
-import { decoded } from './host';
+import { pairCount, pairs } from './links';
 import { traitsOf } from './names';
 import { addressOf, find, unitAt } from './page';
+import { decode } from './references';
 import { TextBuffer } from './text-buffer';
 import { attributeAt, findAttribute, nodeAt, tree } from './tree';
 import { encode } from './utf8';
@@ -52,13 +53,8 @@ function keyOfAnchor(hash: i32): u64 {
 }
 
 function addAnchor(attribute: i32): void {
-  const from = attributeAt(attribute).from;
-  const to = attributeAt(attribute).to;
-  let hash: i32;
-  if (find(AMPERSAND, from, to) < to) {
-    const name = decoded(from, to);
-    hash = hashOfAnchor(name.units, name.length);
-  } else hash = hashOfAnchor(addressOf(from), to - from);
+  const name = decode(attributeAt(attribute).from, attributeAt(attribute).to);
+  const hash = hashOfAnchor(name.units, name.length);
   if (!has(keyOfAnchor(hash), true)) store<i32>(anchors + anchorCount++ * 4, hash);
 }
 
@@ -80,11 +76,8 @@ function addUnits(units: usize, count: i32, start: i32, most: i32): void {
 }
 
 function addSource(from: i32, to: i32, start: i32, most: i32): void {
-  const end = min(to, from + 20 * most);
-  if (find(AMPERSAND, from, end) < end) {
-    const text = decoded(from, end);
-    addUnits(text.units, text.length, start, most);
-  } else addUnits(addressOf(from), end - from, start, most);
+  const text = decode(from, min(to, from + 20 * most));
+  addUnits(text.units, text.length, start, most);
 }
 
 function addValue(attribute: i32, start: i32): void {
@@ -136,36 +129,33 @@ function addUrl(target: Target): void {
   lines.put(NEWLINE);
 }
 
-function findAnchors(pairs: usize, count: i32): void {
+function findAnchors(): void {
   anchors = allocate(tree.attributeCount * 4);
   anchorCount = 0;
-  let keys = count;
+  let keys = pairCount;
   for (let index = 0; index < tree.attributeCount; index++) keys += i32(attributeAt(index).id === Attribute.id);
   slotBits = 34 - clz(keys + 1);
   slots = allocate((8 << slotBits) + MAX_PROBES * 8);
   memory.fill(slots, 0, (8 << slotBits) + MAX_PROBES * 8);
   for (let index = 0; index < tree.attributeCount; index++)
     if (attributeAt(index).id === Attribute.id) addAnchor(index);
-  for (let pair = pairs; pair < pairs + count * 8; pair += 8) {
+  for (let pair = pairs; pair < pairs + pairCount * 8; pair += 8) {
     const name = findAttribute(nodeAt(load<i32>(pair)), Attribute.name);
     if (name >= 0) addAnchor(name);
   }
 }
 
-/**
- * `pairs` holds each element with the attribute that has its URL, or -1 if it is only an anchor. `own` is the id of the
- * page's own target. Returns the address of the list's size in bytes, which the list follows.
- */
-export function listLinks(pairs: usize, count: i32, own: i32): usize {
-  findAnchors(pairs, count);
-  lines.begin(count * 128 + 1024);
-  const entries = allocate(count * 8);
+/** `own` is the id of the page's own target. Returns the address of the list's size in bytes, which the list follows. */
+export function listLinks(own: i32): usize {
+  findAnchors();
+  lines.begin(pairCount * 128 + 1024);
+  const entries = allocate(pairCount * 8);
   let listed = 0;
   let around = 0;
   let linkedLength = 0;
   for (let inContent = 0; inContent < 2; inContent++) {
     around = listed;
-    for (let pair = pairs; pair < pairs + count * 8 && lines.length < MAX_UNITS; pair += 8) {
+    for (let pair = pairs; pair < pairs + pairCount * 8 && lines.length < MAX_UNITS; pair += 8) {
       const href = load<i32>(pair, 4);
       if (href < 0 || i32(isInMarkdown(href)) !== inContent) continue;
       const to = attributeAt(href).to;
@@ -189,7 +179,7 @@ export function listLinks(pairs: usize, count: i32, own: i32): usize {
         continue;
       }
       addUrl(target);
-      store<i32>(entries + listed * 8, target.id);
+      store<i32>(entries + listed * 8, target.hash);
       store<i32>(entries + listed++ * 8, lines.length, 4);
     }
   }

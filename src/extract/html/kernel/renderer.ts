@@ -2,27 +2,17 @@
 
 import { Attribute, BLOCK, CODE, EMPHASIS, HEADING, PREFORMATTED, Raised, STRONG, Tag, TEXT } from '../codes';
 import { allocate } from './arena';
-import { beginBlocks, openBlock } from './blocks';
-import { HASH, isDigit, isLetter, NEWLINE, SPACE, TAB, ZERO } from './characters';
+import { beginBlocks, openBlock, trimText } from './blocks';
+import { headsCallout } from './callouts';
+import { HASH, isWordy, SPACE, TAB, ZERO } from './characters';
 import { isDestination } from './destinations';
 import { beginSpans, encodeMarkdown, maxAsterisks } from './emphasis';
-import {
-  altOf,
-  codeOf,
-  firstNumberOf,
-  formulaOf,
-  gridOf,
-  headsCallout,
-  holdsCode,
-  languageOf,
-  markOfRaised,
-  sourceOf,
-} from './host';
+import { altOf, codeOf, firstNumberOf, formulaOf, gridOf, holdsCode, languageOf, markOfRaised, sourceOf } from './host';
 import { traitsOf } from './names';
 import { sourceLength, unitAt } from './page';
 import { beginPrefixes, continuesItem, firstPrefix, leaveContainer, mayIndent, prefix } from './prefixes';
 import { markdown, text } from './text-buffer';
-import { findAttribute, nodeAt, tree } from './tree';
+import { findAttribute, isHeading, nodeAt, tree } from './tree';
 import { encode } from './utf8';
 import { writeLiteral, writeText } from './words';
 import {
@@ -60,6 +50,10 @@ let itemEnd = -1;
 let termParent = 0;
 let termEnd = -1;
 
+export function isDropped(index: i32): bool {
+  return load<bool>(dropped + index);
+}
+
 export function startRender(marks: usize): void {
   dropped = marks;
   nextNumber = BULLETS;
@@ -81,7 +75,7 @@ export function renderRoot(index: i32): void {
 /** Returns the address of two lengths, which the text and then the Markdown follow in UTF-8. */
 export function finishRender(): usize {
   closeInlines();
-  while (text.last() === SPACE || text.last() === TAB || text.last() === NEWLINE) text.length--;
+  trimText();
   const result = allocate(8 + usize(text.length + markdown.length) * 3 + maxAsterisks());
   const textEnd = encode(text, 0, text.length, result + 8);
   store<usize>(result, textEnd - result - 8);
@@ -92,7 +86,7 @@ export function finishRender(): usize {
 function renderNode(index: i32): void {
   const tag = nodeAt(index).tag;
   const traits = traitsOf(tag);
-  if (load<u8>(dropped + index)) {
+  if (isDropped(index)) {
     if (traits & BLOCK) separate(Gap.paragraph);
   } else if (tag === TEXT) writeText(index);
   else if (traits & BLOCK) {
@@ -149,7 +143,7 @@ function block(index: i32, tag: i32, traits: i32): void {
 
 function isCallout(index: i32, tag: i32): bool {
   if ((tag !== Tag.div && tag !== Tag.aside && tag !== Tag.section) || nodeAt(index).end === index + 1) return false;
-  return (traitsOf(nodeAt(index + 1).tag) & HEADING) !== 0 && headsCallout(index + 1);
+  return isHeading(index + 1) && headsCallout(index + 1);
 }
 
 /** CommonMark has no definition lists, so a term is a list item in bold, and its definitions are the rest of that item. */
@@ -308,5 +302,5 @@ function startsWithWord(element: i32): bool {
   let index = element + 1;
   while (index < nodeAt(element).end && nodeAt(index).tag !== TEXT) index++;
   if (index === nodeAt(element).end) return false;
-  return isLetter(unitAt(nodeAt(index).from)) || isDigit(unitAt(nodeAt(index).from));
+  return isWordy(unitAt(nodeAt(index).from));
 }

@@ -11,6 +11,13 @@ class Entry {
   length: i32 = 0;
 }
 
+/** Links use the scopes from 0 up. */
+export enum Scope {
+  hints = -1,
+  callout = -2,
+  rel = -3,
+}
+
 const SLOT_BITS = 17;
 const MAX_ENTRIES = 1 << (SLOT_BITS - 1);
 /** A lookup gives up after this many slots, so that keys made to collide cost only their place in the cache. */
@@ -70,6 +77,13 @@ export function cacheInsert(scope: i32, from: i32, to: i32, bytes: i32): usize {
     return address + offsetof<Entry>() + length * 2;
   }
   return 0;
+}
+
+/** Caches a number, and returns it. */
+export function cacheNumber(scope: i32, from: i32, to: i32, number: i32): i32 {
+  const place = cacheInsert(scope, from, to, 4);
+  if (place) store<i32>(place, number);
+  return number;
 }
 
 function slotOf(hash: i32, probe: i32): usize {

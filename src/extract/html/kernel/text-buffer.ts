@@ -1,5 +1,4 @@
 import { allocate, reallocate } from './arena';
-import { unitOf } from './characters';
 import { allowLength } from './host';
 
 @unmanaged
@@ -15,13 +14,14 @@ export class TextBuffer {
   }
 
   /** Makes room for `count` more units, which the caller may then write itself. Returns where they go. */
+  @inline
   reserve(count: i32): usize {
     if (count > this.capacity - this.length) this.grow(count);
     return this.addressOf(this.length);
   }
 
   private grow(count: i32): void {
-    allowLength(f64(this.length) + f64(count));
+    if (this === text || this === markdown) allowLength(f64(this.length) + f64(count));
     this.capacity = (this.length + count) * 2;
     this.start = reallocate(this.start, usize(this.length) * 2, usize(this.capacity) * 2);
   }
@@ -39,6 +39,7 @@ export class TextBuffer {
     return this.at(this.length - 1);
   }
 
+  @inline
   put(unit: i32): void {
     store<u16>(this.reserve(1), unit);
     this.length++;
@@ -49,7 +50,7 @@ export class TextBuffer {
   }
 
   write(literal: string): void {
-    for (let i = 0; i < literal.length; i++) this.put(unitOf(literal, i));
+    this.copy(changetype<usize>(literal), literal.length);
   }
 
   copy(units: usize, count: i32): void {

@@ -1,11 +1,11 @@
 // Stores the page's nodes and attributes in document order. `../tree.ts` reads the same memory, so it depends on the
 // order of these fields.
 
-import { NOTABLE, RAW, Tag } from '../codes';
+import { Attribute, BRIEF_ATTRIBUTES, BRIEF_LENGTH, HEADING, NOTABLE, RAW, Tag, TEXT } from '../codes';
 import { reallocate } from './arena';
 import { OPEN_BRACKET } from './characters';
 import { traitsOf } from './names';
-import { unitAt } from './page';
+import { startsWith, unitAt } from './page';
 
 @unmanaged
 export class Node {
@@ -37,7 +37,7 @@ export class Tree {
   size: i32 = 0;
   attributes: usize = 0;
   attributeCount: i32 = 0;
-  /** Lists the elements with the NOTABLE trait. */
+  /** Lists the elements with the NOTABLE trait, and the `a` elements that have a `rel`. */
   notable: usize = 0;
   notableCount: i32 = 0;
   body: i32 = 0;
@@ -81,7 +81,6 @@ export function attributeAt(index: i32): AttributeSpan {
 export function addNode(tag: i32, parent: i32, from: i32, to: i32, letters: i32): i32 {
   if (tree.size === tree.nodeCapacity) growNodes();
   const index = tree.size++;
-  if (traitsOf(tag) & NOTABLE) store<i32>(tree.notable + tree.notableCount++ * 4, index);
   const node = nodeAt(index);
   node.tag = tag;
   node.parent = parent;
@@ -89,6 +88,8 @@ export function addNode(tag: i32, parent: i32, from: i32, to: i32, letters: i32)
   node.from = from;
   node.to = to;
   node.letters = letters;
+  if (traitsOf(tag) & NOTABLE || (tag === Tag.a && findAttribute(node, Attribute.rel) >= 0))
+    store<i32>(tree.notable + tree.notableCount++ * 4, index);
   return index;
 }
 
@@ -108,6 +109,52 @@ export function addAttribute(id: i32, nameFrom: i32, nameTo: i32, from: i32, to:
 export function findAttribute(element: Node, id: i32): i32 {
   for (let index = element.from; index < element.to; index++) if (attributeAt(index).id === id) return index;
   return -1;
+}
+
+/** Finds an attribute as the host's `Tree.brief` does. `briefEnd` gives the end of the part that counts. */
+export function findBrief(element: Node, id: i32): i32 {
+  const index = findAttribute(element, id);
+  return index - element.from < BRIEF_ATTRIBUTES ? index : -1;
+}
+
+export function briefEnd(attribute: i32): i32 {
+  return min(attributeAt(attribute).to, attributeAt(attribute).from + BRIEF_LENGTH);
+}
+
+/** Tells whether the attribute is missing or has no value. */
+export function isEmpty(attribute: i32): bool {
+  return attribute < 0 || attributeAt(attribute).from === attributeAt(attribute).to;
+}
+
+/** Tells whether there is such an attribute, with this value in the source. */
+export function isWritten(attribute: i32, value: string): bool {
+  if (attribute < 0) return false;
+  const from = attributeAt(attribute).from;
+  return attributeAt(attribute).to - from === value.length && startsWith(value, from);
+}
+
+export function isHeading(index: i32): bool {
+  return (traitsOf(nodeAt(index).tag) & HEADING) !== 0;
+}
+
+function isBlank(index: i32): bool {
+  return nodeAt(index).tag === TEXT && !nodeAt(index).letters;
+}
+
+/** Both functions return a sibling, or 0. They pass over white space. */
+export function nextSibling(index: i32): i32 {
+  const end = nodeAt(nodeAt(index).parent).end;
+  let sibling = nodeAt(index).end;
+  while (sibling < end && isBlank(sibling)) sibling++;
+  return sibling < end ? sibling : 0;
+}
+
+export function previousSibling(index: i32): i32 {
+  const parent = nodeAt(index).parent;
+  let sibling = index - 1;
+  while (sibling > parent && isBlank(sibling)) sibling--;
+  while (sibling > parent && nodeAt(sibling).parent !== parent) sibling = nodeAt(sibling).parent;
+  return sibling > parent ? sibling : 0;
 }
 
 /** Tells whether a text node's `&` stands for itself, as in a script or a CDATA section. */

@@ -1,6 +1,5 @@
 // Writes a text node's words. It decodes references, collapses white space, and escapes what Markdown would misread.
 
-import { allocate } from './arena';
 import {
   AMPERSAND,
   ASTERISK,
@@ -11,22 +10,21 @@ import {
   DOLLAR,
   DOT,
   equal,
-  GREATER,
   HASH,
   isAmong,
   isDigit,
   isLetter,
+  isWordy,
   LESS,
   OPEN_BRACKET,
   PIPE,
-  QUOTE,
-  SEMICOLON,
   SPACE,
   UNDERSCORE,
   unitOf,
 } from './characters';
-import { decoded, formulasIn } from './host';
-import { addressOf, eightAt, startsWith, unitAt } from './page';
+import { formulasIn } from './host';
+import { addressOf, eightAt } from './page';
+import { decode } from './references';
 import { markdown, text } from './text-buffer';
 import { isLiteral, nodeAt } from './tree';
 import { Gap, OneLine, prepare, writeFormula, writer } from './writer';
@@ -94,34 +92,14 @@ function writeRun(index: i32, from: i32, to: i32): void {
   const stop = words(addressOf(from), end, true);
   if (stop === end) return;
   if (isLiteral(index)) words(stop, end, false);
-  else writeDecoded(to - i32((end - stop) >> 1), to);
+  else {
+    const rest = decode(to - i32((end - stop) >> 1), to);
+    words(rest.units, rest.units + rest.length * 2, false);
+  }
 }
 
 export function writeLiteral(literal: string): void {
   words(changetype<usize>(literal), changetype<usize>(literal) + literal.length * 2, false);
-}
-
-/** The five most common character references are decoded here. If any other occurs, the host decodes the whole run. */
-function writeDecoded(from: i32, to: i32): void {
-  const start = allocate((to - from) * 2);
-  let place = start;
-  for (let at = from; at < to; at++, place += 2) {
-    let unit = unitAt(at);
-    if (unit === AMPERSAND) {
-      if (startsWith('nbsp;', at + 1)) unit = 0xa0;
-      else if (startsWith('lt;', at + 1)) unit = LESS;
-      else if (startsWith('gt;', at + 1)) unit = GREATER;
-      else if (startsWith('quot;', at + 1)) unit = QUOTE;
-      else if (!startsWith('amp;', at + 1)) {
-        const rest = decoded(from, to);
-        words(rest.units, rest.units + rest.length * 2, false);
-        return;
-      }
-      while (unitAt(at) !== SEMICOLON) at++;
-    }
-    store<u16>(place, unit);
-  }
-  words(start, place, false);
 }
 
 /** Writes the units between two addresses, or only up to the first `&` with `untilReference`. Returns where it stopped. */
@@ -202,8 +180,4 @@ function escapes(unit: i32, before: i32, next: i32): bool {
   if (unit === AMPERSAND) return next !== SPACE;
   if (unit === PIPE) return writer.oneLine === OneLine.cell;
   return unit !== HASH || writer.oneLine === OneLine.heading;
-}
-
-function isWordy(unit: i32): bool {
-  return isDigit(unit) || isLetter(unit);
 }

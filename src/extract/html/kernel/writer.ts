@@ -1,8 +1,8 @@
 // Writes plain text and Markdown side by side. Gaps, line prefixes and inline marks are recorded when they are
 // requested and written with the next word, so that empty elements leave nothing behind.
 
-import { placeBlocks } from './blocks';
-import { BACKSLASH, BACKTICK, BANG, CLOSE, isDigit, isLetter, NEWLINE, OPEN_BRACKET, SPACE, TAB } from './characters';
+import { endMarkdownLine, endTextLine, placeBlocks } from './blocks';
+import { BACKSLASH, BACKTICK, BANG, CLOSE, isWordy, NEWLINE, OPEN_BRACKET, SPACE, TAB } from './characters';
 import { writeDestination } from './destinations';
 import { closeSpan, openMark, openSpan, widenLastSpan } from './emphasis';
 import { Text } from './host';
@@ -84,27 +84,31 @@ export function startSyntax(): void {
 export function writeCodeBlock(code: Text, language: Text): void {
   const fence = max(3, longestBackticks(code.units, code.length) + 1);
   startSyntax();
-  text.copy(code.units, code.length);
   markdown.repeat(BACKTICK, fence);
   markdown.copy(language.units, language.length);
   breakLine();
   for (let i = 0; i < code.length; i++) {
     const unit = i32(load<u16>(code.units + i * 2));
-    if (unit === NEWLINE) breakLine();
-    else markdown.put(unit);
+    if (unit === NEWLINE) {
+      endTextLine();
+      breakLine();
+    } else {
+      text.put(unit);
+      markdown.put(unit);
+    }
   }
   breakLine();
   markdown.repeat(BACKTICK, fence);
 }
 
 export function breakLine(): void {
-  markdown.put(NEWLINE);
+  endMarkdownLine();
   markdown.copy(prefix.start, prefix.length);
 }
 
 /** Whether the last thing written is a code span that ends in a letter or a digit. */
 export function endsInCodeWord(): bool {
-  return codeStart >= 0 && (isLetter(text.last()) || isDigit(text.last()));
+  return codeStart >= 0 && isWordy(text.last());
 }
 
 /** Opens and closes inline marks to match `writer`. A link may contain emphasis, and emphasis may contain code. */
@@ -150,14 +154,14 @@ function writeGap(): void {
   }
   // An image leaves no text, so the text may already end in a gap.
   while (text.last() === SPACE || text.last() === TAB) text.length--;
-  if (text.length && text.last() !== NEWLINE) text.put(NEWLINE);
-  if (text.length && gap === Gap.paragraph && text.at(text.length - 2) !== NEWLINE) text.put(NEWLINE);
+  if (text.length && text.last() !== NEWLINE) endTextLine();
+  if (text.length && gap === Gap.paragraph && text.at(text.length - 2) !== NEWLINE) endTextLine();
   if (markdown.length) {
     if (gap === Gap.hardBreak) markdown.put(BACKSLASH);
-    markdown.put(NEWLINE);
+    endMarkdownLine();
     if (gap === Gap.paragraph) {
       prefixBlankLine();
-      markdown.put(NEWLINE);
+      endMarkdownLine();
     }
   }
   placeBlocks();
