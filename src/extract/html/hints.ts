@@ -56,6 +56,9 @@ const NAMES: [number, RegExp][] = [
   [CONTENT, /^(?:main|(?:main|page)-?content|content)$/],
 ];
 
+/** Most names have no hints, which one search shows sooner than one for each kind. */
+const ANY_NAME = new RegExp(NAMES.map(([, { source }]) => source).join('|'));
+
 /** Such a class names a state or a topic, so it says nothing about its element's role. */
 const INCIDENTAL = /^(?:tag|category|topic|format|language|highlight|module|(?:[a-z]+-){0,4}(?:has|with|no|is|not))-/;
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
@@ -67,7 +70,8 @@ export function hintsOfToken(token: string): number {
     .replace(/([a-z])([A-Z])/g, '$1-$2')
     .toLowerCase()
     .replace(/[^a-z\d]+/g, '-');
-  return INCIDENTAL.test(plain) ? 0 : NAMES.reduce((all, [bit, pattern]) => (pattern.test(plain) ? all | bit : all), 0);
+  if (!ANY_NAME.test(plain) || INCIDENTAL.test(plain)) return 0;
+  return NAMES.reduce((all, [bit, pattern]) => (pattern.test(plain) ? all | bit : all), 0);
 }
 
 function hintsOfRole(role: string): number {

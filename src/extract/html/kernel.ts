@@ -66,7 +66,7 @@ interface Host {
   markOfRaised(element: number, before: number): number;
   formulaOf(element: number, inCell: number): number;
   formulasIn(node: number, inCell: number): number;
-  delimits(inside: number, outside: number): boolean;
+  isPunctuation(unit: number, surely: number): boolean;
   lineOf(element: number): number;
   shortLength(units: number, length: number): number;
   hashImage(image: number, seed: number): number;

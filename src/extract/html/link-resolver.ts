@@ -1,8 +1,12 @@
 import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
+import { decodeHTMLAttribute } from 'entities/decode';
+import { isWebUrl } from '../../model/index.js';
 import { MAX_LINK_CHARACTERS, MAX_SHARED_LENGTH } from './codes.js';
 import { destinationOf, escapedForMarkdown, type Target, type Targets, targetsFor } from './targets.js';
 import type { Tree } from './tree.js';
 
+/** Such a path has nothing that a URL parser would change. */
+const PLAIN_PATH = /^((?:\.\.\/)*)((?:[\w-][\w.-]*\/)*[\w-][\w.-]*)$/;
 const UNICODE = /^(?:utf-|replacement)/i;
 
 /** Resolves one page's links as a browser does. */
@@ -16,6 +20,8 @@ export class LinkResolver {
   private readonly ofReferences = new Map<string, Target>();
   /** Maps each target to the address of its copy in the kernel. */
   private readonly addresses = new Map<Target, number>();
+  /** Lists the base's folder and those above it, unless its links cannot be cached. */
+  private readonly folders: Target[];
   private characters = 0;
 
   constructor(tree: Tree, pageUrl: string, baseHref: string | undefined, encoding: string) {
@@ -33,8 +39,9 @@ export class LinkResolver {
         kernel.text(escapedForMarkdown(/#.*/s.exec(tree.value(attribute))?.[0].trimEnd() ?? '')),
     });
     kernel.calls.forgetBase();
-    if (!/^https?:/.test(this.base) || this.base.length > MAX_SHARED_LENGTH) return;
-    for (const id of this.targets.foldersOf(this.base.replace(/[?#].*/, ''))) kernel.calls.addFolder(id);
+    const isShared = isWebUrl(this.base) && this.base.length <= MAX_SHARED_LENGTH;
+    this.folders = isShared ? this.targets.foldersOf(this.base.replace(/[?#].*/, '')) : [];
+    for (const { id } of this.folders) kernel.calls.addFolder(id);
   }
 
   resolve(href: string): Target {
@@ -51,9 +58,20 @@ export class LinkResolver {
   }
 
   /** Returns 0 if the link could depend on the page's name, query or encoding, and not only on its folder. */
-  private resolveAlone(reference: string): number {
-    const standsAlone = /^(?:https?:\/\/|\/|[^?:]+(?:\?|$))/.test(reference) && !/[^!-%'-~]/.test(reference);
-    return standsAlone && !this.exhausted ? this.passToKernel(this.parse(reference)) : 0;
+  private resolveAlone(written: string): number {
+    // The kernel cuts a link at its `#`, which after an ampersand begins a character reference.
+    if (this.exhausted || written.endsWith('&')) return 0;
+    const plain = PLAIN_PATH.exec(written);
+    if (plain) {
+      const folder = this.folders[Math.min((plain[1] as string).length / 3, this.folders.length - 1)] as Target;
+      // Unlike a concatenation, `join` copies its parts, and so does not keep the page in memory.
+      return this.passToKernel(this.targetOf([folder.url, plain[2]].join('')));
+    }
+    const reference = decodeHTMLAttribute(written);
+    const standsAlone = /^(?:https?:\/\/|\/|[^?:]+(?:\?|$))/.test(reference) && !/[^!-~]/.test(reference);
+    // References must not spell the dots and slashes by which the kernel has chosen the folder.
+    const isAsWritten = reference === written || /^[^&]*\?/.test(written);
+    return standsAlone && isAsWritten ? this.passToKernel(this.parse(reference)) : 0;
   }
 
   private passToKernel(target: Target): number {
@@ -69,7 +87,10 @@ export class LinkResolver {
   }
 
   private parse(reference: string): Target {
-    const url = reference === '#' ? this.base : (URL.parse(reference, this.base)?.href ?? '');
+    return this.targetOf(reference === '#' ? this.base : (URL.parse(reference, this.base)?.href ?? ''));
+  }
+
+  private targetOf(url: string): Target {
     const hash = url.indexOf('#');
     this.characters += Math.max(url.length, this.base.length);
     this.exhausted = this.characters > MAX_LINK_CHARACTERS;

@@ -3,7 +3,7 @@ import { isActionLabel } from '../../policy/index.js';
 import { MAX_LINKS } from '../converters/converter.js';
 import { ALTERNATE, Attribute, CANONICAL, IN_SEQUENCE, NOT_FOLLOWED, Tag } from './codes.js';
 import type { LinkResolver } from './link-resolver.js';
-import type { Target } from './targets.js';
+import type { Target, Targets } from './targets.js';
 import type { Tree } from './tree.js';
 
 const RELATIONS: [number, RegExp][] = [
@@ -36,25 +36,30 @@ function acts(tree: Tree, link: number, url: string): boolean {
 const relationsIn = (rel: string): number =>
   RELATIONS.reduce((all, [bit, pattern]) => (pattern.test(rel) ? all | bit : all), 0);
 
+/** Reads `count` pairs of an element and its target's id from the kernel. */
+function targetsAt(tree: Tree, { all }: Targets, address: number, count: number): Target[] {
+  const { kernel } = tree;
+  const targets: Target[] = [];
+  for (let at = address; at < address + count * 8; at += 8) {
+    const element = kernel.number(at);
+    const target = all[kernel.number(at + 4)] as Target;
+    // A site's pages repeat their links, so only the first link to a target is looked at.
+    target.acts ??= tree.tag(element) === Tag.a && acts(tree, element, target.url);
+    targets.push(target);
+  }
+  return targets;
+}
+
 /** Returns the links that a crawl may follow. `kernel/links.ts` chooses them, and describes the numbers that it returns. */
 export function readLinks(tree: Tree, { targets }: LinkResolver): Links {
   const { kernel } = tree;
   kernel.setHost({ relationsIn: (attribute) => relationsIn(tree.value(attribute)) });
   const found = kernel.calls.findLinks(targets.all.length, MAX_LINKS);
-  const links: string[] = [];
-  const actionLinks: string[] = [];
-  for (let at = found + 12, end = at + kernel.number(found) * 8; at < end; at += 8) {
-    const element = kernel.number(at);
-    const target = targets.all[kernel.number(at + 4)] as Target;
-    // A site's pages repeat their links, so only the first link to a target is looked at.
-    target.acts ??= tree.tag(element) === Tag.a && acts(tree, element, target.url);
-    if (target.acts) actionLinks.push(target.url);
-    links.push(target.url);
-  }
+  const followed = targetsAt(tree, targets, found + 12, kernel.number(found));
   const canonical = kernel.number(found + 8);
   return {
-    links,
-    actionLinks,
+    links: followed.map(({ url }) => url),
+    actionLinks: followed.filter((target) => target.acts).map(({ url }) => url),
     canonical: canonical < 0 ? null : (targets.all[canonical] as Target).url,
     tooMany: kernel.number(found + 4) !== 0,
   };

@@ -15,9 +15,8 @@ const CALLOUT = new RegExp(
   'i',
 );
 const CALLOUT_LABEL = new RegExp(`^(?:${CALLOUT_KINDS})\\W?$`, 'i');
-const SPACE = /\s/;
 const PUNCTUATION = /[\p{P}\p{S}\p{Cs}]/u;
-const SURELY_PUNCTUATION = /[\p{P}!-/:-@[-`{-~]/u;
+const SURELY_PUNCTUATION = /\p{P}/u;
 
 /** The content is the subtrees of `roots`, without the subtrees of the nodes that `dropped` marks. */
 export interface ChosenContent {
@@ -72,7 +71,7 @@ export function render(
       });
       return kernel.list([...formulas, 0]);
     },
-    delimits: (inside, outside) => delimits(String.fromCharCode(inside), String.fromCharCode(outside)),
+    isPunctuation: (unit, surely) => (surely ? SURELY_PUNCTUATION : PUNCTUATION).test(String.fromCharCode(unit)),
   });
   kernel.calls.startRender(kernel.marks(dropped));
   for (const root of roots) kernel.calls.renderRoot(root);
@@ -97,10 +96,4 @@ function sourceOf(tree: Tree, image: number): number {
 function altOf(tree: Tree, image: number): string {
   const alt = collapse(tree.attribute(image, Attribute.alt) ?? '');
   return alt.replace(/[\\*_[\]<`~&|]/g, '\\$&');
-}
-
-/** CommonMark sees a delimiter only if it touches a word, or has space or punctuation on its other side. */
-function delimits(inside: string, outside: string): boolean {
-  if (SPACE.test(inside)) return false;
-  return !PUNCTUATION.test(inside) || SPACE.test(outside) || SURELY_PUNCTUATION.test(outside);
 }

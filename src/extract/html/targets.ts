@@ -16,8 +16,8 @@ export interface Target {
   readonly hash: number;
   /** Tells whether the first link to the target was an action link, such as "Sign out", once there has been one. */
   acts: boolean | undefined;
-  /** If the target is a folder that has held a page, this lists its id and those of the folders above it. */
-  folders: number[] | undefined;
+  /** If the target is a folder that has held a page, this lists it and the folders above it. */
+  folders: Target[] | undefined;
 }
 
 /** Numbers each distinct URL for the kernel, which caches targets across pages because a site repeats its links. */
@@ -43,12 +43,12 @@ export class Targets {
     return target;
   }
 
-  /** Returns the ids of the folder that holds this URL and of those above it. The URL has no query or fragment. */
-  foldersOf(url: string): number[] {
+  /** Returns the folder that holds this URL and those above it. The URL has no query or fragment. */
+  foldersOf(url: string): Target[] {
     const end = url.lastIndexOf('/');
     if (end < 'https://'.length) return [];
     const folder = this.of(url.slice(0, end + 1));
-    folder.folders ??= [folder.id, ...this.foldersOf(url.slice(0, end))];
+    folder.folders ??= [folder, ...this.foldersOf(url.slice(0, end))];
     return folder.folders;
   }
 }

@@ -1,5 +1,5 @@
 import { instantiate } from '../wasm.js';
-import { FNV_PRIME, FNV_START, SAMPLE_SIZE } from './codes.js';
+import { FNV_PRIME, FNV_START, HEADER_BYTES, MAX_PARAGRAPHS, SAMPLE_SIZE } from './codes.js';
 
 /**
  * A small summary of a page's title and main text, from which two pages can be compared without their texts.
@@ -24,12 +24,9 @@ export type EncodedFingerprint = string;
 interface Calls {
   memory: { buffer: ArrayBuffer };
   reserve(length: number): number;
-  summarize(length: number): number;
+  summarize(length: number, title: number): number;
 }
 
-const HEADER_BYTES = 20;
-/** The kernel's `Summary` has this many numbers. */
-const SUMMARY_SIZE = 6;
 /** WebAssembly's memory never shrinks, so an instance that has read a longer text is not kept. */
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 
@@ -55,19 +52,14 @@ export function takeFingerprint(
   const calls = kept ?? instantiate<Calls>('model/fingerprint/kernel.wasm');
   kept = text.length <= MAX_KEPT_BYTES ? calls : undefined;
   const address = calls.reserve(text.length);
-  const { buffer } = calls.memory;
-  new Uint8Array(buffer).set(text, address);
-  const summary = new Int32Array(buffer, calls.summarize(text.length));
-  const [words = 0, longLines = 0, wording = 0, allWords = 0, sampleCount = 0, paragraphCount = 0] = summary;
-
-  const bytes = Buffer.allocUnsafe(HEADER_BYTES + sampleCount * 3);
-  [words, hashText(title), longLines, wording, allWords].forEach((number, i) => {
-    bytes.writeInt32BE(number, i * 4);
-  });
-  for (let i = 0; i < sampleCount; i++) bytes.writeUIntBE(summary[SUMMARY_SIZE + i] ?? 0, HEADER_BYTES + i * 3, 3);
+  const memory = Buffer.from(calls.memory.buffer);
+  memory.set(text, address);
+  const result = calls.summarize(text.length, hashText(title));
   const paragraphs: number[] = [];
-  for (let i = 0; i < paragraphCount; i++) paragraphs.push(summary[SUMMARY_SIZE + SAMPLE_SIZE + i] ?? 0);
-  return { fingerprint: bytes.toString('base64'), paragraphs };
+  for (let i = 0, count = memory.readInt32LE(result); i < count; i++)
+    paragraphs.push(memory.readInt32LE(result + 4 + i * 4));
+  const start = result + 4 + MAX_PARAGRAPHS * 4;
+  return { fingerprint: memory.toString('base64', start + 4, start + 4 + memory.readInt32LE(start)), paragraphs };
 }
 
 export function decodeFingerprint(encoded: EncodedFingerprint): Fingerprint {

@@ -6,6 +6,7 @@ import {
   AMPERSAND,
   BACKSLASH,
   BACKTICK,
+  between,
   CLOSE,
   DELETE,
   DOT,
@@ -83,8 +84,9 @@ function sharedTarget(start: i32, end: i32): usize {
   const to = find(HASH, from, end);
   const up = (from - start) / 3;
   const isRooted = !up && (unitAt(from) === SLASH || startsWith('https://', from) || startsWith('http://', from));
-  const level = isRooted ? folders - 1 : up;
-  if (level < 0 || level >= folders || to === from || to - from > MAX_SHARED_LENGTH) return 0;
+  // A path cannot climb above the root.
+  const level = isRooted ? folders - 1 : min(up, folders - 1);
+  if (level < 0 || to === from || to - from > MAX_SHARED_LENGTH) return 0;
   // After "../", a slash or a colon is only part of a path.
   const scope = load<i32>(level * 4, FOLDERS) * 2 + (up ? 1 : 0);
   const known = cacheLookup(scope, from, to);
@@ -125,21 +127,29 @@ function copyFragment(from: i32, to: i32): bool {
   if (at >= to) return true;
   const start = markdown.reserve((to - at) * 2);
   let place = start;
-  for (; at < to; at++) {
-    const unit = unitAt(at);
-    if (needsEscaping(unit)) return false;
+  while (at < to) {
+    // Eight units are copied at once, and those before the first that Markdown could misread are kept.
+    const units = eightAt(at);
+    const count = min(ctz(unsafeUnits(units) | 256), to - at);
+    v128.store(place, units);
+    place += count * 2;
+    at += count;
+    if (count === 8 || at === to) continue;
+    const unit = unitAt(at++);
+    if (unit !== OPEN && unit !== CLOSE) return false;
     store<u16>(place, BACKSLASH);
-    place += unit === OPEN || unit === CLOSE ? 2 : 0;
-    store<u16>(place, unit);
-    place += 2;
+    store<u16>(place, unit, 2);
+    place += 4;
   }
   markdown.length += i32((place - start) >> 1);
   return true;
 }
 
-function needsEscaping(unit: i32): bool {
-  if (unit <= SPACE || unit >= DELETE) return true;
-  return (
-    unit === AMPERSAND || unit === LESS || unit === GREATER || unit === BACKSLASH || unit === PIPE || unit === BACKTICK
+function unsafeUnits(units: v128): i32 {
+  const brackets = v128.or(between(units, OPEN, CLOSE), v128.or(equal(units, LESS), equal(units, GREATER)));
+  const marks = v128.or(
+    v128.or(equal(units, AMPERSAND), equal(units, BACKSLASH)),
+    v128.or(equal(units, PIPE), equal(units, BACKTICK)),
   );
+  return i16x8.bitmask(v128.or(v128.or(brackets, marks), v128.not(between(units, SPACE + 1, DELETE - 1))));
 }

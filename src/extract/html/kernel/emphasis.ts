@@ -2,8 +2,8 @@
 // known.
 
 import { allocate } from './arena';
-import { ASTERISK, isWordy, SPACE } from './characters';
-import { delimits } from './host';
+import { ASTERISK, DELETE, isWhiteSpace, isWordy, SPACE } from './characters';
+import { isPunctuation } from './host';
 import { markdown } from './text-buffer';
 import { encode } from './utf8';
 
@@ -51,8 +51,16 @@ function beside(index: i32): i32 {
   return markdown.at(index) || SPACE;
 }
 
-function isDelimited(inside: i32, outside: i32): bool {
-  return isWordy(beside(inside)) || delimits(beside(inside), beside(outside));
+/** CommonMark sees a delimiter only if it touches a word, or has space or punctuation on its other side. */
+function isDelimited(insideAt: i32, outsideAt: i32): bool {
+  const inside = beside(insideAt);
+  if (isWhiteSpace(inside)) return false;
+  const outside = beside(outsideAt);
+  return isWhiteSpace(outside) || !isMark(inside, false) || isMark(outside, true);
+}
+
+function isMark(unit: i32, surely: bool): bool {
+  return unit > DELETE ? isPunctuation(unit, surely) : unit > SPACE && unit < DELETE && !isWordy(unit);
 }
 
 /** Writes the Markdown as UTF-8, and returns its end. A span that a parser would show as stray asterisks stays plain. */

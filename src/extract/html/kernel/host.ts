@@ -49,8 +49,8 @@ export declare function markOfRaised(element: i32, before: i32): i32;
 export declare function formulaOf(element: i32, inCell: bool): usize;
 /** Returns a list that ends with 0: each formula's text, its Markdown, and its start and end in the source. */
 export declare function formulasIn(node: i32, inCell: bool): usize;
-/** Tells whether an asterisk between these two code units starts or ends emphasis. */
-export declare function delimits(inside: i32, outside: i32): bool;
+/** Parsers of Markdown differ on whether a symbol is punctuation, so with `surely` it is not. */
+export declare function isPunctuation(unit: i32, surely: bool): bool;
 
 /** Returns an element's text on one line. */
 export declare function lineOf(element: i32): Text;

@@ -2,7 +2,7 @@
 
 import { Attribute, BLOCK, NOT_CONTENT, Tag, TEXT } from '../codes';
 import { allocate } from './arena';
-import { AMPERSAND, HASH, NEWLINE, SPACE, TAB } from './characters';
+import { AMPERSAND, between, equal, HASH, NEWLINE, SPACE, TAB } from './characters';
 import { isInMarkdown, Target, targetOf } from './destinations';
 import { pairCount, pairs } from './links';
 import { traitsOf } from './names';
@@ -64,13 +64,19 @@ function addUnits(units: usize, count: i32, start: i32, most: i32): void {
   const offset = lines.addressOf(lines.length) - first;
   const begin = lines.reserve(min(count, most)) - offset;
   let place = begin + offset;
-  let afterSpace = place === begin || load<u16>(place - 2) === SPACE;
-  for (let at = units, end = units + count * 2; at < end && place < begin + most * 2; at += 2) {
-    const unit = i32(load<u16>(at));
-    const isSpace = unit <= SPACE || unit === NO_BREAK_SPACE;
-    store<u16>(place, isSpace ? SPACE : unit);
-    place += isSpace && afterSpace ? 0 : 2;
-    afterSpace = isSpace;
+  const full = begin + most * 2;
+  for (let at = units, end = units + count * 2; at < end && place < full; ) {
+    // Eight units are copied at once, and those before the first blank are kept.
+    const eight = v128.load(at);
+    const blanks = i16x8.bitmask(v128.or(between(eight, 0, SPACE), equal(eight, NO_BREAK_SPACE)));
+    const bytes = min(usize(ctz(blanks | 256)) * 2, min(end - at, full - place));
+    v128.store(place, eight);
+    at += bytes;
+    place += bytes;
+    if (bytes === 16 || at === end || place === full) continue;
+    store<u16>(place, SPACE);
+    if (place > begin && load<u16>(place - 2) !== SPACE) place += 2;
+    at += 2;
   }
   lines.length = start + i32((place - begin) >> 1);
 }
@@ -130,19 +136,22 @@ function addUrl(target: Target): void {
 }
 
 function findAnchors(): void {
-  anchors = allocate(tree.attributeCount * 4);
-  anchorCount = 0;
-  let keys = pairCount;
-  for (let index = 0; index < tree.attributeCount; index++) keys += i32(attributeAt(index).id === Attribute.id);
-  slotBits = 34 - clz(keys + 1);
-  slots = allocate((8 << slotBits) + MAX_PROBES * 8);
-  memory.fill(slots, 0, (8 << slotBits) + MAX_PROBES * 8);
-  for (let index = 0; index < tree.attributeCount; index++)
-    if (attributeAt(index).id === Attribute.id) addAnchor(index);
+  // The anchors' attributes are listed first, and then replaced by the distinct hashes.
+  anchors = allocate((tree.attributeCount + pairCount + 1) * 4);
+  let named = 0;
+  for (let index = 0; index < tree.attributeCount; index++) {
+    store<i32>(anchors + named * 4, index);
+    named += i32(attributeAt(index).id === Attribute.id);
+  }
   for (let pair = pairs; pair < pairs + pairCount * 8; pair += 8) {
     const name = findAttribute(nodeAt(load<i32>(pair)), Attribute.name);
-    if (name >= 0) addAnchor(name);
+    if (name >= 0) store<i32>(anchors + named++ * 4, name);
   }
+  anchorCount = 0;
+  slotBits = 34 - clz(named + pairCount + 1);
+  slots = allocate((8 << slotBits) + MAX_PROBES * 8);
+  memory.fill(slots, 0, (8 << slotBits) + MAX_PROBES * 8);
+  for (let index = 0; index < named; index++) addAnchor(load<i32>(anchors + index * 4));
 }
 
 /** `own` is the id of the page's own target. Returns the address of the list's size in bytes, which the list follows. */

@@ -1,9 +1,8 @@
 // Reads a text's words for `../fingerprint.ts`. This is AssemblyScript, and its hashes are part of the stored format.
 
-import { FNV_PRIME, FNV_START, LONG_LINE, SAMPLE_SIZE } from '../codes';
+import { FNV_PRIME, FNV_START, HEADER_BYTES, LONG_LINE, MAX_PARAGRAPHS, SAMPLE_SIZE } from '../codes';
 
 const PARAGRAPH = 30;
-const MAX_PARAGRAPHS = 16;
 const NEWLINE = 10;
 const SPACE = 32;
 const SLASH = 47;
@@ -30,21 +29,15 @@ for (let byte = 0; byte < 256; byte++) {
   store<u8>(byte, byte < 0x80 ? byte | 32 : byte, LOWER_CASE);
 }
 
-/** The numbers of the sample and then those of the paragraphs follow in memory, each with room for as many as there can be. */
-@unmanaged
-class Summary {
-  words: i32 = 0;
-  longLines: i32 = 0;
-  wording: i32 = 0;
-  allWords: i32 = 0;
-  sampleCount: i32 = 0;
-  paragraphCount: i32 = 0;
-}
+/** An insertion moves a whole sample's length of numbers, so the sample has twice its room. */
+const SAMPLE = memory.data(2 * SAMPLE_SIZE * 4);
+/** The result is the count of paragraphs, room for their hashes, and the fingerprint's size and bytes. */
+const RESULT = memory.data(4 + MAX_PARAGRAPHS * 4 + 4 + HEADER_BYTES + SAMPLE_SIZE * 4);
+const FINGERPRINT = RESULT + 4 + MAX_PARAGRAPHS * 4 + 4;
 
-const SUMMARY = memory.data(i32(offsetof<Summary>()) + (SAMPLE_SIZE + MAX_PARAGRAPHS) * 4);
-const SAMPLE = SUMMARY + offsetof<Summary>();
-const PARAGRAPHS = SAMPLE + SAMPLE_SIZE * 4;
-const summary = changetype<Summary>(SUMMARY);
+let paragraphs = 0;
+let longLines = 0;
+let wording = 0;
 
 /** Returns the address at which the host must write a text of this many bytes. */
 export function reserve(length: usize): usize {
@@ -60,28 +53,28 @@ function mix(hash: i32): i32 {
   return twice ^ (twice >>> 16);
 }
 
-/** Returns the hash from which no more belong in the sample. */
+/** The sample is sorted, and its free places hold the largest number. Returns the hash from which no more belong in it. */
 function addToSample(hash: i32): i32 {
-  const count = summary.sampleCount;
-  let at = 0;
-  while (at < count && load<i32>(SAMPLE + at * 4) < hash) at++;
-  if (at === count || load<i32>(SAMPLE + at * 4) !== hash) {
-    summary.sampleCount = min(count + 1, SAMPLE_SIZE);
-    for (let to = summary.sampleCount - 1; to > at; to--) store<i32>(SAMPLE + to * 4, load<i32>(SAMPLE + to * 4 - 4));
-    store<i32>(SAMPLE + at * 4, hash);
+  let smaller = 0;
+  for (let at = 0; at < SAMPLE_SIZE; at += 4)
+    smaller |= i32x4.bitmask(i32x4.lt_s(v128.load(SAMPLE + at * 4), i32x4.splat(hash))) << at;
+  const place = SAMPLE + popcnt(smaller) * 4;
+  if (load<i32>(place) !== hash) {
+    for (let at = SAMPLE_SIZE - 4; at >= 0; at -= 4) v128.store(place + at * 4, v128.load(place + at * 4), 4);
+    store<i32>(place, hash);
   }
-  return summary.sampleCount === SAMPLE_SIZE ? load<i32>(SAMPLE + (SAMPLE_SIZE - 1) * 4) : i32.MAX_VALUE;
+  return load<i32>(SAMPLE + (SAMPLE_SIZE - 1) * 4);
 }
 
 function addLine(halfWords: i32, hash: i32, end: usize): void {
-  summary.wording += hash;
+  wording += hash;
   if (halfWords < LONG_LINE * 2) return;
-  summary.longLines += mix(hash);
+  longLines += mix(hash);
   // A long line that ends in a letter or a digit is a list, and not a paragraph.
   const last = load<u8>(end - 1);
   const endsSentence = last >= 0x80 || !load<u8>(last, KINDS);
-  if (halfWords >= PARAGRAPH * 2 && endsSentence && summary.paragraphCount < MAX_PARAGRAPHS)
-    store<i32>(PARAGRAPHS + summary.paragraphCount++ * 4, hash);
+  if (halfWords >= PARAGRAPH * 2 && endsSentence && paragraphs < MAX_PARAGRAPHS)
+    store<i32>(RESULT + ++paragraphs * 4, hash);
 }
 
 function kindAt(at: usize): i32 {
@@ -90,11 +83,12 @@ function kindAt(at: usize): i32 {
   return (load<u8>(at, 1) & 0xfc) === 0xb8 ? UNSPACED : LETTER;
 }
 
-/** Reads the text in one pass. Chinese, Japanese and Thai are read as pairs of characters. */
-export function summarize(length: usize): Summary {
+/** Reads the text in one pass, and returns the result's address. Chinese, Japanese and Thai are read as pairs of characters. */
+export function summarize(length: usize, title: i32): usize {
   const end = __heap_base + length;
   store<u8>(end, NEWLINE);
-  memory.fill(SUMMARY, 0, offsetof<Summary>());
+  paragraphs = longLines = wording = 0;
+  for (let at = 0; at < SAMPLE_SIZE; at++) store<i32>(SAMPLE + at * 4, i32.MAX_VALUE);
   let halfWords = 0;
   let lineStart = 0;
   let lineHash = 0;
@@ -139,8 +133,25 @@ export function summarize(length: usize): Summary {
     allWords += hash;
     if (kind !== DIGIT) lineHash += hash;
     if (hash >>> 8 < sampleLimit && !(kinds & DIGIT) && !inUrl) sampleLimit = addToSample(hash >>> 8);
+    // Most words end in one space, which is passed without a branch for the processor to guess.
+    const isSpace = i32(load<u8>(at) === SPACE);
+    inUrl = bool(i32(inUrl) & ~isSpace);
+    at += isSpace;
   }
-  summary.words = (halfWords + 1) >> 1;
-  summary.allWords = allWords;
-  return summary;
+  writeResult((halfWords + 1) >> 1, title, allWords);
+  return RESULT;
+}
+
+/** The fingerprint's numbers are big-endian. */
+function writeResult(words: i32, title: i32, allWords: i32): void {
+  store<i32>(RESULT, paragraphs);
+  store<i32>(FINGERPRINT, bswap(words));
+  store<i32>(FINGERPRINT, bswap(title), 4);
+  store<i32>(FINGERPRINT, bswap(longLines), 8);
+  store<i32>(FINGERPRINT, bswap(wording), 12);
+  store<i32>(FINGERPRINT, bswap(allWords), 16);
+  let size = HEADER_BYTES;
+  for (let at = 0; at < SAMPLE_SIZE && load<i32>(SAMPLE + at * 4) !== i32.MAX_VALUE; at++, size += 3)
+    store<i32>(FINGERPRINT + size, bswap(load<i32>(SAMPLE + at * 4) << 8));
+  store<i32>(FINGERPRINT - 4, size);
 }
