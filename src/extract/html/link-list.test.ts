@@ -54,3 +54,13 @@ test('cuts long text', () => {
     listOf(`<nav><a href=/x>${'<b>word</b> '.repeat(5000)}</a></nav><main>${PROSE}</main>`).around[0].text.length,
   ).toBeLessThanOrEqual(200);
 });
+
+test('a link that many pages repeat leads where each of them means it to', () => {
+  const hrefs = ['a.html', '../b/c.html', '../../../../d', '../e?x=1&amp;y=2', '?q&amp;r', '&period;./f', 'g?h&#38;i'];
+  const meant = ['a.html', '../b/c.html', '../../../../d', '../e?x=1&y=2', '?q&r', '../f', 'g?h&i'];
+  for (const path of ['/', '/one/p', '/one/q', '/one/two/p', '/one/three/p?s=/t', '/p']) {
+    const url = `http://repeated.test${path}`;
+    const { content } = listOf(hrefs.map((href) => `<p>To <a href="${href}">there</a></p>`).join(''), url);
+    expect(content.map((link) => link.url)).toEqual(meant.map((href) => new URL(href, url).href));
+  }
+});

@@ -93,3 +93,16 @@ test('content without sections gets those of its Markdown, and an edit keeps the
     sections.map((one) => ({ ...one, line: one.line + 2, markdownLine: one.markdownLine + 2 })),
   );
 });
+
+test('any anchor and heading are encoded as encodeSections would encode them', () => {
+  const name = fc.string({ unit: fc.constantFrom(...'a"\\\b\t\n\v\f\x01\x1f\x7fé\u2028😀'), minLength: 1 });
+  fc.assert(
+    fc.property(name, (anchor) => {
+      const bytes = Buffer.from(`<p>Text</p><h2 id='${anchor}'>A "b" \\ 😀</h2>`);
+      expect(readHtml({ url: 'https://site.test/', contentType: 'text/html', bytes }, settings).content.sections).toBe(
+        encodeSections([{ level: 2, heading: 'A "b" \\ 😀', anchor, line: 2, markdownLine: 2 }]),
+      );
+    }),
+    { seed: 1 },
+  );
+});

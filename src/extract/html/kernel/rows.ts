@@ -51,6 +51,7 @@ export function putNull(): void {
   json.write('null,');
 }
 
+/** The units must hold no lone surrogate. */
 export function putString(units: usize, length: i32): void {
   json.put(QUOTE);
   for (let i = 0; i < length; i++) {

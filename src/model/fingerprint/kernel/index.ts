@@ -95,12 +95,13 @@ export function summarize(length: usize, title: i32): usize {
   let allWords = 0;
   let lastCharacter = 0;
   let sampleLimit = i32.MAX_VALUE;
-  let inUrl = false;
+  /** It is 1 from a slash to the next white space. */
+  let inUrl = 0;
   for (let at = __heap_base; at <= end; ) {
     const first = i32(load<u8>(at));
     const kind = kindAt(at);
     if (!kind) {
-      inUrl = bool(i32(first === SLASH) | (i32(inUrl) & i32(first > SPACE)));
+      inUrl = i32(first === SLASH) | (inUrl & i32(first > SPACE));
       if (first === NEWLINE) {
         addLine(halfWords - lineStart, lineHash, at);
         lineStart = halfWords;
@@ -121,7 +122,7 @@ export function summarize(length: usize, title: i32): usize {
       lastCharacter = character;
       at = min(end, at + 3);
       halfWords++;
-      inUrl = false;
+      inUrl = 0;
     } else {
       for (let next = kind; next & (LETTER | DIGIT); next = kindAt(++at)) {
         kinds |= next;
@@ -135,7 +136,7 @@ export function summarize(length: usize, title: i32): usize {
     if (hash >>> 8 < sampleLimit && !(kinds & DIGIT) && !inUrl) sampleLimit = addToSample(hash >>> 8);
     // Most words end in one space, which is passed without a branch for the processor to guess.
     const isSpace = i32(load<u8>(at) === SPACE);
-    inUrl = bool(i32(inUrl) & ~isSpace);
+    inUrl &= ~isSpace;
     at += isSpace;
   }
   writeResult((halfWords + 1) >> 1, title, allWords);
