@@ -54,5 +54,5 @@ export { counted, DAY, formatDuration, parseDuration, parseSize } from './units.
 export * from './url-key.js';
 export { Flag, LANE_NAMES, Lane, type UrlRecord, type VisitRecord } from './url-record.js';
 export * from './visit.js';
-export { instantiate } from './wasm.js';
+export { importsOf, instantiate } from './wasm.js';
 export * from './worker-record.js';

@@ -1,19 +1,12 @@
 // Runs the WebAssembly that is built from `kernel/`. Each thread has one instance, which holds one page at a time.
 
-import { readFileSync } from 'node:fs';
-import { builtFile } from '../../model/index.js';
+import { importsOf, instantiate } from '../../model/index.js';
 import { ATTRIBUTE_NAMES, TAG_NAMES, traitsOf } from './vocabulary.js';
 
 interface Memory {
   buffer: ArrayBuffer;
   grow(pages: number): number;
 }
-
-// TypeScript has these types only together with the browser's.
-declare const WebAssembly: {
-  Module: { new (bytes: Uint8Array): object; imports(module: object): { name: keyof Host }[] };
-  Instance: new (module: object, imports: object) => { exports: Calls };
-};
 
 /** `kernel/index.ts` exports these functions. Addresses are in bytes, and a boolean comes back as 0 or 1. */
 interface Calls {
@@ -80,7 +73,7 @@ const MAX_BYTES = 2 ** 31 - 2 * GROWTH;
 /** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
 const MAX_KEPT_BYTES = 96 << 20;
 
-const compiled = new WebAssembly.Module(readFileSync(builtFile('extract/html/kernel.wasm')));
+const FILE = 'extract/html/kernel.wasm';
 
 export class Kernel {
   readonly calls: Calls;
@@ -90,11 +83,11 @@ export class Kernel {
   private readonly host: Partial<Record<keyof Host, (first: number, second: number, third: number) => unknown>> = {};
 
   constructor() {
-    const relays = WebAssembly.Module.imports(compiled).map(({ name }) => [
+    const relays = (importsOf(FILE) as (keyof Host)[]).map((name) => [
       name,
       (first: number, second: number, third: number) => this.host[name]?.(first, second, third),
     ]);
-    this.calls = new WebAssembly.Instance(compiled, { host: Object.fromEntries(relays) }).exports;
+    this.calls = instantiate(FILE, { host: Object.fromEntries(relays) });
     this.bytes = Buffer.from(this.calls.memory.buffer);
     this.numbers = new Int32Array(this.calls.memory.buffer);
     this.setHost({ grow: (bytes) => this.grow(bytes) });
