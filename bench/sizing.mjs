@@ -1,4 +1,4 @@
-// Bytes and CPU time per page on each store, from a crawl of a real site served on loopback. Build first. Linux only.
+// Bytes, rows, commits and CPU time per page on each store, from a crawl of a real site served on loopback. Build first. Linux only.
 //   node bench/sizing.mjs FOLDER [POSTGRES_URL]
 // The server must be on this machine, version 14 or later, and otherwise idle: its CPU time and WAL are read as a whole.
 
@@ -61,16 +61,18 @@ const crawl = (...place) =>
 
 async function report(title, place, sizes, perPage) {
   const store = await openStore(place, NAME, false);
-  const { counts, last } = await store.reports.state();
+  const { counts } = await store.reports.state();
+  const urls = await store.db.count(store.db.selectFrom('urls').select('id'));
   await store.destroy();
   const pages = counts.documents;
-  console.log(`\n${title}: ${pages} pages of ${Math.round(counts.bytes / pages)} bytes, ${last.url} URLs`);
+  console.log(`\n${title}: ${pages} pages of ${Math.round(counts.bytes / pages)} bytes, ${urls} URLs`);
   const sum = (pattern) => sizes.reduce((all, { name, bytes }) => all + (pattern.test(name) ? Number(bytes) : 0), 0);
   for (const [part, pattern] of Object.entries({ ...PARTS, all: /./ })) {
-    const [count, unit] = part === 'urls' ? [last.url, 'URL'] : [pages, 'page'];
+    const [count, unit] = part === 'urls' ? [urls, 'URL'] : [pages, 'page'];
     console.log(`  ${part}: ${Math.round(sum(pattern) / count)} bytes a ${unit}`);
   }
-  for (const [what, amount] of Object.entries(perPage)) console.log(`  ${what}: ${(amount / pages).toFixed(2)} a page`);
+  for (const [what, amount] of Object.entries(perPage))
+    console.log(`  ${what}: ${+(amount / pages).toPrecision(3)} a page`);
 }
 
 async function onSqlite() {
@@ -87,34 +89,61 @@ async function onPostgres() {
   const client = new pg.Client(database);
   await client.connect();
   const first = async (text, ...values) => (await client.query(text, values)).rows[0];
-  const { pid, lsn } = await first('SELECT pg_backend_pid() AS pid, pg_current_wal_lsn() AS lsn');
+  const { pid, lsn, xid } = await first(
+    'SELECT pg_backend_pid() AS pid, pg_current_wal_lsn() AS lsn, txid_current() AS xid',
+  );
   const postmaster = processOf(pid).parent;
   const before = familyCpu(postmaster);
 
-  // Only the holder of the collection's lock has a transaction id, so sampling those measures the time under the lock.
+  // A commit's tail is all that runs one at a time, and it is the only message that begins like this.
+  const IN_TAIL = `SELECT EXISTS (SELECT FROM pg_stat_activity
+    WHERE state = 'active' AND starts_with(query, 'SET LOCAL lock_timeout = 0')) AS held`;
   const lock = { ms: 0, sampling: true };
   const sampled = (async () => {
-    for (let at = performance.now(); lock.sampling; await sleep(10)) {
-      const { held } = await first(
-        'SELECT EXISTS (SELECT FROM pg_stat_activity WHERE backend_xid IS NOT NULL) AS held',
-      );
+    for (let at = performance.now(); lock.sampling; await sleep(4)) {
+      const { held } = await first(IN_TAIL);
       const now = performance.now();
       if (held) lock.ms += now - at;
       at = now;
     }
   })();
-  const cpu = await crawl('--database', database);
+  const crawling = crawl('--database', database);
+  // A second worker gets no host, but its presence makes the first commit as it would among many.
+  await once(server, 'request');
+  const peer = spawn(process.execPath, [SEINE, 'worker', '--quiet', '--database', database, '--collection', NAME]);
+  const cpu = await crawling;
   lock.sampling = false;
-  await sampled;
+  peer.kill();
+  await Promise.all([sampled, once(peer, 'exit')]);
 
   const serverCpu = familyCpu(postmaster) - before - processOf(pid).own;
-  const { wal } = await first('SELECT pg_current_wal_lsn() - $1 AS wal', lsn);
+  const { wal, commits } = await first(
+    'SELECT pg_current_wal_lsn() - $1 AS wal, txid_current() - $2 AS commits',
+    lsn,
+    xid,
+  );
+  // A session's statistics are published as it ends.
+  await sleep(1000);
+  const { kept, written } = await first(
+    'SELECT sum(n_live_tup) AS kept, sum(n_tup_ins + n_tup_upd + n_tup_del) AS written FROM pg_stat_user_tables WHERE schemaname = $1',
+    `seine_${NAME}`,
+  );
+  const { segments } = JSON.parse((await first(`SELECT value FROM seine_${NAME}.meta WHERE name = 'search'`)).value);
   const { rows: sizes } = await client.query(
     'SELECT tablename AS name, pg_total_relation_size(schemaname || $2 || tablename) AS bytes FROM pg_tables WHERE schemaname = $1',
     [`seine_${NAME}`, '.'],
   );
   await client.end();
-  const perPage = { 'crawler CPU ms': cpu, 'server CPU ms': serverCpu, 'ms under the lock': lock.ms, 'WAL bytes': wal };
+  const perPage = {
+    'crawler CPU ms': cpu,
+    'server CPU ms': serverCpu,
+    'ms in the tail': lock.ms,
+    'WAL bytes': wal,
+    'rows kept': kept,
+    'rows inserted, updated or deleted': written,
+    commits,
+    'search segments': segments.length,
+  };
   await report('PostgreSQL', { database }, sizes, perPage);
 }
 

@@ -193,7 +193,8 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
     ['between statements', (chunk: Buffer) => (chunk.includes('repeat(') ? 0 : -1)],
     ['half-way through a statement', (chunk: Buffer) => chunk.indexOf('stalled text')],
     ['while it reads rows', (chunk: Buffer) => (chunk.includes('stalled text') ? chunk.length : -1)],
-  ])('goes on when a worker stops %s, holding the lock', async (name, freezeAt) => {
+    ['beside others', (chunk: Buffer) => chunk.indexOf('stalled text'), { name: 'stalled', tables: ['checkpoints'] }],
+  ])('goes on when a worker stops %s, holding the lock', async (name, freezeAt, beside = undefined) => {
     const collection = name.replaceAll(' ', '-');
     const one = await start(collection, { leaseTime: 2 }, []);
     const proxy = await freezingProxy();
@@ -205,7 +206,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
       .write(async (db) => {
         await rowsOf(db, `INSERT INTO checkpoints VALUES ('unfinished', '')`);
         await sql`SELECT repeat(${'stalled text'}, 2000000)`.execute(db);
-      })
+      }, beside)
       .catch((error) => error);
     await expect.poll(() => proxy.frozen).toBe(true);
     await one.store.control.patch({ error: 'went on' });

@@ -1,5 +1,5 @@
-import type { SelectQueryBuilder } from 'kysely';
-import { blankRow, type Db, type Tables } from '../db/index.js';
+import { type SelectQueryBuilder, sql } from 'kysely';
+import { blankRow, type Db, MustRunAlone, type Tables, WriteConflict } from '../db/index.js';
 import {
   type CrawlState,
   Flag,
@@ -14,6 +14,7 @@ import type { Rules } from '../policy/index.js';
 import { DocumentWrites } from './document-writes.js';
 import type { StoreFeature } from './feature.js';
 import { hasLinks, LinkWrites } from './links/link-writes.js';
+import type { SideCommit } from './side-by-side/side-commit.js';
 import { HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
 import { tally } from './tally.js';
 import { selectUrls, type UrlQuery } from './url-query.js';
@@ -49,7 +50,9 @@ export class CommitBatch {
   readonly state: CrawlState;
   readonly now: number;
   readonly documents: DocumentWrites;
-  readonly links = new LinkWrites();
+  readonly links: LinkWrites;
+  /** It is set while the commit runs beside others. */
+  readonly side: SideCommit | undefined;
   rules: Rules;
   readonly features: readonly StoreFeature[];
   /** Null marks a key that is known to have no record. */
@@ -58,13 +61,34 @@ export class CommitBatch {
   readonly #visits = new Map<string, Tables['visits']>();
   #taken = 0;
 
-  constructor(db: Db, features: readonly StoreFeature[], state: CrawlState, rules: Rules, now: number) {
+  constructor(
+    db: Db,
+    features: readonly StoreFeature[],
+    state: CrawlState,
+    rules: Rules,
+    now: number,
+    side?: SideCommit,
+  ) {
     this.db = db;
     this.features = features;
     this.state = state;
     this.rules = rules;
     this.now = now;
-    this.documents = new DocumentWrites(state, this.links);
+    this.side = side;
+    this.links = new LinkWrites(side?.transaction);
+    this.documents = new DocumentWrites(state, this.links, side);
+  }
+
+  /** What follows must not run beside other commits. If this one does, it is made again alone. */
+  requireAlone(): void {
+    if (this.side) throw new MustRunAlone();
+  }
+
+  /** Beside other commits, only the owner of these hosts may do what follows. */
+  async requireOwner(names: string[]): Promise<void> {
+    if (!this.side) return;
+    const owners = await this.storedOwners(names);
+    if (names.some((name) => owners.get(name) !== this.side?.transaction.name)) this.requireAlone();
   }
 
   async load(keys: Iterable<string>): Promise<void> {
@@ -105,7 +129,7 @@ export class CommitBatch {
 
   create(key: string, url: string): UrlRecord {
     const row = blankUrl();
-    row.id = ++this.state.last.url;
+    row.id = this.side?.ids.url.take() ?? ++this.state.last.url;
     row.key = key;
     row.url = url;
     row.host = hostOf(key.startsWith('sitemap:') ? key.slice(8) : key);
@@ -161,8 +185,33 @@ export class CommitBatch {
     }
   }
 
+  /** The owners of those of the hosts that are stored, as they were before this commit's unwritten changes. */
+  async storedOwners(names: string[]): Promise<Map<string, string | null>> {
+    const missing = names.filter((name) => !this.#hosts.has(name));
+    if (missing.length) await this.selectHosts((hosts) => hosts.where('name', 'in', missing));
+    const stored = names.flatMap((name) => this.#hosts.get(name)?.before ?? []);
+    return new Map(stored.map(({ name, owner }) => [name, owner]));
+  }
+
   async selectHosts(query: (hosts: HostQuery) => HostQuery): Promise<HostRecord[]> {
-    const rows = await query(this.db.selectFrom('hosts').selectAll()).execute();
+    return this.#trackHosts(await query(this.db.selectFrom('hosts').selectAll()).execute());
+  }
+
+  /** Selects hosts that other commits may want too. It leaves out those that one of them has, and keeps them off the rest. */
+  async claimHosts(query: (hosts: HostQuery) => HostQuery): Promise<HostRecord[]> {
+    if (!this.side) return this.selectHosts(query);
+    const free = query(this.db.selectFrom('hosts').selectAll()).clearSelect().select('name').forUpdate().skipLocked();
+    // The update changes nothing, but makes this commit the rows' last writer, so that it may replace them.
+    const claim = this.db.updateTable('hosts').set('owner', sql.ref<string>('owner'));
+    const rows = await claim.where('name', '=', sql<string>`ANY(ARRAY${free})`).returningAll().execute();
+    for (const row of rows) {
+      const known = this.#hosts.get(row.name);
+      if (known && differs({ row, before: known.before })) throw new WriteConflict();
+    }
+    return this.#trackHosts(rows);
+  }
+
+  #trackHosts(rows: HostRecord[]): HostRecord[] {
     return rows.map((before) => {
       const entry = this.#hosts.get(before.name) ?? { row: { ...before }, before };
       this.#hosts.set(before.name, entry);

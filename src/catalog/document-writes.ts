@@ -1,4 +1,4 @@
-import type { Db, Tables } from '../db/index.js';
+import { type Db, type Tables, WriteConflict } from '../db/index.js';
 import {
   batchesOf,
   type Content,
@@ -18,6 +18,7 @@ import { ChangeWrites } from './changes/change-writes.js';
 import type { LinkWrites } from './links/link-writes.js';
 import { forgetDeletedPassages, type Replacement, recordPassageChanges } from './passages/history.js';
 import { indexablesOf } from './reindex.js';
+import type { SideCommit } from './side-by-side/side-commit.js';
 import { DOCUMENTS, type DocumentRow, TOMBSTONES } from './tables.js';
 
 type NewRow = Omit<DocumentRow, 'text' | 'markdown'> & { text: Utf8Text; markdown: Utf8Text };
@@ -59,14 +60,16 @@ export class DocumentWrites {
   batch: number | null = null;
   readonly #state: CrawlState;
   readonly #links: LinkWrites;
+  readonly #side: SideCommit | undefined;
   readonly #changes = new ChangeWrites();
   readonly #rows = new Map<string, NewRow | Tombstone>();
   readonly #replaced: string[] = [];
   readonly #sections = new Map<string, string | null>();
 
-  constructor(state: CrawlState, links: LinkWrites) {
+  constructor(state: CrawlState, links: LinkWrites, side: SideCommit | undefined) {
     this.#state = state;
     this.#links = links;
+    this.#side = side;
   }
 
   /** Makes these the documents of a URL, in place of any that it had. */
@@ -78,7 +81,7 @@ export class DocumentWrites {
     documentIds(record.key, Math.max(record.documents, contents.length)).forEach((id, i) => {
       const content = contents[i];
       const seq = ++last.change;
-      if (i < record.documents) this.#replaced.push(id);
+      if (i < record.documents && !this.#rows.has(id)) this.#replaced.push(id);
       this.#rows.delete(id);
       for (const period of [round, session]) period[content ? 'changed' : 'deleted']++;
       if (!content) {
@@ -156,7 +159,6 @@ export class DocumentWrites {
     const tombstones = rows.filter((row) => !('text' in row));
     for (const document of documents) document.cut = cutOf(passageSize);
 
-    const index = await IndexWriter.open(db);
     const numbers = new Map<string, number>();
     const replaced = [...new Set(this.#replaced)];
     // A commit may replace any number of documents, so they are read a few at a time.
@@ -178,7 +180,8 @@ export class DocumentWrites {
         passageSize,
       );
     }
-    await index.remove([...numbers.values()]);
+    // Another commit has deleted or replaced one meanwhile.
+    if (this.#side && numbers.size < replaced.length) throw new WriteConflict();
     const revived = await db
       .deleteFrom('tombstones')
       .where('id', 'in', [...this.#rows.keys()])
@@ -189,11 +192,11 @@ export class DocumentWrites {
       db,
       revived.flatMap(({ id }) => this.unflushed(id) ?? []),
     );
-    for (const document of documents) document.number = numbers.get(document.id) ?? ++this.#state.last.document;
+    for (const document of documents)
+      document.number = numbers.get(document.id) ?? this.#side?.ids.document.take() ?? ++this.#state.last.document;
     await db.put(TOMBSTONES, tombstones);
     await putDocuments(db, documents);
-    await index.add(await indexablesOf(db, documents, this.#links));
-    await index.finish();
+    await this.#reindex(db, [...numbers.values()], documents);
     await this.#changes.write(db, this.#state);
     this.#rows.clear();
     this.#replaced.length = 0;
@@ -224,9 +227,19 @@ export class DocumentWrites {
     }
     if (!rows.length) return;
     await putDocuments(db, rows);
+    await this.#reindex(
+      db,
+      rows.map(({ number }) => number),
+      rows,
+    );
+  }
+
+  async #reindex(db: Db, removed: number[], added: NewRow[]): Promise<void> {
+    const indexables = await indexablesOf(db, added, this.#links);
+    if (this.#side) return this.#side.index.replace(removed, indexables);
     const index = await IndexWriter.open(db);
-    await index.remove(rows.map(({ number }) => number));
-    await index.add(await indexablesOf(db, rows, this.#links));
+    await index.remove(removed);
+    await index.add(indexables);
     await index.finish();
   }
 }

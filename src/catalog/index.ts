@@ -1,7 +1,7 @@
 /* URL records, documents and the change feed, with the transaction that writes them and the reports that read them. */
 
 export { editsOf, listRoundChanges, type RoundChange } from './changes/change-lists.js';
-export { blankUrl, CommitBatch } from './commit-batch.js';
+export { blankUrl, CommitBatch, type HostQuery } from './commit-batch.js';
 export * from './conditions.js';
 export { type Configuration, readConfiguration, rulesCache, writeConfiguration } from './configuration.js';
 export { contentOf, deleteAllDocuments, sectionedContentOf, selectDocuments } from './document-writes.js';
@@ -23,6 +23,7 @@ export { listedAsDeleted, removeRecords } from './record-removal.js';
 export { continueRebuild, rebuiltSoFar } from './reindex.js';
 export { catalogReports, recordedFacts, type UrlFacts } from './reports.js';
 export { catalogSchema } from './schema.js';
+export type { Ceiling } from './side-by-side/counters.js';
 export { parsePeriod, parseState, readState, stateSection } from './state.js';
 export { countFields, fieldsOf, flagFields, statusFlag, timeField, toSeconds } from './status-fields.js';
 export type { DocumentRow } from './tables.js';

@@ -8,7 +8,6 @@ import {
   lacksFlag,
   pageAfter,
   refuseIfReadOnly,
-  type Transact,
   type UrlFilter,
 } from '../catalog/index.js';
 import { type Db, tablesOf } from '../db/index.js';
@@ -63,7 +62,7 @@ export type Control = ReturnType<typeof controlWriter.create>;
 
 /** What the operator can do to a collection. */
 export const controlWriter = defineWriter('control', ({ transact, database }) => {
-  const change: Transact = (work, rules) =>
+  const change = <T>(work: (commit: CommitBatch) => Promise<T>, rules?: Rules) =>
     transact((commit) => {
       refuseIfReadOnly(commit.state);
       return work(commit);

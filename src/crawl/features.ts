@@ -4,6 +4,7 @@ import { controlWriter } from './control.js';
 import { extendCredentialHistory } from './credential-history.js';
 import { settleDependants } from './duplicates/dependants.js';
 import { ROOTS } from './frontier/admission.js';
+import { forwardingFeature } from './frontier/forwarding.js';
 import { frontierWriter } from './frontier/frontier.js';
 import { WORKERS } from './frontier/workers.js';
 import { incidentFeature } from './incidents/review-table.js';
@@ -34,4 +35,5 @@ export const crawlFeatures: StoreFeature[] = [
   incidentFeature,
   { beforeWrite: checkVisitedPages },
   templateFeature,
+  forwardingFeature,
 ];

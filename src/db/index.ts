@@ -6,6 +6,13 @@ export { addColumns, FORMAT, refuseNewer, renameColumns, type Schema, tablesOf }
 export { Connections } from './postgres/connections.js';
 export { postgresDatabase } from './postgres/database.js';
 export { migratePostgres, postgresCollections, postgresFormat, schemaOf } from './postgres/schema.js';
+export {
+  type Beside,
+  MustRunAlone,
+  PROVISIONAL_NUMBERS,
+  type SideTransaction,
+  WriteConflict,
+} from './side-transaction.js';
 export { Connection } from './sqlite/connection.js';
 export { type CrawlLock, crawlLock } from './sqlite/crawl-lock.js';
 export { migrateSqlite, sqliteDatabase, sqliteFormat } from './sqlite/database.js';

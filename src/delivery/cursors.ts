@@ -1,5 +1,5 @@
 import { type CommitBatch, defineWriter, type StoreFeature } from '../catalog/index.js';
-import { addColumns, type Db, renameColumns } from '../db/index.js';
+import { addColumns, type Beside, type Db, renameColumns } from '../db/index.js';
 import type { Period } from '../model/index.js';
 import {
   CONSUMERS,
@@ -44,22 +44,28 @@ async function recordRejections(db: Db, name: string, { sent = [], rejected = []
   );
 }
 
+/** A consumer's frequent writes touch only its own rows, so they need not stop the workers. */
+const besideCrawl = (name: string): Beside => ({
+  name: `consumer ${name}`,
+  tables: ['consumers', 'rejections', 'hooks'],
+});
+
 /** Each consumer has its own position, so a dead one delays only itself and a new one starts from the beginning. */
-export const feedWriter = defineWriter('feed', ({ transact }) => ({
+export const feedWriter = defineWriter('feed', ({ transact, database }) => ({
   /** Takes a consumer unless another worker has it, and returns it either way. */
   claim: (name: string, workerId: string) =>
-    transact(async ({ db }) => {
+    database.write(async (db) => {
       const consumer = await readConsumer(db, name);
       if (consumer.owner !== null && consumer.reach === null) return consumer;
       consumer.owner ??= workerId;
       consumer.reach = null;
       await db.put(CONSUMERS, [consumer]);
       return consumer;
-    }),
+    }, besideCrawl(name)),
 
   /** Returns false if the worker no longer owns the consumer, or the consumer is no longer where the delivery began. */
   advance: (name: string, workerId: string, delivery: Delivery) =>
-    transact(async ({ db, now }) => {
+    database.write(async (db, _, now) => {
       const { after, position, error } = delivery;
       const consumer = await readConsumer(db, name);
       if (consumer.owner !== workerId) {
@@ -75,7 +81,7 @@ export const feedWriter = defineWriter('feed', ({ transact }) => ({
       if (hook && position !== undefined)
         await db.deleteFrom('hooks').where('consumer', '=', hook).where('id', '<=', position).execute();
       return true;
-    }),
+    }, besideCrawl(name)),
 
   /** Notes what became of changes that were sent out of turn, by someone who does not hold the consumer. */
   record: (name: string, outcomes: Outcomes) =>

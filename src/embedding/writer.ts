@@ -80,6 +80,9 @@ async function writeCodes(db: Db, state: VectorState, documents: KeyedDocument[]
   await changeUses(db, changes, now);
 }
 
+/** The crawl touches none of these rows, so writing them need not stop the workers. */
+const BESIDE_CRAWL = { name: 'vectors', tables: ['vectors', 'vector_codes', 'meta'] } as const;
+
 export const vectorWriter = defineWriter('vectors', ({ database }) => ({
   /**
    * Makes this the collection's model, and removes another's vectors. Embedding and the sinks that hold vectors go back
@@ -110,7 +113,7 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
         VECTORS,
         added.map(([key, vector]) => ({ key, uses: 0, usedAt: now, vector: bytesOf(vector) })),
       );
-    }),
+    }, BESIDE_CRAWL),
 
   /** Makes documents searchable by the vectors that have been added. */
   index: (generation: string, documents: KeyedDocument[]) =>
@@ -131,7 +134,7 @@ export const vectorWriter = defineWriter('vectors', ({ database }) => ({
         .where('usedAt', '<', now - KEEP_UNUSED)
         .execute();
       await writeVectorState(db, state);
-    }),
+    }, BESIDE_CRAWL),
 }));
 
 export type VectorWriter = ReturnType<typeof vectorWriter.create>;

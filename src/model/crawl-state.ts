@@ -101,8 +101,8 @@ const noCounts = () => ({
 });
 
 /**
- * The counters and the mode of a collection, in one row of constant size. Every write transaction locks that row and
- * rewrites it together with the records that it counts, so the two never disagree. Features keep further values in the
+ * The counters and the mode of a collection, in one row of constant size. Every write transaction
+ * changes that row together with the records that it counts, so the two never disagree. Features keep further values in the
  * same row, which only they know: see `stateSection`.
  */
 export interface CrawlState {

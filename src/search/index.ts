@@ -12,4 +12,5 @@ export { search } from './search.js';
 export type { Indexable } from './segments/builder.js';
 export { IndexWriter } from './storage/index-writer.js';
 export { searchSchema } from './storage/schema.js';
+export { SideIndexWriter } from './storage/side-index-writer.js';
 export { liveDocuments, type Manifest, readManifest } from './storage/tables.js';

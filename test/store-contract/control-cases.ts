@@ -8,7 +8,7 @@ export function controlCases(start: Start) {
   it('reports each round as it ended, and prunes old ones', async () => {
     const crawler = await start({ keepRounds: 2 });
     const { reports } = crawler.store;
-    const statuses = async (round: number) => (await reports.report(round, 0, 100)).map(({ status }) => status);
+    const statuses = async (round: number) => (await reports.report(round, 0, 100_000)).map(({ status }) => status);
     await crawler.crawl(SITE);
     await crawler.refresh({ ...SITE, '/a': gone });
     expect([await statuses(1), await statuses(2)]).toEqual([
@@ -170,7 +170,8 @@ export function controlCases(start: Start) {
       [{ held: false, status: Number.MAX_SAFE_INTEGER }, []],
     ];
     for (const [filter, paths] of cases) expect([filter, await crawler.urls(filter)]).toEqual([filter, paths]);
-    expect((await crawler.store.reports.urls({}, 1, 2)).map(({ id }) => id)).toEqual([2, 3]);
+    const all = await crawler.store.reports.urls({}, 0, 100);
+    expect(await crawler.store.reports.urls({}, all[0].id, 2)).toEqual(all.slice(1, 3));
   });
 
   it('acts on what a filter matches', async () => {

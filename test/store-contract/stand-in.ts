@@ -102,6 +102,8 @@ export class StandIn {
       idle: false,
       enqueuedOnly: false,
       revisits: false,
+      // So on PostgreSQL every case holds for commits that run side by side, and falls back where they cannot.
+      hasPeers: true,
       ...request,
     });
     return this.last;

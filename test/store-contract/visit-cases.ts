@@ -147,7 +147,7 @@ export function visitCases(start: Start) {
     });
     expect(await crawler.texts()).toEqual({ '/': 'home', '/new': 'new', '/landed': 'landed' });
     expect(await crawler.urls({ outcome: 'redirect-loop' })).toHaveLength(1);
-    const rows = await crawler.store.reports.report(1, 0, 100);
+    const rows = await crawler.store.reports.report(1, 0, 100_000);
     expect(rows.find(({ url }) => url === at('/old'))).toMatchObject({ redirects: 2, redirectedTo: at('/new') });
     expect(rows.find(({ url }) => url === at('/followed'))).toMatchObject({ status: 302, redirectedTo: at('/landed') });
   });

@@ -61,7 +61,10 @@ export async function openPostgres(url: string, collection: string, create: bool
     throw error;
   }
 
-  const writers = createWriters({ ...database, write: (work) => ready.then(() => database.write(work)) });
+  const writers = createWriters({
+    ...database,
+    write: (work, beside) => ready.then(() => database.write(work, beside)),
+  });
   return {
     reading,
     source: { url, schema },

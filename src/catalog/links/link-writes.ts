@@ -1,4 +1,5 @@
-import type { Db, Tables } from '../../db/index.js';
+import { sql } from 'kysely';
+import type { Db, SideTransaction, Tables } from '../../db/index.js';
 import {
   decompress,
   type LinkList,
@@ -28,6 +29,8 @@ const PAGES_WITHOUT_DOCUMENT: readonly Outcome[] = [
   'not-processed',
 ];
 
+type Runs = ReturnType<typeof linkRowOf>['runs'];
+
 /** A URL has links while it is a page. A failure that may pass keeps them, as it keeps a document. */
 export const hasLinks = ({ documents, outcome }: UrlRecord): boolean =>
   documents > 0 || PAGES_WITHOUT_DOCUMENT.includes(outcome) || isHostFault(outcome);
@@ -41,6 +44,11 @@ function contentOf(list: LinkList): Indexable['links'] {
 export class LinkWrites {
   /** Null removes a page's links. */
   readonly #lists = new Map<number, { list: LinkList; partial: boolean } | null>();
+  readonly #side: SideTransaction | undefined;
+
+  constructor(side?: SideTransaction) {
+    this.#side = side;
+  }
 
   set({ id }: UrlRecord, list: LinkList): void {
     this.#lists.set(id, { list, partial: false });
@@ -85,7 +93,7 @@ export class LinkWrites {
     const stored = new Map(found.map((row) => [row.urlId, row]));
     const rows: Tables['links'][] = [];
     const removed: number[] = [];
-    const runs: ReturnType<typeof linkRowOf>['runs'] = new Map();
+    const runs: Runs = new Map();
     const gains = new Map<string, number>();
     const count = (shared: string, by: number): void => {
       for (const id of sharedIds(shared)) gains.set(id, (gains.get(id) ?? 0) + by);
@@ -107,12 +115,12 @@ export class LinkWrites {
     this.#lists.clear();
     await db.put(LINKS, rows);
     if (removed.length) await db.deleteFrom('links').where('urlId', 'in', removed).execute();
-    await countShared(db, gains, runs);
+    await (this.#side ? countSharedAtCommit(db, this.#side, gains, runs) : countShared(db, gains, runs));
   }
 }
 
 /** A shared run is stored for as long as some page has it. */
-async function countShared(db: Db, gains: Map<string, number>, runs: ReturnType<typeof linkRowOf>['runs']) {
+async function countShared(db: Db, gains: Map<string, number>, runs: Runs) {
   const ids = [...gains].flatMap(([id, gain]) => (gain ? id : []));
   if (!ids.length) return;
   const found = await db.selectFrom('shared_links').selectAll().where('id', 'in', ids).execute();
@@ -127,4 +135,20 @@ async function countShared(db: Db, gains: Map<string, number>, runs: ReturnType<
   );
   const unused = rows.flatMap(({ id, pages }) => (pages > 0 ? [] : id));
   if (unused.length) await db.deleteFrom('shared_links').where('id', 'in', unused).execute();
+}
+
+/** Pages of many hosts may share a run, so beside other commits its count changes in the tail, where none conflicts. */
+async function countSharedAtCommit(db: Db, side: SideTransaction, gains: Map<string, number>, runs: Runs) {
+  const ids = [...gains].flatMap(([id, gain]) => (gain ? id : []));
+  if (!ids.length) return;
+  const found = await db.selectFrom('shared_links').select('id').where('id', 'in', ids).execute();
+  const stored = new Set(found.map(({ id }) => id));
+  await db.put(
+    SHARED_LINKS,
+    [...runs].flatMap(([id, pack]) => (stored.has(id) || !gains.get(id) ? [] : { id, pages: 0, ...pack() })),
+  );
+  side.requireAtCommit(sql`(SELECT count(*) FROM shared_links WHERE id = ANY(${ids})) = ${ids.length}`);
+  side.atCommit(sql`UPDATE shared_links SET pages = pages + gain
+    FROM unnest(${ids}::text[], ${ids.map((id) => gains.get(id))}::bigint[]) AS gains (run, gain) WHERE id = run`);
+  side.atCommit(sql`DELETE FROM shared_links WHERE id = ANY(${ids}) AND pages <= 0`);
 }

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/index.js';
 import { decodeFingerprint, type EncodedFingerprint, Flag, type UrlRecord } from '../../model/index.js';
 import { saysMuchTheSame } from '../../policy/index.js';
@@ -49,6 +50,7 @@ export async function settleDependants(commit: CommitBatch): Promise<void> {
   let changedKeys = new Set([...commit.tracked()].filter(changed).map(({ row }) => row.key));
   while (changedKeys.size) {
     await commit.select((urls) => urls.where('target', 'in', [...changedKeys]));
+    commit.side?.reliesOn(sql`target = ANY(${[...changedKeys]})`);
     const targets = changedKeys;
     changedKeys = new Set();
     for (const { row } of [...commit.tracked()]) {
@@ -72,4 +74,13 @@ export async function settleDependants(commit: CommitBatch): Promise<void> {
       fetchAgain(commit, row);
     }
   }
+  if (commit.side) relyOnTargets(commit);
+}
+
+/** A commit beside this one that changes a target cannot see the pages that have just come to depend on it. */
+function relyOnTargets(commit: CommitBatch): void {
+  const targets = [...commit.tracked()].flatMap(({ row, before }) =>
+    row.target !== null && (row.target !== before?.target || row.visits !== before.visits) ? row.target : [],
+  );
+  if (targets.length) commit.side?.reliesOn(sql`key = ANY(${targets})`);
 }

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/index.js';
 import {
   decodeFingerprint,
@@ -50,6 +51,8 @@ export class NearDuplicates {
     const keys = new Set(all.flatMap((fingerprint) => this.#keysOf(fingerprint)));
     if (!keys.size) return;
     await commit.select((urls) => urls.where('lookupKey', 'in', [...keys]));
+    // Another worker may be storing the same content from another host.
+    commit.side?.reliesOn(sql`"lookupKey" = ANY(${[...keys]})`);
     for (const { row } of commit.tracked())
       if (row.lookupKey !== null && keys.has(row.lookupKey)) this.#addToIndex(row);
     for (const { record, fingerprint } of unregistered) this.register(record, fingerprint, []);

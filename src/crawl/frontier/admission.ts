@@ -137,6 +137,8 @@ export interface Link {
   parentId: number;
   /** The parent's. */
   unlinkedAt: number | null;
+  /** Its text or attributes say that following it performs an action. */
+  isAction?: boolean;
 }
 
 /** Gives each link a record, and queues those that the rules allow. Returns the records in the links' order. */

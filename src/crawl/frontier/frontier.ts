@@ -1,4 +1,4 @@
-import { type CommitBatch, defineWriter, refuseIfReadOnly } from '../../catalog/index.js';
+import { type CommitBatch, defineWriter, refuseIfReadOnly, type Transact } from '../../catalog/index.js';
 import {
   type Activity,
   type Completion,
@@ -16,14 +16,16 @@ import { recordChecks } from '../link-checks/answers.js';
 import { prune } from '../pruning/pass.js';
 import { isPruningDue } from '../pruning/state.js';
 import { VisitRecorder } from '../record/visit-recorder.js';
-import { endSession } from '../sessions/periods.js';
+import { endSession, isSessionFull } from '../sessions/periods.js';
 import { advancePeriods, reopenRound } from '../sessions/rounds.js';
 import { recordRobots } from '../sitemaps/from-robots.js';
 import { recordListing } from '../sitemaps/listings.js';
 import { keepTemplates } from '../templates/upkeep.js';
 import { watchedFamilies } from '../traps/family-table.js';
+import { Keepers } from './forwarding.js';
 import { lease, noteHosts, reviveHosts } from './leases.js';
 import { loadQueued } from './load.js';
+import { besideOthers } from './side-by-side.js';
 import { continueSweep, queueDueUrls, retryFailed } from './sweep.js';
 import type { LoadRequest, SyncRequest, SyncResult } from './sync.js';
 import { liveWorkers, readWorkers, retire, saveWorker, unendedWorkers } from './workers.js';
@@ -32,10 +34,12 @@ import { liveWorkers, readWorkers, retire, saveWorker, unendedWorkers } from './
 async function commitVisits(
   commit: CommitBatch,
   { visits, worker }: SyncRequest,
+  keepers: Keepers,
   checks: [UrlRecord, Visit][],
 ): Promise<SyncResult['outcomes']> {
   const recorder = new VisitRecorder(commit);
-  await recorder.prepare(visits);
+  const [forwarded] = await Promise.all([keepers.receive(), recorder.prepare(visits)]);
+  recorder.addForwarded(forwarded);
   const outcomes: SyncResult['outcomes'] = [];
   for (const visit of visits) {
     const record = commit.get(visit.key);
@@ -52,6 +56,7 @@ async function commitVisits(
       outcomes.push(record.outcome);
     } else if (visit.familyClosed) outcomes.push(await recorder.admitOrRefuse(record));
     else if (record.flags & Flag.staged) {
+      commit.requireAlone();
       for (const { takeVisit } of commit.features) await takeVisit?.(commit, record, visit);
       outcomes.push(visit.outcome);
     } else {
@@ -59,7 +64,7 @@ async function commitVisits(
       outcomes.push(visit.outcome === 'unchanged' ? visit.outcome : final.outcome);
     }
   }
-  await recorder.finish();
+  await recorder.finish(keepers);
   return outcomes;
 }
 
@@ -84,12 +89,15 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const { db, state, now, rules } = commit;
   const { worker, activity } = request;
   const live = await liveWorkers(commit, worker.id);
+  const own = live.find(({ id }) => id === worker.id);
+  if (!own || request.leaving || state.sweep || backlogOf(commit)) commit.requireAlone();
+  const keepers = new Keepers(commit, live, worker.id);
   const current = request.settingsVersion === state.settingsVersion && !state.readOnly;
   // robots.txt is recorded first, so that sitemaps are queued before a seed's links however results are split into
   // commits.
   if (current) await recordRobots(commit, request.robots);
   const checks: [UrlRecord, Visit][] = [];
-  const outcomes = current ? await commitVisits(commit, request, checks) : request.visits.map(() => null);
+  const outcomes = current ? await commitVisits(commit, request, keepers, checks) : request.visits.map(() => null);
   if (current) {
     for (const listing of request.listings) await recordListing(commit, listing, request.revisits);
     await defer(commit, request.deferred);
@@ -98,7 +106,6 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   await recordChecks(commit, checks);
 
   // A worker that was retired while it stalled has lost its hosts, and carries on without them.
-  const own = live.find(({ id }) => id === worker.id);
   const self = own ?? (await readWorkers(db, (eb) => eb('id', '=', worker.id))).find(({ id }) => id === worker.id);
   const record = self ?? (activity && newWorker(worker, activity, commit));
   if (record && (activity || !own || outcomes.length)) {
@@ -119,9 +126,11 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const working = current && request.wantsWork && Boolean(record);
   const sweeping = working && state.sweep !== null;
   const backlog = backlogOf(commit);
+  // Every worker reads the same due URLs to find its own, so beside others it does so only at a heartbeat.
+  const revisits = request.revisits && !request.enqueuedOnly && (!commit.side || activity !== null);
   if (sweeping) await continueSweep(commit);
   else if (working && backlog) await backlog.drain(commit);
-  else if (working && request.revisits && !request.enqueuedOnly) await queueDueUrls(commit);
+  else if (working && revisits) await queueDueUrls(commit, keepers);
   const banned = [...commit.tracked()].flatMap(({ row, before }) =>
     row.outcome === 'excluded-host' && before?.outcome !== row.outcome ? row.url : [],
   );
@@ -133,7 +142,10 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   const preparing = (): boolean => mending || state.sweep !== null || backlogOf(commit) !== undefined;
   const done = working && !reviewing && !preparing() && (await advancePeriods(commit, request));
   const pruning = working && !preparing() && isPruningDue(state, rules.settings, now);
-  if (pruning) await prune(commit);
+  if (pruning) {
+    commit.requireAlone();
+    await prune(commit);
+  }
   const finished = done && !pruning;
   if (finished) state.enqueuedWork = false;
   const lanes = working ? openLanes(state, rules.settings, request.enqueuedOnly) : [];
@@ -141,7 +153,14 @@ async function sync(commit: CommitBatch, request: SyncRequest): Promise<SyncResu
   if (request.leaving && !peers) await endSession(commit);
   const leased = await lease(commit, worker.id, lanes, peers + 1);
   const families = await watchedFamilies(commit, leased.hosts);
-  return { state, now, outcomes, banned, preparing: pruning || preparing(), finished, families, ...leased };
+  return { state, now, outcomes, banned, preparing: pruning || preparing(), finished, families, peers, ...leased };
+}
+
+async function syncBeside(transact: Transact, request: SyncRequest): Promise<SyncResult> {
+  const work = async (commit: CommitBatch) => ({ commit, result: await sync(commit, request) });
+  const { commit, result } = await transact.beside(work, besideOthers(request.worker.id));
+  if (isSessionFull(commit)) await transact(async (alone) => isSessionFull(alone) && endSession(alone));
+  return result;
 }
 
 async function beginRun(commit: CommitBatch, enqueuedOnly: boolean): Promise<void> {
@@ -188,7 +207,8 @@ export const frontierWriter = defineWriter('frontier', ({ transact, database, lo
   },
 
   /** Commits a worker's results and renews its leases, all in one transaction. */
-  sync: (request: SyncRequest) => transact((commit) => sync(commit, request)),
+  sync: (request: SyncRequest) =>
+    request.hasPeers ? syncBeside(transact, request) : transact((commit) => sync(commit, request)),
 
   load: (requests: LoadRequest[]) => loadQueued(database.db, requests),
 

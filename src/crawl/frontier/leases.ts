@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
-import { type CommitBatch, type Condition, HAS_PENDING, IS_TROUBLED } from '../../catalog/index.js';
-import { type HostRecord, LANE_NAMES, type Lane } from '../../model/index.js';
+import { type CommitBatch, type Condition, HAS_PENDING, type HostQuery, IS_TROUBLED } from '../../catalog/index.js';
+import { type HostRecord, LANE_NAMES, Lane } from '../../model/index.js';
 import { requestReviews } from '../incidents/review-table.js';
+import { hasForwardedLinks } from './forwarding.js';
 import { retryFailed } from './sweep.js';
 import type { HostNote, SharedRobots, SyncResult } from './sync.js';
 
@@ -40,10 +41,17 @@ function hasBudget({ state, rules }: CommitBatch): Condition {
 /** Whether any host that is worth waiting for has URLs in these lanes. */
 export async function anyWork(commit: CommitBatch, lanes: Lane[], inThisSession = false): Promise<boolean> {
   const work = hasWork(commit, lanes);
-  if (!work) return false;
-  const hosts = commit.db.selectFrom('hosts').select('name').where('abandoned', '=', 0).where(work);
+  if (!work && !(lanes.includes(Lane.pass) && hasForwardedLinks(commit.state))) return false;
+  const hosts = commit.db
+    .selectFrom('hosts')
+    .select('name')
+    .where('abandoned', '=', 0)
+    .where(work ?? sql<boolean>`false`);
   const usable = hosts.where(hasBudget(commit)).where((eb) => eb('health', '=', 'ok').or('nextAt', '<=', commit.now));
-  return commit.db.exists(inThisSession ? usable : hosts);
+  if (await commit.db.exists(inThisSession ? usable : hosts)) return true;
+  // Another commit may have taken the last URL off the queue and forwarded its links.
+  commit.requireAlone();
+  return false;
 }
 
 /** The limit is in characters of base64. A larger robots.txt is fetched again, so that the reply to a sync stays small. */
@@ -89,19 +97,20 @@ export async function lease(
     room = Math.min(room, sessionHosts - leased);
   }
   room = Math.max(0, room);
-  const free = await commit.selectHosts((all) =>
+  const ready = (all: HostQuery): HostQuery =>
     all
       .where(work)
       .where('owner', 'is', null)
       .where('nextAt', '<=', now + LEAD)
       .where(hasBudget(commit))
-      .orderBy('nextAt')
-      .limit(room + 1),
-  );
-  const taken = free.slice(0, room);
+      .orderBy('nextAt');
+  const free = await db.count(ready(db.selectFrom('hosts').selectAll()).limit(room + 1));
+  const wanted = Math.min(free, room);
+  if (wanted && sessionHosts !== null) commit.requireAlone();
+  const taken = wanted ? await commit.claimHosts((all) => ready(all).limit(wanted)) : [];
   const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ leaseToken }) => leaseToken > 0) : []);
   for (const host of taken) Object.assign(host, { owner: workerId, leaseToken: ++state.last.leaseToken });
-  return { hosts: [...hosts, ...taken], robots, share, crowded: free.length > room };
+  return { hosts: [...hosts, ...taken], robots, share, crowded: free > room };
 }
 
 /**

@@ -8,6 +8,7 @@ import { checkLinksOf } from '../link-checks/queue.js';
 import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
 import { placeOfSitemap } from '../sitemaps/lastmod-evidence.js';
 import { applyRules } from './admission.js';
+import type { Keepers } from './forwarding.js';
 
 const PAGE = 2000;
 
@@ -74,9 +75,10 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
   if (afresh) afresh.stage = 'keeping';
 }
 
-/** Queues URLs whose interval has passed. */
-export async function queueDueUrls(commit: CommitBatch): Promise<void> {
-  const due = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
+/** Queues URLs whose interval has passed, on the hosts that this worker keeps. */
+export async function queueDueUrls(commit: CommitBatch, keepers: Keepers): Promise<void> {
+  const all = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
+  const due = await keepers.kept(all);
   const dueTimes = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
   for (const record of due) record.dueAt = null;
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;

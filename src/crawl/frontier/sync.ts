@@ -63,6 +63,8 @@ export interface SyncRequest {
   enqueuedOnly: boolean;
   /** The worker stays up, so URLs are queued again when their interval has passed. */
   revisits: boolean;
+  /** Other workers were running at its last sync, so this one commits beside theirs. A commit costs less alone. */
+  hasPeers: boolean;
 }
 
 /** A family of URLs that has yielded nothing for a while. */
@@ -86,6 +88,8 @@ export interface SyncResult {
   robots: SharedRobots[];
   /** The number of hosts that the worker should own. */
   share: number;
+  /** The number of other workers that are running. */
+  peers: number;
   /** More hosts are ready than the worker may own. */
   crowded: boolean;
   /** A sweep, a backlog or the mending of documents is under way, so the worker should sync again at once. */

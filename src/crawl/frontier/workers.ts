@@ -57,7 +57,9 @@ export const isAlive = (worker: WorkerRecord, leaseTime: number, now: number): b
  * Releases a worker's hosts and consumers. The worker may have just made a request, so each host waits for one delay
  * first.
  */
-export async function retire({ db, now, rules }: CommitBatch, worker: WorkerRecord): Promise<void> {
+export async function retire(commit: CommitBatch, worker: WorkerRecord): Promise<void> {
+  commit.requireAlone();
+  const { db, now, rules } = commit;
   const delay = Math.ceil(rules.settings.delay);
   const restsUntil = sql`${now} + CASE WHEN gap > ${delay} THEN gap ELSE ${delay} END`;
   const nextAt = sql<number>`CASE WHEN "nextAt" > ${restsUntil} THEN "nextAt" ELSE ${restsUntil} END`;

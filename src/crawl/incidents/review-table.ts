@@ -55,7 +55,9 @@ export const REVIEWS = defineTable(
 export const selectReviews = (db: Db) => db.selectFrom('reviews').selectAll();
 export const MAX_REVIEW_WAIT = 600_000;
 
-export async function requestReviews({ db, state, now }: CommitBatch, hosts: string[]): Promise<void> {
+export async function requestReviews(commit: CommitBatch, hosts: string[]): Promise<void> {
+  const { db, state, now } = commit;
+  await commit.requireOwner(hosts);
   const stored = new Map((await selectReviews(db).where('host', 'in', hosts).execute()).map((row) => [row.host, row]));
   const blank: ReviewState = { checks: {}, members: 0, notBefore: 0 };
   const rows = hosts.flatMap((host): ReviewRow[] => {

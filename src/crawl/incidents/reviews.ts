@@ -20,6 +20,7 @@ const MAX_PER_COMMIT = 50;
 
 async function review(commit: CommitBatch, row: ReviewRow, mode: ReviewMode): Promise<void> {
   const { db, state, now } = commit;
+  await commit.requireOwner([row.host]);
   const saved = JSON.parse(row.body) as ReviewState;
   const undecided = await new HostReview(commit, await commit.host(row.host), saved, mode).run();
   if (!undecided) incidentCounts(state).reviews--;
@@ -46,6 +47,7 @@ export async function reviewHosts(commit: CommitBatch, request: SyncRequest): Pr
     ? await selectReviews(db).where('host', 'in', names).where('dueAt', 'is not', null).execute()
     : [];
   await commit.loadHosts(visited.map(({ host }) => host));
+  await commit.requireOwner(visited.map(({ host }) => host));
   const rows: ReviewRow[] = await some.where('dueAt', '<=', now).execute();
   const ending = request.idle && !(await anyWork(commit, openLanes(state, rules.settings, request.enqueuedOnly)));
   if (ending) rows.push(...(await some.where(HAS_CHANGED).execute()));

@@ -36,6 +36,8 @@ export async function forgetCaptures({ db }: CommitBatch, records: UrlRecord[]):
 export const readCapture = (db: Db, id: string): Promise<CaptureRow | undefined> =>
   db.selectFrom('captures').selectAll().where('id', '=', id).executeTakeFirst();
 
-export const captureWriter = defineWriter('captures', ({ transact }) => ({
-  save: (rows: CaptureRow[]) => transact(({ db }) => db.put(CAPTURES, rows)),
+export const captureWriter = defineWriter('captures', ({ database }) => ({
+  /** Every worker saves these before each of its commits, so they wait for no other's. */
+  save: (rows: CaptureRow[]) =>
+    database.write((db) => db.put(CAPTURES, rows), { name: `capture ${rows[0]?.id}`, tables: ['captures'] }),
 }));

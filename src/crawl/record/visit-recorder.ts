@@ -19,6 +19,7 @@ import { yieldsToCanonical } from '../duplicates/dependants.js';
 import { duplicateDetail, NearDuplicates } from '../duplicates/near-duplicates.js';
 import { traitsOfStored } from '../duplicates/stored-text.js';
 import { discover, extendScope, type Link } from '../frontier/admission.js';
+import type { Keepers } from '../frontier/forwarding.js';
 import { limitHostDocuments } from '../frontier/host-limits.js';
 import { Holds } from '../incidents/holds.js';
 import { isWaypoint, rootsOf } from '../seeds/seeds.js';
@@ -105,11 +106,14 @@ export class VisitRecorder {
     await commit.load(keys);
     await commit.load(visits.flatMap(({ key }) => commit.get(key)?.target ?? []));
     const records = keys.flatMap((key) => commit.get(key) ?? []);
-    await commit.loadHosts(records.map(({ host }) => host));
-    await this.#duplicates.prepare(records, [...this.#fingerprints.values()]);
-    await PageWrites.of(commit).load(visits.flatMap(({ key, page }) => (page && commit.get(key)) ?? []));
     const read = visits.filter(({ outcome }) => outcome !== 'unchanged');
-    await this.#families.prepare(read.flatMap(({ key }) => commit.get(key) ?? []));
+    // These reads do not depend on each other, so on PostgreSQL they share their round trips.
+    await Promise.all([
+      commit.loadHosts(records.map(({ host }) => host)),
+      this.#duplicates.prepare(records, [...this.#fingerprints.values()]),
+      PageWrites.of(commit).load(visits.flatMap(({ key, page }) => (page && commit.get(key)) ?? [])),
+      this.#families.prepare(read.flatMap(({ key }) => commit.get(key) ?? [])),
+    ]);
   }
 
   /** Decides on a URL that a worker did not fetch because its family is closed. Null means that it stays queued. */
@@ -177,14 +181,24 @@ export class VisitRecorder {
     return { record, changed };
   }
 
-  async finish(): Promise<void> {
-    const links = await this.#traps.withoutSessionCopies([...this.#links.values()]);
+  /** Takes links that other workers have found. */
+  addForwarded(links: Link[]): void {
+    for (const link of links) {
+      if (link.hops < (this.#links.get(link.url)?.hops ?? Number.POSITIVE_INFINITY)) this.#links.set(link.url, link);
+      if (link.isAction) this.#actionLinks.add(link.url);
+    }
+  }
+
+  /** With `keepers`, the links to hosts that other workers keep are left to them. */
+  async finish(keepers?: Keepers): Promise<void> {
+    const found = [...this.#links.values()];
     this.#links.clear();
+    if (this.#actionLinks.size) for (const link of found) if (this.#actionLinks.has(link.url)) link.isAction = true;
+    const links = await this.#traps.withoutSessionCopies((await keepers?.forward(found)) ?? found);
     const records = links.length ? await discover(this.#commit, links, 'pages') : [];
-    if (this.#actionLinks.size)
-      records.forEach((record, i) => {
-        if (this.#actionLinks.has(links[i]?.url ?? '')) record.flags |= Flag.action;
-      });
+    records.forEach((record, i) => {
+      if (links[i]?.isAction) record.flags |= Flag.action;
+    });
     await this.#traps.reopen(await this.#yields.finish());
     await this.#families.flush();
     await this.#traps.screenDiscovered(records);

@@ -2,6 +2,7 @@ import type { CommitBatch } from '../../catalog/index.js';
 import { defineTable } from '../../db/index.js';
 import { type Hook, queueHookEvents } from '../../delivery/index.js';
 import { Flag, newPeriod, OUTCOMES, type Outcome, type Period, type UrlRecord, type Visit } from '../../model/index.js';
+import type { Rules } from '../../policy/index.js';
 import { largestIncidents } from '../incidents/incident-table.js';
 
 declare module '../../db/index.js' {
@@ -42,6 +43,15 @@ export async function endSession(commit: CommitBatch): Promise<void> {
   await archive(commit, 'session', state.session, ['sessionWebhook', 'sessionCommand']);
   state.session = newPeriod(state.session.number + 1, commit.now);
 }
+
+export const isSessionFull = ({ state, rules }: CommitBatch): boolean =>
+  state.session.urls >= rules.settings.sessionUrls;
+
+/**
+ * Ending a session at its very last URL would undo the commits of all other workers that are under way. So unless the
+ * sessions limit the crawl, those commits still count towards it, and it is ended after them.
+ */
+export const hasExactSessions = ({ settings }: Rules): boolean => settings.maxSessions !== null;
 
 export async function endRound(commit: CommitBatch): Promise<void> {
   const { round } = commit.state;
@@ -117,5 +127,5 @@ export async function countVisit(
   const host = await commit.host(record.host);
   host.sessionUrls = host.session === session.number ? host.sessionUrls + 1 : 1;
   host.session = session.number;
-  if (session.urls >= commit.rules.settings.sessionUrls) await endSession(commit);
+  if (isSessionFull(commit) && (!commit.side || hasExactSessions(commit.rules))) await endSession(commit);
 }

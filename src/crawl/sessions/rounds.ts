@@ -43,6 +43,7 @@ export async function advancePeriods(commit: CommitBatch, request: SyncRequest):
   const untried = revisits && !state.round.urls && state.lanes[Lane.pass] > 0;
   const over = limit !== null || passed || (finished && !spent && !untried);
   if (over && state.afresh) {
+    commit.requireAlone();
     await judgeLeftovers(commit, limit !== null);
     return false;
   }

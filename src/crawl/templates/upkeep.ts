@@ -1,6 +1,8 @@
+import { sql } from 'kysely';
 import { type CommitBatch, sectionedContentOf, withinSize } from '../../catalog/index.js';
 import { decodeEdges, docId, Lane, withBody } from '../../model/index.js';
 import { findTemplate, openLanes, templateBlocks } from '../../policy/index.js';
+import { hasForwardedLinks } from '../frontier/forwarding.js';
 import { anyWork } from '../frontier/leases.js';
 import type { SyncRequest } from '../frontier/sync.js';
 import { cut, restore } from './cuts.js';
@@ -94,6 +96,8 @@ async function mend(commit: CommitBatch, template: TemplateRow, after: number): 
     mended.push({ ...page, removed, dropped: droppedLines(dropped) });
   }
   await db.put(PAGES, mended);
+  // Another worker may be deleting one of them as a duplicate.
+  if (mended.length) commit.side?.reliesOn(sql`id = ANY(${mended.map(({ urlId }) => urlId)})`);
   await commit.flush();
   const last = taken.length < stale.length ? taken.at(-1)?.page : rows[ROWS_PER_STEP - 1];
   template.mendedThrough = last?.rank ?? null;
@@ -104,13 +108,14 @@ async function mend(commit: CommitBatch, template: TemplateRow, after: number): 
 /** No page is left that could still change a sample, apart from revisits. */
 async function isQuiet(commit: CommitBatch, { idle, enqueuedOnly }: SyncRequest): Promise<boolean> {
   const { state, rules } = commit;
-  if (!state.lanes[Lane.forced] && !state.lanes[Lane.enqueued] && !state.lanes[Lane.pass]) return true;
+  const queued = state.lanes[Lane.forced] + state.lanes[Lane.enqueued] + state.lanes[Lane.pass];
+  if (!queued && !hasForwardedLinks(state)) return true;
   return idle && !(await anyWork(commit, openLanes(state, rules.settings, enqueuedOnly)));
 }
 
 /** Does a part of what is due. Call it after a flush. Returns true if the crawl must not end yet, because there is more. */
 export async function keepTemplates(commit: CommitBatch, request: SyncRequest): Promise<boolean> {
-  const { db, state } = commit;
+  const { db, state, side } = commit;
   const summary = templateState(state);
   if (!summary.due) return false;
   const quiet = await isQuiet(commit, request);
@@ -121,8 +126,13 @@ export async function keepTemplates(commit: CommitBatch, request: SyncRequest): 
     .where('due', '>=', quiet ? Due.whenQuiet : Due.now)
     // No document of a host changes during its incident.
     .where('host', 'not in', db.selectFrom('incidents').select('host'))
+    // While the crawl goes on, each worker looks after its own hosts.
+    .$if(side !== undefined && !quiet, (due) =>
+      due.where('host', 'in', db.selectFrom('hosts').select('name').where('owner', '=', request.worker.id)),
+    )
     .limit(HOSTS_PER_COMMIT)
     .execute();
+  await commit.requireOwner(templates.map(({ host }) => host));
   let rows = 0;
   for (const template of templates) {
     if (rows >= ROWS_PER_COMMIT) break;

@@ -83,6 +83,7 @@ export class Crawl {
   #idleSince: number | undefined;
   #heartbeat = { at: 0, phase: '' };
   #pages = 0;
+  #hasPeers = false;
   #failure: { error: unknown } | undefined;
 
   constructor(parts: CrawlParts, mode: CrawlMode) {
@@ -202,7 +203,8 @@ export class Crawl {
 
     const { preparing } = result;
     const nowIdle = !result.finished && this.#local.size === 0 && result.outcomes.length > 0;
-    if (preparing || nowIdle || (result.crowded && this.#local.hasDrainedHost)) this.wake();
+    const othersWait = result.crowded || (result.peers > 0 && result.hosts.length > result.share);
+    if (preparing || nowIdle || (othersWait && this.#local.hasDrainedHost)) this.wake();
     if (this.#phase !== 'resuming' || !preparing) this.#phase = result.finished ? 'idle' : 'crawling';
     if (this.#phase !== this.#heartbeat.phase && this.#mode.idleTime > 0) this.wake();
     return this.#isOver(result) ? 'finished' : undefined;
@@ -239,11 +241,13 @@ export class Crawl {
       idle: this.#local.endsWith(batch.tasks) && !this.#output.waiting,
       enqueuedOnly: this.#mode.enqueuedOnly,
       revisits: this.#mode.revisits,
+      hasPeers: this.#hasPeers,
     };
     if (batch.visits.length) await this.#parts.beforeCommit();
     // Sending it again is safe: a visit that has committed is void the second time.
     const result = await this.#parts.withRetries(() => frontier.sync(request));
     if (heartbeatDue && wantsWork) this.#dispatcher.leasedUntil = began + leaseTime * 0.9;
+    this.#hasPeers = result.peers > 0;
     batch.done(result.outcomes);
     this.#output.noticePruning(result.state);
 

@@ -22,6 +22,12 @@ const QUEUE_TIME = 10_000;
 /** While other hosts wait for a lease, a host is released after this long, or before a wait this long. */
 const MAX_CROWDED_LEASE = 60_000;
 const MAX_CROWDED_WAIT = 5000;
+/** It takes up to about this long to release a host and for another worker to lease it and load its URLs. */
+const HANDOVER_TIME = 700;
+
+/** A host that changed owner now would miss its turn. Just after its request, the handover costs nothing. */
+const isAboutDue = ({ limiter, delay }: HostQueue, now: number): boolean =>
+  Math.abs(limiter.nextAt - now) < Math.min(HANDOVER_TIME, 0.7 * delay);
 
 const isUnstartedPage = ({ queued, replies, failures }: VisitTask): boolean =>
   queued.lane > Lane.enqueued && !(queued.flags & Flag.sitemap) && replies.status === null && !failures;
@@ -114,7 +120,8 @@ export class LocalFrontier {
       const makesRoom =
         result.crowded && (host.committed > 0 || troubled) && (longWait || now - host.leasedAt > MAX_CROWDED_LEASE);
       const abandoned = host.health.condition.abandoned === 1 && host.limiter.nextAt > now + 1000;
-      if (spent || makesRoom || abandoned || (!host.draining && record.pending && excess-- > 0)) host.draining = true;
+      const mayMove = !host.draining && record.pending > 0 && !isAboutDue(host, now);
+      if (spent || makesRoom || abandoned || (mayMove && excess-- > 0)) host.draining = true;
       if (host.draining) {
         this.drain(host);
         continue;

@@ -1,7 +1,8 @@
 import pg from 'pg';
 import { JobError, messageOf, UsageError } from '../../model/index.js';
 import { Db } from '../db.js';
-import { explained } from './failures.js';
+import { WriteConflict } from '../side-transaction.js';
+import { explained, isConflict } from './failures.js';
 import { Pool } from './pool.js';
 import { insertions, type Statement, storable } from './statements.js';
 import { transportsOf, withoutTlsParameters } from './tls.js';
@@ -30,18 +31,37 @@ function addressOf(url: string): Pick<pg.Client, 'host' | 'port' | 'database'> {
 
 type Send = (...statement: Statement) => Promise<pg.QueryResult>;
 
+/** Statements that are sent without waiting leave in one write, together with the one that is waited for. */
+function gatherWrites({ connection: { stream } }: pg.PoolClient): void {
+  if (stream.writableCorked) return;
+  stream.cork();
+  process.nextTick(() => stream.uncork());
+}
+
+/** What a transaction that runs beside others may write. */
+interface Restrictions {
+  /** Throws if the statement must not be sent. */
+  check(text: string): void;
+  /** The condition under which `put` replaces a row of this table. */
+  mayReplace(table: string): string;
+}
+
 /** `post` sends a statement whose rows nobody wants. */
-const dbOver = (send: Send, post: (...statement: Statement) => unknown): Db =>
+const dbOver = (send: Send, post: (...statement: Statement) => unknown, restrictions?: Restrictions): Db =>
   new Db({
     dialect: 'postgres',
     async execute({ query, sql, parameters }) {
+      restrictions?.check(sql);
       const hasRows = query.kind === 'SelectQueryNode' || query.kind === 'RawNode' || 'returning' in query;
       if (hasRows) return (await send(sql, parameters.map(storable))).rows;
       await post(sql, parameters.map(storable));
       return [];
     },
     async put(table, rows) {
-      for (const statement of insertions(table, rows)) await post(...statement);
+      for (const statement of insertions(table, rows, restrictions?.mayReplace(table.name))) {
+        restrictions?.check(statement[0]);
+        await post(...statement);
+      }
     },
   });
 
@@ -50,6 +70,10 @@ export interface OpenTransaction {
   db: Db;
   /** Sends several statements in one round trip, and returns the rows of each. */
   script(text: string): Promise<Record<string, unknown>[][]>;
+  /** Like `script`, and commits in the same message. */
+  commitAfter: OpenTransaction['script'];
+  /** Like `db`. From now on, a failure that another's write may have caused is a `WriteConflict`. */
+  restricted(restrictions: Restrictions): Db;
 }
 
 /**
@@ -95,27 +119,44 @@ export class Connections {
   async transaction<T>(work: (transaction: OpenTransaction) => Promise<T>): Promise<T> {
     this.#hasLz4 ??= (await this.#guarded(() => this.#read([HAS_LZ4, []]))).rows.length > 0;
     const client = await this.#guarded(() => this.#pool.connect());
-    let failure: JobError | undefined;
+    let failure: JobError | WriteConflict | undefined;
+    let [isRestricted, hasEnded] = [false, false];
     // After one statement fails the rest fail too, and COMMIT quietly rolls back. So the first failure stands for all.
     const send: Send = async (text, values) => {
+      // Of several reads that were begun together, one may go on after another has failed the transaction.
+      if (hasEnded) throw new Error('The transaction has ended.');
+      gatherWrites(client);
       const result = await client.query(text, values).catch((error) => {
-        failure ??= explained(error, this.server);
+        failure ??= isRestricted && isConflict(error) ? new WriteConflict() : explained(error, this.server);
       });
       if (failure || !result) throw failure;
       return result;
     };
     const post = (...statement: Statement): void => void send(...statement).catch(() => {});
     const script = async (text: string) => [await send(text, [])].flat().map(({ rows }) => rows);
+    const commitAfter = async (text: string) => {
+      const results = await script(`${text}; COMMIT`);
+      hasEnded = true;
+      return results.slice(0, -1);
+    };
+    const restricted = (restrictions: Restrictions): Db => {
+      isRestricted = true;
+      return dbOver(send, post, restrictions);
+    };
+    let isUsable = true;
     try {
       post(beginWrite(this.schema, this.#hasLz4), []);
-      const result = await work({ db: dbOver(send, post), script });
-      await send('COMMIT', []);
+      const result = await work({ db: dbOver(send, post), script, commitAfter, restricted });
+      if (!hasEnded) await send('COMMIT', []);
       return result;
     } catch (error) {
-      if (!failure) await send('ROLLBACK', []).catch(() => {});
+      hasEnded = true;
+      isUsable = !(failure instanceof JobError);
+      if (isUsable) await client.query('ROLLBACK').catch(() => (isUsable = false));
       throw error;
     } finally {
-      client.release(failure);
+      hasEnded = true;
+      client.release(!isUsable);
     }
   }
 
@@ -126,10 +167,8 @@ export class Connections {
   /** The statement and the transaction around it leave in one write, so a read costs one round trip. */
   async #read(statement: Statement): Promise<pg.QueryResult> {
     const client = await this.#pool.connect();
-    const { stream } = client.connection;
-    stream.cork();
+    gatherWrites(client);
     const sent = [client.query(beginRead(this.schema)), client.query(...statement), client.query('COMMIT')] as const;
-    stream.uncork();
     try {
       const [, result] = await Promise.all(sent);
       client.release();

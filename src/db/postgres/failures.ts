@@ -10,6 +10,9 @@ const POOLER_OUTAGE = /timeout|conn crashed|cannot connect|try again|no more con
 /** The driver gives these no code. */
 const DROPPED = /Connection terminated|connection error|timeout expired|timeout exceeded/i;
 
+/** SQLSTATEs of a duplicate key, a wait for a lock that was given up, a deadlock, and the cast in `side-attempt.ts`. */
+const CONFLICT = /^(23505|55P03|40P01|22P02)/;
+
 const NO_TLS = /server does not support SSL/;
 const BAD_CERTIFICATE = /CERT|SIGNATURE|CRL/;
 
@@ -20,6 +23,9 @@ export function isOutage(error: unknown): boolean {
     ? PASSING.test(code) && (code !== PROTOCOL_VIOLATION || POOLER_OUTAGE.test(cause))
     : (error as NodeJS.ErrnoException).syscall === 'connect' || NETWORK.test(code) || DROPPED.test(cause);
 }
+
+/** In a transaction that runs beside others, this is how another's write shows. */
+export const isConflict = (error: unknown): boolean => CONFLICT.test(errorCode(error));
 
 /** The server has no TLS, or its rules do not allow it for this client. */
 export const refusesTls = (error: unknown): boolean => NO_TLS.test(messageOf(error)) || /pg_hba/.test(messageOf(error));

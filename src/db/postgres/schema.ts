@@ -3,6 +3,7 @@ import { JobError, UsageError } from '../../model/index.js';
 import type { Db } from '../db.js';
 import { FORMAT, migrate, refuseNewer, type Schema } from '../migrations.js';
 import { Connections, type OpenTransaction } from './connections.js';
+import { lockAlone } from './locks.js';
 
 const SCHEMA_PREFIX = 'seine_';
 const MAX_NAME_BYTES = 63 - SCHEMA_PREFIX.length;
@@ -63,11 +64,11 @@ export const migratePostgres = (
   connections.transaction(async (transaction) => {
     const { db } = transaction;
     const { schema, server } = connections;
-    await sql`SELECT pg_advisory_xact_lock(hashtextextended(${schema}, 0))`.execute(db);
+    await transaction.script(lockAlone(schema));
     const from = await postgresFormat(db, schema);
     refuseNewer(from, `The schema ${schema} in ${server}`);
     if (from === 0) await makeSchema(db, schema, server);
-    // Writers lock the state row before any table. Taking the locks in another order could deadlock.
+    // Writers of format 2 lock only the state row, before any table. Taking the locks in another order could deadlock.
     else await db.selectFrom('meta').select('name').where('name', '=', 'state').forUpdate().execute();
     if (from < FORMAT) await migrate(db, schemas, from);
     await db.writeMeta('format', FORMAT);

@@ -56,6 +56,8 @@ async function prune(db: Db, today: number): Promise<void> {
     .execute();
 }
 
+const BESIDE_CRAWL = { name: 'searches', tables: ['searches'] } as const;
+
 /** The log is no part of a collection's content, so a read-only collection and a follower keep one too. */
 export const logWriter = defineWriter('searchLog', ({ database }) => ({
   /** No two searches may have the same query. */
@@ -75,7 +77,7 @@ export const logWriter = defineWriter('searchLog', ({ database }) => ({
       }));
       await db.put(SEARCHES, rows);
       await prune(db, dayOf(now));
-    }),
+    }, BESIDE_CRAWL),
 
   clear: () =>
     database.write(async (db) => {

@@ -1,7 +1,7 @@
 import type { Db } from '../../db/index.js';
 import { ValueTable } from '../facets/value-table.js';
-import { decodeHead } from '../segments/segment.js';
-import { headId, liveDocuments, type Manifest, readManifest } from '../storage/tables.js';
+import { placedHead } from '../storage/segment-store.js';
+import { headId, liveDocuments, type Manifest, readManifest, type SegmentInfo } from '../storage/tables.js';
 import { IndexChanged } from './lists.js';
 import { lastAtMost, SegmentReader } from './segment-reader.js';
 import { Snapshot } from './snapshot.js';
@@ -29,7 +29,7 @@ export class IndexReader {
     }
 
     const readers: SegmentReader[] = [];
-    for (const { id } of manifest.segments) readers.push(this.#readers.get(id) ?? (await this.#open(id)));
+    for (const info of manifest.segments) readers.push(this.#readers.get(info.id) ?? (await this.#open(info)));
     if (manifest.segments.some(({ deleted }) => deleted)) {
       const firsts = manifest.segments.map(({ firstEntry }) => firstEntry);
       const deletions = await this.db
@@ -45,14 +45,15 @@ export class IndexReader {
     return this.#latest.snapshot;
   }
 
-  async #open(id: number): Promise<SegmentReader> {
+  async #open(info: SegmentInfo): Promise<SegmentReader> {
+    const { id } = info;
     const row = await this.db
       .selectFrom('search_blocks')
       .select('bytes')
       .where('id', '=', headId(id))
       .executeTakeFirst();
     if (!row) throw new IndexChanged();
-    const reader = new SegmentReader(id, decodeHead(row.bytes), this.#values);
+    const reader = new SegmentReader(id, placedHead(row.bytes, info), this.#values);
     this.#readers.set(id, reader);
     return reader;
   }

@@ -1,32 +1,11 @@
 import type { Db } from '../../db/index.js';
 import { buildSegment, type Indexable } from '../segments/builder.js';
-import { mergeSegments } from '../segments/merge.js';
-import { blockStarts, decodeHead, encodeHead, type Segment } from '../segments/segment.js';
+import type { Segment } from '../segments/segment.js';
 import { nextFullMerge, nextMerge } from './merge-policy.js';
-import {
-  BLOCKS,
-  blockId,
-  DELETIONS,
-  ENTRIES,
-  headId,
-  type Manifest,
-  readManifest,
-  type SegmentInfo,
-  writeManifest,
-} from './tables.js';
+import { segmentSized, storeSegment, takeMerged } from './segment-store.js';
+import { BLOCKS, DELETIONS, ENTRIES, type Manifest, readManifest, type SegmentInfo, writeManifest } from './tables.js';
 
-/** Documents are inverted in memory, this much text at a time. */
-const MAX_BATCH_BYTES = 4 * 2 ** 20;
-
-function* segmentSized(documents: Indexable[]): Generator<Indexable[]> {
-  for (let first = 0, end = 0; first < documents.length; first = end) {
-    for (let bytes = 0; end < documents.length && bytes < MAX_BATCH_BYTES; end++)
-      bytes += documents[end]!.text.length + 500;
-    yield documents.slice(first, end);
-  }
-}
-
-/** Changes the index within a write transaction. Readers see none of it until `finish` and the commit. */
+/** Changes the index within a write transaction that runs alone. Readers see none of it until `finish` and the commit. */
 export class IndexWriter {
   readonly manifest: Manifest;
   readonly #db: Db;
@@ -54,7 +33,7 @@ export class IndexWriter {
     );
     for (const { entry } of removed) manifest.segments.find(({ lastEntry }) => entry <= lastEntry)!.deleted++;
     for (const empty of manifest.segments.filter(({ documents, deleted }) => deleted === documents))
-      await this.#replace([empty]);
+      await this.#merge([empty]);
   }
 
   /** The index must not hold these documents already. */
@@ -85,68 +64,13 @@ export class IndexWriter {
 
   async #merge(merged: SegmentInfo[]): Promise<boolean> {
     if (!merged.length) return false;
-    const segments: Segment[] = [];
-    for (const { id } of merged) segments.push(await this.#load(id));
-    const deleted = merged.some((info) => info.deleted)
-      ? await this.#db
-          .selectFrom('search_deletions')
-          .select('entry')
-          .where('entry', '>=', merged[0]!.firstEntry)
-          .where('entry', '<=', merged.at(-1)!.lastEntry)
-          .execute()
-      : [];
-    await this.#replace(merged, mergeSegments(segments, new Set(deleted.map(({ entry }) => entry))));
+    const { segments } = this.manifest;
+    const segment = await takeMerged(this.#db, merged);
+    segments.splice(segments.indexOf(merged[0]!), merged.length, ...(segment ? [await this.#store(segment)] : []));
     return true;
   }
 
-  /** The old segments go first, so that the new one can take their space. */
-  async #replace(old: SegmentInfo[], segment?: Segment): Promise<void> {
-    const db = this.#db;
-    const { segments } = this.manifest;
-    for (const { id, firstEntry, lastEntry, deleted } of old) {
-      await db
-        .deleteFrom('search_blocks')
-        .where('id', '>=', headId(id))
-        .where('id', '<', headId(id + 1))
-        .execute();
-      if (deleted)
-        await db
-          .deleteFrom('search_deletions')
-          .where('entry', '>=', firstEntry)
-          .where('entry', '<=', lastEntry)
-          .execute();
-    }
-    segments.splice(segments.indexOf(old[0]!), old.length, ...(segment ? [await this.#store(segment)] : []));
-  }
-
-  async #store(segment: Segment): Promise<SegmentInfo> {
-    const { offsets, lists, documents } = segment;
-    const id = ++this.manifest.lastSegment;
-    const head = encodeHead(segment);
-    const starts = blockStarts(offsets);
-    const blocks = starts
-      .slice(1)
-      .map((end, block) => ({ id: blockId(id, block), bytes: lists.subarray(offsets[starts[block]!], offsets[end]) }));
-    await this.#db.put(BLOCKS, [{ id: headId(id), bytes: head }, ...blocks]);
-    return {
-      id,
-      firstEntry: documents[0]!.entry,
-      lastEntry: documents.at(-1)!.entry,
-      documents: documents.length,
-      deleted: 0,
-      bytes: head.length + lists.length,
-    };
-  }
-
-  async #load(id: number): Promise<Segment> {
-    const [head, ...blocks] = await this.#db
-      .selectFrom('search_blocks')
-      .select('bytes')
-      .where('id', '>=', headId(id))
-      .where('id', '<', headId(id + 1))
-      .orderBy('id')
-      .execute();
-    const lists = Buffer.concat(blocks.map(({ bytes }) => bytes));
-    return { ...decodeHead(head!.bytes), lists: new Uint8Array(lists.buffer, lists.byteOffset, lists.length) };
+  #store(segment: Segment): Promise<SegmentInfo> {
+    return storeSegment(this.#db, ++this.manifest.lastSegment, segment);
   }
 }
