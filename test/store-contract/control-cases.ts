@@ -26,6 +26,7 @@ export function controlCases(start: Start) {
   it('ends a session at its budget, and keeps its event until a hook has taken it', async () => {
     const crawler = await start({ sessionUrls: 2, sessionWebhook: 'https://hooks.test/' });
     const { reports, feed } = crawler.store;
+    crawler.hasPeers = false;
     await crawler.crawl(SITE);
     expect(await reports.periods('session', 100, 10)).toMatchObject([
       { number: 2, urls: 1 },

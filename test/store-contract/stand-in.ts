@@ -51,6 +51,8 @@ export class StandIn {
   store: Store;
   worker: { id: string; machine: string; pid: number };
   settingsVersion = 0;
+  /** So on PostgreSQL every case holds for commits that run side by side, and fall back where they cannot. */
+  hasPeers = true;
   last: SyncResult;
 
   constructor(store: Store, id = 'one') {
@@ -102,8 +104,7 @@ export class StandIn {
       idle: false,
       enqueuedOnly: false,
       revisits: false,
-      // So on PostgreSQL every case holds for commits that run side by side, and falls back where they cannot.
-      hasPeers: true,
+      hasPeers: this.hasPeers,
       ...request,
     });
     return this.last;
