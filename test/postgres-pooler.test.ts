@@ -81,7 +81,7 @@ describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgB
     await query(url, 'SET search_path = seine_other; CREATE TEMP TABLE documents (LIKE seine_other.documents)');
     await own.enqueue(push('/a', 'apple'));
     expect([await own.texts(), await other.texts()]).toEqual([{ '/a': 'apple' }, {}]);
-    expect(await query(url, 'SELECT text FROM seine_own.documents')).toEqual([{ text: 'apple' }]);
+    expect(await query(url, 'SELECT seq FROM seine_own.documents')).toEqual([{ seq: '1' }]);
   });
 
   it('takes a lost server connection for an outage, and an unknown database for a mistake', async () => {
