@@ -234,7 +234,7 @@ export class Crawl {
       visits: batch.visits,
       listings: batch.listings,
       robots: batch.robots,
-      hosts: this.#local.notes(began, !wantsWork && !this.#output.waiting),
+      hosts: this.#local.notes(began, !wantsWork && !this.#output.waiting, this.#hasPeers ? batch.tasks : []),
       leaving: this.#phase === 'stopping' && !this.#output.waiting,
       deferred: this.#local.deferred.splice(0),
       activity: heartbeatDue ? this.activity : null,

@@ -73,15 +73,19 @@ export class LocalFrontier {
     for (const task of host.drop(() => true)) if (task.failures) this.deferred.push(task.queued.key);
   }
 
-  /** What the store should hear about the hosts. With `releaseAll`, even those that still have tasks are released. */
-  notes(now: number, releaseAll: boolean): HostNote[] {
+  /**
+   * What the store should hear about the hosts. With `releaseAll`, even those that still have tasks are released. A
+   * draining host goes in the very commit that takes its `ending` tasks, so that its next owner gets it sooner.
+   */
+  notes(now: number, releaseAll: boolean, ending: VisitTask[]): HostNote[] {
+    const ends = new Set(ending);
     const notes: HostNote[] = [];
     for (const host of this.hosts.values()) {
       const { recovered, connections, delay } = host;
       const { condition, latency, answered } = host.health;
       const gap = Math.round(connections > 1 ? Math.max(delay, latency / connections) : delay + latency);
       if (answered && Math.abs(gap - (condition.gap ?? -1e9)) > 20 + delay / 20) condition.gap = gap;
-      const release = releaseAll || (host.draining && !host.tasks.size);
+      const release = releaseAll || (host.draining && [...host.tasks].every((task) => ends.has(task)));
       const json = JSON.stringify(condition);
       if (!release && !recovered && json === host.reportedCondition) continue;
       host.reportedCondition = json;
