@@ -53,7 +53,7 @@ const shapeOf = (row: DocumentRow): string =>
 
 /**
  * A transaction's changes to documents. Each id has one row, a document or a tombstone, numbered by its last change.
- * Those rows in order are the change feed, so the feed cannot disagree with the documents and never outgrows them.
+ * Those rows in order are the change feed, so the feed cannot disagree with the documents. Old tombstones are pruned.
  */
 export class DocumentWrites {
   /** While set, changes are marked as one atomic group. */

@@ -50,6 +50,7 @@ export interface DocumentRow extends DocumentBody {
   /** The changes of one atomic group share this number. */
   batch: number | null;
   changedAt: number;
+  /** The length of its title, details, text and Markdown before compression. Batches are sized by it. */
   size: number;
   url: string;
   title: string;

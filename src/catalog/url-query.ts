@@ -17,7 +17,7 @@ export type UrlQuery = SelectQueryBuilder<Tables, 'urls', UrlRecord>;
 
 export const selectUrls = (db: Db): UrlQuery => db.selectFrom('urls').selectAll();
 
-/** The next page of a query, in order of discovery. */
+/** The next page of a query, in order of id. With several workers that is only roughly the order of discovery. */
 export const pageAfter = (urls: UrlQuery, afterId: number, limit: number): UrlQuery =>
   urls.where('id', '>', afterId).orderBy('id').limit(limit);
 

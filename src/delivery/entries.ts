@@ -33,7 +33,7 @@ const oldestIn = (db: Db, table: 'documents' | 'passage_changes', consumer: stri
     .orderBy('seq')
     .limit(OLDEST);
 
-/** The URLs of those of the ids that are, or have been, documents of the collection. */
+/** The URLs of those of the ids that are documents of the collection, or still have a tombstone there. */
 async function urlsOf(db: Db, ids: string[]): Promise<Map<string, string>> {
   const from = (table: 'documents' | 'tombstones') => db.selectFrom(table).select(['id', 'url']).where('id', 'in', ids);
   return new Map((await from('documents').unionAll(from('tombstones')).execute()).map(({ id, url }) => [id, url]));

@@ -12,7 +12,7 @@ const yamlValue = (value: unknown): string =>
 
 /**
  * The first field is a checksum of the path and the content. Each file thus proves that Seine wrote it and that it is
- * neither edited nor copied, so there is no list of files that a crash could leave out of date.
+ * neither edited nor copied, so that proof needs no list of files, which a crash could leave out of date.
  */
 function withChecksum(path: string, content: string): string {
   const location = `${pathKey(posix.dirname(path))}/${posix.basename(path).normalize()}`;

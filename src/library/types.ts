@@ -63,7 +63,10 @@ export interface Collection {
   passageChanges(after?: string): AsyncGenerator<PassageChange, void, undefined>;
   /** Why a URL is or is not indexed. */
   explain(url: string | URL): Promise<PublicExplanation>;
-  /** The change feed after a cursor, or from its beginning, to its present end. */
+  /**
+   * The change feed after a cursor, or from its beginning, to its present end. It throws `expired` if the cursor may
+   * have missed a deletion that was older than the setting `keepGone`.
+   */
   changes(after?: string): AsyncGenerator<Change, void, undefined>;
   /** Stops a running crawl and lets go of the collection. */
   close(): Promise<void>;

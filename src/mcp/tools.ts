@@ -104,7 +104,7 @@ export function createServer(registry: CollectionRegistry, crawls: Crawls, defau
           .describe(
             `The most pages in the whole collection's round, at first ${FIRST_PAGE_LIMIT}. Raise it to carry on. It cannot be lowered.`,
           ),
-        refresh: z.boolean().default(false).describe('Fetch the known pages again, to find changes and deletions.'),
+        refresh: z.boolean().default(false).describe('Check the known pages again, to find changes and deletions.'),
         waitSeconds: z.number().min(0).max(50).default(10).describe('How long to wait for the crawl to end.'),
       }),
       annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },

@@ -14,7 +14,7 @@ export interface Period {
   endedAt: number | null;
   /** The URLs that were visited, whatever the outcome. */
   urls: number;
-  /** `pages` counts the visits that the server delivered or confirmed, and `processed` those that have a document. */
+  /** `pages` counts the visits that gave a page or showed it unchanged, and `processed` those that have a document. */
   pages: number;
   processed: number;
   notModified: number;
@@ -101,16 +101,16 @@ const noCounts = () => ({
 });
 
 /**
- * The counters and the mode of a collection, in one row of constant size. Every write transaction
- * changes that row together with the records that it counts, so the two never disagree. Features keep further values in the
- * same row, which only they know: see `stateSection`.
+ * The counters and the mode of a collection, in one row of constant size. Every write transaction changes that row
+ * together with the records that it counts, so the two never disagree. Features keep further values in the same row,
+ * which only they know: see `stateSection`.
  */
 export interface CrawlState {
   id: string;
   createdAt: number;
   /** Rises when the settings change or the crawl starts afresh. Workers then restart with the stored settings. */
   settingsVersion: number;
-  /** The last number given out of each kind. */
+  /** The last number of each kind that has been given out, or that a worker has reserved. */
   last: { url: number; document: number; change: number; leaseToken: number };
 
   outcomes: Partial<Record<Outcome, number>>;

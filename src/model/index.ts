@@ -1,4 +1,4 @@
-/* The records and small tools that every folder shares. Nothing here does I/O. */
+/* The records and small tools that every folder shares. Only `wasm.ts` reads a file. */
 
 export { abortWatchers } from './abort-watchers.js';
 export { anyUrl, checkCount, checkSearchMode, checkString, parseCursor, seedUrl } from './arguments.js';

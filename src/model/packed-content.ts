@@ -11,7 +11,7 @@ export type Utf8Text = string | Uint8Array;
 
 /**
  * Content is packed on its way from a converter to the store. The converter encodes the text and the Markdown once, and
- * they then pass between threads without a copy and go into the database as they are.
+ * they then pass between threads without a copy, and are stored without being decoded.
  */
 export interface PackedContent extends Omit<SectionedContent, 'text' | 'markdown'> {
   text: Utf8Text;

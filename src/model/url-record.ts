@@ -75,7 +75,7 @@ interface Discovery {
   host: string;
   flags: number;
   hops: number;
-  /** The page, redirect or sitemap through which the fewest hops lead here. */
+  /** The page, redirect or sitemap through which the fewest hops lead here. Its record may have been pruned. */
   parentId: number | null;
   discoveredAt: number;
   /** The `lastmod` that a sitemap gives for the URL. */
@@ -105,7 +105,7 @@ interface Schedule {
   watched: number;
 }
 
-/** What came of the last visit. */
+/** What came of the last visit, which made no request if the record has `Flag.skipped`. */
 interface LastVisit {
   /** The last round that evaluated the URL. */
   round: number;
@@ -151,7 +151,10 @@ interface DocumentSummary {
   heldAt: number | null;
 }
 
-/** The one durable record of a URL. Other tables refer to its `id`, which never changes. Times are in milliseconds. */
+/**
+ * The one durable record of a URL, which lasts until it is pruned. Other tables refer to its `id`, which never changes
+ * and is never used again. Times are in milliseconds.
+ */
 export interface UrlRecord extends Discovery, Schedule, LastVisit, DocumentSummary {}
 
 /** One of a URL's last visits. */

@@ -14,7 +14,7 @@ function areSections(json: string): boolean {
   }
 }
 
-/** Content is checked only for what the store relies on, since a program's document hook may have shaped it. */
+/** Content is checked only for what the store relies on, since a program's transform may have shaped it. */
 const content = z.looseObject({
   title: z.string(),
   text: z.string(),

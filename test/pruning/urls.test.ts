@@ -70,6 +70,19 @@ onBothDatabases((newPlace) => {
     await expect(aging.set({ keepGone: '1h' })).rejects.toThrow(/keepGone.*at least 1d/);
   });
 
+  it('reads a page in full when it is linked to again, since what it leads to may have been forgotten', async () => {
+    const site = await startSite({ '/': page(0, '/hub'), '/hub': neverChanging(unindexed(1, '/leaf')) });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()] });
+    await aging.crawl();
+    site.routes['/'] = page(0);
+    await aging.refreshAfter(2);
+    site.routes['/'] = page(0, '/hub');
+    site.log.length = 0;
+    await aging.refreshAfter(1, 1, 1);
+    const inFull = site.log.filter(({ path, headers }) => path === '/hub' && !headers['if-none-match']);
+    expect(inFull).toHaveLength(1);
+  });
+
   it('explains a page whose first referrer is forgotten, and keeps what a round lists as deleted', async () => {
     const site = await startSite({
       '/': page(0, '/first'),

@@ -2,6 +2,7 @@
 
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { Lane } from '../../src/model/index.js';
 import { readManifest } from '../../src/search/storage/tables.js';
 import { page, redirect, StandIn, starter } from '../store-contract/stand-in.js';
 import { prose, range } from '../support/prose.js';
@@ -132,6 +133,13 @@ describe.skipIf(!hasService('postgres'))('commits side by side', () => {
       Object.fromEntries(range(2).map((n) => [`${origin}/${n}`, page(prose(seed + n), [`${origin}/${n}/more`])]));
     await race(twoPages(A, 10), twoPages(B, 20));
     expect(countOf(await one.state())).toBe(limit);
+  });
+
+  it('queue the overdue URLs of a worker that makes no revisits', async () => {
+    const { ownerOf, name, observer } = await twoWorkers({}, 0);
+    await observer.query(`UPDATE seine_${name}.urls SET "dueAt" = 1 WHERE key = '${B}/'`);
+    const { state } = await ownerOf(A).sync({ revisits: true });
+    expect(state.lanes[Lane.revisit]).toBe(1);
   });
 
   it('end a full session after them, unless sessions limit the crawl', async () => {

@@ -113,16 +113,33 @@ describe.each(formats)('a collection of format %i', (format) => {
   );
 });
 
-it('builds the search index of a format-2 collection with progress and no fetch, and goes on after a kill', async () => {
-  const { file, seine } = onSqlite(2);
-  const connection = new Connection(file);
-  onTestFinished(() => connection.close());
-  const added = 20_000;
+/** Adds documents to a format-2 collection, at the positions after 1,000. */
+function addDocuments(connection, added) {
   connection.exec(`WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${added})
     INSERT INTO documents (seq, id, "urlId", "changedAt", size, url, title, details, text, markdown)
     SELECT 1000 + n, printf('%024x', n), 1, 0, 100, 'app://added/' || n, 'Added', (SELECT details FROM documents LIMIT 1),
       'Intro' || char(10, 10) || 'Moorings' || char(10, 10) || 'berth' || n, 'Intro' || char(10, 10) || '## Moorings' || char(10, 10) || 'berth' || n FROM numbers;
     UPDATE meta SET value = json_set(value, '$.counts.documents', (SELECT count(*) FROM documents), '$.last.change', ${1000 + added}) WHERE name = 'state'`);
+}
+
+it('deletes a document that the upgrade has not reached yet', async () => {
+  const { file, seine } = onSqlite(2);
+  const connection = new Connection(file);
+  addDocuments(connection, 6000);
+  connection.exec(`UPDATE documents SET seq = 7001 WHERE url = '${ORIGIN}/tides';
+    UPDATE meta SET value = json_set(value, '$.last.change', 7001) WHERE name = 'state'`);
+  connection.close();
+  await seine.text('urls', '--url', `${ORIGIN}/tides`, '--delete');
+  const changes = (await seine.text('changes')).split('\n').filter((line) => line.includes(`"url":"${ORIGIN}/tides"`));
+  expect(changes.map((line) => JSON.parse(line).type)).toEqual(['delete']);
+});
+
+it('builds the search index of a format-2 collection with progress and no fetch, and goes on after a kill', async () => {
+  const { file, seine } = onSqlite(2);
+  const connection = new Connection(file);
+  onTestFinished(() => connection.close());
+  const added = 20_000;
+  addDocuments(connection, added);
   const builtThrough = () =>
     connection.query(`SELECT value ->> 'builtThrough' AS n FROM meta WHERE name = 'search'`)[0]?.n;
 

@@ -29,20 +29,31 @@ export interface Backend extends Pick<Store, 'ready' | 'close' | 'destroy'> {
   isOrphaned?(): boolean;
 }
 
+/** The same methods, each of which first waits for `ready`. */
+function heldBack<Methods>(methods: Methods, ready: Promise<void>): Methods {
+  const all = methods as Record<string, (...given: unknown[]) => unknown>;
+  const get =
+    (_: object, name: string) =>
+    (...given: unknown[]) =>
+      ready.then(() => all[name]?.(...given));
+  return new Proxy({}, { get }) as Methods;
+}
+
 /** Secrets are encrypted on their way in and decrypted on their way out, so the database never sees one. */
 export async function createStore(backend: Backend, cipher: Cipher, cookieFile: string): Promise<Store> {
   const { reading } = backend;
-  const use: Store['use'] = <Methods>({ name }: { name: string }) => backend.writer(name) as Methods;
+  const writerOf: Store['use'] = <Methods>({ name }: { name: string }) => backend.writer(name) as Methods;
   const reports = createReports(reading);
   const searcher = createSearcher(backend.source);
 
   // An upgrade ends with a pass over the documents, which any later process continues if this one is stopped. Some are
-  // not in place until it is over, so every reader and writer of documents waits for `ready`.
+  // not in place until it is over, so every other writer is held back here, and readers of documents wait for `ready`.
   let indexed = backend.isUpgrading() ? 0 : rebuiltSoFar(await readManifest(reading.db));
   const ready = backend.ready.then(async () => {
-    while (indexed !== null) indexed = await use(rebuildWriter).next();
+    while (indexed !== null) indexed = await writerOf(rebuildWriter).next();
   });
   ready.catch(() => {});
+  const use: Store['use'] = (writer) => (indexed === null ? writerOf(writer) : heldBack(writerOf(writer), ready));
 
   const [control, frontier] = [use(controlWriter), use(frontierWriter)];
   const unsealed = (stored: Configuration | undefined) => stored && mapSecrets(stored, unsealSecrets, cipher);

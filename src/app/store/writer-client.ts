@@ -73,7 +73,8 @@ export class WriterClient {
     const thread = new Worker(builtFile('app/store/writer-thread.js'), {
       workerData: this.#file,
       execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+      // More would spare the collector some work, but add to the peak of a large crawl.
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
     });
     thread.on('message', ({ id, locked, result, error }: Answer) => {
       const waiting = this.#waiting.get(id);

@@ -4,7 +4,7 @@ import { selectUrls } from '../url-query.js';
 import { LinkReader, type LinksOfPage } from './scan.js';
 import { unreadPages } from './targets.js';
 
-/** What leads to a URL now. The record's parent is only what led to it first. */
+/** What leads to a URL now. The record's parent is only what once led to it by the fewest hops. */
 export interface Referrers {
   /** A page that links to it, or a URL that redirects to it or names it as canonical. */
   page?: UrlRecord | undefined;

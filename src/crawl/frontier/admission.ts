@@ -93,7 +93,11 @@ export function recordFor(
   unlinkedAt: number | null = null,
 ): UrlRecord {
   const known = commit.get(key);
-  if (known && unlinkedAt === null) known.unlinkedAt = null;
+  if (known && known.unlinkedAt !== null && unlinkedAt === null) {
+    known.unlinkedAt = null;
+    // What it links to may have been pruned, and only reading it in full would find that again.
+    forgetValidators(known);
+  }
   if (known && url === key && known.outcome === 'pending') known.url = url;
   if (known && known.flags & Flag.unfound) {
     // Its former path from a seed may be gone.

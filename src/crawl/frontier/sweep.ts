@@ -79,6 +79,10 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
 export async function queueDueUrls(commit: CommitBatch, keepers: Keepers): Promise<void> {
   const all = await commit.select((urls) => urls.where('dueAt', '<=', commit.now).orderBy('dueAt').limit(PAGE));
   const due = await keepers.kept(all);
+  // Its keeper may be a worker that makes no revisits. A commit that runs alone keeps every host.
+  const [oldest] = all;
+  if (oldest && oldest !== due[0] && commit.now - (oldest.dueAt ?? 0) > commit.rules.settings.leaseTime)
+    commit.requireAlone();
   const dueTimes = new Map(due.map((record) => [record, record.dueAt ?? commit.now]));
   for (const record of due) record.dueAt = null;
   const limited = roundLimit(commit.state, commit.rules.settings) !== null;

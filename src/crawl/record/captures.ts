@@ -37,7 +37,7 @@ export const readCapture = (db: Db, id: string): Promise<CaptureRow | undefined>
   db.selectFrom('captures').selectAll().where('id', '=', id).executeTakeFirst();
 
 export const captureWriter = defineWriter('captures', ({ database }) => ({
-  /** Every worker saves these before each of its commits, so they wait for no other's. */
+  /** Every worker saves these before each of its commits, so they must not wait for the other workers. */
   save: (rows: CaptureRow[]) =>
     database.write((db) => db.put(CAPTURES, rows), { name: `capture ${rows[0]?.id}`, tables: ['captures'] }),
 }));

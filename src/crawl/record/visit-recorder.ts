@@ -184,7 +184,7 @@ export class VisitRecorder {
   /** Takes links that other workers have found. */
   addForwarded(links: Link[]): void {
     for (const link of links) {
-      if (link.hops < (this.#links.get(link.url)?.hops ?? Number.POSITIVE_INFINITY)) this.#links.set(link.url, link);
+      this.#keepLink(link);
       if (link.isAction) this.#actionLinks.add(link.url);
     }
   }
@@ -205,10 +205,15 @@ export class VisitRecorder {
   }
 
   #addLink(url: string, from: UrlRecord): void {
-    const hops = from.hops + 1;
-    const known = this.#links.get(url);
-    if (!known || hops < known.hops)
-      this.#links.set(url, { url, hops, parentId: from.id, unlinkedAt: from.unlinkedAt });
+    this.#keepLink({ url, hops: from.hops + 1, parentId: from.id, unlinkedAt: from.unlinkedAt });
+  }
+
+  /** Of several links to one URL, the shortest way stands. It is within reach if any of them is. */
+  #keepLink(link: Link): void {
+    const known = this.#links.get(link.url);
+    const kept = known && known.hops <= link.hops ? known : link;
+    if (link.unlinkedAt === null || known?.unlinkedAt === null) kept.unlinkedAt = null;
+    this.#links.set(link.url, kept);
   }
 
   /**

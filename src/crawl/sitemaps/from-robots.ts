@@ -21,7 +21,7 @@ export const ROBOTS = defineTable(
 
 const ROBOTS_PAGE = 100;
 
-/** Keeps robots.txt files for `explain`, and queues the sitemaps of the sites that are being crawled. */
+/** Keeps robots.txt files for `explain` and `skips.ts`, and queues the sitemaps of the sites that are being crawled. */
 export async function recordRobots(commit: CommitBatch, notes: RobotsNote[]): Promise<void> {
   if (!notes.length) return;
   const { db, rules, now } = commit;
@@ -38,7 +38,7 @@ export async function recordRobots(commit: CommitBatch, notes: RobotsNote[]): Pr
  * turned on.
  */
 export async function queueKnownSitemaps(commit: CommitBatch): Promise<void> {
-  // The parser is slow to load, and the writer thread has no other use for it.
+  // The parser is slow to load, and the writer thread seldom needs it.
   const { parseRobots, sitemapUrls } = await import('../../policy/index.js');
   for (let after: string | undefined = ''; after !== undefined; ) {
     const files: Tables['robots'][] = await commit.db

@@ -7,7 +7,7 @@ import type { VisitTask } from './host-queue.js';
 /** Finished visits wait at most this long, so that several share one commit. */
 const MAX_COMMIT_DELAY = 200;
 const MAX_UNWRITTEN_BYTES = 48 * 2 ** 20;
-const MAX_KNOWN_LINKS = 100_000;
+const MAX_KNOWN_LINKS = 30_000;
 const WITHOUT_LINKS: readonly string[] = ['redirect', 'soft-404', 'wall'];
 
 /** What waits to be committed, bounded in number and in bytes. It wakes the crawl loop when a commit is due. */

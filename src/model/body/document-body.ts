@@ -33,7 +33,7 @@ export function packBody(body: DocumentBody<Utf8Text>): Uint8Array {
   const sectionsEnd = detailsEnd + bytes.write(sections, detailsEnd);
   [text.length, markdownEnd, detailsEnd, sectionsEnd].forEach((value, at) => void bytes.writeUInt32LE(value, 4 * at));
   bytes.set(delta, sectionsEnd);
-  return compress(bytes.subarray(0, sectionsEnd + delta.length));
+  return compress(bytes.subarray(0, sectionsEnd + delta.length), 2);
 }
 
 /** The text and the Markdown stay UTF-8, for a reader that needs no strings. */

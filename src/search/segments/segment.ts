@@ -58,8 +58,11 @@ export function assemble(
 
 export const termCount = ({ offsets, documents }: SegmentHead): number => (offsets.length - 1 - documents.length) / 2;
 
-/** Small blocks spare a reader what it does not need. A small segment is soon merged, so there few rows matter more. */
-const blockSize = (bytes: number): number => (bytes > 2 ** 21 ? 2 ** 12 : 2 ** 16);
+/**
+ * Small blocks spare a reader what it does not need, and four of them fit in one of SQLite's pages. A small segment is
+ * soon merged, so there few rows matter more.
+ */
+const blockSize = (bytes: number): number => (bytes > 2 ** 21 ? 4000 : 2 ** 16);
 
 /** The first list of each block, and then the number of lists. Readers work this out again, so it is part of the format. */
 export function blockStarts(offsets: Uint32Array): number[] {

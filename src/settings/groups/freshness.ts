@@ -16,7 +16,8 @@ export const freshnessSettings = {
   ),
   refetchMax: setting(
     optionalDuration(),
-    'The longest adapted interval. By default eight times refetchInterval.',
+    'The longest adapted interval. By default eight times refetchInterval. If set, it also limits how long a ' +
+      'sitemap can spare a page its request.',
     'rejudge',
   ),
   seedRefetchInterval: setting(optionalDuration(), 'A fixed interval for the seeds, in place of their own.', 'rejudge'),

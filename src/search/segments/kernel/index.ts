@@ -1,5 +1,5 @@
-// The kernel holds the loops that touch every byte or word of a document as it is indexed. It is AssemblyScript, compiled
-// to WebAssembly with no garbage collector. `../kernel.ts` runs it.
+// The kernel holds the loops that touch every byte or word as documents are indexed and segments are merged.
+// It is AssemblyScript, compiled to WebAssembly with no garbage collector. `../kernel.ts` runs it.
 
 export { addSeparator, countWords, defineChunk } from './chunks';
 export { addLinks, anchorHash, pageHash } from './links';
