@@ -205,14 +205,21 @@ test('vacuum gives space back while the crawler runs', async () => {
   });
   const server = await startServer();
   const docs = server.collection('docs');
-  const folder = join(server.data, 'docs');
-  const size = () => readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const sizeOf = (collection) => {
+    const folder = join(server.data, collection);
+    return readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  };
+  // Even an empty table takes a page of the file, so the measure is a collection that has only ever had the home page.
+  await server.collection('bare').crawl({ seeds: [site.url()], maxHops: 0 });
+  await server.collection('bare').post('/vacuum');
+  const excess = () => sizeOf('docs') - sizeOf('bare');
   await docs.crawl({ seeds: [site.url()] });
   await docs.post('/vacuum');
-  const full = size();
+  const full = excess();
+  expect(full).toBeGreaterThan(500_000);
   await docs.post('/urls/actions', { action: 'delete', filter: { minHops: 1 } });
   expect(await docs.post('/vacuum')).toMatchObject({ state: 'idle', documents: 1 });
-  expect(size()).toBeLessThan(full / 2);
+  expect(excess()).toBeLessThan(full / 5);
   expect((await docs.get('/search?q=home')).total).toBe(1);
 });
 
