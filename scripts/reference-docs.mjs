@@ -120,12 +120,15 @@ function commands(seine) {
 }
 
 function routes({ paths, components }) {
+  function shapesOf(schema) {
+    if (schema.anyOf) return schema.anyOf.flatMap(shapesOf);
+    const name = schema.$ref?.split('/').at(-1);
+    return name ? code(name) : codes(Object.keys(schema.properties ?? {}));
+  }
   const fieldsOf = (content) =>
-    Object.entries(content ?? {}).map(([type, { schema }]) => {
-      if (type !== 'application/json') return code(type);
-      const name = schema.$ref?.split('/').at(-1);
-      return name ? code(name) : codes(Object.keys(schema.properties ?? {}));
-    });
+    Object.entries(content ?? {}).flatMap(([type, { schema }]) =>
+      type === 'application/json' ? shapesOf(schema) : code(type),
+    );
   const rows = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, { summary, parameters = [], requestBody, responses }]) => {
       const route = code(`${method.toUpperCase()} ${path.replace('/api/collections/{name}', '…')}`);

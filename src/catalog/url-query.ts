@@ -10,7 +10,7 @@ import {
   type UrlRecord,
   urlKey,
 } from '../model/index.js';
-import { lacksFlag, UNCOMMON_OUTCOME } from './conditions.js';
+import { hasFlag, lacksFlag, UNCOMMON_OUTCOME } from './conditions.js';
 import type { UrlFilter } from './url-filter.js';
 
 export type UrlQuery = SelectQueryBuilder<Tables, 'urls', UrlRecord>;
@@ -25,14 +25,17 @@ export const pageAfter = (urls: UrlQuery, afterId: number, limit: number): UrlQu
 const pattern = (before: string, text: string, after: string) =>
   sql<string>`${before + text.toLowerCase().replace(/[\\%_]/g, '\\$&') + after} ESCAPE '\\'`;
 
+/** The time of the last visit that made a request. */
+const REQUESTED_AT = sql<number>`CASE WHEN ${hasFlag(Flag.skipped)} THEN "fetchedAt" ELSE "visitedAt" END`;
+
 const BOUNDS = [
   ['status', 'status', '='],
   ['minSize', 'bytes', '>='],
   ['maxSize', 'bytes', '<='],
   ['minHops', 'hops', '>='],
   ['maxHops', 'hops', '<='],
-  ['fetchedAfter', 'visitedAt', '>='],
-  ['fetchedBefore', 'visitedAt', '<'],
+  ['fetchedAfter', REQUESTED_AT, '>='],
+  ['fetchedBefore', REQUESTED_AT, '<'],
   ['changedAfter', 'changedAt', '>='],
   ['changedBefore', 'changedAt', '<'],
 ] as const;

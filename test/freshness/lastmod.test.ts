@@ -87,7 +87,13 @@ it('skips pages on the word of an honest sitemap, checks each in turn, and says 
     'Crawl Status': "Not requested: its sitemap's lastmod has not changed",
     'Crawl Try #': '0',
   });
-  expect((await driven.periods('round')).at(-1)).toMatchObject({ urls: 33, notModified: 32 - rounds[7].length });
+  const last = (await driven.periods('round')).at(-1);
+  expect(last).toMatchObject({ urls: 33, notModified: 32 - rounds[7].length });
+  const began = new Date(last.startedAt);
+  const lately = ['/', ...rounds[7]].sort();
+  expect(site.paths((await driven.urls()).filter(({ fetchedAt }) => new Date(fetchedAt) >= began))).toEqual(lately);
+  expect(site.paths(await driven.urls({ fetchedAfter: began.toISOString() }))).toEqual(lately);
+  expect(await driven.urls({ fetchedBefore: began.toISOString() })).toHaveLength(32 - rounds[7].length);
 
   edit(PATHS.slice(10, 20));
   expect((await refresh()).length).toBeLessThanOrEqual(16);

@@ -117,6 +117,22 @@ onBothDatabases((newPlace) => {
     await expectConsistent(aging.collection.store);
   });
 
+  it('forgets the URLs that a page limit has kept waiting, once they are no longer linked', async () => {
+    const site = await startSite({ '/': page(0, '/passing', '/lasting') });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()], maxPages: 1 });
+    await aging.crawl();
+    expect(site.paths(await aging.urls({ outcome: 'pending' }))).toEqual(['/lasting', '/passing']);
+    site.routes['/'] = page(0, '/lasting');
+    await aging.outlast();
+    expect(site.paths(await aging.urls())).toEqual(['/', '/lasting']);
+    await expectConsistent(aging.collection.store);
+
+    site.routes['/lasting'] = page(1);
+    await aging.set({ maxPages: null });
+    await aging.crawl();
+    expect(site.paths(await aging.documents())).toEqual(['/', '/lasting']);
+  });
+
   it('keeps an enqueued URL until it is deleted', async () => {
     const site = await startSite({ '/': page(0), '/asked': page(1) });
     const aging = await agingCollection(newPlace, { seeds: [site.url()] });

@@ -3,6 +3,7 @@ import { crawlDays } from '../../bench/year/days.mjs';
 import { startNewsSite } from '../../bench/year/site.mjs';
 import { FEATURES } from '../../src/app/store/features.js';
 import { tablesOf } from '../../src/db/index.js';
+import { startEndpoint } from '../embedding/stand-in.js';
 import { expectConsistent } from '../store-contract/stand-in.js';
 import { onBothDatabases } from '../support/databases.js';
 import { range } from '../support/prose.js';
@@ -27,6 +28,7 @@ onBothDatabases((newPlace) => {
       keepRounds: 2,
       allowPrivate: ['127.0.0.1/32'],
       warc: scratchFolder(),
+      embeddings: { url: (await startEndpoint()).url, model: 'words' },
     });
     const tables = tablesOf(FEATURES).filter(({ name }) => !BOUNDED_OTHERWISE.includes(name));
     const sizes = [];
@@ -44,6 +46,7 @@ onBothDatabases((newPlace) => {
     expect(new Set(ids.values()).size).toBe(ids.size);
     expect((await rows('urls')).length).toBeLessThan(ids.size / 2);
     expect(await documents()).toHaveLength(site.liveUrls().length);
+    if (!forever) expect(await rows('vector_codes')).toHaveLength(site.liveUrls().length);
     await expectConsistent(collection.store);
   });
 });

@@ -1,4 +1,4 @@
-import { docId, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
+import { docId, Flag, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
 
 export const isoTime = (ms: number | null): string | null => (ms === null ? null : new Date(ms).toISOString());
 
@@ -28,7 +28,7 @@ export const urlView = (record: UrlRecord) => ({
   size: record.bytes,
   hops: record.hops,
   discoveredAt: isoTime(record.discoveredAt),
-  fetchedAt: isoTime(record.visitedAt),
+  fetchedAt: isoTime(record.flags & Flag.skipped ? record.fetchedAt : record.visitedAt),
   changedAt: isoTime(record.changedAt),
 });
 

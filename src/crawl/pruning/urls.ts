@@ -27,7 +27,7 @@ const MAX_CHAIN = 50;
 /** Whether a record stays even if nothing leads to it. */
 function isRoot({ flags, outcome, documents, hold, lane, parentId }: UrlRecord): boolean {
   if (documents || hold !== null || flags & (Flag.seed | Flag.staged)) return true;
-  if (lane !== null && (outcome === 'pending' || lane <= Lane.enqueued)) return true;
+  if (lane !== null && lane <= Lane.enqueued) return true;
   const isEnqueued = (flags & (Flag.enqueued | Flag.pushed)) !== 0;
   // Deleting an enqueued URL takes it back. Deleting a crawled one is an order to keep it out.
   if (outcome === 'deleted') return !isEnqueued;

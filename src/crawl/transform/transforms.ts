@@ -82,7 +82,7 @@ function replace(commit: CommitBatch, record: UrlRecord, row: DocumentRow, conte
   else if (record.outcome === 'indexed')
     Object.assign(record, {
       outcome: 'not-processed',
-      detail: 'the document hook dropped it',
+      detail: 'the transform dropped it',
     } satisfies Partial<UrlRecord>);
 }
 

@@ -172,7 +172,7 @@ export class PageReader {
 
     const { sections, ...original } = unpack(content);
     const final = await this.#transform({ ...original }, url);
-    if (!final) return { ...observation, outcome: 'not-processed', detail: 'the document hook dropped it' };
+    if (!final) return { ...observation, outcome: 'not-processed', detail: 'the transform dropped it' };
     const contentHash = hash('sha256', JSON.stringify(final), 'base64url');
     observation.page = {
       content: { ...final, sections: sectionsAfterEdit(sections, original, final) },
