@@ -2,7 +2,7 @@ import { type ExpressionOrFactory, type SqlBool, sql } from 'kysely';
 import type { CommitBatch } from '../../catalog/index.js';
 import { type Db, defineTable, type Tables } from '../../db/index.js';
 import { releaseConsumers } from '../../delivery/index.js';
-import type { WorkerRecord } from '../../model/index.js';
+import type { Activity, WorkerIdentity, WorkerRecord } from '../../model/index.js';
 import { isThisMachine } from './machine.js';
 
 declare module '../../db/index.js' {
@@ -26,6 +26,16 @@ export const WORKERS = defineTable(
   },
   { key: ['id'] },
 );
+
+export const newWorker = (identity: WorkerIdentity, activity: Activity, { now, state }: CommitBatch): WorkerRecord => ({
+  ...identity,
+  startedAt: now,
+  seenAt: now,
+  endedAt: null,
+  round: state.round.number,
+  fetched: 0,
+  activity,
+});
 
 export async function readWorkers(
   db: Db,
