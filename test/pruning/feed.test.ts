@@ -2,7 +2,6 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, it, onTestFinished } from 'vitest';
-import { startCalendar } from '../../bench/year/calendar.mjs';
 import { Collection } from '../../src/app/collection.js';
 import { FEATURES } from '../../src/app/store/features.js';
 import { databaseFile } from '../../src/app/store/open-sqlite.js';
@@ -18,7 +17,7 @@ import { startReceiver } from '../support/hook-receiver.js';
 import { scratchFolder } from '../support/scratch-files.js';
 import { startServer } from '../support/server.js';
 import { respond, startSite } from '../support/site.js';
-import { agingCollection, page } from './aging.js';
+import { agingCollection, page, testCalendar } from './aging.js';
 
 const LASTING = ['/a', '/b', '/c'];
 
@@ -45,7 +44,7 @@ it('never expires a cursor that format 2 gave out', async () => {
   const kept = readFileSync(new URL('../fixtures/stored/2/collection.sqlite.gz', import.meta.url));
   const file = databaseFile(join(data, 'default'));
   writeFileSync(file, gunzipSync(kept));
-  const goTo = await startCalendar();
+  const goTo = await testCalendar();
   const collection = await Collection.open({ data });
   onTestFinished(() => collection.close());
   const read = collection.changes.bind(collection);
