@@ -1,6 +1,7 @@
 // Real workers, a real database and a real search engine, each of which fails in its turn.
 
 import { text as readText } from 'node:stream/consumers';
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { expectConsistent } from './store-contract/stand-in.js';
 import { commandsOn, runSeine } from './support/command.js';
@@ -118,6 +119,20 @@ describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
     await server.start();
     expect(await crawl.done).toMatchObject({ code: 0 });
     expect(site.paths(await seine.documents())).toEqual(['/', '/old/']);
+  });
+
+  it('waits out a restart that comes while it waits to join', async () => {
+    const { seine, recordOf } = await collection('joining');
+    await seine.crawl((await startSite(tree(1))).url());
+    const holder = new pg.Client(server.url).on('error', () => {});
+    await holder.connect();
+    await holder.query("SELECT pg_advisory_lock(hashtextextended('seine_joining', 0))");
+    const worker = seine.start('worker');
+    await expect.poll(async () => (await holder.query('SELECT FROM pg_locks WHERE NOT granted')).rowCount).toBe(1);
+    await server.restart();
+    await expect.poll(() => recordOf(worker), SLOWLY).toMatchObject({ endedAt: null });
+    worker.child.kill('SIGTERM');
+    expect(await worker.done).toMatchObject({ code: 0 });
   });
 
   it('mend a sink that a stalled worker has overwritten with an old version', async () => {

@@ -127,15 +127,26 @@ export class Crawler {
 
   /** `onStart` is called once nothing can refuse the run any more. */
   async run(onStart: () => void): Promise<RunResult> {
-    const { frontier, reports } = this.#collection.store;
-    const { signal, enqueuedOnly = false, woken, prepare } = this.#options;
+    const { signal } = this.#options;
     const stop = (): void => this.stop();
+    signal?.addEventListener('abort', stop);
+    if (signal?.aborted) stop();
+    try {
+      return await this.#joinAndCrawl(onStart);
+    } finally {
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  async #joinAndCrawl(onStart: () => void): Promise<RunResult> {
+    const { frontier, reports } = this.#collection.store;
+    const { enqueuedOnly = false, woken, prepare } = this.#options;
+    // A database that is down from the start refuses the run. Joining may wait for other workers, and outlasts a restart.
     const state = await reports.state();
     const resuming = state.run !== null;
     await this.#transformGuard.admit(state);
-    await frontier.join(this.worker, blankActivity(resuming ? 'resuming' : 'crawling'), enqueuedOnly, woken);
-    signal?.addEventListener('abort', stop);
-    if (signal?.aborted) stop();
+    const activity = blankActivity(resuming ? 'resuming' : 'crawling');
+    await this.#withRetries(() => frontier.join(this.worker, activity, enqueuedOnly, woken));
     let end: CrawlEnd;
     try {
       await prepare?.();
@@ -147,7 +158,6 @@ export class Crawler {
       await frontier.leave(this.worker, { complete: 'aborted', error: messageOf(error) }).catch(() => {});
       throw error;
     } finally {
-      signal?.removeEventListener('abort', stop);
       this.#crawl = undefined;
     }
     const complete = woken && end === 'stopped' ? null : (COMPLETIONS[end] ?? null);

@@ -161,6 +161,10 @@ it.skipIf(!hasService('postgres'))(
     await store.control.startRound();
     await surviveRound(2);
     expect(sideBySide).toBeGreaterThan(HOSTS * PAGES * 0.2);
-    expect(workers.map(({ child }) => child.exitCode)).toEqual(Array(WORKERS).fill(null));
+    // A command that finds the database down as it starts rightly fails. No worker that has joined may.
+    const joined = (await store.db.selectFrom('workers').select('pid').execute()).map(({ pid }) => pid);
+    const members = workers.filter(({ child }) => joined.includes(child.pid));
+    expect(members.length).toBeGreaterThanOrEqual(WORKERS - 2);
+    expect(members.flatMap(({ child, output }) => (child.exitCode === null ? [] : output.stderr))).toEqual([]);
   },
 );
