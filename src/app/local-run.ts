@@ -14,6 +14,7 @@ export class LocalRun {
   /** `onEnd` is called before `done` settles. */
   constructor(collection: OpenCollection, options: RunOptions, onEnd: () => void) {
     this.woken = options.woken ?? false;
+    collection.store.warmUp();
     this.#loaded = Promise.all([import('./crawler.js'), collection.store.ready]).then(([{ Crawler }]) => {
       this.crawler = new Crawler(collection, options);
       return this.crawler;

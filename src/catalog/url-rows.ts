@@ -7,10 +7,17 @@ import { URLS } from './tables.js';
 
 /** Returns a function that runs a query for these columns. SQLite's driver is far slower to hand them over one by one. */
 export function rowReader<Column extends keyof UrlRecord>(columns: readonly Column[]) {
-  const asJson = sql.raw<string>(`json_object(${columns.map((name) => `'${name}', "${name}"`)})`).as('row');
+  const asJson = sql.raw<string>(`json_array("${columns.join('", "')}")`).as('values');
+  // V8 copies a parsed object many times faster than one that was built a property at a time.
+  const nulls = JSON.parse(JSON.stringify(Object.fromEntries(columns.map((name) => [name, null]))));
+  function rowOf(values: unknown[]): Pick<UrlRecord, Column> {
+    const row = { ...nulls };
+    for (let at = 0; at < columns.length; at++) if (values[at] !== null) row[columns[at] as Column] = values[at];
+    return row;
+  }
   return async (db: Db, query: SelectQueryBuilder<Tables, 'urls', object>): Promise<Pick<UrlRecord, Column>[]> => {
     if (db.dialect !== 'sqlite') return (await query.execute()) as UrlRecord[];
-    return (await query.clearSelect().select(asJson).execute()).map(({ row }) => JSON.parse(row));
+    return (await query.clearSelect().select(asJson).execute()).map(({ values }) => rowOf(JSON.parse(values)));
   };
 }
 

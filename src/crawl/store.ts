@@ -37,6 +37,8 @@ export interface Store {
   readonly indexed: number;
   /** Its file has been removed or replaced since it was opened, so whatever is written now is lost. */
   readonly orphaned: boolean;
+  /** Starts the writer thread, if there is one, ahead of the first write. */
+  warmUp(): void;
   close(): Promise<void>;
   /** Closes the store and removes the collection. */
   destroy(): Promise<void>;

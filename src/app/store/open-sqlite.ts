@@ -82,6 +82,8 @@ export async function openSqlite(folder: string, create: boolean): Promise<Backe
     ready,
     isUpgrading: () => format < FORMAT,
     isOrphaned: () => inodeNow() !== inode,
+    // The first write opens the file again, and reports a failure.
+    warmUp: () => void writer.call('thread', 'open').catch(() => {}),
     close,
     async destroy() {
       await writer.call('thread', 'lock');

@@ -27,6 +27,7 @@ export interface Backend extends Pick<Store, 'ready' | 'close' | 'destroy'> {
   writer(name: string): object | undefined;
   isUpgrading(): boolean;
   isOrphaned?(): boolean;
+  warmUp?(): void;
 }
 
 /** The same methods, each of which first waits for `ready`. */
@@ -101,6 +102,7 @@ export async function createStore(backend: Backend, cipher: Cipher, cookieFile: 
     get orphaned() {
       return backend.isOrphaned?.() ?? false;
     },
+    warmUp: () => backend.warmUp?.(),
     close: () => searcher.close().then(backend.close),
     async destroy() {
       await searcher.disconnect();
