@@ -25,8 +25,9 @@ test('SIGKILL at any moment loses nothing and stores nothing twice', async () =>
   for (const requests of [1, 40, 150, 150]) {
     const { child, done } = seine.start('crawl', site.url(), '--delay', 0, '--per-host', 4, '--set', 'indexBuffer=10');
     const killAt = site.log.length + requests;
-    const kill = () => site.log.length >= killAt && child.kill('SIGKILL');
-    site.server.on('request', kill);
+    // It is killed before the request is answered, so that it cannot get further while this process is held up.
+    const kill = () => site.log.length + 1 >= killAt && child.kill('SIGKILL');
+    site.server.prependListener('request', kill);
     expect((await done).signal).toBe('SIGKILL');
     site.server.off('request', kill);
   }

@@ -74,7 +74,7 @@ export class WriterClient {
       workerData: this.#file,
       execArgv: [],
       // More would spare the collector some work, but add to the peak of a large crawl.
-      resourceLimits: { maxYoungGenerationSizeMb: 12 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });
     thread.on('message', ({ id, locked, result, error }: Answer) => {
       const waiting = this.#waiting.get(id);

@@ -10,7 +10,7 @@ import { placeOfSitemap } from '../sitemaps/lastmod-evidence.js';
 import { applyRules } from './admission.js';
 import type { Keepers } from './forwarding.js';
 
-const PAGE = 2000;
+const PAGE = 1000;
 
 export function startSweep({ state }: CommitBatch, reread: boolean, retry = false): void {
   if (!state.last.url) return;

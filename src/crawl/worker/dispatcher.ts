@@ -40,7 +40,8 @@ export class Dispatcher {
   wake(): void {
     if (this.#awake) return;
     this.#awake = true;
-    process.nextTick(() => this.#dispatch());
+    // All replies that have arrived are read first. Requests then go out together, which costs less than taking turns.
+    setImmediate(() => this.#dispatch());
   }
 
   close(): void {
