@@ -49,6 +49,8 @@ const months = [];
 try {
   await collection.configure({ ...site.settings, ...(options['keep-all'] && { keepGone: null }) }, 'operator');
   for await (const day of crawlDays(collection, site, goTo, days, forever)) {
+    // The year passes too quickly for PostgreSQL's autovacuum, so this does its work.
+    if (database) await collection.vacuum();
     if (day < Math.round(((months.length + 1) * 365) / 12)) continue;
     const month = { requests: site.requests, tables: [] };
     site.requests = 0;

@@ -246,7 +246,7 @@ describe('transform', () => {
       { url: site.url('/a'), document: { title: 'A', data: { fields: { team: 'docs' } } } },
     ]);
     expect([(await collection.search('masked')).total, (await collection.search('secret')).total]).toEqual([1, 0]);
-    expect((await collection.explain(site.url())).explanation).toMatch(/hook dropped it/);
+    expect((await collection.explain(site.url())).explanation).toMatch(/transform dropped it/);
 
     await collection.crawl([], { refresh: true, transform: () => null });
     expect(await all(collection.changes())).toMatchObject([{ type: 'delete', url: site.url('/a') }]);

@@ -23,8 +23,8 @@ const contentSchema = z.strictObject({
 const ADVICE = 'Return the content, with any fields of your own in data.fields, or null to drop it.';
 
 /**
- * A hook that throws or returns nonsense stops the crawl, and its page stays queued. To store the page unchanged could
- * publish what the hook was there to remove, and to drop it would let one bug empty the index.
+ * A transform that throws or returns nonsense stops the crawl, and its page stays queued. To store the page unchanged could
+ * publish what it was there to remove, and to drop it would let one bug empty the index.
  */
 export const checkedTransform =
   (transform: Transform): Transform =>
@@ -42,7 +42,7 @@ export const checkedTransform =
     const { data, error } = contentSchema.safeParse(returned);
     if (error) return refuse(error.issues.map(({ path, message }) => `${path.join('.') || 'it'}: ${message}`)[0] ?? '');
     try {
-      // It is stored as JSON, and the hook may go on changing its own objects.
+      // It is stored as JSON, and the transform may go on changing its own objects.
       return { ...data, data: JSON.parse(JSON.stringify(data.data)) };
     } catch (cause) {
       return refuse(`data.jsonLd: ${messageOf(cause)}`);
