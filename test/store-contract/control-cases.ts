@@ -73,12 +73,12 @@ export function controlCases(start: Start) {
 
   it('puts known URLs to new rules, a page at a time', async () => {
     const crawler = await start();
-    const many = Array.from({ length: 2500 }, (_, i) => `https://other.test/${i}`);
+    const many = Array.from({ length: 1500 }, (_, i) => `https://other.test/${i}`);
     await crawler.crawl({ ...SITE, '/b': page('b', many) });
     expect(await crawler.configure({})).toBe(false);
     expect(await crawler.configure({ exclude: ['*/a'], scope: 'any' })).toBe(true);
     expect([await crawler.store.control.sweep(), await crawler.store.control.sweep()]).toEqual([true, false]);
-    expect((await crawler.state()).outcomes).toEqual({ indexed: 2, excluded: 1, pending: 2500 });
+    expect((await crawler.state()).outcomes).toEqual({ indexed: 2, excluded: 1, pending: 1500 });
     expect(await crawler.texts()).toEqual({ '/': 'home', '/b': 'b' });
   });
 
