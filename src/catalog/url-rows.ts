@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import type { Db, Table, Tables } from '../db/index.js';
+import { blankRow, type Db, type Table, type Tables } from '../db/index.js';
 import type { UrlRecord } from '../model/index.js';
 import { URLS } from './tables.js';
 
@@ -8,12 +8,11 @@ import { URLS } from './tables.js';
 /** Returns a function that runs a query for these columns. SQLite's driver is far slower to hand them over one by one. */
 export function rowReader<Column extends keyof UrlRecord>(columns: readonly Column[]) {
   const asJson = sql.raw<string>(`json_array("${columns.join('", "')}")`).as('values');
-  // V8 copies a parsed object many times faster than one that was built a property at a time.
-  const nulls = JSON.parse(JSON.stringify(Object.fromEntries(columns.map((name) => [name, null]))));
+  const blank = blankRow({ ...URLS, columns: URLS.columns.filter(({ name }) => columns.includes(name as Column)) });
   function rowOf(values: unknown[]): Pick<UrlRecord, Column> {
-    const row = { ...nulls };
+    const row: Record<Column, unknown> = { ...blank };
     for (let at = 0; at < columns.length; at++) if (values[at] !== null) row[columns[at] as Column] = values[at];
-    return row;
+    return row as Pick<UrlRecord, Column>;
   }
   return async (db: Db, query: SelectQueryBuilder<Tables, 'urls', object>): Promise<Pick<UrlRecord, Column>[]> => {
     if (db.dialect !== 'sqlite') return (await query.execute()) as UrlRecord[];

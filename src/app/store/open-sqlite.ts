@@ -82,7 +82,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Backe
     ready,
     isUpgrading: () => format < FORMAT,
     isOrphaned: () => inodeNow() !== inode,
-    // The first write opens the file again, and reports a failure.
+    // If this fails, the first write tries again and reports the failure.
     warmUp: () => void writer.call('thread', 'open').catch(() => {}),
     close,
     async destroy() {
