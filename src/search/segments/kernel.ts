@@ -11,6 +11,7 @@ interface Calls {
   reserveTerms(bytes: number): number;
   addSeparator(byte: number): void;
   defineChunk(words: number, tokens: number): number;
+  termCount(): number;
   countWords(from: number, to: number): number;
   skipLines(from: number, to: number, lines: number): number;
   pageHash(from: number, to: number): number;
@@ -35,8 +36,9 @@ interface Calls {
   finishMerge(termBytes: number, postingBytes: number, positionBytes: number): number;
 }
 
-/** WebAssembly's memory never shrinks, so an instance whose memory has grown past this is replaced. */
-const MAX_KEPT_BYTES = 64 << 20;
+/** WebAssembly's memory never shrinks, so an instance that has grown past either of these is replaced. */
+const MAX_KEPT_TERMS = 100_000;
+const MAX_KEPT_BYTES = 128 << 20;
 
 export class Kernel {
   readonly calls: Calls;
@@ -99,16 +101,18 @@ export class Kernel {
 }
 
 /** Returns a function that lends out one kernel. If `work` throws, the kernel may be in any state, so it is not kept. */
-export function kernelLender(): <T>(work: (kernel: Kernel) => T) => T {
+export function kernelLender(isKept: (kernel: Kernel) => boolean): <T>(work: (kernel: Kernel) => T) => T {
   let kept: Kernel | undefined;
   return (work) => {
     const kernel = kept ?? new Kernel();
     kept = undefined;
     const result = work(kernel);
-    if (kernel.bytes.length <= MAX_KEPT_BYTES) kept = kernel;
+    if (isKept(kernel)) kept = kernel;
     return result;
   };
 }
 
 /** Lends out the thread's kernel for inverting, which remembers the words that it has met. */
-export const withKernel = kernelLender();
+export const withKernel = kernelLender(
+  ({ calls, bytes }) => calls.termCount() <= MAX_KEPT_TERMS && bytes.length <= MAX_KEPT_BYTES,
+);

@@ -2,7 +2,9 @@ import { ByteWriter } from './bytes.js';
 import { kernelLender } from './kernel.js';
 import { type DocumentFacts, type Segment, termCount } from './segment.js';
 
-const withMergingKernel = kernelLender();
+/** This is enough for any merge during a crawl. The memory of a vacuum's larger ones is given back. */
+const MAX_KEPT_BYTES = 64 << 20;
+const withMergingKernel = kernelLender(({ bytes }) => bytes.length <= MAX_KEPT_BYTES);
 
 /** Joins neighbouring segments into one, without the documents whose entries are deleted. */
 export const mergeSegments = (segments: Segment[], deleted: ReadonlySet<number>): Segment =>

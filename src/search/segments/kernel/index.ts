@@ -6,4 +6,5 @@ export { addLinks, anchorHash, pageHash } from './links';
 export { addSource, beginMerge, finishMerge } from './merge';
 export { addRegion, beginDocument, beginSegment, markUrl, skipLines } from './occurrences';
 export { finishSegment } from './segment';
+export { termCount } from './terms';
 export { reserveInput, reserveTerms } from './transfer';

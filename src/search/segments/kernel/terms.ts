@@ -25,6 +25,10 @@ let slots = allocateZeros((mask + 1) * 4);
 terms.extend(offsetof<Term>());
 counts.push(0);
 
+export function termCount(): i32 {
+  return counts.length / 4;
+}
+
 export function termAt(id: i32): Term {
   return changetype<Term>(terms.start + id * offsetof<Term>());
 }
