@@ -19,14 +19,12 @@ import { PageResources } from '../visit/page-resources.js';
 import { cacheRobots } from '../visit/robots.js';
 import { advanceVisit } from '../visit/visit.js';
 import type { WithRetries } from './database-retries.js';
-import { Dispatcher } from './dispatcher.js';
+import { Dispatcher, type DispatcherParts } from './dispatcher.js';
 import type { HostLimiters } from './host-limiter.js';
 import { LocalFrontier } from './local-frontier.js';
 import { OutputQueue } from './output-queue.js';
 import { RateMeter } from './rate-meter.js';
-import { RequestSlots } from './request-slots.js';
 import { Scheduler } from './scheduler.js';
-import { SideRequests } from './side-requests.js';
 
 /** How soon work that another process has stored is noticed. */
 const POLL_INTERVAL = 200;
@@ -34,13 +32,11 @@ const POLL_INTERVAL = 200;
 const STOP_GRACE = 500;
 const MAX_REQUESTS_SHOWN = 200;
 
-interface CrawlParts extends Omit<VisitContext, 'slots' | 'sideRequests' | 'output' | 'round' | 'signal'> {
+interface CrawlParts extends Omit<DispatcherParts, 'output' | 'signal'> {
   worker: WorkerIdentity;
   frontier: Frontier;
   limiters: HostLimiters;
   deliveries: Deliveries;
-  get(request: FetchRequest): Promise<Exchange>;
-  addressOf(url: string): Promise<string | null>;
   /** Runs before each commit, to put on disk what must not lag behind it. */
   beforeCommit(): Promise<void>;
   /** Calls wait for a database that is down. The leases run out meanwhile, which stops new requests. */
@@ -92,22 +88,17 @@ export class Crawl {
     this.#mode = mode;
     this.#phase = mode.resuming ? 'resuming' : 'crawling';
     const scheduler = new Scheduler(settings);
-    const slots = new RequestSlots(settings, scheduler, parts.get);
     this.#output = new OutputQueue(settings, this.#wakeTimer);
     this.#local = new LocalFrontier(settings, scheduler, parts.limiters);
-    const { emit, addressOf } = parts;
-    const { signal } = this.#abort;
-    const context = { slots, emit, signal };
-    const sideRequests = new SideRequests({ settings, scheduler, local: this.#local, context, addressOf });
-    this.#context = { ...parts, slots, sideRequests, output: this.#output, round: 0, signal };
-    this.#resources = new PageResources(this.#context);
     this.#dispatcher = new Dispatcher(
+      { ...parts, output: this.#output, signal: this.#abort.signal },
       scheduler,
-      slots,
-      sideRequests,
+      this.#local,
       (task) => void advanceVisit(task, this.#context).catch((error: unknown) => this.#fail(error)),
-      () => this.#output.full || mode.paused(),
+      mode.paused,
     );
+    this.#context = this.#dispatcher.context;
+    this.#resources = new PageResources(this.#context);
   }
 
   /** There may be new work in the store. */

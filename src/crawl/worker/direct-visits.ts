@@ -15,27 +15,22 @@ import {
   type Visit,
   WakeTimer,
 } from '../../model/index.js';
-import { classifyAnswer, HostHealth } from '../../policy/index.js';
+import { classifyAnswer } from '../../policy/index.js';
 import type { PageResult } from '../open-collection.js';
 import type { VisitContext } from '../visit/context.js';
 import { PageResources } from '../visit/page-resources.js';
-import { Soft404Detector } from '../visit/soft-404-detector.js';
 import { advanceVisit } from '../visit/visit.js';
-import { Dispatcher } from './dispatcher.js';
+import { Dispatcher, type DispatcherParts } from './dispatcher.js';
 import type { HostLimiters } from './host-limiter.js';
-import { type HostMemory, HostQueue, type VisitTask } from './host-queue.js';
+import { blankMemory, type HostMemory, HostQueue, type VisitTask } from './host-queue.js';
 import { OutputQueue } from './output-queue.js';
-import { RequestSlots } from './request-slots.js';
 import { Scheduler } from './scheduler.js';
-import { SideRequests } from './side-requests.js';
 
 const MAX_HOSTS_REMEMBERED = 1000;
-const HEALTHY = { health: 'ok', reason: null, setbacks: 0, waited: 0, abandoned: 0, gap: null } as const;
+const NO_COLLECTION = { logins: undefined, settingsVersion: 0, inScope: async () => true, emit: () => {} };
 
-interface DirectParts extends Pick<VisitContext, 'rules' | 'reader' | 'carriesIdentity'> {
+interface DirectParts extends Pick<DispatcherParts, 'rules' | 'reader' | 'carriesIdentity' | 'get' | 'addressOf'> {
   limiters: HostLimiters;
-  get(request: FetchRequest): Promise<Exchange>;
-  addressOf(url: string): Promise<string | null>;
 }
 
 interface Waiter {
@@ -66,31 +61,14 @@ export class DirectVisits {
     const { settings } = parts.rules;
     this.#parts = parts;
     this.#scheduler = new Scheduler(settings);
-    const slots = new RequestSlots(settings, this.#scheduler, parts.get);
-    const output = new OutputQueue(settings, this.#wakeTimer);
-    const { signal } = this.#abort;
-    const context = { slots, signal, emit: () => {} };
-    const local = { hosts: this.#hosts, withoutLease: (name: string) => this.#hostQueue(name) };
-    const { addressOf } = parts;
-    const sideRequests = new SideRequests({ settings, scheduler: this.#scheduler, local, context, addressOf });
-    this.#context = {
-      ...parts,
-      ...context,
-      sideRequests,
-      logins: undefined,
-      output,
-      round: 0,
-      settingsVersion: 0,
-      inScope: async () => true,
-    };
-    this.#resources = new PageResources(this.#context);
     this.#dispatcher = new Dispatcher(
+      { ...parts, ...NO_COLLECTION, output: new OutputQueue(settings, this.#wakeTimer), signal: this.#abort.signal },
       this.#scheduler,
-      slots,
-      sideRequests,
+      { hosts: this.#hosts, withoutLease: (name) => this.#hostQueue(name) },
       (task) => void this.#advance(task),
-      () => output.full,
     );
+    this.#context = this.#dispatcher.context;
+    this.#resources = new PageResources(this.#context);
     this.#dispatcher.leasedUntil = Number.POSITIVE_INFINITY;
     void this.#handOver();
   }
@@ -204,11 +182,7 @@ export class DirectVisits {
 
   #hostQueue(name: string): HostQueue {
     const { rules, limiters } = this.#parts;
-    const memory = this.#memories.get(name) ?? {
-      health: new HostHealth(rules.settings, { ...HEALTHY }),
-      robots: new Map(),
-      soft404: new Soft404Detector(),
-    };
+    const memory = this.#memories.get(name) ?? blankMemory(rules.settings);
     const host = new HostQueue(name, 0, memory, rules.settings, limiters, clock());
     host.wake = (now) => this.#scheduler.touch(host, now);
     return host;
@@ -217,10 +191,7 @@ export class DirectVisits {
   #adopt({ host: name, url }: QueuedUrl): HostQueue {
     const host = this.#hostQueue(name);
     this.#hosts.set(name, host);
-    void this.#parts.addressOf(url).then((address) => {
-      host.address = address;
-      host.wake(clock());
-    });
+    host.awaitAddress(this.#parts.addressOf(url));
     return host;
   }
 

@@ -1,19 +1,25 @@
-import { clock } from '../../model/index.js';
+import { clock, type Exchange, type FetchRequest } from '../../model/index.js';
+import type { VisitContext } from '../visit/context.js';
 import type { VisitTask } from './host-queue.js';
-import type { RequestSlots } from './request-slots.js';
+import { RequestSlots } from './request-slots.js';
 import type { Scheduler } from './scheduler.js';
-import type { SideRequests } from './side-requests.js';
+import { type LocalHosts, SideRequests } from './side-requests.js';
 
 /** While every slot is taken, they are checked for stalls this often. */
 const STALL_CHECK_INTERVAL = 100;
+
+export interface DispatcherParts extends Omit<VisitContext, 'slots' | 'sideRequests' | 'round'> {
+  get(request: FetchRequest): Promise<Exchange>;
+  addressOf(url: string): Promise<string | null>;
+}
 
 /** Gives each free slot to the scheduler's next task, and sleeps until there can be another. */
 export class Dispatcher {
   /** No request starts after this time, because the leases may have passed to another worker. */
   leasedUntil = 0;
+  /** It holds the slots and the side requests, and every visit that starts here must be given it. */
+  readonly context: VisitContext;
   readonly #scheduler: Scheduler;
-  readonly #slots: RequestSlots;
-  readonly #sideRequests: SideRequests;
   readonly #start: (task: VisitTask) => void;
   readonly #blocked: () => boolean;
   #timer: NodeJS.Timeout | undefined;
@@ -22,17 +28,20 @@ export class Dispatcher {
   #stallCheckAt = 0;
 
   constructor(
+    parts: DispatcherParts,
     scheduler: Scheduler,
-    slots: RequestSlots,
-    sideRequests: SideRequests,
+    local: LocalHosts,
     start: (task: VisitTask) => void,
-    blocked: () => boolean,
+    paused = (): boolean => false,
   ) {
+    const { rules, output, get, addressOf, emit, signal } = parts;
+    const { settings } = rules;
+    const slots = new RequestSlots(settings, scheduler, get);
+    const sideRequests = new SideRequests({ settings, scheduler, local, context: { slots, emit, signal }, addressOf });
+    this.context = { ...parts, slots, sideRequests, round: 0 };
     this.#scheduler = scheduler;
-    this.#slots = slots;
-    this.#sideRequests = sideRequests;
     this.#start = start;
-    this.#blocked = blocked;
+    this.#blocked = () => output.full || paused();
     scheduler.onChange = () => this.wake();
   }
 
@@ -47,14 +56,14 @@ export class Dispatcher {
   close(): void {
     this.leasedUntil = 0;
     clearTimeout(this.#timer);
-    for (const { controller } of this.#slots.open) controller.abort();
+    for (const { controller } of this.context.slots.open) controller.abort();
   }
 
   #dispatch(): void {
-    const slots = this.#slots;
+    const { slots, sideRequests } = this.context;
     // Back-pressure does not apply to these, because the pages that cause it may be waiting for them.
     const began = clock();
-    if (began < this.leasedUntil) this.#wakeAt(this.#sideRequests.dispatch(began), began);
+    if (began < this.leasedUntil) this.#wakeAt(sideRequests.dispatch(began), began);
     const opensAt = slots.throttle?.opensAt ?? 0;
     for (let now = clock(); now < this.leasedUntil && slots.hasFree && !this.#blocked(); now = clock()) {
       const task = opensAt <= now ? this.#scheduler.next(now) : undefined;
@@ -73,7 +82,7 @@ export class Dispatcher {
     if (now >= this.#stallCheckAt) {
       this.#stallCheckAt = now + STALL_CHECK_INTERVAL;
       const waiter = this.#scheduler.first(now);
-      if (waiter) this.#slots.abortStalled(waiter, now);
+      if (waiter) this.context.slots.abortStalled(waiter, now);
     }
     this.#wakeAt(this.#stallCheckAt, now);
   }

@@ -1,7 +1,15 @@
-import { Flag, Lane, type Observation, type QueuedUrl, type Visit } from '../../model/index.js';
-import { familyNames, familyOf, type HostHealth, type Robots, type Suspicion } from '../../policy/index.js';
+import {
+  clock,
+  Flag,
+  type HostCondition,
+  Lane,
+  type Observation,
+  type QueuedUrl,
+  type Visit,
+} from '../../model/index.js';
+import { familyNames, familyOf, HostHealth, type Robots, type Suspicion } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
-import type { Soft404Detector } from '../visit/soft-404-detector.js';
+import { Soft404Detector } from '../visit/soft-404-detector.js';
 import type { HostLimiter, HostLimiters, LimiterUser } from './host-limiter.js';
 
 /** A page that has been extracted, and waits for the site's answer to a made-up URL. */
@@ -31,6 +39,11 @@ export interface HostMemory {
   /** By origin. */
   robots: Map<string, { rules: Robots; round: number; expiresAt: number }>;
 }
+
+export const blankMemory = (
+  settings: Settings,
+  condition: HostCondition = { health: 'ok', reason: null, setbacks: 0, waited: 0, abandoned: 0, gap: null },
+): HostMemory => ({ health: new HostHealth(settings, condition), robots: new Map(), soft404: new Soft404Detector() });
 
 /** A leased host and those of its URLs that are in memory. The rest wait on disk. */
 export class HostQueue implements LimiterUser {
@@ -128,6 +141,14 @@ export class HostQueue implements LimiterUser {
     const family = this.families.size ? familyOf(key) : undefined;
     const closed = family ? familyNames(family).map((name) => this.families.get(name)) : [];
     return closed.includes(true) ? 'closed' : closed.includes(false) ? 'doubtful' : undefined;
+  }
+
+  /** No task starts before the lookup has ended, because hosts at one address share a limit. */
+  awaitAddress(lookup: Promise<string | null>): void {
+    void lookup.then((address) => {
+      this.address = address;
+      this.wake(clock());
+    });
   }
 
   add(queued: QueuedUrl): void {

@@ -1,19 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import {
-  clock,
-  Flag,
-  type HostCondition,
-  type HostRecord,
-  LANE_NAMES,
-  Lane,
-  type QueuedUrl,
-} from '../../model/index.js';
+import { clock, Flag, type HostRecord, LANE_NAMES, Lane, type QueuedUrl } from '../../model/index.js';
 import { HostHealth, isLimited, pageBudget, sessionBudget, trustsLastmod } from '../../policy/index.js';
 import type { Settings } from '../../settings/index.js';
 import type { HostNote, LoadRequest, SyncResult } from '../frontier/sync.js';
-import { Soft404Detector } from '../visit/soft-404-detector.js';
 import type { HostLimiters } from './host-limiter.js';
-import { type HostMemory, HostQueue, type VisitTask } from './host-queue.js';
+import { blankMemory, type HostMemory, HostQueue, type VisitTask } from './host-queue.js';
 import { loadRequests } from './load-requests.js';
 import type { Scheduler } from './scheduler.js';
 
@@ -151,7 +142,7 @@ export class LocalFrontier {
     return requests;
   }
 
-  /** Queues loaded URLs. A host waits for its IP address, because hosts at one address share a limit. */
+  /** Queues loaded URLs. */
   fill(urls: QueuedUrl[], addressOf: (url: string) => Promise<string | null>): void {
     const lanes = new Map<HostQueue, QueuedUrl[][]>();
     for (const url of urls) {
@@ -166,19 +157,14 @@ export class LocalFrontier {
       const ordered = [...forced, ...enqueued, ...ordinary.flat()].filter((url) => url !== undefined);
       for (const url of ordered) host.add(url);
       if (host.awaitsSitemap) host.drop(isUnstartedPage);
-      if (host.address === undefined) {
-        void addressOf(ordered[0]?.url ?? '').then((address) => {
-          host.address = address;
-          host.wake(clock());
-        });
-      } else host.wake(clock());
+      if (host.address === undefined) host.awaitAddress(addressOf(ordered[0]?.url ?? ''));
+      else host.wake(clock());
     }
   }
 
   /** A host that gets only side requests. It has no tasks, and the caller closes it. */
   withoutLease(name: string, now: number): HostQueue {
-    const condition = { health: 'ok', reason: null, setbacks: 0, waited: 0, abandoned: 0, gap: null } as const;
-    return this.#hostQueue(name, 0, this.#newMemory({ ...condition }), now);
+    return this.#hostQueue(name, 0, blankMemory(this.#settings), now);
   }
 
   close(): void {
@@ -205,7 +191,7 @@ export class LocalFrontier {
   #adopt(record: HostRecord, wait: number, now: number): HostQueue {
     const { name, leaseToken, health, reason, setbacks, waited, abandoned, gap } = record;
     const condition = { health, reason, setbacks, waited, abandoned, gap };
-    const memory = this.#releasedHosts?.get(name) ?? this.#newMemory(condition);
+    const memory = this.#releasedHosts?.get(name) ?? blankMemory(this.#settings, condition);
     this.#releasedHosts?.delete(name);
     // Only `reviveDeadHosts` leaves a dead host without setbacks.
     const revived = health === 'dead' && !setbacks;
@@ -217,10 +203,6 @@ export class LocalFrontier {
     else host.limiter.pauseUntil(now + wait);
     this.hosts.set(name, host);
     return host;
-  }
-
-  #newMemory(condition: HostCondition): HostMemory {
-    return { health: new HostHealth(this.#settings, condition), robots: new Map(), soft404: new Soft404Detector() };
   }
 
   #hostQueue(name: string, leaseToken: number, memory: HostMemory, now: number): HostQueue {

@@ -26,10 +26,12 @@ interface Waiter {
   fail(detail: string): void;
 }
 
+export type LocalHosts = Pick<LocalFrontier, 'hosts' | 'withoutLease'>;
+
 interface Parts {
   settings: Settings;
   scheduler: Scheduler;
-  local: Pick<LocalFrontier, 'hosts' | 'withoutLease'>;
+  local: LocalHosts;
   context: Pick<VisitContext, 'slots' | 'emit' | 'signal'>;
   addressOf(url: string): Promise<string | null>;
 }
