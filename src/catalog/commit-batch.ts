@@ -1,5 +1,4 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
-import { blankRow, type Db, MustRunAlone, type Tables, WriteConflict } from '../db/index.js';
+import { blankRow, type Db, MustRunAlone, type Tables } from '../db/index.js';
 import {
   type CrawlState,
   Flag,
@@ -13,32 +12,19 @@ import {
 import type { Rules } from '../policy/index.js';
 import { DocumentWrites } from './document-writes.js';
 import type { StoreFeature } from './feature.js';
+import { HostWrites } from './host-writes.js';
 import { hasLinks, LinkWrites } from './links/link-writes.js';
 import type { SideCommit } from './side-by-side/side-commit.js';
-import { HISTORY, HOSTS, UNVISITED_URLS, URLS, VISITS } from './tables.js';
+import { HISTORY, UNVISITED_URLS, URLS, VISITS } from './tables.js';
 import { tally } from './tally.js';
+import { differs, type Tracked } from './tracked.js';
 import { selectUrls, type UrlQuery } from './url-query.js';
 import { readUrls, writeUrls } from './url-rows.js';
 
 const VISITS_KEPT = 10;
 const BLANK_URL: UrlRecord = { ...blankRow(URLS), outcome: 'pending' };
-const BLANK_HOST: HostRecord = { ...blankRow(HOSTS), health: 'ok' };
 
 export const blankUrl = (): UrlRecord => ({ ...BLANK_URL });
-
-export type HostQuery = SelectQueryBuilder<Tables, 'hosts', HostRecord>;
-
-interface Tracked<Row> {
-  row: Row;
-  /** The row as it is stored. A new row has none. */
-  before: Row | undefined;
-}
-
-function differs<Row extends object>({ row, before }: Tracked<Row>): boolean {
-  if (!before) return true;
-  for (const column in row) if (row[column] !== before[column]) return true;
-  return false;
-}
 
 /**
  * The working set of one write transaction. Records are read in batches, changed in memory, and written in batches by
@@ -51,13 +37,13 @@ export class CommitBatch {
   readonly now: number;
   readonly documents: DocumentWrites;
   readonly links: LinkWrites;
+  readonly hosts: HostWrites;
   /** It is set while the commit runs beside others. */
   readonly side: SideCommit | undefined;
   rules: Rules;
   readonly features: readonly StoreFeature[];
   /** Null marks a key that is known to have no record. */
   readonly #urls = new Map<string, Tracked<UrlRecord> | null>();
-  readonly #hosts = new Map<string, Tracked<HostRecord>>();
   readonly #visits = new Map<string, Tables['visits']>();
   #taken = 0;
 
@@ -75,6 +61,7 @@ export class CommitBatch {
     this.rules = rules;
     this.now = now;
     this.side = side;
+    this.hosts = new HostWrites(db, now, side !== undefined);
     this.links = new LinkWrites(side?.transaction);
     this.documents = new DocumentWrites(state, this.links, side);
   }
@@ -87,7 +74,7 @@ export class CommitBatch {
   /** Beside other commits, only the owner of these hosts may do what follows. */
   async requireOwner(names: string[]): Promise<void> {
     if (!this.side) return;
-    const owners = await this.storedOwners(names);
+    const owners = await this.hosts.storedOwners(names);
     if (names.some((name) => owners.get(name) !== this.side?.transaction.name)) this.requireAlone();
   }
 
@@ -175,54 +162,9 @@ export class CommitBatch {
     this.#visits.set(`${urlId} ${slot}`, { urlId, slot, at, round, outcome, status, tries, detail, changed: +changed });
   }
 
-  async loadHosts(names: Iterable<string>): Promise<void> {
-    const missing = [...new Set(names)].filter((name) => !this.#hosts.has(name));
-    if (!missing.length) return;
-    await this.selectHosts((hosts) => hosts.where('name', 'in', missing));
-    for (const name of missing) {
-      if (!this.#hosts.has(name))
-        this.#hosts.set(name, { row: { ...BLANK_HOST, name, nextAt: this.now }, before: undefined });
-    }
-  }
-
-  /** The owners of those of the hosts that are stored, as they were before this commit's unwritten changes. */
-  async storedOwners(names: string[]): Promise<Map<string, string | null>> {
-    const missing = names.filter((name) => !this.#hosts.has(name));
-    if (missing.length) await this.selectHosts((hosts) => hosts.where('name', 'in', missing));
-    const stored = names.flatMap((name) => this.#hosts.get(name)?.before ?? []);
-    return new Map(stored.map(({ name, owner }) => [name, owner]));
-  }
-
-  async selectHosts(query: (hosts: HostQuery) => HostQuery): Promise<HostRecord[]> {
-    return this.#trackHosts(await query(this.db.selectFrom('hosts').selectAll()).execute());
-  }
-
-  /** Selects hosts that other commits may want too. It leaves out those that one of them has, and keeps them off the rest. */
-  async claimHosts(query: (hosts: HostQuery) => HostQuery): Promise<HostRecord[]> {
-    if (!this.side) return this.selectHosts(query);
-    const free = query(this.db.selectFrom('hosts').selectAll()).clearSelect().select('name').forUpdate().skipLocked();
-    // The update changes nothing, but makes this commit the rows' last writer, so that it may replace them.
-    const claim = this.db.updateTable('hosts').set('owner', sql.ref<string>('owner'));
-    const rows = await claim.where('name', '=', sql<string>`ANY(ARRAY${free})`).returningAll().execute();
-    for (const row of rows) {
-      const known = this.#hosts.get(row.name);
-      if (known && differs({ row, before: known.before })) throw new WriteConflict();
-    }
-    return this.#trackHosts(rows);
-  }
-
-  #trackHosts(rows: HostRecord[]): HostRecord[] {
-    return rows.map((before) => {
-      const entry = this.#hosts.get(before.name) ?? { row: { ...before }, before };
-      this.#hosts.set(before.name, entry);
-      return entry.row;
-    });
-  }
-
   /** The host's counts of URLs and documents are as of the last write. */
-  async host(name: string): Promise<HostRecord> {
-    if (!this.#hosts.has(name)) await this.loadHosts([name]);
-    return (this.#hosts.get(name) as Tracked<HostRecord>).row;
+  host(name: string): Promise<HostRecord> {
+    return this.hosts.find(name);
   }
 
   /** Lets each feature follow up on the changes so far, and then writes them. Every transaction ends with this. */
@@ -238,13 +180,15 @@ export class CommitBatch {
     const changed = [...this.tracked()].filter(differs);
     const counts = (record?: UrlRecord): boolean =>
       record !== undefined && (record.lane !== null || record.documents > 0);
-    await this.loadHosts(changed.filter(({ row, before }) => counts(row) || counts(before)).map(({ row }) => row.host));
+    await this.hosts.load(
+      changed.filter(({ row, before }) => counts(row) || counts(before)).map(({ row }) => row.host),
+    );
 
     const unvisited: UrlRecord[] = [];
     const others: Tracked<UrlRecord>[] = [];
     const history: UrlRecord[] = [];
     for (const { row, before } of changed) {
-      const host = this.#hosts.get(row.host)?.row;
+      const host = this.hosts.get(row.host);
       if (before) tally(state, host, before, -1);
       tally(state, host, row, 1);
       if ((row.visits || before?.documents) && !hasLinks(row)) this.links.remove(row);
@@ -258,14 +202,10 @@ export class CommitBatch {
     await writeUrls(db, others);
     await db.put(HISTORY, history);
     await db.put(VISITS, [...this.#visits.values()]);
-    await db.put(
-      HOSTS,
-      [...this.#hosts.values()].filter(differs).map(({ row }) => row),
-    );
+    await this.hosts.write();
     await this.documents.write(db, this.rules.settings.passageSize);
     await this.links.write(db);
     this.#urls.clear();
-    this.#hosts.clear();
     this.#visits.clear();
     this.#taken = 0;
   }

@@ -1,7 +1,7 @@
 /* URL records, documents and the change feed, with the transaction that writes them and the reports that read them. */
 
 export { editsOf, listRoundChanges, type RoundChange } from './changes/change-lists.js';
-export { blankUrl, CommitBatch, type HostQuery } from './commit-batch.js';
+export { blankUrl, CommitBatch } from './commit-batch.js';
 export * from './conditions.js';
 export { type Configuration, readConfiguration, rulesCache, writeConfiguration } from './configuration.js';
 export { contentOf, deleteAllDocuments, sectionedContentOf, selectDocuments } from './document-writes.js';
@@ -9,6 +9,7 @@ export { createDocuments, type Documents, type FeedRow, selectFeed, withinSize, 
 export { defineWriter, type StoreFeature, type Writer } from './feature.js';
 export { type FeedKind, FeedReading, hasExpired, horizonsOf } from './feed-horizon.js';
 export { moveNextDocuments } from './format-2-documents.js';
+export type { HostQuery } from './host-writes.js';
 export { incidentView } from './incident-view.js';
 export { linkCsv } from './links/csv.js';
 export { LINK_PROBLEMS, type LinkProblem } from './links/destinations.js';

@@ -68,7 +68,7 @@ async function troubledHosts(commit: CommitBatch, records: UrlRecord[]): Promise
   const names = [...new Set(records.map(({ host }) => host))];
   const incidents = commit.db.selectFrom('incidents').select('host').where('host', 'in', names);
   const troubled = incidentCounts(commit.state).incidents ? (await incidents.execute()).map(({ host }) => host) : [];
-  await commit.loadHosts(names);
+  await commit.hosts.load(names);
   for (const name of names) if ((await commit.host(name)).abandoned) troubled.push(name);
   return new Set(troubled);
 }

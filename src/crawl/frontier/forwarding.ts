@@ -93,7 +93,7 @@ export class Keepers {
     const elsewhere = new Map<string, number>();
     const unowned = new Set<string>();
     const distinct = [...new Set(names)];
-    const stored = await commit.storedOwners(distinct);
+    const stored = await commit.hosts.storedOwners(distinct);
     for (const name of distinct) {
       const owner = this.#workers.indexOf(stored.get(name) ?? '');
       const keeper = owner >= 0 ? owner : (hashText(name) >>> 0) % this.#workers.length;
@@ -102,7 +102,7 @@ export class Keepers {
     }
     if (!unowned.size) return elsewhere;
     // Any worker may lease these. The links to one that is being leased wait for this worker's next commit.
-    const claimed = await commit.claimHosts((hosts) =>
+    const claimed = await commit.hosts.claim((hosts) =>
       hosts.where('name', 'in', [...unowned]).where('owner', 'is', null),
     );
     for (const { name } of claimed) unowned.delete(name);

@@ -15,7 +15,7 @@ import type { HostNote, SharedRobots, SyncResult } from './sync.js';
 const LEAD = 1000;
 
 export async function noteHosts(commit: CommitBatch, workerId: string, notes: HostNote[]): Promise<void> {
-  await commit.loadHosts(notes.map(({ name }) => name));
+  await commit.hosts.load(notes.map(({ name }) => name));
   for (const { name, leaseToken, wait, release, recovered, ...condition } of notes) {
     const host = await commit.host(name);
     if (host.owner !== workerId || host.leaseToken !== leaseToken) continue;
@@ -107,7 +107,7 @@ export async function lease(
   const free = await db.count(ready(db.selectFrom('hosts').selectAll()).limit(room + 1));
   const wanted = Math.min(free, room);
   if (wanted && sessionHosts !== null) commit.requireAlone();
-  const taken = wanted ? await commit.claimHosts((all) => ready(all).limit(wanted)) : [];
+  const taken = wanted ? await commit.hosts.claim((all) => ready(all).limit(wanted)) : [];
   const robots = await robotsOf(commit, workers > 1 ? taken.filter(({ leaseToken }) => leaseToken > 0) : []);
   for (const host of taken) Object.assign(host, { owner: workerId, leaseToken: ++state.last.leaseToken });
   return { hosts: [...hosts, ...taken], robots, share, crowded: free > room };

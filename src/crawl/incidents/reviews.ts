@@ -46,7 +46,7 @@ export async function reviewHosts(commit: CommitBatch, request: SyncRequest): Pr
   const visited = names.length
     ? await selectReviews(db).where('host', 'in', names).where('dueAt', 'is not', null).execute()
     : [];
-  await commit.loadHosts(visited.map(({ host }) => host));
+  await commit.hosts.load(visited.map(({ host }) => host));
   await commit.requireOwner(visited.map(({ host }) => host));
   const rows: ReviewRow[] = await some.where('dueAt', '<=', now).execute();
   const ending = request.idle && !(await anyWork(commit, openLanes(state, rules.settings, request.enqueuedOnly)));

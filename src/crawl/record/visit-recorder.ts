@@ -109,7 +109,7 @@ export class VisitRecorder {
     const read = visits.filter(({ outcome }) => outcome !== 'unchanged');
     // These reads do not depend on each other, so on PostgreSQL they share their round trips.
     await Promise.all([
-      commit.loadHosts(records.map(({ host }) => host)),
+      commit.hosts.load(records.map(({ host }) => host)),
       this.#duplicates.prepare(records, [...this.#fingerprints.values()]),
       PageWrites.of(commit).load(visits.flatMap(({ key, page }) => (page && commit.get(key)) ?? [])),
       this.#families.prepare(read.flatMap(({ key }) => commit.get(key) ?? [])),
