@@ -31,7 +31,7 @@ export interface Call {
 }
 
 /** Paths are relative, so the console works under any prefix that a proxy gives it. Only an ApiError is thrown. */
-export async function request(path: string, { method, body, signal }: Call = {}): Promise<Response> {
+async function request(path: string, { method, body, signal }: Call = {}): Promise<Response> {
   const token = currentToken();
   const headers = new Headers(body === undefined ? {} : { 'content-type': 'application/json' });
   // A token that cannot go in a header is left out, so the server refuses the request as it would a wrong token.

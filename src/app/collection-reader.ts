@@ -145,10 +145,10 @@ export class CollectionReader {
   }
 
   /** The passages of every live document after the one with this id. A batch has those of whole documents. */
-  async *passages(afterId = '', batchSize = BATCH_SIZE): AsyncGenerator<Passage[]> {
+  async *passages(afterId = ''): AsyncGenerator<Passage[]> {
     await this.store.ready;
     for await (const documents of batchesOf<{ id: string; passages: Passage[] }>((last) =>
-      this.store.passages.page(last?.id ?? afterId, batchSize),
+      this.store.passages.page(last?.id ?? afterId, BATCH_SIZE),
     )) {
       const passages = documents.flatMap((document) => document.passages);
       if (passages.length) yield passages;

@@ -28,7 +28,7 @@ export type { Ceiling } from './side-by-side/counters.js';
 export { parsePeriod, parseState, readState, stateSection } from './state.js';
 export { countFields, fieldsOf, flagFields, statusFlag, timeField, toSeconds } from './status-fields.js';
 export type { DocumentRow } from './tables.js';
-export { bump, tally } from './tally.js';
+export { bump } from './tally.js';
 export { refuseIfReadOnly, type Transact, transactor } from './transaction.js';
 export * from './url-filter.js';
 export { filterUrls, pageAfter, selectUrls } from './url-query.js';

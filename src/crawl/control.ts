@@ -62,11 +62,11 @@ export type Control = ReturnType<typeof controlWriter.create>;
 
 /** What the operator can do to a collection. */
 export const controlWriter = defineWriter('control', ({ transact, database }) => {
-  const change = <T>(work: (commit: CommitBatch) => Promise<T>, rules?: Rules) =>
+  const change = <T>(work: (commit: CommitBatch) => Promise<T>) =>
     transact((commit) => {
       refuseIfReadOnly(commit.state);
       return work(commit);
-    }, rules);
+    });
 
   return {
     /**

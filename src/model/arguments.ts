@@ -4,12 +4,12 @@ import { isWebUrl } from './url-key.js';
 
 /* The commands, the API and the library share these checks, so that each refuses an argument in the same words. */
 
-export function parseCursor(cursor: string | number | undefined, field = 'after'): number {
+export function parseCursor(cursor: string | number | undefined): number {
   if (cursor === undefined || cursor === '') return 0;
   if (/^\d{1,15}$/.test(String(cursor))) return Number(cursor);
   throw new UsageError(
-    `${field}: ${JSON.stringify(cursor)} is no cursor. Give the cursor of the last item that you have.`,
-    field,
+    `after: ${JSON.stringify(cursor)} is no cursor. Give the cursor of the last item that you have.`,
+    'after',
   );
 }
 

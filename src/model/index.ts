@@ -14,7 +14,6 @@ export * from './edge-blocks.js';
 export { errorCode, JobError, type JobErrorCode, messageOf, SiteTrouble, UsageError } from './errors.js';
 export type { CrawlEvent } from './events.js';
 export type { Cookies, Exchange, FailedFetch, FetchRequest, FileLimit, Reply, Send } from './exchange.js';
-export { LONG_LINE } from './fingerprint/codes.js';
 export * from './fingerprint/fingerprint.js';
 export { hashRouteOf, withoutAnchor, withoutFragment } from './hash-route.js';
 export type { HostCondition, HostRecord } from './host-record.js';

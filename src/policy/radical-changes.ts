@@ -18,7 +18,7 @@ import { textChange, VERY_SHORT } from './answers.js';
 /** A job that runs daily may start a little earlier than it did the day before. */
 const A_DAY_LATER = DAY - 15 * 60_000;
 /** Even in an incident, a page that has said for this long that it is gone is deleted. */
-export const MAX_GONE_HOLD = 7 * DAY;
+const MAX_GONE_HOLD = 7 * DAY;
 /** A page that has wholly other text at every visit is accepted after this many tries, and then trusted this long. */
 export const MAX_DISAGREEMENTS = 2;
 const EVER_CHANGING_TRUST_TIME = 3_600_000;

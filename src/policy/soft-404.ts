@@ -4,7 +4,7 @@ import { hasDigit, isOpaque, missingFrom, pathAndQuery, wordsInUrl, wordsOf } fr
 /* A site that answers 200 for what does not exist is found out by asking it for a URL that cannot exist. */
 
 /** No real page has this name. It says who is asking, for whoever reads the site's log. */
-export const MADE_UP_NAME = 'seine-probe-qzxvk';
+const MADE_UP_NAME = 'seine-probe-qzxvk';
 
 /** A page with fewer words outside its links is a list, and so is not taken for a notice. */
 const MIN_WORDS = 4;

@@ -45,7 +45,7 @@ export const gone = { outcome: 'not-found', status: 404 };
 export const broken = { outcome: 'server-error', status: 500 };
 export const redirect = (to: string) => ({ outcome: 'redirect', status: 301, location: at(to) });
 
-export const ACTIVITY = blankActivity('crawling');
+const ACTIVITY = blankActivity('crawling');
 
 export class StandIn {
   store: Store;

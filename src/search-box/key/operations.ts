@@ -4,7 +4,7 @@ import { checkCount, JobError, UsageError } from '../../model/index.js';
 import { parseOrigins } from './origins.js';
 import { type KeyState, keyWriter, readKeyState, type SearchKey } from './stored-key.js';
 
-export const DEFAULT_RATE_LIMIT = 300;
+const DEFAULT_RATE_LIMIT = 300;
 /** The prefix keeps the server's token from being published as a key by mistake. */
 export const KEY_FORMAT = /^pub_[\w-]{16,64}$/;
 

@@ -16,7 +16,7 @@ export function pushOf(name: string, page) {
   return { ...push(url, []), pages: [facts(html ?? text, { ...read, ...fields })] };
 }
 
-export const nameOf = (url: string) => url.replace(at('/'), '');
+const nameOf = (url: string) => url.replace(at('/'), '');
 export const marked = (text: string, highlights: number[][]) => highlights.map((range) => text.slice(...range));
 
 export async function indexed(start: Start, pages: Record<string, unknown>, settings = {}) {
