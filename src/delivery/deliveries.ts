@@ -24,7 +24,6 @@ interface SenderState {
 
 const FIRST_BACKOFF = 500;
 const MAX_BACKOFF = 15_000;
-const MAX_RETRY_AFTER = 3_600_000;
 const POLL_MS = 1000;
 
 /**
@@ -129,7 +128,7 @@ export class Deliveries {
         this.#setError(state, message);
         await this.#feed.advance(sender.name, this.#workerId, { error: message, after: position }).catch(() => {});
         position = undefined;
-        const retryAfter = Math.min(MAX_RETRY_AFTER, (error instanceof SinkUnavailable && error.retryAfter) || 0);
+        const retryAfter = (error instanceof SinkUnavailable && error.retryAfter) || 0;
         const backoff = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** failures++);
         await sleep(Math.max(retryAfter, backoff), undefined, { signal }).catch(() => {});
       }

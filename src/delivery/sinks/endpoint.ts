@@ -8,8 +8,6 @@ export type HttpResponse = Awaited<ReturnType<Send>>;
 export type Login = Pick<SinkSettings, 'username' | 'password' | 'token'>;
 type Call = Omit<Parameters<Send>[0], 'url'> & { path?: string };
 
-const MAX_RETRY_AFTER = 3_600_000;
-
 export const succeeded = (response: HttpResponse): boolean => response.status >= 200 && response.status < 300;
 
 /** Cuts another server's text to one short line that is safe in a terminal and in any database. */
@@ -31,7 +29,7 @@ export function jsonOf<T extends object>(response: HttpResponse): Partial<T> | u
 
 function retryAfter(header = ''): number | null {
   const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms >= 0 ? Math.min(ms, MAX_RETRY_AFTER) : null;
+  return ms >= 0 ? ms : null;
 }
 
 function advice(status: number): string {

@@ -39,15 +39,17 @@ export interface Sink {
   deliver(changes: SinkChange[], signal: AbortSignal, space?: VectorSpace): Promise<Rejection[]>;
 }
 
+const MAX_RETRY_AFTER = 3_600_000;
+
 /** Thrown to have the whole batch sent again later. The operator sees the message, so it must hold no credentials. */
 export class SinkUnavailable extends Error {
   override readonly name = 'SinkUnavailable';
-  /** The sink asked for a pause of this many milliseconds. */
+  /** The pause that the sink asked for, in milliseconds and at most an hour. */
   readonly retryAfter: number | null;
 
   constructor(message: string, retryAfter: number | null = null) {
     super(message);
-    this.retryAfter = retryAfter;
+    this.retryAfter = retryAfter && Math.min(retryAfter, MAX_RETRY_AFTER);
   }
 }
 
