@@ -1,4 +1,4 @@
-import { counted, type Incident, type IncidentCause } from '../model/index.js';
+import { counted, type Incident, type IncidentCause, isSiteRoot } from '../model/index.js';
 
 /** What happened, as it reads after "12 pages under URL". */
 const CAUSE_PHRASES: Record<IncidentCause, string> = {
@@ -18,7 +18,7 @@ const quoted = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${
 
 /** The filter of the URL browser that finds an incident's pages. */
 function filterOf({ host, folder }: Incident): { host: string; text?: string } {
-  return folder.indexOf('/', 8) === folder.length - 1 ? { host } : { host, text: folder };
+  return isSiteRoot(folder) ? { host } : { host, text: folder };
 }
 
 /** A failure proposes no change, so it leaves nothing to release. The operator accepts it by deleting the pages. */

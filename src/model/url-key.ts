@@ -56,6 +56,11 @@ export function parseWebUrl(text: string, base?: string): URL | null {
 
 export const withoutQuery = (url: string): string => url.split('?', 1)[0] ?? '';
 
+/** The offset of a web URL's path. The search starts past the slashes of `https://`. */
+export const pathStart = (url: string): number => url.indexOf('/', 8);
+
+export const isSiteRoot = (url: string): boolean => pathStart(url) === url.length - 1;
+
 /** Politeness and leases apply to a host, which is the host name with its port unless the port is the default. */
 export const hostOf = (key: string): string =>
   isWebUrl(key) ? (key.split('/', 3)[2] ?? '').slice(0, 300) : key.slice(0, key.indexOf(':') + 1);

@@ -1,4 +1,4 @@
-import { Flag, type UrlRecord } from '../model/index.js';
+import { Flag, pathStart, type UrlRecord } from '../model/index.js';
 
 /*
  * An endless site cannot be told from a large one by its URLs, only by what they yield. So URLs of one shape form a
@@ -38,7 +38,7 @@ const numbersMasked = (path: string): string =>
 
 /** The family of a URL's key. Most pages have a name of their own, and no family. */
 export function familyOf(key: string): Family | undefined {
-  const start = key.indexOf('/', 8);
+  const start = pathStart(key);
   const mark = key.indexOf('?');
   const path = key.slice(start, mark < 0 ? undefined : mark);
   if (mark < 0 && !/[\d;]/.test(path) && (/\.\w+$/.test(path) || !/^\/[^/]+\/./.test(path))) return;

@@ -1,4 +1,4 @@
-import { type Fingerprint, type HoldCause, isWall } from '../model/index.js';
+import { type Fingerprint, type HoldCause, isSiteRoot, isWall, pathStart } from '../model/index.js';
 import { SHORT, sameAnswer, textChange } from './answers.js';
 
 /* Decides, from all the held answers of one host, which of them belong to an incident. */
@@ -14,7 +14,7 @@ export interface HeldPage {
 /** The folders that a page lies under, from the deepest to `/`. A script with a query counts as a folder. */
 export function foldersOf(key: string): string[] {
   const query = key.indexOf('?');
-  const path = key.slice(key.indexOf('/', 8), query < 0 ? undefined : query);
+  const path = key.slice(pathStart(key), query < 0 ? undefined : query);
   const folders = query < 0 ? [] : [`${path}?`];
   for (let end = path.lastIndexOf('/', path.length - 2); end > 0; end = path.lastIndexOf('/', end - 1))
     folders.push(path.slice(0, end + 1));
@@ -79,7 +79,7 @@ export function findIncidentPages<Page extends HeldPage>(pages: Page[], document
 
     const inTrouble = claimed + troubled.length;
     // A host with a single document is in trouble if that is its home page, or has met a wall.
-    const isOnlyPage = wholeHost && total === 1 && troubled.some(({ key, cause }) => isRoot(key) || isWall(cause));
+    const isOnlyPage = wholeHost && total === 1 && troubled.some(({ key, cause }) => isSiteRoot(key) || isWall(cause));
     const enough = many.length > 0 || claimed > 0 || isOnlyPage || troubled.length >= (wholeHost ? 3 : 8);
     const isMostOfRest = troubled.length + doubtful.length > documents / 2;
     if (enough && isMostOfRest && inTrouble > total / 2) {
@@ -93,8 +93,6 @@ export function findIncidentPages<Page extends HeldPage>(pages: Page[], document
   for (const page of pages) if (page.wall !== undefined && walls.has(page.wall)) members.add(page);
   return members;
 }
-
-const isRoot = (key: string): boolean => key.indexOf('/', 8) === key.length - 1;
 
 export interface HeldAnswer {
   answer: Fingerprint;

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { hostOf } from '../model/index.js';
+import { hostOf, pathStart } from '../model/index.js';
 import type { Settings } from '../settings/index.js';
 
 /*
@@ -29,7 +29,7 @@ export const sameDomain = (a: string, b: string): boolean => siteOf(a) === siteO
 
 function pathOf(key: string): string {
   const mark = key.search(/[?#]/);
-  return key.slice(key.indexOf('/', 8), mark < 0 ? undefined : mark);
+  return key.slice(pathStart(key), mark < 0 ? undefined : mark);
 }
 
 /** A last segment with no extension is a folder. The digits of a version such as /3.12 are no extension. */

@@ -1,3 +1,5 @@
+import { pathStart } from '../model/index.js';
+
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}|(?:(?![\u0e00-\u0e7f\u3040-\u9fff])[\p{L}\p{M}\p{N}])+/gu;
 
@@ -6,7 +8,7 @@ export const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD
 
 /** Returns a URL's path and query decoded, as a page would quote them. */
 export function pathAndQuery(url: string): string {
-  const written = url.slice(url.indexOf('/', 8));
+  const written = url.slice(pathStart(url));
   try {
     return decodeURIComponent(written);
   } catch {

@@ -9,6 +9,7 @@ import {
   isWall,
   Lane,
   OUTCOMES,
+  pathStart,
   type UrlRecord,
   waitsADay,
 } from '../../model/index.js';
@@ -253,7 +254,7 @@ const isIncidentCause = (cause: string): boolean => (INCIDENT_CAUSES as readonly
 function commonFolder([first = '', ...others]: string[]): string {
   const { origin } = new URL(first);
   const shared = foldersOf(first.replace(/\/$/, '/.')).find((folder) =>
-    others.every((key) => key.startsWith(folder, key.indexOf('/', 8))),
+    others.every((key) => key.startsWith(folder, pathStart(key))),
   );
   return origin + (shared ?? '/');
 }

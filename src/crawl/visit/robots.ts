@@ -1,4 +1,4 @@
-import { clock, DAY, type Observation } from '../../model/index.js';
+import { clock, DAY, type Observation, pathStart } from '../../model/index.js';
 import {
   failureOf,
   isRedirect,
@@ -21,7 +21,7 @@ export const MAX_ROBOTS_REDIRECTS = 5;
 const MIN_ANNOUNCED_DELAY = 5000;
 export const NO_FILE = new Uint8Array();
 
-export const originOf = (url: string): string => url.slice(0, url.indexOf('/', 8)).replace(/\/\/.*@/, '//');
+export const originOf = (url: string): string => url.slice(0, pathStart(url)).replace(/\/\/.*@/, '//');
 
 export function cachedRobots(host: HostQueue, origin: string, { round }: VisitContext): Robots | undefined {
   const cached = host.memory.robots.get(origin);
