@@ -1,6 +1,6 @@
 import { toSeconds } from '../catalog/index.js';
 import type { Overview, Store } from '../crawl/index.js';
-import { CONVERSION_FAILURES, type CrawlState, DAY, queuedPages } from '../model/index.js';
+import { CONVERSION_FAILURES, type CrawlState, DAY, knownUrls, queuedPages } from '../model/index.js';
 import { nextRoundAt } from '../policy/index.js';
 import { redactSecrets, type Settings } from '../settings/index.js';
 import { downloadLinks, type LinkBase } from './downloads.js';
@@ -55,7 +55,7 @@ export async function readJob({ db, reports }: Store, name: string, settings: Se
     jobStatus: { status, message },
     sentJobDoneNotification: Number(round.endedAt !== null && !isWebhookDue),
     objectsFound: await countObjects(db, state, settings),
-    urlsHarvested: Object.values(outcomes).reduce((sum, count) => sum + count, 0),
+    urlsHarvested: knownUrls(state),
     pageCrawlAttempts: counts.visits,
     pageCrawlSuccesses: total('pages'),
     pageCrawlSuccessesThisRound: round.pages,

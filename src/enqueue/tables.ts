@@ -16,10 +16,13 @@ declare module '../db/index.js' {
 /** An `Entry` as it is stored. `result`, `visit` and `body` are JSON. */
 export interface ItemRow {
   id: number;
+  /** Entries of one operation share this number. On each gate, operations go in its order. */
   operation: number;
   stage: ItemStage;
+  /** What it acts on, such as a URL's key, and the vse-key that it gives. */
   gate: string | null;
   sharedGate: string | null;
+  /** The enqueue-id of a group that is still open. */
   groupId: string | null;
   finishedAt: number | null;
   result: string | null;

@@ -117,9 +117,9 @@ export class Fetcher {
     if (lastModified && VALID_HEADER_VALUE.test(lastModified)) recordedHeaders['If-Modified-Since'] = lastModified;
     const headers = plainHeaders(request, recordedHeaders);
     const credentials = (relation === 'same-site' && this.#credentials?.find(url)) || [];
+    const hasSecrets = () => Boolean(credentials.length > 0 || request.jar || this.#jar?.holdsConfidential(url));
     if (relation === 'same-site') {
-      const hasSecretsInClear =
-        url.protocol === 'http:' && (credentials.length > 0 || request.jar || this.#jar?.holdsConfidential(url));
+      const hasSecretsInClear = url.protocol === 'http:' && hasSecrets();
       const exposed = hasSecretsInClear ? !(await this.#credentials?.plainHttp.allowsSecrets(url)) : false;
       this.#addSecrets(headers, url, credentials, exposed, request.jar);
     }
@@ -141,10 +141,8 @@ export class Fetcher {
     this.#transfers.add(transfer);
     const exchange = await transfer.run().finally(() => this.#transfers.delete(transfer));
 
-    if (!exchange.failure && relation === 'same-site' && exchange.headers['set-cookie'] !== undefined) {
-      const isSecret = Boolean(credentials.length > 0 || request.jar || this.#jar?.holdsConfidential(url));
-      await this.#storeCookies(url, exchange, isSecret && url.protocol === 'https:', request.jar);
-    }
+    if (!exchange.failure && relation === 'same-site' && exchange.headers['set-cookie'] !== undefined)
+      await this.#storeCookies(url, exchange, hasSecrets() && url.protocol === 'https:', request.jar);
     return exchange;
   }
 

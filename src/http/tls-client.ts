@@ -8,9 +8,9 @@ import { FetchError, tlsFailure } from './fetch-error.js';
 /** This OpenSSL option allows servers that predate RFC 5746, which browsers still talk to. */
 const LEGACY_SERVER_CONNECT = 4;
 const MISSING_ISSUER = ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY'];
+export const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-const certificatesIn = (path: string): string[] =>
-  readFileSync(path, 'utf8').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+const certificatesIn = (path: string): string[] => readFileSync(path, 'utf8').match(PEM) ?? [];
 
 function readAuthorities(path: string): string[] {
   const refuse = (problem: string) => new UsageError(`caFile: ${path} ${problem}`, 'caFile');

@@ -191,9 +191,12 @@ export const queuedPages = ({ lanes, counts }: CrawlState): number =>
 export const countOf = ({ outcomes }: CrawlState, group: OutcomeGroup): number =>
   outcomesOf(group).reduce((sum, outcome) => sum + (outcomes[outcome] ?? 0), 0);
 
+/** All URLs that have a record, apart from sitemaps. */
+export const knownUrls = ({ outcomes }: CrawlState): number =>
+  Object.values(outcomes).reduce((sum, count) => sum + count, 0);
+
 /** URLs that the collection's own rules refused. */
 export const filteredUrls = (state: CrawlState): number => countOf(state, 'refused') - (state.outcomes.robots ?? 0);
 
 /** URLs that those rules let in. */
-export const inputUrls = (state: CrawlState): number =>
-  Object.values(state.outcomes).reduce((sum, count) => sum + count, 0) - filteredUrls(state);
+export const inputUrls = (state: CrawlState): number => knownUrls(state) - filteredUrls(state);

@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { knownUrls } from '../../model/index.js';
 import { Collection } from '../collection.js';
 import { copyToPostgres } from './copy-to-postgres.js';
 import { resealCollection } from './open-store.js';
@@ -17,6 +18,6 @@ export async function copyCollection(
   // The data folder's key is not the one that the database's processes have.
   await resealCollection({ data, database }, collection);
   const copy = await Collection.open({ database, collection });
-  const { outcomes, counts } = await copy.state().finally(() => copy.close());
-  return { urls: Object.values(outcomes).reduce((sum, count) => sum + count, 0), documents: counts.documents };
+  const state = await copy.state().finally(() => copy.close());
+  return { urls: knownUrls(state), documents: state.counts.documents };
 }

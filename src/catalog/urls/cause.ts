@@ -4,6 +4,8 @@ import { reasonOf } from './view.js';
 
 type Finding = { outcome: Outcome; detail: string | null };
 
+const LOGIN_ADVICE = 'if the page needs a login, give it in the credentials setting or use seine login';
+
 const lowerFirst = (text: string): string => text.replace(/^[A-Z](?![A-Z])/, (letter) => letter.toLowerCase());
 const unchanged = (detail: string): string => detail;
 const answered = (detail: string): string => (detail.startsWith('HTTP') ? `the server answered ${detail}` : detail);
@@ -22,15 +24,14 @@ const WORDING: Partial<Record<Outcome, (detail: string) => string>> = {
   'server-error': answered,
   'http-error': answered,
   'no-redirect-target': answered,
-  forbidden: (detail) =>
-    `${answered(detail)}; if the page needs a login, give it in the credentials setting or use seine login`,
+  forbidden: (detail) => `${answered(detail)}; ${LOGIN_ADVICE}`,
   'soft-404': (detail) => `it is a page for what does not exist: ${detail}`,
   wall: answered,
   empty: answered,
   'needs-javascript': (detail) => `it needs JavaScript: ${detail}`,
   unconfirmed: unchanged,
   'unsafe-link': unchanged,
-  'sign-in': (detail) => `${detail}; if the page needs a login, give it in the credentials setting or use seine login`,
+  'sign-in': (detail) => `${detail}; ${LOGIN_ADVICE}`,
   noindex: (detail) => detail.replace(/says so$/, 'says noindex'),
   'not-processed': (detail) => `it was crawled only for its links, because ${detail}`,
   'unwanted-type': (detail) => `Seine does not read files of its type, ${detail}`,

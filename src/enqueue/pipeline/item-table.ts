@@ -2,20 +2,11 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import { bump, type CommitBatch } from '../../catalog/index.js';
 import type { Tables } from '../../db/index.js';
 import { asBuffer, unpack, type Visit } from '../../model/index.js';
-import type { Item, ItemResult, ItemStage } from '../items.js';
+import type { Item, ItemResult } from '../items.js';
 import { enqueueState, ITEMS, type ItemRow } from '../tables.js';
 import type { UrlSnapshot } from './item-actions.js';
 
-export interface Entry {
-  id: number;
-  /** Entries of one operation share this number. On each gate, operations go in its order. */
-  operation: number;
-  stage: ItemStage;
-  /** What it acts on, such as a URL's key, and the vse-key that it gives. */
-  gate: string | null;
-  sharedGate: string | null;
-  /** The enqueue-id of a group that is still open. */
-  groupId: string | null;
+export interface Entry extends Omit<ItemRow, 'finishedAt' | 'result' | 'visit' | 'body'> {
   result: ItemResult | null;
   visit: Visit | null;
   item: Item;

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { asBuffer, parseWebUrl } from '../../model/index.js';
+import { PEM } from '../tls-client.js';
 
 const MAX_PER_FILE = 10;
 /** A certificate is a long DER sequence that begins with another, and nothing else in a PKCS #7 bundle looks like that. */
 const DER_START = /0\x82(?=..0[\x81\x82])/gs;
-const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 export function parseCertificates(encoded: (string | Buffer)[]): X509Certificate[] {
   return encoded.flatMap((one) => {
