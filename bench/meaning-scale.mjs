@@ -3,11 +3,10 @@
 // The pages are crawled into DIR unless they are there, and a run that is stopped goes on where it was.
 // usage: node bench/meaning-scale.mjs MANUALS DIR PAGES [POSTGRES_URL]        DIMENSIONS=384 by default
 import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { openCollection } from '../dist/index.js';
 import { serveEmbeddings } from './meaning/endpoint.mjs';
 import { quantile } from './measured-run.mjs';
-import { pageOf, pathOf, readManuals } from './search/pages.mjs';
+import { pageServer, pathOf, readManuals } from './search/pages.mjs';
 import { queryMakers } from './search/queries.mjs';
 import { randomNumbers } from './test-web.mjs';
 
@@ -29,11 +28,7 @@ function embed(text) {
 }
 
 const text = await readManuals(manuals, ['postgresql', 'python', 'django']);
-const site = createServer((request, response) => {
-  const n = Number(/(\d+)\.html$/.exec(request.url)?.[1] ?? 0);
-  if (request.url !== pathOf(n)) response.writeHead(404).end();
-  else response.writeHead(200, { 'content-type': 'text/html' }).end(pageOf(text, n));
-});
+const site = pageServer(text);
 await once(site.listen(SITE_PORT, '127.0.0.1'), 'listening');
 const endpoint = await serveEmbeddings(embed);
 // The endpoint's record of what it was sent would fill the memory.

@@ -9,7 +9,7 @@ import { commandsOn } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { startPgBouncer } from './support/services-pgbouncer.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { type Postgres, query, startPostgres } from './support/services-postgres.js';
 import { startSite, tree } from './support/site.js';
 import { postgresStore, rowsOf, searchIn } from './support/stores.js';
 
@@ -18,12 +18,6 @@ const SESSION_STATE = `
   UNION ALL SELECT name FROM pg_prepared_statements
   UNION ALL SELECT locktype FROM pg_locks WHERE locktype = 'advisory'
   UNION ALL SELECT nspname FROM pg_namespace WHERE oid = pg_my_temp_schema()`;
-
-async function query(url: string, text: string) {
-  const client = new pg.Client(url);
-  await client.connect();
-  return (await client.query(text).finally(() => client.end())).rows;
-}
 
 describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgBouncer', () => {
   let server: Postgres;

@@ -12,12 +12,11 @@ import { enqueueReports } from '../src/enqueue/intake.js';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { at, expectConsistent, gone, page, push, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { type Postgres, query, startPostgres } from './support/services-postgres.js';
 import { freePort } from './support/services-process.js';
 import { postgresStore, rowsOf, searchIn, sqliteStore } from './support/stores.js';
 
@@ -35,12 +34,6 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
   }
   const start = (name: string, settings = {}, seeds = ['/']) => starter(() => open(name))(settings, seeds);
   const second = async (name: string, url = server.url) => new StandIn(await open(name, url), 'two').join();
-
-  async function query(text: string, url = server.url) {
-    const client = new pg.Client(url);
-    await client.connect();
-    return (await client.query(text).finally(() => client.end())).rows;
-  }
 
   describe('opening', () => {
     it('makes one collection when several start at once, and keeps collections apart', async () => {
@@ -66,15 +59,15 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
 
     it('leaves a newer format untouched', async () => {
       await new StandIn(await open('old')).configure();
-      await query(`UPDATE seine_old.meta SET value = '${FORMAT + 1}' WHERE name = 'format'`);
-      const before = await query('SELECT xmin::text, * FROM seine_old.meta');
+      await query(server.url, `UPDATE seine_old.meta SET value = '${FORMAT + 1}' WHERE name = 'format'`);
+      const before = await query(server.url, 'SELECT xmin::text, * FROM seine_old.meta');
       await expect(open('old')).rejects.toMatchObject({ code: 'newer-format' });
-      expect(await query('SELECT xmin::text, * FROM seine_old.meta')).toEqual(before);
+      expect(await query(server.url, 'SELECT xmin::text, * FROM seine_old.meta')).toEqual(before);
     });
 
     it('names what is wrong with a URL, and never its password', async () => {
-      await query(`CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0`);
-      await query('CREATE ROLE guest LOGIN');
+      await query(server.url, `CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0`);
+      await query(server.url, 'CREATE ROLE guest LOGIN');
       await open('owned');
       const { host } = new URL(server.url);
       const cases = [
@@ -231,10 +224,13 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
 
   it('reports a full disk, and loses nothing', async () => {
     const crawler = await start('full', {}, []);
-    await query(`CREATE FUNCTION seine_full.fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
-      CREATE TRIGGER fail BEFORE INSERT ON seine_full.search_blocks EXECUTE FUNCTION seine_full.fail()`);
+    await query(
+      server.url,
+      `CREATE FUNCTION seine_full.fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+      CREATE TRIGGER fail BEFORE INSERT ON seine_full.search_blocks EXECUTE FUNCTION seine_full.fail()`,
+    );
     await expect(crawler.enqueue(push('/a', 'a'))).rejects.toMatchObject({ code: 'disk-full' });
-    await query('DROP TRIGGER fail ON seine_full.search_blocks');
+    await query(server.url, 'DROP TRIGGER fail ON seine_full.search_blocks');
     expect(await crawler.enqueue(push('/b', 'b'))).toMatchObject([{ state: 'success', cursor: 1 }]);
   });
 
@@ -287,7 +283,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
       const failing = (read) => (table: string) => (table === 'tombstones' ? [{ seq: 1 }] : read(table));
       const failed = withSnapshot(folder, (read) => copyToPostgres(server.url, 'target', failing(read)));
       await expect(failed).rejects.toMatchObject({ code: 'database' });
-      expect(await query(`SELECT FROM pg_namespace WHERE nspname = 'seine_target'`)).toEqual([]);
+      expect(await query(server.url, `SELECT FROM pg_namespace WHERE nspname = 'seine_target'`)).toEqual([]);
       await copy(folder, 'target');
       await expect(copy(folder, 'target')).rejects.toThrow(/already/);
     });

@@ -1,9 +1,9 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
 import { expect, test } from 'vitest';
 import { onBothDatabases } from './support/databases.js';
 import { startServer, startServerAt } from './support/server.js';
+import { query } from './support/services-postgres.js';
 import { behindLogin, html, links, redirect, respond, startSite, tree } from './support/site.js';
 
 const REFRESH = { mode: 'refresh-inplace' };
@@ -92,11 +92,8 @@ onBothDatabases((newPlace) => {
     const first = await startServerAt(place);
     await first.collection('docs').put();
     await first.stop();
-    if (database) {
-      const client = new pg.Client(database);
-      await client.connect();
-      await client.query('DROP TABLE seine_docs.hosts').finally(() => client.end());
-    } else writeFileSync(join(data, 'docs', 'collection.sqlite'), 'This is no database. '.repeat(100));
+    if (database) await query(database, 'DROP TABLE seine_docs.hosts');
+    else writeFileSync(join(data, 'docs', 'collection.sqlite'), 'This is no database. '.repeat(100));
     const docs = (await startServerAt(place)).collection('docs');
     expect((await docs.call('GET', '/status')).status).toBeGreaterThanOrEqual(400);
     expect((await docs.call('DELETE')).status).toBe(200);

@@ -2,17 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { buildSync } from 'esbuild';
-import pg from 'pg';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { hasService } from './support/services.js';
-import { startPostgres } from './support/services-postgres.js';
+import { query, startPostgres } from './support/services-postgres.js';
 import { serverFolder } from './support/services-process.js';
-
-async function query(url, sql) {
-  const client = new pg.Client(url);
-  await client.connect();
-  return client.query(sql).finally(() => client.end());
-}
 
 describe.skipIf(!hasService('postgres'))('the PostgreSQL test server', () => {
   it('keeps its address and its data across a stop', async () => {
@@ -24,7 +17,7 @@ describe.skipIf(!hasService('postgres'))('the PostgreSQL test server', () => {
     await expect(query(url, 'SELECT 1')).rejects.toThrow('ECONNREFUSED');
     await postgres.start();
     await postgres.restart();
-    expect((await query(url, 'SELECT n FROM kept')).rows).toEqual([{ n: 7 }]);
+    expect(await query(url, 'SELECT n FROM kept')).toEqual([{ n: 7 }]);
   });
 });
 

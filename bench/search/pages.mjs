@@ -1,4 +1,5 @@
 // Makes any number of different pages of real text, from the paragraphs and headings of crawled manuals.
+import { createServer } from 'node:http';
 import { openCollection } from '../../dist/index.js';
 import { randomNumbers } from '../test-web.mjs';
 
@@ -22,7 +23,7 @@ export async function readManuals(data, names = ['postgresql', 'python', 'django
 export const pathOf = (n) => (n ? `/part-${n % 20}/${n % 400}/${n}.html` : '/');
 
 /** Page n has about 5 kB of text in five sections, and links to five other pages. */
-export function pageOf({ paragraphs, headings }, n) {
+function pageOf({ paragraphs, headings }, n) {
   const random = randomNumbers(n + 1);
   const any = (list) => escaped(list[Math.floor(random() * list.length)]);
   const titleOf = (page) => headings[Math.floor(randomNumbers(-page - 1)() * headings.length)];
@@ -36,3 +37,10 @@ export function pageOf({ paragraphs, headings }, n) {
 <meta property="article:published_time" content="${new Date(1.4e12 + random() * 3e11).toISOString()}">
 <main><h1>${titleOf(n)}</h1>${sections.join('')}</main></html>`;
 }
+
+export const pageServer = (text) =>
+  createServer((request, response) => {
+    const n = Number(/(\d+)\.html$/.exec(request.url)?.[1] ?? 0);
+    if (request.url !== pathOf(n)) response.writeHead(404).end();
+    else response.writeHead(200, { 'content-type': 'text/html' }).end(pageOf(text, n));
+  });

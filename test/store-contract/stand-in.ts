@@ -10,24 +10,13 @@ import { urlKey } from '../../src/model/url-key.js';
 import { LANE_NAMES } from '../../src/model/url-record.js';
 import { blankActivity } from '../../src/model/worker-record.js';
 import { effectsOfChange, settingsSchema } from '../../src/settings/schema.js';
+import { plainDetails } from '../support/sample-document.js';
 
 export const at = (path: string) => (URL.canParse(path) ? path : `https://site.test${path}`);
 const pathOf = (url: string) => url.replace('https://site.test', '');
 
 export const facts = (text: string, { title = '', canonical = null, ...rest } = {}) => ({
-  content: {
-    title,
-    text,
-    markdown: text,
-    description: null,
-    language: 'en',
-    contentType: 'text/html',
-    type: 'other',
-    author: null,
-    publishedAt: null,
-    data: {},
-    ...rest,
-  },
+  content: { title, text, markdown: text, ...plainDetails(), ...rest },
   sourceHash: hash('sha256', title + text),
   contentHash: hash('sha256', title + text),
   canonical: canonical && at(canonical),

@@ -12,10 +12,11 @@ export interface Postgres extends Service {
   createDatabase(): Promise<string>;
 }
 
-async function execute(url: string, sql: string) {
+/** Runs statements on a connection of their own, and returns the rows. */
+export async function query(url: string, sql: string) {
   const client = new pg.Client(url);
   await client.connect();
-  return client.query(sql).finally(() => client.end());
+  return (await client.query(sql).finally(() => client.end())).rows;
 }
 
 /** A cluster of its own. `stop` is a fast shutdown, which drops every connection. */
@@ -34,7 +35,7 @@ export async function startPostgres(): Promise<Postgres> {
     // -F leaves out fsync, which guards only against a crash of the whole machine.
     command: [program, '-F', '-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', ''],
     stopSignal: 'SIGINT',
-    ready: () => execute(url, 'SELECT 1'),
+    ready: () => query(url, 'SELECT 1'),
   });
 
   let databases = 0;
@@ -43,7 +44,7 @@ export async function startPostgres(): Promise<Postgres> {
     folder,
     async createDatabase() {
       const name = `test_${++databases}`;
-      await execute(url, `CREATE DATABASE ${name}`);
+      await query(url, `CREATE DATABASE ${name}`);
       return urlOf(name);
     },
   };
