@@ -1,7 +1,7 @@
 // Behind a pooler in transaction mode, all collections and other programs take turns on the same server sessions.
 
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { Connections } from '../src/db/postgres/connections.js';
 import { postgresCollections } from '../src/db/postgres/schema.js';
 import { push, StandIn } from './store-contract/stand-in.js';
@@ -9,7 +9,7 @@ import { commandsOn } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { startPgBouncer } from './support/services-pgbouncer.js';
-import { type Postgres, query, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite, query } from './support/services-postgres.js';
 import { startSite, tree } from './support/site.js';
 import { postgresStore, rowsOf, searchIn } from './support/stores.js';
 
@@ -20,11 +20,7 @@ const SESSION_STATE = `
   UNION ALL SELECT nspname FROM pg_namespace WHERE oid = pg_my_temp_schema()`;
 
 describe.skipIf(!hasService('postgres') || !hasService('pgbouncer'))('behind PgBouncer', () => {
-  let server: Postgres;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
+  const server = postgresForSuite();
 
   async function startPool(size: number) {
     const direct = await server.createDatabase();

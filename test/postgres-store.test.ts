@@ -12,20 +12,16 @@ import { enqueueReports } from '../src/enqueue/intake.js';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { at, expectConsistent, gone, page, push, StandIn, starter } from './store-contract/stand-in.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
-import { type Postgres, query, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite, query } from './support/services-postgres.js';
 import { freePort } from './support/services-process.js';
 import { postgresStore, rowsOf, searchIn, sqliteStore } from './support/stores.js';
 
 describe.skipIf(!hasService('postgres'))('the PostgreSQL store', () => {
-  let server: Postgres;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
+  const server = postgresForSuite();
 
   async function open(name: string, url = server.url) {
     const store = await postgresStore(url, name);

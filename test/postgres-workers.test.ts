@@ -2,13 +2,13 @@
 
 import { text as readText } from 'node:stream/consumers';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { expectConsistent } from './store-contract/stand-in.js';
 import { commandsOn, runSeine } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
 import { startOpenSearch } from './support/services-opensearch.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite } from './support/services-postgres.js';
 import { html, links, redirect, respond, startSite, text, tree } from './support/site.js';
 import { postgresStore } from './support/stores.js';
 
@@ -43,11 +43,7 @@ async function endlessWeb(hosts: number) {
 const shortestGap = ({ log }) => Math.min(...log.slice(1).map(({ at }, i) => at - log[i].at));
 
 describe.skipIf(!hasService('postgres'))('workers on PostgreSQL', () => {
-  let server: Postgres;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
+  const server = postgresForSuite();
 
   async function collection(name: string) {
     const store = await postgresStore(server.url, name);

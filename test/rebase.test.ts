@@ -3,12 +3,12 @@ import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { runSeine } from './support/command.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { startServer, TOKEN, until } from './support/server.js';
 import { hasService } from './support/services.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite } from './support/services-postgres.js';
 import { html, links, respond, startSite, tree } from './support/site.js';
 
 const FLAGS = ['request-rebase', 'receive-rebase', 'sanitize-rebase', 'copy-rebase'];
@@ -351,10 +351,6 @@ describe('rebase on SQLite', { timeout: 120_000 }, () => {
 });
 
 describe.skipIf(!hasService('postgres'))('rebase on PostgreSQL', { timeout: 120_000 }, () => {
-  let postgres: Postgres;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  }, 120_000);
-  afterAll(() => postgres?.close());
+  const postgres = postgresForSuite();
   rebaseCases(async () => ['--database', await postgres.createDatabase()]);
 });

@@ -1,7 +1,7 @@
 // One set of cases, run against both databases.
 
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe } from 'vitest';
+import { describe } from 'vitest';
 import { databaseFile } from '../src/app/store/open-sqlite.js';
 import { Connections } from '../src/db/postgres/connections.js';
 import { Connection } from '../src/db/sqlite/connection.js';
@@ -17,7 +17,7 @@ import { starter } from './store-contract/stand-in.js';
 import { visitCases } from './store-contract/visit-cases.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { hasService } from './support/services.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite } from './support/services-postgres.js';
 import { postgresStore, rowsOf, sqliteStore } from './support/stores.js';
 
 function contract(open, backdoor) {
@@ -47,12 +47,8 @@ describe('SQLite', () => {
 });
 
 describe.skipIf(!hasService('postgres'))('PostgreSQL', () => {
-  let server: Postgres;
+  const server = postgresForSuite();
   let collections = 0;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
   async function query(text: string) {
     const connections = new Connections(server.url, `seine_Pages-${collections}`);
     return rowsOf(connections.db, text).finally(() => connections.close());

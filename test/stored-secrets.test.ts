@@ -8,13 +8,13 @@ import { feedKey } from '../src/replication/feed-key.js';
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { commandsOn, runSeine } from './support/command.js';
 import { pushed } from './support/enqueue.js';
 import { scratchFolder } from './support/scratch-files.js';
 import { startServer, TOKEN } from './support/server.js';
 import { hasService, servicePath } from './support/services.js';
-import { type Postgres, startPostgres } from './support/services-postgres.js';
+import { postgresForSuite } from './support/services-postgres.js';
 import { html, respond, startSite } from './support/site.js';
 
 const HOOK = '/hooks/hunter1hunter1?key=hunter2';
@@ -155,11 +155,7 @@ describe('on SQLite', () => {
 });
 
 describe.skipIf(!hasService('postgres'))('on PostgreSQL', () => {
-  let postgres: Postgres;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.close());
+  const postgres = postgresForSuite();
   secretCases(async () => {
     const url = await postgres.createDatabase();
     return {

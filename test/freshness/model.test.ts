@@ -1,8 +1,8 @@
 // SEINE_MODEL_SEEDS=100-199 runs other seeds than the usual few.
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { driveCollection } from '../support/driven-collection.js';
 import { hasService } from '../support/services.js';
-import { type Postgres, startPostgres } from '../support/services-postgres.js';
+import { postgresForSuite } from '../support/services-postgres.js';
 import { startChangingSite } from './changing-site.js';
 
 const [FIRST, LAST] = (process.env.SEINE_MODEL_SEEDS ?? '1-2').split('-').map(Number);
@@ -140,11 +140,7 @@ it.each(SEEDS)('a crawler that stays up catches up with a changing site, and the
 });
 
 describe.skipIf(!hasService('postgres'))('on PostgreSQL', () => {
-  let postgres: Postgres;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.close());
+  const postgres = postgresForSuite();
   it.each(SEEDS.slice(1))('every round ends equal to the site too (seed %i)', async (seed) =>
     inRounds(seed, await postgres.createDatabase()),
   );

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { scratchFolder } from '../support/scratch-files.js';
 import { hasService } from '../support/services.js';
-import { type Postgres, startPostgres } from '../support/services-postgres.js';
+import { postgresForSuite } from '../support/services-postgres.js';
 import { html, redirect, respond } from '../support/site.js';
 import { crawledSite, entries, notice, signIn } from './troubled-site.js';
 
@@ -122,11 +122,7 @@ it('stores the new text of a mass collapse once the operator has released it', a
 });
 
 describe.skipIf(!hasService('postgres'))('on PostgreSQL', () => {
-  let postgres: Postgres;
-  beforeAll(async () => {
-    postgres = await startPostgres();
-  });
-  afterAll(() => postgres?.close());
+  const postgres = postgresForSuite();
 
   it('protects a refresh, and lets real changes through', async () => {
     const { state, feed, refreshOn, inner, pageAt } = await crawledSite({ database: await postgres.createDatabase() });

@@ -1,25 +1,21 @@
 // Two commits that have both done all their reading and writing before either may end.
 
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { Lane } from '../../src/model/index.js';
 import { readManifest } from '../../src/search/storage/tables.js';
 import { page, redirect, StandIn, starter } from '../store-contract/stand-in.js';
 import { prose, range } from '../support/prose.js';
 import { hasService } from '../support/services.js';
-import { type Postgres, startPostgres } from '../support/services-postgres.js';
+import { postgresForSuite } from '../support/services-postgres.js';
 import { postgresStore, searchIn } from '../support/stores.js';
 import { expectAgreement } from './agreement.js';
 
 const [A, B] = ['https://a.test', 'https://b.test'];
 
 describe.skipIf(!hasService('postgres'))('commits side by side', () => {
-  let server: Postgres;
+  const server = postgresForSuite();
   let collections = 0;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server?.close());
 
   /** Two workers with a host each, whose home pages have been crawled and link to /0, /1 and so on. */
   async function twoWorkers(settings = {}, pages = 3) {

@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, describe } from 'vitest';
+import { describe } from 'vitest';
 import { scratchFolder } from './scratch-files.js';
 import { hasService } from './services.js';
-import { type Postgres, startPostgres } from './services-postgres.js';
+import { postgresForSuite } from './services-postgres.js';
 
 export type NewPlace = () => Promise<{ flags: string[]; options: { data?: string; database?: string } }>;
 
@@ -13,11 +13,7 @@ export function onBothDatabases(declare: (newPlace: NewPlace) => void): void {
       return { flags: ['--data', data], options: { data } };
     }));
   describe.skipIf(!hasService('postgres'))('PostgreSQL', () => {
-    let server: Postgres;
-    beforeAll(async () => {
-      server = await startPostgres();
-    });
-    afterAll(() => server?.close());
+    const server = postgresForSuite();
     declare(async () => {
       const database = await server.createDatabase();
       return { flags: ['--database', database], options: { database } };

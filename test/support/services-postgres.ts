@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { afterAll, beforeAll } from 'vitest';
 import { servicePath } from './services.js';
 import { freePort, type Service, serverFolder, serverUser, startService } from './services-process.js';
 
@@ -48,4 +49,12 @@ export async function startPostgres(): Promise<Postgres> {
       return urlOf(name);
     },
   };
+}
+
+/** One cluster for all tests of a `describe`. It starts before the first, so use it only in a test or a hook. */
+export function postgresForSuite(): Postgres {
+  const server: Partial<Postgres> = {};
+  beforeAll(async () => void Object.assign(server, await startPostgres()));
+  afterAll(() => server.close?.());
+  return server as Postgres;
 }
