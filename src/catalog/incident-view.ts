@@ -1,4 +1,4 @@
-import { counted, type Incident, type IncidentCause, isSiteRoot } from '../model/index.js';
+import { counted, type Incident, type IncidentCause, isSiteRoot, shellWord } from '../model/index.js';
 
 /** What happened, as it reads after "12 pages under URL". */
 const CAUSE_PHRASES: Record<IncidentCause, string> = {
@@ -14,8 +14,6 @@ const CAUSE_PHRASES: Record<IncidentCause, string> = {
   down: 'cannot be reached',
 };
 
-const quoted = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** The filter of the URL browser that finds an incident's pages. */
 function filterOf({ host, folder }: Incident): { host: string; text?: string } {
   return isSiteRoot(folder) ? { host } : { host, text: folder };
@@ -28,7 +26,7 @@ const DELETIONS: Partial<Record<IncidentCause, string>> = { failure: '--outcome 
 function acceptance(incident: Incident): string {
   const { host, text } = filterOf(incident);
   const action = DELETIONS[incident.cause] ?? '--release';
-  return `urls ${action} --host ${quoted(host)}${text ? ` --text ${quoted(text)}` : ''}`;
+  return `urls ${action} --host ${shellWord(host)}${text ? ` --text ${shellWord(text)}` : ''}`;
 }
 
 /** An incident as the status, the hooks and the library give it. */

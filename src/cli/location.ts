@@ -1,4 +1,5 @@
 import { Collection } from '../app/index.js';
+import { shellWord } from '../model/index.js';
 import { showUpgrade } from './upgrade-progress.js';
 
 export interface LocationFlags {
@@ -23,12 +24,10 @@ export async function withCollection<T>(
   }
 }
 
-const quoted = (word: string): string => (/^[\w./:=@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** A command on this collection, as this user would have to type it. */
 export function commandLine({ data, collection, database }: LocationFlags, words: string): string {
   const where = [
-    !database && (data !== 'seine-data' || process.env.SEINE_DATABASE) ? ` --data ${quoted(data)}` : '',
+    !database && (data !== 'seine-data' || process.env.SEINE_DATABASE) ? ` --data ${shellWord(data)}` : '',
     collection === 'default' ? '' : ` --collection ${collection}`,
     database && database !== process.env.SEINE_DATABASE ? ' --database POSTGRES_URL' : '',
   ];

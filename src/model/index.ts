@@ -46,6 +46,7 @@ export {
   shortHeading,
 } from './sections.js';
 export { Semaphore } from './semaphore.js';
+export { shellWord } from './shell-word.js';
 export type { ProductFields, TypedFields } from './typed-fields.js';
 export { typedFieldsShape } from './typed-fields-schema.js';
 export { parseTypedUrl } from './typed-url.js';

@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { basicAuth } from '../../http/index.js';
 import { messageOf, type Send } from '../../model/index.js';
+import { retryAfter } from '../../policy/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { SinkUnavailable } from './sink.js';
 
@@ -25,11 +26,6 @@ export function jsonOf<T extends object>(response: HttpResponse): Partial<T> | u
   } catch {
     return undefined;
   }
-}
-
-function retryAfter(header = ''): number | null {
-  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms >= 0 ? ms : null;
 }
 
 function advice(status: number): string {
@@ -79,7 +75,7 @@ export class Endpoint {
     const words = excerpt(this.#secrets.reduce((text, secret) => text.replaceAll(secret, '********'), detail));
     return new SinkUnavailable(
       `${this.#host} answered ${response.status}${advice(response.status)}${words && `: ${words}`}`,
-      retryAfter(response.headers['retry-after']),
+      retryAfter(response.headers, Date.now()),
     );
   }
 }

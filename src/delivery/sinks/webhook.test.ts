@@ -59,7 +59,7 @@ describe('a signed event', () => {
     [429, '7', 7000],
     [503, '999999999', 3_600_000],
     [503, 'Fri, 01 Jan 2100 00:00:00 GMT', 3_600_000],
-    [503, 'Thu, 01 Jan 2015 00:00:00 GMT', null],
+    [503, 'Thu, 01 Jan 2015 00:00:00 GMT', 0],
     [500, 'later', null],
     [400, '', null],
     [302, '', null],
@@ -68,6 +68,12 @@ describe('a signed event', () => {
     const error = await unavailable(postSigned(send, url, null, event));
     expect(error.retryAfter).toBe(wait);
     expect(error.message).toContain(`answered ${status}`);
+  });
+
+  it("reads a date in Retry-After by the receiver's own clock", async () => {
+    const headers = { date: new Date(0).toUTCString(), 'retry-after': new Date(30_000).toUTCString() };
+    const { url } = await receiver(() => [503, headers]);
+    expect((await unavailable(postSigned(send, url, null, event))).retryAfter).toBe(30_000);
   });
 
   it('fails in one short line that holds no secret, even if the receiver echoes it', async () => {
