@@ -21,6 +21,9 @@ export interface PageLink {
   url: string;
 }
 
+/** The `rel` of an index's entries. They are no pages, but pruning would forget them while the index answers 304. */
+export const CHILD_SITEMAP = 'child-sitemap';
+
 /** The header holds the counts of all links, of those around the content and of anchors, and then `linkedLength`. */
 const LINK_HEADER = 4;
 /** This count of anchors says that they are not known, as in a PDF. */

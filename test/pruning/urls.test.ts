@@ -52,6 +52,31 @@ onBothDatabases((newPlace) => {
     expect((await aging.rows('urls')).find(({ url }) => url === site.url('/old-404')).id).toBe(lastId + 1);
   });
 
+  it('keeps the sitemaps that an unchanged index lists, and forgets one that it has dropped', async () => {
+    const site = await startSite({ '/': page(0), '/old': page(1), '/new': page(2) });
+    const xml = (root, name, paths) => {
+      const entries = paths.map((path) => `<${name}><loc>${site.url(path)}</loc></${name}>`);
+      return `<${root}>${entries.join('')}</${root}>`;
+    };
+    const index = (...paths) => xml('sitemapindex', 'sitemap', paths);
+    const sitemap = (...paths) => text(xml('urlset', 'url', paths));
+    Object.assign(site.routes, {
+      '/sitemap.xml': text(index('/pages.xml', '/dropped.xml')),
+      '/pages.xml': sitemap('/old'),
+      '/dropped.xml': sitemap('/never-there'),
+    });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()] });
+    await aging.crawl();
+    site.routes['/sitemap.xml'] = neverChanging(index('/pages.xml'));
+    await aging.refreshAfter(0);
+    await aging.outlast();
+    site.routes['/pages.xml'] = sitemap('/old', '/new');
+    await aging.refreshAfter(1);
+    expect(site.paths(await aging.documents())).toEqual(['/', '/new', '/old']);
+    expect(site.paths(await aging.rows('urls'))).toEqual(['/', '/new', '/old', '/pages.xml', '/sitemap.xml']);
+    expect(await aging.seine.text('links', '--from', site.url('/sitemap.xml'), '--json')).toBe('');
+  });
+
   it('counts anew after a link has come and gone, and keeps everything with keepGone null', async () => {
     const site = await startSite({ '/': page(0, '/sometimes') });
     const aging = await agingCollection(newPlace, { seeds: [site.url()] });

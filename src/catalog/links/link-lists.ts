@@ -1,5 +1,13 @@
 import type { Db } from '../../db/index.js';
-import { Flag, keyHash, type Outcome, sitemapKey, type UrlRecord, UsageError } from '../../model/index.js';
+import {
+  CHILD_SITEMAP,
+  Flag,
+  keyHash,
+  type Outcome,
+  sitemapKey,
+  type UrlRecord,
+  UsageError,
+} from '../../model/index.js';
 import { selectUrls } from '../url-query.js';
 import { reasonOf } from '../urls/view.js';
 import { type Destination, Destinations, type LinkProblem, problemOf } from './destinations.js';
@@ -77,8 +85,8 @@ export async function* listLinks(
   const destinations = new Destinations(db, checked);
   const narrows = from === undefined && (problem === 'broken' || problem === 'redirected');
   const reader = new LinkReader(db, to ? new Set([keyHash(to)]) : narrows ? await destinations.suspects() : undefined);
-  const isWanted = ({ key, fragment }: KeyedLink): boolean =>
-    (!to || key === to) && (problem !== 'missing-anchor' || fragment !== '');
+  const isWanted = ({ key, fragment, rel }: KeyedLink): boolean =>
+    rel !== CHILD_SITEMAP && (!to || key === to) && (problem !== 'missing-anchor' || fragment !== '');
 
   for await (const pages of from ? ofUrl(db, reader, from) : reader.scan(afterPage)) {
     const ids = pages.map(({ urlId }) => urlId);

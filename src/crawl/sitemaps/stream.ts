@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream';
-import { type Exchange, type FetchRequest, type LinkList, packLinks } from '../../model/index.js';
+import { CHILD_SITEMAP, type Exchange, type FetchRequest, type LinkList, packLinks } from '../../model/index.js';
 import type { Listing } from '../frontier/sync.js';
 
 export interface SitemapResult {
@@ -17,7 +17,7 @@ export async function streamSitemap(
   store: (entries: Listing['entries']) => Promise<void>,
 ): Promise<Exchange & SitemapResult> {
   const pipe = new PassThrough();
-  const listed: { url: string }[] = [];
+  const listed: { url: string; rel: string }[] = [];
   let reading: Promise<string> | undefined;
   const read = async (): Promise<string> => {
     // Most hosts have no sitemap, so the reader is loaded only when it is needed.
@@ -28,7 +28,7 @@ export async function streamSitemap(
       if (next.done)
         return next.value.recognised ? [`${count} entries`, ...next.value.warnings].join('; ') : 'it is no sitemap';
       count += next.value.length;
-      for (const { url, sitemap } of next.value) if (!sitemap) listed.push({ url });
+      for (const { url, sitemap } of next.value) listed.push({ url, rel: sitemap ? CHILD_SITEMAP : '' });
       await store(next.value);
     }
   };
