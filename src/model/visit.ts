@@ -89,7 +89,7 @@ export interface Visit {
   contentType?: string | null;
   etag?: string | null;
   lastModified?: string | null;
-  replyHash?: string;
+  replyHash?: string | null;
   bytes?: number;
   characters?: number;
   wireBytes: number;

@@ -84,3 +84,28 @@ it('indexes the same bytes once their original has gone, or their host has room'
   await driven.refresh();
   expect(site.paths(await driven.documents())).toEqual(['/', '/c', '/copy']);
 });
+
+it('indexes a page that would answer 304 once its host has room', async () => {
+  const page = (request, response) =>
+    respond(request.headers['if-none-match'] ? 304 : 200, { etag: '"1"' }, html('b'))(request, response);
+  const { site, driven } = await crawledSite({ '/a': html('a'), '/b': page }, { maxDocumentsPerHost: 2 });
+  expect(site.paths(await driven.documents())).toEqual(['/', '/a']);
+  site.routes['/a'] = respond(404);
+  await driven.refresh();
+  await driven.refresh();
+  expect(site.paths(await driven.documents())).toEqual(['/', '/b']);
+});
+
+it.each([{}, { etag: '"1"' }])('judges a page again if the probe for a soft 404 had failed (%o)', async (headers) => {
+  const notice = '<title>Page not found</title><p>Sorry, the page that you have asked for was not found.</p>';
+  const missing = (request, response) =>
+    respond(request.headers['if-none-match'] ? 304 : 200, headers, notice)(request, response);
+  const site = await startSite({ '/': html('home', links('/a', '/lost')), '/a': html('a'), '/lost': missing });
+  site.routes['*'] = respond(502);
+  const driven = await driveCollection({ seeds: [site.url()] });
+  await driven.crawl();
+  expect(site.paths(await driven.documents())).toEqual(['/', '/a', '/lost']);
+  site.routes['*'] = missing;
+  await driven.refresh();
+  expect(site.paths(await driven.documents())).toEqual(['/', '/a']);
+});

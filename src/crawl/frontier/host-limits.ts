@@ -1,7 +1,7 @@
 import { type CommitBatch, keysUnder } from '../../catalog/index.js';
 import { Flag, Lane, OUTCOMES, outcomesOf, type UrlRecord, type Verdict, type Visit } from '../../model/index.js';
 import { isRedirect } from '../../policy/index.js';
-import { refusedByRule } from '../record/settle.js';
+import { forgetValidators, refusedByRule } from '../record/settle.js';
 
 /* The limits for one host. They are counted when they are needed, so a crawl without them pays nothing. */
 
@@ -54,7 +54,7 @@ export async function limitHostDocuments(commit: CommitBatch, record: UrlRecord,
   if (stored + addedOn(commit, record.host, ({ documents }) => documents) < limit) return;
   delete visit.page;
   // The same reply may find room at a later visit.
-  delete visit.replyHash;
+  forgetValidators(visit);
   visit.outcome = 'not-processed';
   visit.detail = `maxDocumentsPerHost is ${limit}`;
 }

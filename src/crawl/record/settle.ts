@@ -1,5 +1,5 @@
 import type { CommitBatch } from '../../catalog/index.js';
-import { DAY, Flag, Lane, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
+import { DAY, Flag, Lane, type Observation, OUTCOMES, type Outcome, type UrlRecord } from '../../model/index.js';
 import { deletesDocument, revisitInterval, roundLimit } from '../../policy/index.js';
 
 /** A held page is looked at again after as long as it has been held, within these bounds. */
@@ -13,8 +13,8 @@ export const refusedByRule = ({ outcome }: UrlRecord): boolean =>
   outcome !== 'unsafe-link';
 
 /** Makes its next fetch unconditional, and has the reply read in full. */
-export function forgetValidators(record: UrlRecord): void {
-  record.etag = record.lastModified = record.replyHash = null;
+export function forgetValidators(of: UrlRecord | Observation): void {
+  of.etag = of.lastModified = of.replyHash = null;
 }
 
 /**

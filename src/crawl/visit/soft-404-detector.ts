@@ -21,8 +21,8 @@ import {
   type Wording,
 } from '../../policy/index.js';
 
-/** The answer for a made-up URL, which is undefined if the request was aborted. */
-export type PendingAnswer = Promise<MadeUpAnswer | undefined>;
+/** The answer for a made-up URL. It is `failed` if the request did for now, and undefined if that was aborted. */
+export type PendingAnswer = Promise<MadeUpAnswer | 'failed' | undefined>;
 
 const MAX_ANSWERS = 20;
 const ANSWER_LIFETIME = 600_000;
@@ -76,7 +76,7 @@ export class Soft404Detector {
     this.#answers ??= new LRUCache({ max: MAX_ANSWERS, ttl: ANSWER_LIFETIME });
     const noted = pending.then((answer) => {
       if (answer === undefined) this.#answers?.delete(url);
-      else if (answer && 'text' in answer) this.#answersAnything = true;
+      else if (answer && answer !== 'failed' && 'text' in answer) this.#answersAnything = true;
       return answer;
     });
     this.#answers.set(url, noted);

@@ -1,6 +1,7 @@
 import { wantsType } from '../../extract/index.js';
-import { clock, Flag, type Observation, type Verdict, withoutFragment } from '../../model/index.js';
-import { asksForPause, failureOf, isLikeMadeUp, type Robots, statusOf } from '../../policy/index.js';
+import { clock, Flag, type Observation, withoutFragment } from '../../model/index.js';
+import { asksForPause, failureOf, isLikeMadeUp, isTransient, type Robots, statusOf } from '../../policy/index.js';
+import { forgetValidators } from '../record/settle.js';
 import type { HostQueue, Suspect, VisitTask } from '../worker/host-queue.js';
 import { noteFailure } from './back-off.js';
 import type { VisitContext } from './context.js';
@@ -15,7 +16,9 @@ export async function compareWithMadeUpUrl(
   const answer = await host.memory.soft404.answerFor(suspect.madeUpUrl, round);
   if (answer === undefined) return;
   const { observation } = suspect;
-  if (observation.traits) observation.traits.likeMadeUpUrl = isLikeMadeUp(suspect, answer);
+  // The page is taken at its word for now, and an unchanged reply would leave it so for good.
+  if (answer === 'failed') forgetValidators(observation);
+  else if (observation.traits) observation.traits.likeMadeUpUrl = isLikeMadeUp(suspect, answer);
   return observation;
 }
 
@@ -41,11 +44,12 @@ async function fetchAnswer(task: VisitTask, url: string, robots: Robots, context
       wants: (type) => wantsType(type, url),
     });
     task.replies.wireBytes += exchange.wireBytes;
-    if (asksForPause(statusOf(exchange)))
-      noteFailure(task, exchange, failureOf(exchange, false) as Verdict, { startedAt }, context);
+    const [failure, status] = [failureOf(exchange, false), statusOf(exchange)];
+    if (failure && asksForPause(status)) noteFailure(task, exchange, failure, { startedAt }, context);
+    if (failure && isTransient(failure.outcome, status)) return 'failed';
     return exchange.failure ? null : exchange;
   });
-  if (!reply) return reply;
+  if (!reply || reply === 'failed') return reply;
   if (reply.location) return { location: reply.location };
   return reply.status === 200 && !reply.unwanted ? reader.wording(url, reply, context) : null;
 }
