@@ -119,6 +119,13 @@ export function withHashRoutes(list: LinkList): LinkList {
   return pack(links, around, anchors, linkedLength);
 }
 
+/** Adds the target of a slow meta refresh, which is followed like a link and so must keep its record from pruning. */
+export function withRefresh(list: LinkList, url: string): LinkList {
+  const { count, around, anchors, linkedLength, lines } = openLinkList(list);
+  const links = [{ text: '', rel: 'refresh', fragment: '', url }, ...parseLinks(lines(0, count))];
+  return pack(links, around + 1, anchors, linkedLength);
+}
+
 const INLINE_LINK = /\\.|(!?)\[((?:\\.|[^[\]\\]){0,1000})\]\((https?:(?:\\.|[^\s\\)]){1,4000})\)/g;
 const unescaped = (text: string): string => text.replace(/\\(.)/g, '$1');
 

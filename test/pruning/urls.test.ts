@@ -77,6 +77,17 @@ onBothDatabases((newPlace) => {
     expect(await aging.seine.text('links', '--from', site.url('/sitemap.xml'), '--json')).toBe('');
   });
 
+  it('keeps the target of a slow meta refresh', async () => {
+    const home = framed('Home', `<p>${prose(0)}</p>`, '<meta http-equiv="refresh" content="120;url=/hub">');
+    const site = await startSite({ '/': home, '/hub': unindexed(1), '/new': page(2) });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()] });
+    await aging.crawl();
+    await aging.outlast();
+    site.routes['/hub'] = unindexed(1, '/new');
+    await aging.refreshAfter(1);
+    expect(site.paths(await aging.documents())).toEqual(['/', '/new']);
+  });
+
   it('counts anew after a link has come and gone, and keeps everything with keepGone null', async () => {
     const site = await startSite({ '/': page(0, '/sometimes') });
     const aging = await agingCollection(newPlace, { seeds: [site.url()] });

@@ -1,4 +1,4 @@
-import type { PackedContent } from '../../model/index.js';
+import { type PackedContent, withRefresh } from '../../model/index.js';
 import { robotsAgents } from '../../policy/index.js';
 import {
   type ConverterOutput,
@@ -61,7 +61,7 @@ export function readHtml(source: Source, settings: ExtractSettings): ConverterOu
     edges,
     characters: html.length,
     links,
-    linkList,
+    linkList: later ? withRefresh(linkList, later) : linkList,
     actionLinks,
     canonical,
     noindex,
