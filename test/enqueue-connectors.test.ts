@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readAuditLog, readCheckpoint } from '../src/enqueue/audit-log.js';
 import { onBothDatabases } from './support/databases.js';
 import { fates, get, group, held, openCollection, pushed, remove } from './support/enqueue.js';
@@ -72,6 +72,71 @@ describe('VXML', () => {
     });
     await send('indexed', remove(undefined, { 'vse-key': 'k' }));
     expect(await texts()).not.toHaveProperty(['app://coded']);
+  });
+
+  it('lets no unfinished markup in one content hide or change the next', async () => {
+    const { send, documents } = await openCollection();
+    const ends = [
+      '<!-- cut',
+      '<a href="cut',
+      '<textarea>',
+      '<script>',
+      '<div hidden><div>',
+      '<b>',
+      '<plaintext>',
+      '</div></div>',
+    ];
+    const contents = (end) => `<content><![CDATA[first ${end}]]></content><content>second</content>`;
+    await send('indexed', ...ends.map((end, n) => vxml(`app://${n}`, contents(end))));
+    expect((await documents()).map(({ markdown }) => markdown)).toEqual(ends.map(() => 'first\n\nsecond'));
+  });
+
+  it('reads the elements inside a content as they were written', async () => {
+    const { send, documents } = await openCollection();
+    const snippet = `<script src="a.js"/>Put &lt;style&gt; in <a href="https://a.test/?b&amp;c">the head</a>.<br/>
+      Write <code><![CDATA[<title>]]></code> too.`;
+    await send('indexed', vxml('app://1', `<content>${snippet}</content>`));
+    const [{ text, markdown }] = await documents();
+    expect(text).toBe('Put <style> in the head.\nWrite <title> too.');
+    expect(markdown).toContain('[the head](https://a.test/?b&c)');
+  });
+
+  it('keeps styles, scripts, comments and attributes out of fields', async () => {
+    const { send, documents } = await openCollection();
+    const note = '<style>p{}</style><p>One <a title="a>b">two</a></p><!-- a > b --><script>x()</script><p>three';
+    await send('indexed', vxml('app://1', `<content name="description"><![CDATA[${note}]]></content>`));
+    expect((await documents())[0].description).toBe('One two three');
+  });
+
+  it('gives a document the contents that follow another inside it', async () => {
+    const { send, documents } = await openCollection();
+    await send('indexed', vxml('app://1', '<document>mail<document>attachment</document>signature</document>'));
+    expect((await documents()).map(({ text }) => text.split(/\s+/))).toEqual([['mail', 'signature'], ['attachment']]);
+  });
+
+  it("takes a date without a zone as UTC, whatever the machine's zone", async () => {
+    vi.stubEnv('TZ', 'Asia/Tokyo');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { send, documents } = await openCollection();
+    const dates = [
+      '2024-01-31T10:00:00',
+      '2024-01-31 10:00',
+      'Jan 31, 2024 10:00 AM',
+      '2024-01-31T10:00:00.000Z',
+      '2024-01-31T12:00:00+02:00',
+      'Wed, 31 Jan 2024 05:00:00 EST',
+      'Wed, 31 Jan 2024 11:00:00 +0100',
+    ];
+    await send('indexed', ...dates.map((date, n) => vxml(`app://${n}`, `<content name="date">${date}</content>`)));
+    expect((await documents()).map(({ publishedAt }) => publishedAt)).toEqual(
+      dates.map(() => '2024-01-31T10:00:00.000Z'),
+    );
+  });
+
+  it('fails a content whose HTML nests too deep to be read quickly', async () => {
+    const { send } = await openCollection();
+    const { items } = await send('indexed', vxml('app://1', `<content><![CDATA[${'<b>'.repeat(1001)}]]></content>`));
+    expect(items[0].message).toContain('more than 1,000 elements deep');
   });
 
   it('fails only the item that is faulty or restricted, and keeps what its URL had', async () => {

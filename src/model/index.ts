@@ -31,6 +31,7 @@ export {
   type Utf8Text,
   unpack,
 } from './packed-content.js';
+export * from './parse-time.js';
 export * from './passage.js';
 export {
   CONTINUATION_LEVEL,

@@ -1,4 +1,4 @@
-import { counted, parseWebUrl } from '../../model/index.js';
+import { counted, parseTime, parseWebUrl } from '../../model/index.js';
 
 export interface SitemapEntry {
   url: string;
@@ -14,9 +14,9 @@ export const MAX_LOCATION = 8192;
 
 function parseDate(written: string): number | null {
   const text = written.trim();
-  // Date.parse finds a date in nearly anything, and reads a time without a zone as local.
+  // Date.parse finds a date in nearly anything.
   if (text.length > 64 || !/^\d{4}(-\d|$)|\d [a-z]{3,9} \d\d/i.test(text)) return null;
-  const time = Date.parse(/^\d{4}-.*[T ]\d\d:[\d:.]+$/.test(text) ? `${text}Z` : text);
+  const time = parseTime(text);
   return Number.isNaN(time) ? null : time;
 }
 

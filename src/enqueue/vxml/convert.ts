@@ -1,22 +1,16 @@
 import { hash } from 'node:crypto';
 import { decodeBuffer } from 'encoding-sniffer';
-import { decodeHTML } from 'entities';
 import type { Extractor, ExtractResult, Source } from '../../extract/index.js';
-import type { Content } from '../../model/index.js';
-import { readVxml, type VxmlContent, type VxmlDocument } from './documents.js';
+import { type Content, parseTime } from '../../model/index.js';
+import { readVxml, type VxmlDocument } from './documents.js';
 
 /** These contents are the body, and would only be stored twice as fields. So would the title. */
 const BODY = ['', 'snippet', 'body', 'text', 'content'];
 
-const plainText = ({ html }: VxmlContent): string =>
-  decodeHTML(html.replace(/<\/?(?:p|br|div|li|td|h\d)\b[^<>]*>/gi, ' ').replace(/<[a-z/!][^<>]*>/gi, ''))
-    .replace(/\s+/g, ' ')
-    .trim();
-
 /** Watson Explorer's connectors give a date as seconds since the epoch. */
 function dateOf(text: string | undefined): string | undefined {
   if (!text || !/\d{4}/.test(text)) return;
-  const date = new Date(/^\d{9,10}$/.test(text) ? Number(text) * 1000 : text);
+  const date = new Date(/^\d{9,10}$/.test(text) ? Number(text) * 1000 : parseTime(text));
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
 }
 
@@ -26,11 +20,10 @@ function propertiesOf({
   contents,
 }: VxmlDocument): Omit<Content, 'text' | 'markdown' | 'language'> & Partial<Content> {
   const values = new Map<string, string[]>(url ? [['url', [url]]] : []);
-  for (const content of contents) {
-    const { name, indexed } = content;
+  for (const { name, indexed, text } of contents) {
     if (!name || (indexed && BODY.includes(name))) continue;
     if (!values.has(name)) values.set(name, []);
-    values.get(name)?.push(plainText(content));
+    values.get(name)?.push(text);
   }
   const first = (name: string): string | undefined => values.get(name)?.[0] || undefined;
   const language = first('language');

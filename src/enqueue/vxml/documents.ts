@@ -1,12 +1,14 @@
 import { escapeText } from 'entities';
 import { SaxesParser, type SaxesTagPlain } from 'saxes';
 import { messageOf } from '../../model/index.js';
+import { endTag, readFragment, startTag, TooDeep } from './fragment.js';
 
 /* VXML is Watson Explorer's own form of a document: `document` elements that hold named `content` elements. */
 
 export interface VxmlContent {
   name: string;
   html: string;
+  text: string;
   /** False for one that is only stored. */
   indexed: boolean;
 }
@@ -27,13 +29,17 @@ const documentOf = (attributes: Attributes): VxmlDocument => ({
   contents: [],
 });
 
-/** A content's text is HTML unless its `type` says otherwise. */
-function contentOf({ name = '', type = 'html', action, indexed, weight }: Attributes, text: string): VxmlContent[] {
+/** A content's text is HTML unless its `type` says otherwise. If it holds elements, they are its `markup`. */
+function contentOf(
+  { name = '', type = 'html', action, indexed, weight }: Attributes,
+  text: string,
+  markup?: string,
+): VxmlContent[] {
   const searchable = indexed !== 'false' && weight !== '-1';
   if (action === 'discard' || (action === 'index-only' && !searchable)) return [];
   const isPlain = type === 'text' || type === 'token';
-  const html = isPlain ? escapeText(text.trim()).replace(/\n\s*\n/g, '<p>') : text;
-  return [{ name, html, indexed: searchable }];
+  const html = isPlain ? escapeText(text.trim()).replace(/\n\s*\n/g, '<p>') : (markup ?? text);
+  return [{ name, ...readFragment(html), indexed: searchable }];
 }
 
 /** Contents outside any `document` form one together. Other elements, such as `vxml` and `vce`, only group. */
@@ -41,35 +47,45 @@ export function readVxml(xml: string): { documents: VxmlDocument[] } | { problem
   const parser = new SaxesParser({ fragment: true, xmlns: false });
   const loose = documentOf({});
   const documents: VxmlDocument[] = [];
-  let document = loose;
-  let content: { tag: SaxesTagPlain; text: string } | undefined;
+  const open = [loose];
+  let content: { tag: SaxesTagPlain; text: string; markup: string; hasElements: boolean } | undefined;
   let restricted = false;
 
   const addText = (text: string): void => {
-    if (content) content.text += text;
-    else if (text.trim()) document.contents.push(...contentOf({}, text));
+    if (content) {
+      content.text += text;
+      content.markup += escapeText(text);
+    } else if (text.trim()) open.at(-1)?.contents.push(...contentOf({}, text));
   };
   parser.on('text', addText);
   parser.on('cdata', addText);
   parser.on('opentag', (tag) => {
     restricted ||= Boolean(tag.attributes.acl);
-    if (content) content.text += `<${tag.name}>`;
-    else if (tag.name === 'content') content = { tag, text: '' };
+    if (content) {
+      content.text += `<${tag.name}>`;
+      content.markup += startTag(tag.name, tag.attributes);
+      content.hasElements = true;
+    } else if (tag.name === 'content') content = { tag, text: '', markup: '', hasElements: false };
     else if (tag.name === 'document') {
-      document = documentOf(tag.attributes);
+      const document = documentOf(tag.attributes);
+      open.push(document);
       documents.push(document);
     }
   });
   parser.on('closetag', (tag) => {
     if (tag === content?.tag) {
-      document.contents.push(...contentOf(tag.attributes, content.text));
+      const { text, markup, hasElements } = content;
+      open.at(-1)?.contents.push(...contentOf(tag.attributes, text, hasElements ? markup : undefined));
       content = undefined;
-    } else if (content) content.text += tag.isSelfClosing ? '' : `</${tag.name}>`;
-    else if (tag.name === 'document') document = loose;
+    } else if (content) {
+      content.text += tag.isSelfClosing ? '' : `</${tag.name}>`;
+      content.markup += endTag(tag.name);
+    } else if (tag.name === 'document') open.pop();
   });
   try {
     parser.write(xml.replace(/^\s*<\?xml\s[^>]*>/, '')).close();
   } catch (error) {
+    if (error instanceof TooDeep) return { problem: error.message };
     return { problem: `its VXML is not well formed: ${messageOf(error).slice(0, 200)}` };
   }
 
