@@ -10,8 +10,8 @@ import { Http2Reply } from './reply.js';
 /** A server may send this much of a body ahead of its reader. The protocol's 64 KiB would slow a distant one. */
 const STREAM_WINDOW_BYTES = 2 ** 20;
 const CONNECTION_WINDOW_BYTES = 16 * STREAM_WINDOW_BYTES;
-/** HTTP/2 forbids these headers, and carries Host as `:authority`. */
-const HTTP1_HEADER = /^(host|connection|keep-alive|proxy-connection|transfer-encoding|upgrade|http2-settings|te)$/;
+/** HTTP/2 forbids these headers. */
+const HTTP1_HEADER = /^(connection|keep-alive|proxy-connection|transfer-encoding|upgrade|http2-settings|te)$/;
 
 const SESSION_OPTIONS: SecureClientSessionOptions & { strictFieldWhitespaceValidation: boolean } = {
   settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES, maxHeaderListSize: MAX_HEADER_BYTES },
@@ -40,7 +40,8 @@ function fieldsOf({ method, host, path, headers }: Request): OutgoingHttpHeaders
   const fields: OutgoingHttpHeaders = { ':method': method, ':authority': host, ':scheme': 'https', ':path': path };
   for (let i = 0; i < headers.length; i += 2) {
     const name = (headers[i] ?? '').toLowerCase();
-    if (!HTTP1_HEADER.test(name)) fields[name] = headers[i + 1]?.trim();
+    if (name === 'host') fields[':authority'] = headers[i + 1]?.trim();
+    else if (!HTTP1_HEADER.test(name)) fields[name] = headers[i + 1]?.trim();
   }
   return fields;
 }

@@ -94,6 +94,12 @@ describe.skipIf(!hasService('openssl'))('HTTP/2', () => {
     expect(server.connections()).toBe(1);
   });
 
+  it('asks for the site that a configured Host header names, as HTTP/1.1 does', async () => {
+    const get = trusting({ credentials: [{ host: '127.0.0.1', headers: { host: 'staging.test' } }] });
+    const server = await serveHttp2(({ headers }, response) => response.end(headers[':authority']), certificate);
+    expect(await get(server.origin)).toMatchObject({ text: 'staging.test', httpVersion: '2' });
+  });
+
   it.each([{ http2: false }, { http11: false }])('is not offered with %j', async (settings) => {
     const get = trusting(settings);
     expect((await get((await scripted(whole)).url)).text).toBe('one');
