@@ -254,6 +254,8 @@ describe("Diffbot's job routes", { timeout: 120_000 }, () => {
       [{ ...good, name: '../job' }, 400, 'name'],
       [{ ...good, seeds: 'file:///notes.txt' }, 400, 'seeds'],
       [{ ...good, maxHops: 'many' }, 400, 'maxHops'],
+      [{ pause: 0 }, 400, 'name'],
+      [{ maxHops: 0 }, 400, 'name'],
       [{ ...good, maxToCrawl: 0 }, 400, 'maxToCrawl'],
       [{ ...good, obeyRobots: 2 }, 400, 'obeyRobots'],
       [{ ...good, urlCrawlRegEx: '(?!a)' }, 400, 'urlCrawlRegEx'],

@@ -59,7 +59,7 @@ export class DiffbotJobs {
   async call(type: JobType, given: JobArguments, base: LinkBase): Promise<JobAnswer> {
     const { name, token, apiUrl, ...changes } = given;
     if (!name) {
-      if (Object.values(changes).some(Boolean))
+      if (Object.values(changes).some((value) => value !== undefined && value !== ''))
         throw new UsageError('name is missing. Say which job is meant.', 'name');
       return { jobs: await this.#collections.readAll((collection) => jobOf(collection, base)) };
     }

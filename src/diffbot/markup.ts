@@ -10,10 +10,15 @@ parser.inline.ruler.before('escape', 'formula', (state, silent) => {
   FORMULA.lastIndex = state.pos;
   const [formula] = FORMULA.exec(state.src) ?? [];
   if (!formula || state.pos + formula.length > state.posMax || !/[\\_^]/.test(formula)) return false;
+  // Two dollar signs with a link between them are no formula.
+  if (/\]\(https?:/.test(formula)) return false;
   if (!silent) state.push('text', '', 0).content = formula;
   state.pos += formula.length;
   return true;
 });
+
+/** A URL as the HTML spells it, which escapes more characters than a document does. */
+export const asInMarkup = (url: string): string => parser.normalizeLink(url);
 
 export interface Markup {
   html: string;

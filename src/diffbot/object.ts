@@ -1,8 +1,9 @@
+import { decodeHTML } from 'entities/decode';
 import { documentUri } from '../catalog/index.js';
 import { type Document, type DocumentData, docId, type ProductFields, parseWebUrl, urlKey } from '../model/index.js';
 import { isRecord } from '../settings/index.js';
 import type { Api } from './api.js';
-import { type Markup, markupOf } from './markup.js';
+import { asInMarkup, type Markup, markupOf } from './markup.js';
 import type { Page } from './pages.js';
 
 /** A product cannot be ordered if it has one of these. */
@@ -52,7 +53,10 @@ const discussionFields = ({ posts }: DocumentData) => ({
 /** The main image comes first. If the page names none, it is the first one of the content. */
 function imagesOf({ image }: DocumentData, { images }: Markup) {
   const titles = new Map<string, string | undefined>(image ? [[image, undefined]] : []);
-  for (const { url, title } of images) titles.set(url, titles.get(url) ?? title);
+  for (const { url: written, title } of images) {
+    const url = image && written === asInMarkup(image) ? image : written;
+    titles.set(url, titles.get(url) ?? title);
+  }
   return [...titles].map(([url, title], i) => ({ url, title, ...(i === 0 && { primary: true }) }));
 }
 
@@ -70,11 +74,12 @@ function tagsOf({ data, text }: Document, most: number) {
 }
 
 /** The names and links of all the list items in some JSON-LD. */
-function* listItems(value: unknown): Generator<[name: unknown, link: unknown]> {
+function* listItems(value: unknown): Generator<[name: string, link: unknown]> {
   if (typeof value !== 'object' || value === null) return;
   if (isRecord(value) && value.item) {
     const item = isRecord(value.item) ? value.item : { url: value.item };
-    yield [value.name ?? item.name, item['@id'] ?? item.url];
+    const name = value.name ?? item.name;
+    if (typeof name === 'string') yield [decodeHTML(name).replace(/\s+/g, ' ').trim(), item['@id'] ?? item.url];
   }
   for (const inner of Object.values(value)) yield* listItems(inner);
 }
