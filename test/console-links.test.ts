@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { violations } from './support/accessibility.js';
 import { consoleBrowser } from './support/console.js';
+import { pushed } from './support/enqueue.js';
 import { prose } from './support/prose.js';
 import { startServer } from './support/server.js';
 import { hasService } from './support/services.js';
@@ -89,5 +90,22 @@ describe.skipIf(!hasService('chromium'))('the console: links and changes', () =>
     await sees('Page 2');
     await press('Next');
     await listed(21);
+  });
+
+  test('the changes follow a listed page that changes again, and say so if the round in the address is not kept', async () => {
+    const site = await startSite({ '/': html('home') });
+    const server = await startServer();
+    const shop = server.collection('shop');
+    await shop.crawl({ seeds: [site.url()] });
+    const push = (text) => shop.post('/enqueue', pushed('app://notice', text, { synchronization: 'indexed' }));
+    await push('Ferry at six');
+    await refresh(shop);
+    await push('Ferry at seven');
+    const { sees, visit } = await openConsole(server, '#/collections/shop/changes');
+    await sees('seven');
+    await push('Ferry at eight');
+    await sees('eight');
+    await visit('#/collections/shop/changes?round=77');
+    await sees('Round 77 is not among the rounds that can be shown, so this is the latest.');
   });
 });

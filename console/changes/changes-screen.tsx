@@ -76,6 +76,11 @@ export function ChangesScreen({ status, query }: { status: Status; query: Query 
           ))}
         </select>
       </div>
+      {query.round && query.round !== String(number) && (
+        <Notice tone="warn">
+          Round {query.round} is not among the rounds that can be shown, so this is the latest.
+        </Notice>
+      )}
       <Choices
         label="Kinds of change"
         choices={KINDS_OF_CHANGE.map((one) => ({
@@ -93,6 +98,7 @@ export function ChangesScreen({ status, query }: { status: Status; query: Query 
       <div class="card" key={`${number} ${kind}`}>
         <Paged
           version={documents[kind]}
+          everyMs={number === status.round ? POLL_MS : undefined}
           read={(after, signal) => listChanges(collection, { round: number, kind, after, limit: PAGE }, signal)}
         >
           {({ changes }) =>
