@@ -1,14 +1,19 @@
 import { expect, it } from 'vitest';
 import { onBothDatabases } from '../support/databases.js';
 import { driveCollection } from '../support/driven-collection.js';
-import { html, respond, startSite, text } from '../support/site.js';
+import { html, links, respond, startSite, text } from '../support/site.js';
 
 const DAY = 86_400_000;
 const PATHS = Array.from({ length: 32 }, (_, n) => `/page-${'abcdefgh'[n % 8]}${'wxyz'[n >> 3]}`);
 const iso = (time) => new Date(time).toISOString();
 
 /** A crawled site whose sitemap index leads to two sitemaps. `dateOf` writes a page's date, by default honestly. */
-async function datedSite({ dateOf = ({ modified }) => iso(modified), settings = {}, database = undefined } = {}) {
+async function datedSite({
+  dateOf = ({ modified }) => iso(modified),
+  settings = {},
+  database = undefined,
+  unlisted = new Set(),
+} = {}) {
   const pages = new Map(PATHS.map((path) => [path, { version: 0, modified: Date.parse('2024-03-05T10:11:12Z') }]));
   const titleOf = (path) => `${path.slice(6)} ${pages.get(path).version}`;
   const xml = (body) => (request, response) => respond(200, { 'content-type': 'text/xml' }, body())(request, response);
@@ -22,9 +27,8 @@ async function datedSite({ dateOf = ({ modified }) => iso(modified), settings = 
           .join('')}</urlset>`,
     );
   const child = (path) => `<sitemap><loc>${site.url(path)}</loc></sitemap>`;
-  const unlisted = new Set();
   const site = await startSite({
-    '/': html('home'),
+    '/': html('home', links(...unlisted)),
     '/sitemap.xml': xml(() => `<sitemapindex>${child('/one.xml')}${child('/two.xml')}</sitemapindex>`),
     '/one.xml': part(PATHS.slice(0, 16)),
     '/two.xml': part(PATHS.slice(16)),
@@ -173,6 +177,14 @@ it('skips no page that a sitemap has not listed in this round, or that robots.tx
   expect(requested).toEqual(expect.arrayContaining(PATHS.slice(0, 20)));
   expect(requested.length).toBeLessThan(30);
   expect(site.paths(await driven.documents())).toEqual(['/', ...PATHS.slice(0, 30)].sort());
+});
+
+it('fetches a page that a trusted sitemap dates for the first time, however old that date is', async () => {
+  const late = PATHS.slice(16, 28);
+  const { refresh, unlisted } = await trustedSite({ unlisted: new Set(late) });
+  unlisted.clear();
+  expect(await refresh()).toEqual(expect.arrayContaining(late));
+  expect((await refresh()).length).toBeLessThanOrEqual(6);
 });
 
 it.each(['--fetch-first', '--mark-unfetched'])('fetches every page after seine urls %s', async (action) => {

@@ -33,8 +33,10 @@ export async function recordListing(
   const dated: UrlRecord[] = [];
   for (const [i, { lastmod }] of [...pages, ...children].entries()) {
     if (lastmod === null) continue;
-    dated.push(records[i] as UrlRecord);
-    await noteLastmod(commit, records[i] as UrlRecord, lastmod, sitemap);
+    const record = records[i] as UrlRecord;
+    // A page's first date cannot show that it has stood still, so it spares no request.
+    if (record.lastmod !== null) dated.push(record);
+    await noteLastmod(commit, record, lastmod, sitemap);
   }
   if (dated.length) await skipUnchanged(commit, sitemap, dated, revisits);
 }
