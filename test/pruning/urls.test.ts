@@ -88,6 +88,32 @@ onBothDatabases((newPlace) => {
     expect(site.paths(await aging.documents())).toEqual(['/', '/new']);
   });
 
+  it('forgets what a sitemap listed before it came to redirect to another host', async () => {
+    const other = await startSite({ '/moved.xml': text('<urlset></urlset>') });
+    const site = await startSite({ '/': page(0) });
+    site.routes['/sitemap.xml'] = text(site.url('/once-listed'));
+    const aging = await agingCollection(newPlace, { seeds: [site.url()], allowPrivate: ['127.0.0.1/32'] });
+    await aging.crawl();
+    site.routes['/sitemap.xml'] = redirect(other.url('/moved.xml'));
+    await aging.outlast();
+    const kept = (await aging.rows('urls')).map(({ url }) => url);
+    expect(kept.sort()).toEqual([site.url(), site.url('/sitemap.xml'), other.url('/moved.xml')].sort());
+  });
+
+  it('keeps what an unchanged page links to after a first transform has rewritten its document', async () => {
+    const withMenu = page(1).replace('<body>', '<body><nav><a href="/hub">Hub</a></nav>');
+    const site = await startSite({ '/': page(0, '/hub', '/a'), '/a': neverChanging(withMenu), '/hub': unindexed(2) });
+    const aging = await agingCollection(newPlace, { seeds: [site.url()], sitemaps: false });
+    await aging.crawl();
+    site.routes['/'] = page(0, '/a');
+    const transform = { apply: (content) => ({ ...content, title: 'Edited' }), digest: 'one' };
+    for (const day of [2, 4, 15, 26]) {
+      await aging.goTo(day);
+      await (await aging.collection.start({ begin: 'refresh', transform })).done;
+    }
+    expect(site.paths(await aging.urls())).toEqual(['/', '/a', '/hub']);
+  });
+
   it('counts anew after a link has come and gone, and keeps everything with keepGone null', async () => {
     const site = await startSite({ '/': page(0, '/sometimes') });
     const aging = await agingCollection(newPlace, { seeds: [site.url()] });

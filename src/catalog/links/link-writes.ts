@@ -83,6 +83,11 @@ export class LinkWrites {
     if (!this.#lists.get(id)) this.#lists.set(id, null);
   }
 
+  /** Undoes `outdate` for a document that was edited while its page stayed the same. */
+  keep({ id }: UrlRecord): void {
+    this.#lists.delete(id);
+  }
+
   async write(db: Db): Promise<void> {
     if (!this.#lists.size) return;
     const found = await db

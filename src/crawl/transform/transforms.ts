@@ -14,6 +14,7 @@ import {
 import type { Db } from '../../db/index.js';
 import { type Content, Flag, sectionsAfterEdit, type UrlRecord, withBody } from '../../model/index.js';
 import { startSweep } from '../frontier/sweep.js';
+import { forgetValidators } from '../record/settle.js';
 
 /** A program's transform, which every fetched page of the collection must pass through. */
 export interface TransformMark {
@@ -77,6 +78,7 @@ function replace(commit: CommitBatch, record: UrlRecord, row: DocumentRow, conte
   if (!isDeepStrictEqual(old, content)) {
     const edited = content && { ...content, sections: sectionsAfterEdit(row.sections ?? undefined, old, content) };
     commit.documents.set(record, edited ? [edited] : [], commit.now);
+    commit.links.keep(record);
   }
   if (content) record.contentHash = transformedHash(content);
   else if (record.outcome === 'indexed')
@@ -84,6 +86,7 @@ function replace(commit: CommitBatch, record: UrlRecord, row: DocumentRow, conte
       outcome: 'not-processed',
       detail: 'the transform dropped it',
     } satisfies Partial<UrlRecord>);
+  else forgetValidators(record);
 }
 
 export type Transforms = ReturnType<typeof transformWriter.create>;

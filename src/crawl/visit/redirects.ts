@@ -1,10 +1,12 @@
 import {
+  CHILD_SITEMAP,
   Flag,
   hashRouteOf,
   hostOf,
   Lane,
   type Observation,
   type Outcome,
+  packLinks,
   type Reply,
   urlKey,
 } from '../../model/index.js';
@@ -41,7 +43,7 @@ export async function followRedirect(
     !context.rules.refusal({ url, host: host.name, hops, flags }, ignoresScope || (await context.inScope(key)));
   if (!follows && flags & Flag.sitemap) {
     await context.output.addListing({ sitemapKey: queued.key, entries: [{ url, lastmod: null, sitemap: true }] });
-    return { outcome: 'sitemap', detail: `it redirects to ${url}` };
+    return { outcome: 'sitemap', detail: `it redirects to ${url}`, linkList: packLinks([{ url, rel: CHILD_SITEMAP }]) };
   }
   if (!follows) return tooManyRedirects(task, context) ?? { outcome: 'redirect', detail: null, location: url };
   // A cookie check returns to a URL once, so only the second return is a loop.
