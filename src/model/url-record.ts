@@ -53,6 +53,8 @@ export const Flag = {
   reread: 262144,
   /** The page had wholly different text at each of several visits in a row. */
   everChanging: 524288,
+  /** A shorter path to the page was found after it was read, so the hop counts of its links may be too high. */
+  cameCloser: 1048576,
   /** Its sitemap's date has moved since it was last fetched. */
   lastmodMoved: 2097152,
   /** A fetch has found a change that its sitemap has yet to announce. */

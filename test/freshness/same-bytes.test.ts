@@ -96,12 +96,16 @@ it('indexes a page that would answer 304 once its host has room', async () => {
   expect(site.paths(await driven.documents())).toEqual(['/', '/b']);
 });
 
-it.each([{}, { etag: '"1"' }])('judges a page again if the probe for a soft 404 had failed (%o)', async (headers) => {
+it.each([
+  [{}, respond(502)],
+  [{ etag: '"1"' }, respond(502)],
+  [{}, respond(403, { 'cf-mitigated': 'challenge' })],
+])('judges a page again if the probe for a soft 404 had failed (%#)', async (headers, failure) => {
   const notice = '<title>Page not found</title><p>Sorry, the page that you have asked for was not found.</p>';
   const missing = (request, response) =>
     respond(request.headers['if-none-match'] ? 304 : 200, headers, notice)(request, response);
   const site = await startSite({ '/': html('home', links('/a', '/lost')), '/a': html('a'), '/lost': missing });
-  site.routes['*'] = respond(502);
+  site.routes['*'] = failure;
   const driven = await driveCollection({ seeds: [site.url()] });
   await driven.crawl();
   expect(site.paths(await driven.documents())).toEqual(['/', '/a', '/lost']);

@@ -97,7 +97,11 @@ export class NearDuplicates {
     const commit = this.#commit;
     for (const copy of copies) {
       commit.documents.set(copy, [], commit.now);
-      if (copy.outcome !== 'indexed' && copy.outcome !== 'unconfirmed') continue;
+      if (copy.outcome !== 'indexed' && copy.outcome !== 'unconfirmed') {
+        // The page is failing, and a 304 would leave it with that outcome.
+        forgetValidators(copy);
+        continue;
+      }
       copy.outcome = copy.target === record.key ? 'canonical' : 'duplicate';
       copy.target = record.key;
       copy.detail = copy.outcome === 'duplicate' ? duplicateDetail(copy.sourceHash, record) : null;

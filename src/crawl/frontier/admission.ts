@@ -112,7 +112,16 @@ export function recordFor(
   return record;
 }
 
-/** Notes a shorter path to a URL. Under a hop limit the page's links may now be within reach, so it is fetched again. */
+/** Under a hop limit, the links of a page that has come closer may now be within reach, so it is read again. */
+export function passOnShorterPath(commit: CommitBatch, record: UrlRecord): void {
+  if (commit.rules.settings.maxHops === null || !(record.flags & Flag.cameCloser)) return;
+  record.flags &= ~Flag.cameCloser;
+  if (refusedByRule(record) || record.outcome === 'deleted') return;
+  forgetValidators(record);
+  commit.queue(record, Lane.pass);
+}
+
+/** Returns whether this path to a URL is shorter than the known one. */
 export function noteShorterPath(
   commit: CommitBatch,
   record: UrlRecord,
@@ -123,15 +132,8 @@ export function noteShorterPath(
   record.hops = hops;
   record.parentId = parentId;
   if (record.lane === Lane.pass) record.queueOrder = Math.min(record.queueOrder, hops);
-  if (
-    commit.rules.settings.maxHops !== null &&
-    record.visitedAt !== null &&
-    !refusedByRule(record) &&
-    record.outcome !== 'deleted'
-  ) {
-    forgetValidators(record);
-    commit.queue(record, Lane.pass);
-  }
+  if (record.visitedAt !== null) record.flags |= Flag.cameCloser;
+  passOnShorterPath(commit, record);
   return true;
 }
 

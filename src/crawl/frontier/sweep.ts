@@ -7,7 +7,7 @@ import { registerDocuments } from '../duplicates/near-duplicates.js';
 import { checkLinksOf } from '../link-checks/queue.js';
 import { dropHold, fetchAgain, forgetValidators, schedule, settle } from '../record/settle.js';
 import { placeOfSitemap } from '../sitemaps/lastmod-evidence.js';
-import { applyRules } from './admission.js';
+import { applyRules, passOnShorterPath } from './admission.js';
 import type { Keepers } from './forwarding.js';
 
 const PAGE = 1000;
@@ -57,6 +57,7 @@ export async function continueSweep(commit: CommitBatch): Promise<void> {
     if (sweep.reread && record.documents) record.flags |= Flag.reread;
     if (afresh) markUnfound(commit, record);
     if (isUnfound(commit, record)) continue;
+    passOnShorterPath(commit, record);
     if (sweep.round) record.chain = 0;
     if (sweep.round && record.outcome === 'pending') record.round = state.round.number;
     const retried = record.outcome === 'private-address' || (sweep.retry && mayHaveBeenBlocked(record));

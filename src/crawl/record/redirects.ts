@@ -17,6 +17,7 @@ async function targetOf(commit: CommitBatch, source: UrlRecord, url: string): Pr
     if (source.flags & Flag.seed && !(target.flags & Flag.seed)) {
       target.flags |= Flag.seed;
       target.parentId = source.id;
+      forgetValidators(target);
       // A target that redirects too must be visited again, because only a visit extends the scope to its own target.
       if (target.outcome === 'redirect') commit.queue(target, Lane.pass);
       await extendScope(commit, target, rootsOf(target));

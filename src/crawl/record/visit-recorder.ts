@@ -240,7 +240,7 @@ export class VisitRecorder {
     if (held || kind === 'failure') return held ?? answer;
 
     record.fingerprint = kind === 'page' && traits ? traits.fingerprint : null;
-    record.flags &= ~Flag.reread;
+    record.flags &= ~(Flag.reread | Flag.cameCloser);
     if (page) record.sourceHash = page.sourceHash;
     if (!fingerprint) return answer;
     if (kind === 'missing') this.#duplicates.recheckAlike(record, fingerprint);

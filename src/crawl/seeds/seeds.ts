@@ -5,7 +5,7 @@ import { Flag, Lane, type UrlRecord, urlKey } from '../../model/index.js';
 import { scopeRoots, siteRoots, trustRoot } from '../../policy/index.js';
 import { addRoots, applyRules, noteShorterPath, recordFor } from '../frontier/admission.js';
 import { startSweep } from '../frontier/sweep.js';
-import { fetchAgain, refusedByRule } from '../record/settle.js';
+import { fetchAgain, forgetValidators, refusedByRule } from '../record/settle.js';
 
 /* A seed that the operator gave has no parent. A seed with a parent is the target of another seed's redirect. */
 
@@ -65,6 +65,8 @@ export async function addSeeds(
     if (known) return record;
     noteShorterPath(commit, record, 0, null);
     record.flags |= Flag.seed;
+    // The patterns may have kept its links from being followed so far.
+    forgetValidators(record);
     record.parentId = null;
     if (record.outcome === 'deleted') record.outcome = 'pending';
     // The scope follows a seed's redirect only when the seed is visited.

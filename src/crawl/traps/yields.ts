@@ -13,6 +13,7 @@ import {
 } from '../../model/index.js';
 import { ANY_PATH, barrenLimit, type Family, MIN_BARREN_TO_WATCH, TOKEN_COPY_WEIGHT } from '../../policy/index.js';
 import type { Parents } from '../record/parents.js';
+import { forgetValidators } from '../record/settle.js';
 import type { FamilyRow, FamilyTable } from './family-table.js';
 import { isFirstLink, pageNovelty, saltOf } from './page-novelty.js';
 
@@ -166,6 +167,7 @@ export class FamilyYields {
         const passesTokenOn = mayHoldId && this.#table.familyOf(child.key)?.parameters === family?.parameters;
         if (!parent || !family || passesTokenOn) continue;
         this.#credit(parent, family, await this.#table.rowsOf(parent, family));
+        if (parent.outcome === 'repetitive') forgetValidators(parent);
         parents.push(parent);
       }
       children = parents;

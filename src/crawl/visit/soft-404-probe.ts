@@ -46,7 +46,7 @@ async function fetchAnswer(task: VisitTask, url: string, robots: Robots, context
     task.replies.wireBytes += exchange.wireBytes;
     const [failure, status] = [failureOf(exchange, false), statusOf(exchange)];
     if (failure && asksForPause(status)) noteFailure(task, exchange, failure, { startedAt }, context);
-    if (failure && isTransient(failure.outcome, status)) return 'failed';
+    if (failure && (isTransient(failure.outcome, status) || failure.outcome === 'wall')) return 'failed';
     return exchange.failure ? null : exchange;
   });
   if (!reply || reply === 'failed') return reply;

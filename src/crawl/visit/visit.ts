@@ -149,7 +149,10 @@ function fetchUrl(task: VisitTask, isSitemap: boolean, context: VisitContext) {
   // The validators describe the stored page, so they are not sent to another URL that a redirect has led to.
   const isElsewhere = task.redirectedFrom.length && urlKey(url) !== queued.key;
   // A 304 would not say which pages a trusted sitemap still lists.
-  const needsBody = queued.flags & Flag.linksUnknown || (isSitemap && host.trustsLastmod);
+  const needsEntries = isSitemap && host.trustsLastmod;
+  // The rules that denied the page a document may not hold for the operator's request.
+  const mayGetDocument = queued.lane <= Lane.enqueued && queued.outcome !== 'indexed';
+  const needsBody = queued.flags & Flag.linksUnknown || needsEntries || mayGetDocument;
   const { etag, lastModified } = isElsewhere || needsBody ? { etag: null, lastModified: null } : queued;
   const request = { url: withoutFragment(url), etag, lastModified };
   const hostWasDead = host.isDead;
