@@ -1,9 +1,11 @@
+import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Collection } from '../src/app/collection.js';
+import { CollectionRegistry } from '../src/app/registry/collection-registry.js';
 import { statusXml } from '../src/app/status/xml.js';
 import { Connection } from '../src/db/sqlite/connection.js';
 import { commandsOn } from './support/command.js';
@@ -195,12 +197,17 @@ it('is served from-cache while performing-vacuum', async () => {
   for (const flag of ['from-cache', 'performing-vacuum']) expect(await collection.status()).not.toHaveProperty(flag);
 });
 
-it('answers with upgrade-schema while an older file is brought up to date', async () => {
+/** A collection of format 2, whose upgrade cannot go on until `release` is called. */
+function heldBeforeUpgrade() {
   const data = scratchFolder();
   const file = join(data, 'default', 'collection.sqlite');
   mkdirSync(join(data, 'default'));
   writeFileSync(file, gunzipSync(readFileSync(new URL('./fixtures/stored/2/collection.sqlite.gz', import.meta.url))));
-  const release = holdWriteLock(file);
+  return { data, release: holdWriteLock(file) };
+}
+
+it('answers with upgrade-schema while an older file is brought up to date', async () => {
+  const { data, release } = heldBeforeUpgrade();
   const collection = await Collection.open({ data });
   onTestFinished(() => collection.close());
   const during = await collection.status();
@@ -208,6 +215,21 @@ it('answers with upgrade-schema while an older file is brought up to date', asyn
   expect(xmlTree(statusXml(during)).attributes['upgrade-schema']).toBe('upgrade-schema');
   await collection.store.ready;
   expect(await collection.status()).not.toHaveProperty('upgrade-schema');
+});
+
+it('answers with upgrade-schema while a server that is starting upgrades the collection', async () => {
+  const { data, release } = heldBeforeUpgrade();
+  const registry = new CollectionRegistry({ data });
+  const upgrading = once(registry.events, 'upgrading');
+  const resumed = registry.resume();
+  expect(await upgrading).toEqual(['default']);
+  const collection = await registry.get('default');
+  const during = await collection.status();
+  // Closed first, the registry starts nothing that the stored collection had been doing.
+  const closed = registry.close();
+  release();
+  await Promise.all([resumed, closed]);
+  expect(during).toMatchObject({ 'upgrade-schema': 'upgrade-schema' });
 });
 
 describe('as XML', () => {

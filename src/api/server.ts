@@ -20,6 +20,7 @@ export interface ServerOptions extends RegistryOptions {
 
 function logRegistry(registry: CollectionRegistry, log: Logger): void {
   registry.events
+    .on('upgrading', (collection) => log.info({ collection }, 'upgrading the collection'))
     .on('started', (collection, mode) => log.info({ collection, mode }, 'crawler started'))
     .on('ended', (collection, end) => log.info({ collection, end }, 'crawler ended'))
     .on('removed', (collection) => log.info({ collection }, 'collection removed'))

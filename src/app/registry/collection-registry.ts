@@ -155,18 +155,16 @@ export class CollectionRegistry implements Collections {
   /** Starts the collections that were running when the last server ended, however it ended, or that an enqueue is to wake. */
   async resume(): Promise<void> {
     for (const name of await collectionNames(this.#options)) {
-      const resumed = this.#locked(name, async () => {
-        const state = await this.#readOnce(name, (collection) => collection.state());
-        const { serving, readOnly, following } = state;
-        if (following) await (await this.#load(name)).collection.service(Follower).start();
-        if (serving && !readOnly) await (await this.#load(name)).start(serving);
-        else if (state.enqueuedWork && state.run && mayWake(state))
-          await (await this.#load(name)).collection.wakeCrawler();
-        else if (!following) await resealCollection(this.#options, name);
-      });
-      await resumed.catch((error: unknown) => {
+      try {
+        // An upgrade can take minutes. It runs outside the lock, so that the collection's status can be read meanwhile.
+        await this.#readOnce(name, ({ store }) => {
+          if (store.upgrading) this.events.emit('upgrading', name);
+          return store.ready;
+        });
+        await this.#locked(name, () => this.#resumeOne(name));
+      } catch (error) {
         if (!isMissing(error) && !this.#closing) this.events.emit('failed', name, error);
-      });
+      }
     }
   }
 
@@ -180,6 +178,15 @@ export class CollectionRegistry implements Collections {
     });
     this.#open.clear();
     await Promise.all([...closed, this.pages.close()]);
+  }
+
+  async #resumeOne(name: string): Promise<void> {
+    const state = await this.#readOnce(name, (collection) => collection.state());
+    const { serving, readOnly, following } = state;
+    if (following) await (await this.#load(name)).collection.service(Follower).start();
+    if (serving && !readOnly) await (await this.#load(name)).start(serving);
+    else if (state.enqueuedWork && state.run && mayWake(state)) await (await this.#load(name)).collection.wakeCrawler();
+    else if (!following) await resealCollection(this.#options, name);
   }
 
   async #removeOpen(crawler: ServedCrawler): Promise<void> {

@@ -20,6 +20,7 @@ const RECRAWLS: Partial<Record<StartMode, Recrawl>> = {
 
 export interface RegistryEvents {
   opened: [collection: Collection];
+  upgrading: [name: string];
   started: [name: string, mode: StartMode];
   ended: [name: string, end: RunResult['end']];
   failed: [name: string, error: unknown];
