@@ -7,6 +7,7 @@ export default defineConfig({
   plugins: [{ name: 'bundled-entry-points', transform: withBundledEntryPoints }],
   test: {
     globalSetup: 'test/support/bundles.js',
+    setupFiles: 'test/support/forget-hosts.ts',
     include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 180_000,

@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { crawlDays } from '../../bench/year/days.mjs';
 import { startNewsSite } from '../../bench/year/site.mjs';
 import { FEATURES } from '../../src/app/store/features.js';
@@ -34,6 +34,8 @@ onBothDatabases((newPlace) => {
     const sizes = [];
     const ids = new Map();
     for await (const _day of crawlDays(collection, site, goTo, DAYS, forever)) {
+      // Embedding follows the change feed, so a deleted document keeps its codes until it has caught up.
+      await vi.waitUntil(async () => !(await collection.status()).embeddings.behind, 30_000);
       sizes.push(await Promise.all(tables.map(async ({ name }) => (await rows(name)).length)));
       // A URL that was forgotten and found again would have a second id.
       for (const { key, id } of await rows('urls')) expect(id, key).toBe(ids.get(key) ?? ids.set(key, id).get(key));
@@ -46,7 +48,7 @@ onBothDatabases((newPlace) => {
     expect(new Set(ids.values()).size).toBe(ids.size);
     expect((await rows('urls')).length).toBeLessThan(ids.size / 2);
     expect(await documents()).toHaveLength(site.liveUrls().length);
-    if (!forever) expect(await rows('vector_codes')).toHaveLength(site.liveUrls().length);
+    expect(await rows('vector_codes')).toHaveLength(site.liveUrls().length);
     await expectConsistent(collection.store);
   });
 });

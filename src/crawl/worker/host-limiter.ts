@@ -68,14 +68,17 @@ export class HostLimiters {
   #sweepAt = 1000;
 
   join(host: string, user: LimiterUser, now: number): HostLimiter {
-    if (this.#limiters.size >= this.#sweepAt) {
-      for (const [name, limiter] of this.#limiters)
-        if (!limiter.users.size && limiter.nextAt <= now) this.#limiters.delete(name);
-      this.#sweepAt = this.#limiters.size * 2 + 1000;
-    }
+    if (this.#limiters.size >= this.#sweepAt) this.sweep(now);
     const limiter = this.#limiters.get(host) ?? new HostLimiter();
     this.#limiters.set(host, limiter);
     limiter.users.add(user);
     return limiter;
+  }
+
+  /** Forgets the hosts that nobody uses and whose wait is over by `now`. */
+  sweep(now: number): void {
+    for (const [name, limiter] of this.#limiters)
+      if (!limiter.users.size && limiter.nextAt <= now) this.#limiters.delete(name);
+    this.#sweepAt = this.#limiters.size * 2 + 1000;
   }
 }
