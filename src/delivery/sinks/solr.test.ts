@@ -4,6 +4,7 @@ import type { Service } from '../../../test/support/services-process.js';
 import { startSolr } from '../../../test/support/services-solr.js';
 import { idOf, never, send, sinkCases, unavailable, upsert } from '../../../test/support/sink-cases.js';
 import { ENGINES, json } from '../../../test/support/sink-engines.js';
+import { respond, startSite } from '../../../test/support/site.js';
 import { openSink } from './open-sink.js';
 
 const { read, create, drop } = ENGINES.solr;
@@ -55,6 +56,20 @@ describe.skipIf(!hasService('solr'))('the Solr sink, on SolrCloud', () => {
     expect(await sink.deliver(batch, never, { model: 'BAAI/bge:v1', dimensions: 1536 })).toEqual([]);
     for (const n of [1, 2]) expect(await search('vectors', `{!knn f=vector topK=1}[${axis(n)}]`)).toEqual([idOf(n)]);
     expect(await sink.index.compare(batch, never)).toEqual(['same', 'same', 'same']);
+  });
+
+  it('waits for a collection that another worker is still creating', async () => {
+    await open('ready').deliver([], never);
+    const answer = (status, body) => respond(status, { 'content-type': 'application/json' }, JSON.stringify(body));
+    const schema = answer(200, { schema: await definition('ready') });
+    let asked = 0;
+    // A real Solr is in this state too briefly for a test to meet it every time.
+    const busy = await startSite({
+      '/solr/pages/schema?wt=json': (request, response) => (++asked > 3 ? schema : respond(404))(request, response),
+      '*': answer(400, { error: { msg: 'collection already exists: pages' } }),
+    });
+    expect(await open('', { url: busy.url('/solr/pages') }).deliver([], never)).toEqual([]);
+    expect(asked).toBe(4);
   });
 
   it('does not take a wrong path for a missing collection', async () => {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Send } from '../../model/index.js';
 import type { SinkSettings } from '../../settings/index.js';
 import { bisect, type Refusal, TOO_LARGE } from './bisect.js';
@@ -27,6 +28,9 @@ import { toJson } from './wire-format.js';
 const EXAMPLE_URL = 'http://127.0.0.1:8983/solr/pages';
 /** Solr allows itself three minutes to create a collection or to spread a new schema. */
 const TIMEOUT = 200_000;
+/** A worker waits half a minute for a collection that another is creating. After that, its delivery is retried later. */
+const CREATION_POLLS = 120;
+const CREATION_PAUSE = 250;
 /** A core that has no automatic commits would otherwise never show a change. */
 const COMMIT_WITHIN = 1000;
 /** Solr names the document in an error that comes from its content. */
@@ -63,10 +67,15 @@ class SolrSink implements Sink {
     const response = await this.#post(`admin/collections?action=CREATE&name=${this.#core}&numShards=1`, '{}', signal);
     if (errorText(response)?.includes('not running in SolrCloud mode'))
       throw new SinkUnavailable(`Solr has no core ${this.#core}. Make it with: bin/solr create -c ${this.#core}`);
-    // Another worker may have been first, so only the result counts.
-    const schema = await this.index.schema(signal);
-    if (!schema) throw this.#unavailable(response);
-    return schema;
+    // Another worker may have been first. Solr then says that the collection exists before it can serve it.
+    const polls = errorText(response)?.includes('already exists') ? CREATION_POLLS : 1;
+    for (let poll = 1; ; poll++) {
+      const schema = await this.index.schema(signal);
+      if (schema) return schema;
+      if (poll === polls) throw this.#unavailable(response);
+      // An abort ends the pause early, and the call that follows throws its reason.
+      await sleep(CREATION_PAUSE, undefined, { signal }).catch(() => {});
+    }
   }
 
   /** Adds the fields that a schema lacks. One that may not be edited is used as it is, if it can hold the content. */
