@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { crawlDays } from '../../bench/year/days.mjs';
 import { startNewsSite } from '../../bench/year/site.mjs';
 import { FEATURES } from '../../src/app/store/features.js';
@@ -8,6 +8,7 @@ import { expectConsistent } from '../store-contract/stand-in.js';
 import { onBothDatabases } from '../support/databases.js';
 import { range } from '../support/prose.js';
 import { scratchFolder } from '../support/scratch-files.js';
+import { until } from '../support/server.js';
 import { agingCollection } from './aging.js';
 
 /** These have bounds of their own: the last 1,000 periods, and the search index's merges. */
@@ -35,7 +36,7 @@ onBothDatabases((newPlace) => {
     const ids = new Map();
     for await (const _day of crawlDays(collection, site, goTo, DAYS, forever)) {
       // Embedding follows the change feed, so a deleted document keeps its codes until it has caught up.
-      await vi.waitUntil(async () => !(await collection.status()).embeddings.behind, 30_000);
+      await until(async () => !(await collection.status()).embeddings.behind);
       sizes.push(await Promise.all(tables.map(async ({ name }) => (await rows(name)).length)));
       // A URL that was forgotten and found again would have a second id.
       for (const { key, id } of await rows('urls')) expect(id, key).toBe(ids.get(key) ?? ids.set(key, id).get(key));
